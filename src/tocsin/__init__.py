@@ -1,0 +1,1 @@
+"""Tocsin, a scheduler service. Programs use `tocsin.client`."""

@@ -1,0 +1,1 @@
+"""Calling executors, and knowing beforehand whether they can be reached."""
