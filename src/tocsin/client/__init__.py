@@ -1,0 +1,1 @@
+"""Tocsin's Python client and executor kit."""

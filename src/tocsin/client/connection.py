@@ -1,0 +1,188 @@
+"""The generated stubs, with a token, deadlines, plain errors and a watch that resumes."""
+
+import asyncio
+import copy
+import os
+import random
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from functools import partial
+from typing import Any, Protocol, Self, TypeVar, cast
+
+import grpc
+from grpc import StatusCode
+
+from tocsin.client.errors import CallError
+from tocsin.client.replicas import Replicas
+from tocsin.client.tls import Tls
+from tocsin.v1.access_pb2_grpc import AccessServiceStub
+from tocsin.v1.behavior_pb2_grpc import BehaviorServiceStub
+from tocsin.v1.cluster_pb2_grpc import ClusterServiceStub
+from tocsin.v1.execution_pb2 import (
+    Execution,
+    WaitExecutionRequest,
+    WatchExecutionsRequest,
+    WatchExecutionsResponse,
+)
+from tocsin.v1.execution_pb2_grpc import ExecutionServiceStub
+from tocsin.v1.schedule_pb2_grpc import ScheduleServiceStub
+
+__all__ = ["DEFAULT_SERVER", "CallError", "Connection", "Tls", "bearer", "pages", "pauses"]
+
+DEFAULT_SERVER = "127.0.0.1:7420"
+SILENCE_SECONDS = 15.0
+"""An idle watch hears from the server every 5 s, so one that is quiet for this long is dead."""
+
+_REPEATS = 4
+
+
+class Connection:
+    """Talks to Tocsin in protobuf messages: `await connection.schedules.GetSchedule(request)`.
+
+    `server` is `host:port`, or several replicas with commas between them. What is not given is
+    read from the environment. A bad address, token or TLS file is a `ValueError`, and a failed
+    call a `CallError`. A call has `timeout` seconds unless it is given its own.
+    """
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        token: str | None = None,
+        tls: Tls | None = None,
+        timeout: float = 30,
+    ) -> None:
+        self.server = server or os.environ.get("TOCSIN_SERVER") or DEFAULT_SERVER
+        token = (os.environ.get("TOCSIN_TOKEN", "") if token is None else token).strip()
+        self._metadata = (("authorization", bearer(token, "the token")),) if token else ()
+        self._replicas = Replicas(self.server, tls or Tls.from_environment())
+        self._timeout = timeout
+        channel = cast(grpc.aio.Channel, _StubChannel(self._call))
+        self.access = AccessServiceStub(channel)
+        self.behaviors = BehaviorServiceStub(channel)
+        self.cluster = ClusterServiceStub(channel)
+        self.executions = ExecutionServiceStub(channel)
+        self.schedules = ScheduleServiceStub(channel)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._replicas.close()
+
+    async def wait(self, execution_id: str) -> Execution:
+        """Returns the execution once it is final, however long that takes and across restarts."""
+        request = WaitExecutionRequest(execution_id=execution_id)
+        backoff = pauses()
+        while True:
+            try:
+                return (await self.executions.WaitExecution(request)).execution
+            except CallError as error:
+                if not error.transient:
+                    raise
+            await asyncio.sleep(next(backoff))
+
+    async def watch(
+        self,
+        request: WatchExecutionsRequest,
+        on_retry: Callable[[CallError], object] | None = None,
+    ) -> AsyncGenerator[WatchExecutionsResponse, None]:
+        """Yields every message, those without events too, and resumes after any outage.
+
+        It raises when resuming could lose events or cannot work: the cursor has expired, the
+        token is refused, or the stream failed before there was a cursor.
+        """
+        request = copy.deepcopy(request)
+        backoff = pauses()
+        while True:
+            try:
+                async with self._replicas.channel() as channel:
+                    stub = ExecutionServiceStub(channel)
+                    call = stub.WatchExecutions(request, metadata=self._metadata)
+                    try:
+                        while message := await asyncio.wait_for(call.read(), SILENCE_SECONDS):
+                            assert isinstance(message, WatchExecutionsResponse)
+                            request.cursor = message.cursor
+                            backoff = pauses()
+                            yield message
+                    finally:
+                        call.cancel()
+                raise CallError(StatusCode.UNAVAILABLE, "the server ended the watch")
+            except CallError as error:
+                if not (error.transient and request.cursor):
+                    raise
+                if on_retry:
+                    on_retry(error)
+            await asyncio.sleep(next(backoff))
+
+    async def _call(
+        self, bind: Callable[[grpc.aio.Channel], Any], request: Any, timeout: float | None = None
+    ) -> Any:
+        # Only a request id makes it safe to repeat a call that may have arrived.
+        repeats = _REPEATS if getattr(request, "request_id", "") else 0
+        backoff = pauses()
+        while True:
+            try:
+                async with self._replicas.channel() as channel:
+                    return await bind(channel)(
+                        request, timeout=timeout or self._timeout, metadata=self._metadata
+                    )
+            except CallError as error:
+                if error.code is not StatusCode.UNAVAILABLE or not repeats:
+                    raise
+            repeats -= 1
+            await asyncio.sleep(next(backoff))
+
+
+class _StubChannel:
+    """Stands in for a channel, so that the typed stubs outlive the real ones."""
+
+    def __init__(self, call: Callable[..., Awaitable[Any]]) -> None:
+        self._call = call
+
+    def unary_unary(self, method: str, **codecs: Any) -> Callable[..., Awaitable[Any]]:
+        return partial(self._call, lambda channel: channel.unary_unary(method, **codecs))
+
+    def unary_stream(self, method: str, **codecs: Any) -> None:
+        """The one stream is `Connection.watch`."""
+
+
+class _PageRequest(Protocol):
+    page_token: str
+
+
+class _Page(Protocol):
+    next_page_token: str
+
+
+_RequestT = TypeVar("_RequestT", bound=_PageRequest)
+_PageT = TypeVar("_PageT", bound=_Page)
+
+
+async def pages(
+    method: Callable[[_RequestT], Awaitable[_PageT]], request: _RequestT
+) -> AsyncGenerator[_PageT, None]:
+    """Every page of a list: `pages(connection.schedules.ListSchedules, request)`."""
+    request = copy.deepcopy(request)
+    while True:
+        page = await method(request)
+        yield page
+        if not page.next_page_token:
+            return
+        request.page_token = page.next_page_token
+
+
+def pauses(longest: float = 2) -> Iterator[float]:
+    """Seconds to wait between tries: growing, and spread so that clients do not return together."""
+    pause = 0.1
+    while True:
+        yield min(pause, longest) * random.uniform(0.5, 1)
+        pause = min(pause * 2, longest)
+
+
+def bearer(credential: str, name: str) -> str:
+    if not (credential.isascii() and credential.isprintable()):
+        raise ValueError(f"{name} must be printable ASCII")
+    return f"Bearer {credential}"

@@ -1,0 +1,111 @@
+"""Keeps a channel to one working replica, and moves on when that one fails."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import grpc
+from grpc import ChannelConnectivity, StatusCode
+
+from tocsin.client.errors import CallError
+from tocsin.client.tls import Tls
+
+_CONNECT_SECONDS = 3
+_OPTIONS = (
+    # Without this a new channel would share the very connection that it is meant to replace.
+    ("grpc.use_local_subchannel_pool", 1),
+    # Spreads new channels over the addresses of one name.
+    (
+        "grpc.service_config",
+        '{"loadBalancingConfig": [{"pick_first": {"shuffleAddressList": true}}]}',
+    ),
+)
+
+
+class Replicas:
+    def __init__(self, server: str, tls: Tls | None) -> None:
+        self._server = server
+        self._addresses = [address.strip() for address in server.split(",")]
+        for address in self._addresses:
+            split_address(address)
+        self._credentials = tls.channel_credentials() if tls else None
+        self._current: grpc.aio.Channel | None = None
+        self._calls: Counter[grpc.aio.Channel] = Counter()
+
+    @asynccontextmanager
+    async def channel(self) -> AsyncIterator[grpc.aio.Channel]:
+        """A channel for one call. gRPC's errors and `TimeoutError` leave it as `CallError`."""
+        for untried in reversed(range(len(self._addresses))):
+            async with self._borrow() as channel:
+                # Nothing has been sent yet, so any call may move on to the next address.
+                if untried and not await _connects(channel):
+                    self._retire(channel)
+                    continue
+                try:
+                    yield channel
+                except (grpc.aio.AioRpcError, TimeoutError) as error:
+                    explained = self._explain(error, channel)
+                    if explained.transient:
+                        self._retire(channel)
+                    raise explained from None
+                return
+
+    async def close(self) -> None:
+        self._current = None
+        for channel in list(self._calls):
+            await channel.close()
+
+    @asynccontextmanager
+    async def _borrow(self) -> AsyncIterator[grpc.aio.Channel]:
+        channel = self._current = self._current or self._dial()
+        self._calls[channel] += 1
+        try:
+            yield channel
+        finally:
+            self._calls[channel] -= 1
+            if channel is not self._current and not self._calls[channel]:
+                del self._calls[channel]
+                await channel.close()
+
+    def _dial(self) -> grpc.aio.Channel:
+        target = f"dns:///{self._addresses[0]}"
+        if self._credentials:
+            return grpc.aio.secure_channel(target, self._credentials, _OPTIONS)
+        return grpc.aio.insecure_channel(target, _OPTIONS)
+
+    def _retire(self, channel: grpc.aio.Channel) -> None:
+        """A frozen replica's connection looks healthy for ever, so a failed one is not reused."""
+        if channel is self._current:
+            self._current = None
+            self._addresses.append(self._addresses.pop(0))
+
+    def _explain(
+        self, error: grpc.aio.AioRpcError | TimeoutError, channel: grpc.aio.Channel
+    ) -> CallError:
+        if isinstance(error, TimeoutError) or error.code() is StatusCode.DEADLINE_EXCEEDED:
+            message = f"the server at {self._server} did not answer in time"
+            return CallError(StatusCode.DEADLINE_EXCEEDED, message)
+        message = error.details() or error.code().name
+        connected = channel.get_state() is ChannelConnectivity.READY
+        if error.code() is StatusCode.UNAVAILABLE and not connected:
+            cause = message.rpartition(": ")[2].rstrip("]")
+            message = f"cannot reach the server at {self._server}: {cause}"
+        return CallError(error.code(), message)
+
+
+def split_address(address: str) -> tuple[str, int]:
+    match = re.fullmatch(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):([0-9]{1,5})", address)
+    if not match or int(match[2]) > 65_535:
+        raise ValueError(f"{address!r} is not an address: write host:port, like 127.0.0.1:7420")
+    return match[1], int(match[2])
+
+
+async def _connects(channel: grpc.aio.Channel) -> bool:
+    pending = (ChannelConnectivity.IDLE, ChannelConnectivity.CONNECTING)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            while (state := channel.get_state(try_to_connect=True)) in pending:
+                await channel.wait_for_state_change(state)
+    return channel.get_state() is ChannelConnectivity.READY
