@@ -1,0 +1,81 @@
+"""The one place where an error becomes a line on standard error and an exit code."""
+
+import os
+import sys
+from collections.abc import Callable
+from enum import IntEnum
+
+from cyclopts import CycloptsError
+
+from tocsin.cli.printable import printable
+from tocsin.domain.errors import StartupError, TocsinError
+
+
+class Exit(IntEnum):
+    OK = 0
+    """It was done."""
+    FAILED = 1
+    """A run did not succeed, or `diff` found drift."""
+    INVALID = 2
+    """The command line, a value or a file is wrong."""
+    NOT_FOUND = 3
+    """It does not exist, or you may not see it."""
+    CONFLICT = 4
+    """The id is taken, someone else edited it first, or its state does not allow this."""
+    DENIED = 5
+    """The token is missing, is not valid, or does not allow this."""
+    UNAVAILABLE = 6
+    """The server could not be reached or did not answer in time. Trying again may work."""
+    CANNOT_START = 7
+    """A server or an executor cannot start as it is set up."""
+    BUG = 70
+    """A fault in Tocsin. Set `TOCSIN_TRACEBACK=1` to see where."""
+    INTERRUPTED = 130
+    """Ctrl-C."""
+    CLOSED_PIPE = 141
+    """Whatever was reading the output stopped, as `head` does."""
+
+
+class Stop(TocsinError):
+    """Ends a command with this message and exit code."""
+
+    def __init__(self, message: str, code: Exit) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def run_to_exit_code(command: Callable[[], int | None]) -> int:
+    try:
+        code = command() or Exit.OK
+        sys.stdout.flush()
+    except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:
+        if os.environ.get("TOCSIN_TRACEBACK"):
+            raise
+        code, message = _judge(error)
+        if code is Exit.CLOSED_PIPE:
+            # Python flushes once more as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if message:
+            print(f"tocsin: {printable(message)}", file=sys.stderr)
+    return code
+
+
+def _judge(error: BaseException) -> tuple[Exit, str]:
+    match error:
+        case BaseExceptionGroup():
+            return _judge(error.exceptions[0])
+        case KeyboardInterrupt():
+            return Exit.INTERRUPTED, ""
+        case BrokenPipeError():
+            return Exit.CLOSED_PIPE, ""
+        case Stop():
+            return error.code, str(error)
+        case StartupError():
+            return Exit.CANNOT_START, str(error)
+        case TocsinError():
+            return Exit.INVALID, str(error)
+        case CycloptsError():
+            return Exit.INVALID, " ".join(str(error).split())
+        case OSError(filename=filename, strerror=str(cause)):
+            return Exit.INVALID, f"{filename}: {cause}" if filename else cause
+    return Exit.BUG, f"unexpected {error!r}; set TOCSIN_TRACEBACK=1 to see where it came from"

@@ -1,0 +1,85 @@
+"""The table of commands. Each is named by its import path, so `--help` loads none of them."""
+
+import sys
+from typing import NoReturn
+
+from cyclopts import App, Group, Parameter
+
+from tocsin.cli.exits import run_to_exit_code
+
+_COMMANDS = {
+    "Start here": {
+        "demo": ("demo.command:demo", "See Tocsin run, retry and recover, in half a minute."),
+        "serve": ("serve:serve", "Run a server."),
+        "preview": ("preview:preview", "Say when a schedule would run. Needs no server."),
+    },
+    "Define and run": {
+        "behavior": ("behaviors:app", "Register and invoke the things that can be run."),
+        "schedule": ("schedules.commands:app", "Create, list, change and trigger schedules."),
+        "execution": ("executions:app", "List runs, wait for them and cancel them."),
+        "executor": ("runner.command:executor", "Run the commands in a file for a server."),
+    },
+    "Keep schedules in files": {
+        "apply": ("files.commands:apply", "Make the server match the files."),
+        "diff": ("files.commands:diff", "Show where the server differs from the files."),
+        "export": ("files.commands:export", "Write behaviors and schedules as a file."),
+        "import": ("importers.commands:app", "Convert crontabs or VCF Automation schedules."),
+    },
+    "Operate": {
+        "status": ("status:status", "Say how things stand, and what needs attention."),
+        "watch": ("watch:watch", "Follow runs as they happen."),
+        "why": ("why:why", "Say what a schedule did at some time, or why it did nothing."),
+        "hold": ("hold:hold", "Stop scheduled runs from starting, on every replica."),
+        "forecast": ("forecast:forecast", "Say what would run and what would be skipped."),
+        "release": ("hold:release", "End a hold."),
+    },
+    "Set up": {
+        "token": ("tokens:app", "Create and revoke API tokens."),
+        "grant": ("grants:app", "Say who may use a schedule or a behavior."),
+        "completion": ("completion:completion", "Print a script that makes Tab complete."),
+    },
+}
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"tocsin {version('tocsin')}"
+
+
+app = App(
+    name="tocsin",
+    help="A scheduler service that accounts for every due time.",
+    version=_version,
+    default_parameter=Parameter(
+        negative=(), json_dict=False, json_list=False, show_default=lambda value: value or None
+    ),
+    print_error=False,
+    exit_on_error=False,
+    suppress_keyboard_interrupt=False,
+    result_action="return_value",
+)
+for title, commands in _COMMANDS.items():
+    group = Group.create_ordered(title)
+    for place, (name, (path, summary)) in enumerate(commands.items()):
+        app.command(f"tocsin.cli.{path}", name=name, help=summary, group=group, sort_key=place)
+app["--help"].group = app["--version"].group = group
+
+
+def load(name: str) -> App:
+    command = app[name]
+    if command.default_command:
+        # The summary stood in for the docstring while the command was not loaded.
+        command.help = command.default_command.__doc__
+    return command
+
+
+def _run() -> int | None:
+    if sys.argv[1:] and sys.argv[1] in app:
+        load(sys.argv[1])
+    code: int | None = app()
+    return code
+
+
+def main() -> NoReturn:
+    sys.exit(run_to_exit_code(_run))
