@@ -1,0 +1,103 @@
+"""Fixtures over `tests.support`. Those named `shared_…` last for a module, the rest for a test."""
+
+import os
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from tests.support import Executor, Postgres, Server, clean_environment
+
+LINES_SHOWN_ON_FAILURE = 60
+
+_open_servers = []
+
+
+def pytest_configure():
+    for name in os.environ.keys() - clean_environment().keys():
+        del os.environ[name]
+    # gRPC otherwise writes a notice to standard error whenever a test starts a process.
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.failed:
+        for server in _open_servers:
+            tail = "".join(server.output[-LINES_SHOWN_ON_FAILURE:])
+            report.sections.append((f"Log of the server on {server.flags['listen']}", tail))
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The `Postgres` that this process's tests share. To stop or crash one, take `own_postgres`."""
+    with Postgres() as postgres:
+        yield postgres
+
+
+@pytest.fixture
+def own_postgres():
+    """A `Postgres` for this test alone."""
+    with Postgres() as postgres:
+        yield postgres
+
+
+@pytest.fixture
+def database_url(postgres):
+    """An empty database."""
+    return postgres.create_database()
+
+
+@contextmanager
+def _server_starter(postgres):
+    with ExitStack() as stack:
+
+        def start(*, wait=True, **flags):
+            if "database_url" not in flags and "data_dir" not in flags:
+                flags["database_url"] = postgres.create_database()
+            server = Server(**flags)
+            _open_servers.append(server)
+            stack.callback(_open_servers.remove, server)
+            stack.callback(server.close)
+            return server.start() if wait else server.spawn()
+
+        yield start
+
+
+@pytest.fixture
+def start_server(postgres):
+    """`start_server(**flags)` returns a `Server` that is serving, or with `wait=False` starting.
+
+    It gets a new database unless given `database_url` or `data_dir`. So a second replica is
+    `start_server(database_url=first.database_url)`.
+    """
+    with _server_starter(postgres) as start:
+        yield start
+
+
+@pytest.fixture(scope="module")
+def start_shared_server(postgres):
+    """`start_server`, for a module's own fixtures."""
+    with _server_starter(postgres) as start:
+        yield start
+
+
+@pytest.fixture(scope="module")
+def shared_server(start_shared_server):
+    """A `Server` with default settings. Tests that share it keep apart by their ids."""
+    return start_shared_server()
+
+
+@pytest.fixture
+def executor():
+    """A listening `Executor`."""
+    with Executor() as executor:
+        yield executor
+
+
+@pytest.fixture(scope="module")
+def shared_executor():
+    """A listening `Executor`. Tests that share it keep apart by their ids."""
+    with Executor() as executor:
+        yield executor
