@@ -1,0 +1,7 @@
+"""Cron expressions: reading them, stepping through their times, and putting them in words."""
+
+from tocsin.domain.cron.parsing import parse_cron
+from tocsin.domain.cron.stepping import Cron
+from tocsin.domain.cron.words import describe_cron
+
+__all__ = ["Cron", "describe_cron", "parse_cron"]
