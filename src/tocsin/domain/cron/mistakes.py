@@ -59,7 +59,7 @@ def name_weekdays(field: str, sunday: int) -> str:
     """A weekday field with names for its numbers, in a dialect that gives Sunday this number."""
 
     def name(match: re.Match[str]) -> str:
-        return _SHORT_NAMES[(int(match[0]) - sunday) % 7] if int(match[0]) >= sunday else "?"
+        return _SHORT_NAMES[(int(match[0]) - sunday) % 7] if int(match[0]) >= sunday else match[0]
 
     return re.sub(r"(?<![#/0-9])0*[0-7](?![0-9])", name, field)
 
@@ -70,8 +70,8 @@ def spell_weekdays(field: str, sunday: int) -> str:
 
 
 def _spell_term(term: str, sunday: int) -> str:
-    # Names cannot tell Sunday as 0 from Sunday as 7, so such ranges are listed like steps.
-    if "/" not in term and not (sunday == 0 and re.fullmatch(r"0+-0*7", term)):
+    # With names, `0-7` would shrink to Sunday alone, so it is listed as steps are.
+    if "/" not in term and not (sunday == 0 and re.fullmatch(r"(0+|SUN\w*)-0*7", term)):
         return name_weekdays(term, sunday)
     if sunday == 1:
         # Quartz's week, and so an open step, ends on Saturday.
