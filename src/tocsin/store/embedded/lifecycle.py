@@ -75,7 +75,8 @@ def _start(stack: ExitStack, data_dir: Path, bin_dir: Path | None, settings: dic
     with cluster.launch(command, account, lock) as launch:
         # Leaving this closes the supervisor's input, and waits until it has stopped PostgreSQL.
         process = stack.enter_context(_supervise(launch, sockets, log))
-    while not ((postmaster := cluster.postmaster()) and postmaster.ready and _listens(sockets)):
+    assert process.stdout is not None
+    while not _is_ready(cluster, sockets):
         if select.select([process.stdout], [], [], 0.02)[0]:
             raise StartupError(f"PostgreSQL did not start: {_last_complaint(log)} (see {log})")
     return f"postgresql://{SUPERUSER}@/postgres?host={sockets}&port={settings['port']}"
@@ -94,9 +95,10 @@ def _socket_folder(link: Path, account: Account) -> Iterator[Path]:
             link.unlink(missing_ok=True)
 
 
-def _listens(sockets: Path) -> bool:
-    """Tells our PostgreSQL from one that someone started by hand on the same files."""
-    return any(sockets.iterdir())
+def _is_ready(cluster: Cluster, sockets: Path) -> bool:
+    # The socket's folder tells our PostgreSQL from one started by hand on the same files.
+    postmaster = cluster.postmaster()
+    return postmaster is not None and postmaster.socket_folder == sockets and postmaster.ready
 
 
 def _supervise(launch: dict[str, Any], sockets: Path, log: Path) -> subprocess.Popen[bytes]:
