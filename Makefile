@@ -1,0 +1,82 @@
+# Every target does its own set-up. All that it needs is Python 3.11 or later and a package index.
+
+PYTHON ?= python3
+# Tests mostly wait, so more workers than cores is quicker.
+WORKERS ?= 4
+# Passed on to the program, as in `make test ARGS="-k cron"` or `make run ARGS=--hold`.
+ARGS ?=
+
+BIN := .venv/bin
+RELEASED_API := protos/released.binpb
+
+INSTALL := -m pip install -qq --disable-pip-version-check
+generate_stubs = PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iprotos \
+	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
+	protos/tocsin/v1/*.proto
+
+.PHONY: help demo run test lint format stubs docs chaos bench constraints released-api
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s%s\n", $$1, $$2 }' Makefile
+
+demo: .venv/with-tocsin ## Watch runs succeed, retry and go stale, in about 30 seconds
+	@$(BIN)/tocsin demo $(ARGS)
+
+run: .venv/with-tocsin ## Serve, on a private PostgreSQL
+	@$(BIN)/tocsin serve $(ARGS)
+
+test: .venv/with-dev ## Run the tests
+	$(BIN)/python -m pytest -n $(WORKERS) --dist loadfile -ra $(ARGS)
+
+lint: .venv/with-dev ## Check style, types, layers, the protos and the stubs
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/buf format --diff --exit-code
+	$(BIN)/buf breaking --against $(RELEASED_API)
+	rm -rf build/stubs && mkdir -p build/stubs
+	$(call generate_stubs,build/stubs)
+	diff -r -x __init__.py -x __pycache__ build/stubs/tocsin/v1 src/tocsin/v1 \
+		|| { echo 'The stubs do not match the protos: run `make stubs`.'; exit 1; }
+
+format: .venv/with-dev ## Format the code and the protos
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/buf format --write
+
+stubs: .venv/with-dev ## Generate src/tocsin/v1 from the protos
+	$(call generate_stubs,src)
+
+docs: .venv/with-dev ## Generate the reference pages
+	$(BIN)/python -m scripts.reference
+
+chaos: .venv/with-dev ## Break replicas, executors and PostgreSQL, then check the promises
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: .venv/with-dev .venv/with-bench ## Measure speed and memory
+	$(BIN)/python -m bench $(ARGS)
+
+constraints: ## Pin every dependency at its newest version
+	$(PYTHON) -m venv --clear build/newest
+	build/newest/bin/python $(INSTALL) --editable '.[dev,bench]'
+	echo '# The versions that are tested. `make constraints` writes this file.' > constraints.txt
+	build/newest/bin/python -m pip freeze --exclude-editable >> constraints.txt
+
+released-api: .venv/with-dev ## At a release: make today's API the one that must not break
+	$(BIN)/buf build --exclude-source-info --output $(RELEASED_API)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo 'Tocsin needs Python 3.11 or later: name one, as in PYTHON=python3.12.'; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/with-tocsin: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
+	@touch $@
+
+# Such as .venv/with-dev, for the extra of that name.
+.venv/with-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[$*]'
+	@touch $@ .venv/with-tocsin
