@@ -1,0 +1,246 @@
+"""The whole scheduler in plain Python values."""
+
+from collections.abc import AsyncIterator, Mapping
+from datetime import datetime
+from typing import Any, Self, Unpack
+from uuid import uuid4
+
+from tocsin.client.connection import Connection, Tls, pages
+from tocsin.client.conversion import from_message, to_message
+from tocsin.client.keywords import (
+    BehaviorOptions,
+    EventFilter,
+    ExecutionFilter,
+    ScheduleFields,
+    ScheduleFilter,
+)
+from tocsin.client.records import (
+    Behavior,
+    Change,
+    Execution,
+    Explanation,
+    Forecast,
+    GrpcExecutor,
+    Hold,
+    Preview,
+    Schedule,
+    Status,
+    WebhookExecutor,
+)
+from tocsin.client.watch import Watch
+from tocsin.v1 import behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
+
+
+class Client:
+    """Takes what `Connection` takes. Use it under `async with`, or call `close`.
+
+    A value that cannot be sent is a `ValueError`, and a failed call a `CallError`.
+    """
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        token: str | None = None,
+        tls: Tls | None = None,
+        timeout: float = 30,
+    ) -> None:
+        self.connection = Connection(server, token=token, tls=tls, timeout=timeout)
+        self._behaviors = self.connection.behaviors
+        self._schedules = self.connection.schedules
+        self._executions = self.connection.executions
+        self._cluster = self.connection.cluster
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self.connection.close()
+
+    async def register_behavior(
+        self,
+        behavior_id: str,
+        executor: GrpcExecutor | WebhookExecutor,
+        *,
+        secret: str | None = None,
+        **options: Unpack[BehaviorOptions],
+    ) -> Behavior:
+        """Creates or replaces a behavior. Without `secret`, the stored one is kept."""
+        kind = "webhook" if isinstance(executor, WebhookExecutor) else "grpc"
+        behavior = {"behavior_id": behavior_id, kind: executor, "secret": secret, **options}
+        request = to_message(behavior_pb2.RegisterBehaviorRequest, behavior=behavior)
+        return from_message(Behavior, (await self._behaviors.RegisterBehavior(request)).behavior)
+
+    async def get_behavior(self, behavior_id: str) -> Behavior:
+        request = behavior_pb2.GetBehaviorRequest(behavior_id=behavior_id)
+        return from_message(Behavior, (await self._behaviors.GetBehavior(request)).behavior)
+
+    async def list_behaviors(self) -> AsyncIterator[Behavior]:
+        async for page in pages(self._behaviors.ListBehaviors, behavior_pb2.ListBehaviorsRequest()):
+            for behavior in page.behaviors:
+                yield from_message(Behavior, behavior)
+
+    async def delete_behavior(self, behavior_id: str) -> None:
+        request = behavior_pb2.DeleteBehaviorRequest(behavior_id=behavior_id)
+        await self._behaviors.DeleteBehavior(request)
+
+    async def create_schedule(
+        self, schedule_id: str = "", **fields: Unpack[ScheduleFields]
+    ) -> Schedule:
+        request = to_message(
+            schedule_pb2.CreateScheduleRequest,
+            schedule={"schedule_id": schedule_id, **fields},
+            request_id=uuid4().hex,
+        )
+        return from_message(Schedule, (await self._schedules.CreateSchedule(request)).schedule)
+
+    async def apply_schedules(
+        self, schedules: Mapping[str, ScheduleFields], *, validate_only: bool = False
+    ) -> list[Change]:
+        """Creates or replaces up to 1,000 schedules, given by id, all or nothing."""
+        request = to_message(
+            schedule_pb2.ApplySchedulesRequest,
+            schedules=[{**fields, "schedule_id": key} for key, fields in schedules.items()],
+            validate_only=validate_only,
+        )
+        reply = await self._schedules.ApplySchedules(request)
+        return [from_message(Change, change) for change in reply.changes]
+
+    async def get_schedule(self, schedule_id: str) -> Schedule:
+        request = schedule_pb2.GetScheduleRequest(schedule_id=schedule_id)
+        return from_message(Schedule, (await self._schedules.GetSchedule(request)).schedule)
+
+    async def list_schedules(self, **filters: Unpack[ScheduleFilter]) -> AsyncIterator[Schedule]:
+        request = to_message(schedule_pb2.ListSchedulesRequest, **filters)
+        async for page in pages(self._schedules.ListSchedules, request):
+            for schedule in page.schedules:
+                yield from_message(Schedule, schedule)
+
+    async def update_schedule(
+        self, schedule_id: str, *, etag: str = "", **changes: Unpack[ScheduleFields]
+    ) -> Schedule:
+        """Changes the named fields, and no others."""
+        request = to_message(
+            schedule_pb2.UpdateScheduleRequest,
+            schedule={"schedule_id": schedule_id, "etag": etag, **changes},
+            update_mask={"paths": list(changes)},
+        )
+        return from_message(Schedule, (await self._schedules.UpdateSchedule(request)).schedule)
+
+    async def delete_schedule(self, schedule_id: str, *, etag: str = "") -> None:
+        request = schedule_pb2.DeleteScheduleRequest(schedule_id=schedule_id, etag=etag)
+        await self._schedules.DeleteSchedule(request)
+
+    async def deactivate_schedule(self, schedule_id: str) -> Schedule:
+        request = schedule_pb2.DeactivateScheduleRequest(schedule_id=schedule_id)
+        return from_message(Schedule, (await self._schedules.DeactivateSchedule(request)).schedule)
+
+    async def reactivate_schedule(self, schedule_id: str) -> Schedule:
+        request = schedule_pb2.ReactivateScheduleRequest(schedule_id=schedule_id)
+        return from_message(Schedule, (await self._schedules.ReactivateSchedule(request)).schedule)
+
+    async def preview(
+        self,
+        *,
+        after: datetime | None = None,
+        count: int = 0,
+        failing_attempts: int = 0,
+        **fields: Unpack[ScheduleFields],
+    ) -> Preview:
+        """Says when such a schedule would run. Nothing is stored."""
+        request = to_message(
+            schedule_pb2.PreviewScheduleRequest,
+            schedule=fields,
+            after=after,
+            count=count,
+            failing_attempts=failing_attempts,
+        )
+        return from_message(Preview, await self._schedules.PreviewSchedule(request))
+
+    async def explain(self, schedule_id: str, time: datetime | None = None) -> Explanation:
+        """Says what a schedule did at that time, or why it did nothing."""
+        request = to_message(
+            schedule_pb2.ExplainScheduleRequest, schedule_id=schedule_id, time=time
+        )
+        return from_message(Explanation, await self._schedules.ExplainSchedule(request))
+
+    async def trigger(
+        self, schedule_id: str, *, due_time: datetime | None = None, request_id: str = ""
+    ) -> Execution:
+        """Starts a manual run of a schedule, and returns at once."""
+        request = to_message(
+            schedule_pb2.TriggerScheduleRequest,
+            schedule_id=schedule_id,
+            due_time=due_time,
+            request_id=request_id or uuid4().hex,
+        )
+        return from_message(Execution, (await self._schedules.TriggerSchedule(request)).execution)
+
+    async def invoke(
+        self,
+        behavior_id: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        entity_id: str = "",
+        request_id: str = "",
+    ) -> Execution:
+        """Starts one run of a behavior, and returns at once."""
+        request = to_message(
+            execution_pb2.InvokeBehaviorRequest,
+            behavior_id=behavior_id,
+            arguments=arguments,
+            entity_id=entity_id,
+            request_id=request_id or uuid4().hex,
+        )
+        return from_message(Execution, (await self._executions.InvokeBehavior(request)).execution)
+
+    async def wait(self, execution_id: str) -> Execution:
+        """Returns the execution once it is final, however long that takes and across restarts."""
+        return from_message(Execution, await self.connection.wait(execution_id))
+
+    async def cancel(self, execution_id: str) -> Execution:
+        request = execution_pb2.CancelExecutionRequest(execution_id=execution_id)
+        return from_message(Execution, (await self._executions.CancelExecution(request)).execution)
+
+    async def get_execution(self, execution_id: str) -> Execution:
+        request = execution_pb2.GetExecutionRequest(execution_id=execution_id)
+        return from_message(Execution, (await self._executions.GetExecution(request)).execution)
+
+    async def list_executions(self, **filters: Unpack[ExecutionFilter]) -> AsyncIterator[Execution]:
+        """The latest due time comes first."""
+        request = to_message(execution_pb2.ListExecutionsRequest, **filters)
+        async for page in pages(self._executions.ListExecutions, request):
+            for execution in page.executions:
+                yield from_message(Execution, execution)
+
+    def watch(self, *, cursor: str = "", **filters: Unpack[EventFilter]) -> Watch:
+        """Every change of state from now, or from `cursor`: in order, once, across outages."""
+        request = to_message(execution_pb2.WatchExecutionsRequest, cursor=cursor, **filters)
+        return Watch(self.connection, request)
+
+    async def status(self) -> Status:
+        return from_message(Status, await self._cluster.GetStatus(cluster_pb2.GetStatusRequest()))
+
+    async def hold(self, note: str = "") -> Hold:
+        """Stops scheduled attempts from starting, until `release`."""
+        request = cluster_pb2.HoldDispatchRequest(note=note)
+        return from_message(Hold, (await self._cluster.HoldDispatch(request)).hold)
+
+    async def release(self) -> None:
+        await self._cluster.ReleaseDispatch(cluster_pb2.ReleaseDispatchRequest())
+
+    async def forecast(self, time: datetime | None = None) -> Forecast:
+        """Says what would run and what would be skipped if dispatch went on now, or at `time`."""
+        request = to_message(cluster_pb2.ForecastDispatchRequest, time=time)
+        whole = cluster_pb2.ForecastDispatchResponse()
+        while True:
+            page = await self._cluster.ForecastDispatch(request)
+            whole.MergeFrom(page)
+            if not page.next_page_token:
+                return from_message(Forecast, whole)
+            request = cluster_pb2.ForecastDispatchRequest(
+                time=page.time, page_token=page.next_page_token
+            )

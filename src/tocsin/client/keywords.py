@@ -1,0 +1,64 @@
+"""The keyword arguments that the client takes: the API's fields, under the API's names."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any, TypedDict
+
+from tocsin.client.enums import CatchUp, ExecutionState, Overlap, ScheduleState
+from tocsin.client.records import Exclusion, RetryPolicy
+
+
+class BehaviorOptions(TypedDict, total=False):
+    timeout: timedelta
+    retry_policy: RetryPolicy
+    max_concurrency: int
+    max_starts_per_second: float
+    requires_entity: bool
+    manual_only: bool
+
+
+class ScheduleFields(TypedDict, total=False):
+    """In an update, `None` or an empty value clears a field."""
+
+    display_name: str
+    labels: Mapping[str, str]
+    cron: str
+    every: timedelta
+    at: datetime
+    time_zone: str
+    behavior_id: str
+    entity_id: str
+    arguments: Mapping[str, Any]
+    retry_policy: RetryPolicy | None
+    max_delay: timedelta | None
+    catch_up: CatchUp | None
+    overlap: Overlap | None
+    start_time: datetime | None
+    end_time: datetime | None
+    max_runs: int
+    jitter: timedelta | None
+    exclusions: Sequence[Exclusion]
+    state: ScheduleState
+
+
+class ScheduleFilter(TypedDict, total=False):
+    states: Sequence[ScheduleState]
+    behavior_id: str
+    entity_id: str
+    labels: Mapping[str, str]
+    search: str
+    failing: bool
+    soonest_first: bool
+    recent_executions: int
+
+
+class EventFilter(TypedDict, total=False):
+    schedule_id: str
+    behavior_id: str
+    entity_id: str
+    states: Sequence[ExecutionState]
+
+
+class ExecutionFilter(EventFilter, total=False):
+    start_time: datetime
+    end_time: datetime

@@ -1,0 +1,1 @@
+"""The executor kit: serves plain functions as `ExecutorService`."""

@@ -1,0 +1,148 @@
+"""Runs handlers: async ones as tasks, sync ones in threads."""
+
+import asyncio
+import inspect
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from tocsin.client.kit.outcomes import failed, raised, returned
+from tocsin.client.kit.run import Handler, Run
+from tocsin.client.kit.threads import Threads
+from tocsin.v1.executor_pb2 import ExecuteRequest, ExecuteResponse
+
+Report = Callable[[str, ExecuteResponse], None]
+"""Takes an attempt's token and its outcome, on the event loop."""
+
+TIMED_OUT = "the attempt timed out"
+CANCELLED = "the attempt was cancelled"
+
+
+@dataclass(frozen=True, slots=True)
+class Implementation:
+    handler: Handler
+    is_async: bool
+    detached: bool
+
+
+class Attempt:
+    """Reports once, when its handler has ended. After a cancellation that is always a failure."""
+
+    __slots__ = ("_awaiting", "_cause", "_handler", "_report", "_runner", "_task", "run", "token")
+
+    def __init__(
+        self, runner: "Runner", handler: Handler, request: ExecuteRequest, report: Report
+    ) -> None:
+        self.run = Run(request)
+        self.token = request.attempt_token
+        self._runner = runner
+        self._handler = handler
+        self._report = report
+        self._cause = CANCELLED
+        self._task: asyncio.Task[None] | None = None
+        self._awaiting = False
+
+    def cancel(self, cause: str) -> None:
+        """Only the first call counts, so that nothing interrupts a handler's clean-up."""
+        if not self.run.cancelled:
+            self._cause = cause
+            self.run.cancel()
+            # A task that is cancelled before its first step would never report.
+            if self._task and self._awaiting:
+                self._task.cancel()
+
+    def start_task(self, begun: Awaitable[Any] | None = None) -> None:
+        self._task = self._runner.loop.create_task(self._await_handler(begun))
+
+    def work(self) -> None:
+        outcome = None
+        try:
+            if not self.run.cancelled:
+                value = self._handler(self.run)
+                # An async function behind a plain decorator has not done its work yet.
+                if value is not None and inspect.isawaitable(value):
+                    self._runner.from_thread(self.start_task, value)
+                    return
+                outcome = returned(self.run, value)
+        except BaseException as error:  # `sys.exit` in a handler ends only its attempt.
+            outcome = raised(self.run, error)
+        self._runner.from_thread(self._finish, outcome)
+
+    def refuse(self, error: Exception) -> None:
+        self._runner.from_thread(self._finish, raised(self.run, error))
+
+    async def _await_handler(self, begun: Any) -> None:
+        outcome = None
+        self._awaiting = True
+        try:
+            if not self.run.cancelled:
+                value = await (begun or self._handler(self.run))  # type: ignore[misc]
+                outcome = returned(self.run, value)
+        except BaseException as error:
+            if not (self.run.cancelled and isinstance(error, asyncio.CancelledError)):
+                outcome = raised(self.run, error)
+        self._task = None
+        self._finish(outcome)
+
+    def _finish(self, outcome: ExecuteResponse | None) -> None:
+        # A handler that returns early because it was told to has not succeeded.
+        if outcome is None or self.run.cancelled:
+            outcome = failed(self._cause)
+        self._report(self.token, outcome)
+        self._runner.forget(self)
+
+
+class Runner:
+    """Owns every attempt whose handler has not ended."""
+
+    def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
+        self._threads = Threads()
+        self._attempts: set[Attempt] = set()
+        self._emptied = asyncio.Event()
+        self._handed_over: deque[tuple[Callable[[Any], None], Any]] = deque()
+        self._waking = False
+
+    def start(
+        self, implementation: Implementation, request: ExecuteRequest, report: Report
+    ) -> Attempt:
+        attempt = Attempt(self, implementation.handler, request, report)
+        self._attempts.add(attempt)
+        if implementation.is_async:
+            attempt.start_task()
+        else:
+            self._threads.submit(attempt)
+        return attempt
+
+    def forget(self, attempt: Attempt) -> None:
+        self._attempts.remove(attempt)
+        if not self._attempts:
+            self._emptied.set()
+
+    def from_thread(self, callback: Callable[[Any], None], value: Any) -> None:
+        """Calls back on the loop. Waking it is a system call, so one serves many callbacks."""
+        self._handed_over.append((callback, value))
+        if not self._waking:
+            self._waking = True
+            with suppress(RuntimeError):  # The handler has outlived the loop.
+                self.loop.call_soon_threadsafe(self._take_over)
+
+    def cancel_all(self, cause: str) -> None:
+        for attempt in self._attempts:
+            attempt.cancel(cause)
+
+    async def idle(self) -> None:
+        while self._attempts:
+            self._emptied.clear()
+            await self._emptied.wait()
+
+    def close(self) -> None:
+        self._threads.close()
+
+    def _take_over(self) -> None:
+        self._waking = False
+        while self._handed_over:
+            callback, value = self._handed_over.popleft()
+            callback(value)

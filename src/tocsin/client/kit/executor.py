@@ -1,0 +1,177 @@
+"""An executor made of plain functions."""
+
+import asyncio
+import inspect
+import ipaddress
+import logging
+import os
+import signal
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
+from typing import TypeVar, Unpack
+
+import grpc
+import uvloop
+
+from tocsin.client.connection import CallError, Connection, Tls, bearer, pauses
+from tocsin.client.conversion import to_message
+from tocsin.client.keywords import BehaviorOptions
+from tocsin.client.kit.attempts import Implementation
+from tocsin.client.kit.outcomes import log
+from tocsin.client.kit.run import Handler
+from tocsin.client.kit.service import Service
+from tocsin.client.records import ExecutorTls, GrpcExecutor
+from tocsin.client.replicas import split_address
+from tocsin.v1.behavior_pb2 import Behavior, RegisterBehaviorRequest
+from tocsin.v1.executor_pb2_grpc import add_ExecutorServiceServicer_to_server
+
+DEFAULT_LISTEN = "127.0.0.1:7500"
+
+_HandlerT = TypeVar("_HandlerT", bound=Handler)
+
+
+class Executor:
+    """Serves functions as behaviors, and registers them with Tocsin.
+
+    Args:
+        secret: What callers must present. Default: `TOCSIN_EXECUTOR_SECRET`.
+        tls: The certificate to serve TLS with.
+        grace: How long running attempts get to finish when the executor stops.
+        register: Whether to create or replace the behaviors in Tocsin on starting.
+        advertise: The `host:port` to register, if Tocsin cannot use the one listened on.
+        advertise_tls: What Tocsin needs to connect over TLS, such as a private authority.
+        server: Where Tocsin is, for registering and for detached runs. Default: `TOCSIN_SERVER`.
+        token: An admin token, for registering. Default: `TOCSIN_TOKEN`.
+        server_tls: TLS towards Tocsin. Default: as the environment says.
+    """
+
+    def __init__(
+        self,
+        *,
+        secret: str | None = None,
+        tls: Tls | None = None,
+        grace: timedelta = timedelta(seconds=20),
+        register: bool = True,
+        advertise: str | None = None,
+        advertise_tls: ExecutorTls | None = None,
+        server: str | None = None,
+        token: str | None = None,
+        server_tls: Tls | None = None,
+    ) -> None:
+        secret = os.environ.get("TOCSIN_EXECUTOR_SECRET") if secret is None else secret
+        if secret is not None and not secret.strip():
+            raise ValueError("the executor's secret is set but empty")
+        self._secret = secret and secret.strip()
+        self._authorization = self._secret and bearer(self._secret, "the executor's secret")
+        self._tls = tls
+        self._grace = grace.total_seconds()
+        self._register = register
+        self._advertise = advertise
+        self._advertise_tls = advertise_tls or (ExecutorTls() if tls else None)
+        self._server = server
+        self._token = token
+        self._server_tls = server_tls
+        self._implementations: dict[str, Implementation] = {}
+        self._definitions: list[Behavior] = []
+
+    def behavior(
+        self, behavior_id: str, *, detached: bool = False, **options: Unpack[BehaviorOptions]
+    ) -> Callable[[_HandlerT], _HandlerT]:
+        """Decorates a function, sync or async, that takes a `Run` and returns a dict or `None`.
+
+        A `detached` run outlives restarts of Tocsin. The other options are what is registered.
+        """
+        definition = to_message(Behavior, behavior_id=behavior_id, **options)
+
+        def add(handler: _HandlerT) -> _HandlerT:
+            if behavior_id in self._implementations:
+                raise ValueError(f"the behavior {behavior_id!r} already has a handler")
+            if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
+                raise ValueError(f"the handler of {behavior_id!r} yields, so it would never run")
+            is_async = inspect.iscoroutinefunction(handler)
+            self._implementations[behavior_id] = Implementation(handler, is_async, detached)
+            self._definitions.append(definition)
+            return handler
+
+        return add
+
+    def run(self, listen: str = DEFAULT_LISTEN) -> None:
+        """Is a program's main function: serves until SIGTERM or SIGINT, then drains."""
+        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+        try:
+            uvloop.run(self._serve_until_signalled(listen))
+        except (CallError, OSError, ValueError) as error:
+            raise SystemExit(f"error: {error}") from None
+
+    @asynccontextmanager
+    async def serving(self, listen: str = DEFAULT_LISTEN) -> AsyncIterator[str]:
+        """Serves during the block, and drains after it. Yields the address, with its real port."""
+        host, _ = split_address(listen)
+        self._check_exposure(host)
+        # An attempt's own token is all that a detached run needs, and no other can expire on it.
+        async with Connection(self._server, token="", tls=self._server_tls) as connection:
+            server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+            address = f"{host}:{self._bind(server, listen)}"
+            service = Service(self._implementations, self._authorization, connection)
+            add_ExecutorServiceServicer_to_server(service, server)
+            await server.start()
+            try:
+                if self._register:
+                    await self._register_behaviors(self._advertise or address)
+                log.info("serving %s on %s", ", ".join(self._implementations), address)
+                yield address
+            finally:
+                await service.stop(server, self._grace)
+
+    async def _serve_until_signalled(self, listen: str) -> None:
+        async def serve() -> None:
+            async with self.serving(listen):
+                await asyncio.Event().wait()
+
+        # The first signal starts the drain, and a second cuts it short.
+        serving = asyncio.create_task(serve())
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+        with suppress(asyncio.CancelledError):
+            await serving
+
+    def _check_exposure(self, host: str) -> None:
+        try:
+            found = socket.getaddrinfo(host.strip("[]"), None)
+        except socket.gaierror as error:
+            raise OSError(f"cannot listen on {host}: {error.strerror}") from None
+        addresses = [ipaddress.ip_address(info[4][0]) for info in found]
+        if not self._secret and not all(address.is_loopback for address in addresses):
+            raise ValueError(
+                f"anyone who can reach {host} could run these behaviors: "
+                "set TOCSIN_EXECUTOR_SECRET, or listen on 127.0.0.1"
+            )
+        if self._register and not self._advertise and addresses[0].is_unspecified:
+            raise ValueError(f"Tocsin cannot call {host}: give `advertise` an address that it can")
+
+    def _bind(self, server: grpc.aio.Server, listen: str) -> int:
+        try:
+            if self._tls:
+                return server.add_secure_port(listen, self._tls.server_credentials())
+            return server.add_insecure_port(listen)
+        except RuntimeError:
+            raise OSError(f"cannot listen on {listen}: it is in use, or not allowed") from None
+
+    async def _register_behaviors(self, address: str) -> None:
+        reach = GrpcExecutor(address, batch=True, tls=self._advertise_tls)
+        shared = to_message(Behavior, grpc=reach, secret=self._secret)
+        async with Connection(self._server, token=self._token, tls=self._server_tls) as connection:
+            for definition in self._definitions:
+                request = RegisterBehaviorRequest(behavior=definition)
+                request.behavior.MergeFrom(shared)
+                for pause in pauses(5):
+                    try:
+                        await connection.behaviors.RegisterBehavior(request)
+                        break
+                    except CallError as error:
+                        if not error.transient:
+                            raise
+                        log.warning("cannot register %s yet: %s", definition.behavior_id, error)
+                    await asyncio.sleep(pause)

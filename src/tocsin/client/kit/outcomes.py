@@ -1,0 +1,71 @@
+"""Turns whatever a handler returns or raises into an answer that can always be sent."""
+
+import logging
+import traceback
+from datetime import timedelta
+from typing import Any
+
+from tocsin.client.kit.run import Run
+from tocsin.client.values import to_struct
+from tocsin.v1 import executor_pb2
+from tocsin.v1.executor_pb2 import Accepted, ExecuteResponse
+
+SUCCEEDED = ExecuteResponse()
+ACCEPTED = ExecuteResponse(accepted=Accepted())
+
+_MAX_RESULT_BYTES = 256 * 1024
+_MAX_MESSAGE_CHARACTERS = 4096  # More than the server keeps, so that it notes the cut.
+_LONGEST_WAIT = timedelta(days=36_525)
+
+log = logging.getLogger("tocsin.executor")
+
+
+class Failure(Exception):
+    """Raise it to fail an attempt in your own words.
+
+    `permanent` says that a retry is pointless, and `retry_after` that it should wait so long.
+    """
+
+    def __init__(
+        self, message: str, *, permanent: bool = False, retry_after: timedelta | None = None
+    ) -> None:
+        if not isinstance(retry_after, timedelta | None):
+            raise TypeError(f"retry_after must be a timedelta, not {type(retry_after).__name__}")
+        super().__init__(message)
+        self.message = str(message)
+        self.permanent = permanent
+        self.retry_after = retry_after
+
+
+def returned(run: Run, value: Any) -> ExecuteResponse:
+    if value is None:
+        return SUCCEEDED
+    try:
+        result = to_struct(value, "the result")
+        if result.ByteSize() > _MAX_RESULT_BYTES:
+            raise ValueError("the result is over 256 KiB")
+    except Exception as error:  # The work is done: a failure now would have it done again.
+        log.warning("%r succeeded, but its result was dropped: %s", run, error)
+        result = to_struct({"note": _sendable(f"dropped: {error}")})
+    return ExecuteResponse(result=result)
+
+
+def raised(run: Run, error: BaseException) -> ExecuteResponse:
+    if isinstance(error, Failure):
+        log.warning("%r failed: %r", run, error.message)
+        return failed(error.message, bool(error.permanent), error.retry_after)
+    log.error("%r failed", run, exc_info=error)
+    return failed("".join(traceback.format_exception_only(error)).strip())
+
+
+def failed(
+    message: str, permanent: bool = False, retry_after: timedelta | None = None
+) -> ExecuteResponse:
+    failure = executor_pb2.Failure(message=_sendable(message), permanent=permanent)
+    if retry_after and retry_after > timedelta(0):
+        failure.retry_after.FromTimedelta(min(retry_after, _LONGEST_WAIT))
+    return ExecuteResponse(failure=failure)
+
+
+def _sendable(text: str) -> str:
+    return text[:_MAX_MESSAGE_CHARACTERS].encode(errors="backslashreplace").decode()

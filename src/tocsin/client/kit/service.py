@@ -1,0 +1,112 @@
+"""`ExecutorService`: checks the caller, and runs what it asks for."""
+
+import asyncio
+import hmac
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import closing, suppress
+from typing import Any
+
+import grpc
+
+from tocsin.client.connection import Connection
+from tocsin.client.kit.attempts import Implementation, Runner
+from tocsin.client.kit.batch import Batch
+from tocsin.client.kit.detached import Detached
+from tocsin.client.kit.outcomes import ACCEPTED, failed
+from tocsin.v1.executor_pb2 import ExecuteBatchRequest, ExecuteRequest, ExecuteResponse
+from tocsin.v1.executor_pb2_grpc import ExecutorServiceServicer
+
+_Context = grpc.aio.ServicerContext[Any, Any]
+_CLEAN_UP_SECONDS = 10
+_STOPPED = "the executor was stopped"
+
+
+class Service(ExecutorServiceServicer):
+    def __init__(
+        self,
+        implementations: Mapping[str, Implementation],
+        authorization: str | None,
+        connection: Connection,
+    ) -> None:
+        self._implementations = implementations
+        self._authorization = authorization
+        self._runner = Runner()
+        self._detached = Detached(self._runner, connection)
+        self._stopped = False
+
+    async def Execute(self, request: ExecuteRequest, context: _Context) -> ExecuteResponse:
+        await self._admit(context)
+        with closing(self._start([request])) as batch:
+            reply = await batch.next_reply()
+        assert reply
+        return reply.outcomes[0].response
+
+    async def ExecuteBatch(  # type: ignore[override]
+        self, requests: AsyncIterator[ExecuteBatchRequest], context: _Context
+    ) -> None:
+        await self._admit(context)
+        first = await anext(requests, ExecuteBatchRequest())
+        # gRPC cancels this coroutine when the stream breaks, which closes the batch.
+        with closing(self._start(first.attempts)) as batch:
+            listener = asyncio.create_task(_pass_on_cancellations(requests, batch))
+            try:
+                while reply := await batch.next_reply():
+                    await context.write(reply)
+            finally:
+                listener.cancel()
+
+    async def stop(self, server: grpc.aio.Server, grace: float) -> None:
+        """Takes no new calls, lets attempts finish, then cancels the rest and lets them clean up.
+
+        Cancelling this coroutine cuts the first wait short.
+        """
+        closing_calls = asyncio.create_task(server.stop(grace + _CLEAN_UP_SECONDS))
+        try:
+            await self._idle(grace)
+        finally:
+            self._stopped = True
+            self._runner.cancel_all(_STOPPED)
+            await self._idle(_CLEAN_UP_SECONDS)
+            self._runner.close()
+            await self._detached.close()
+            await closing_calls
+
+    async def _idle(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._runner.idle()
+                await self._detached.idle()
+
+    async def _admit(self, context: _Context) -> None:
+        if self._authorization:
+            sent = dict(tuple(context.invocation_metadata() or ())).get("authorization", "")
+            if not hmac.compare_digest(str(sent).encode(), self._authorization.encode()):
+                await context.abort(
+                    grpc.StatusCode.UNAUTHENTICATED,
+                    "the behavior's secret is missing, or is not the one that this executor has",
+                )
+
+    def _start(self, requests: Iterable[ExecuteRequest]) -> Batch:
+        batch = Batch()
+        for request in requests:
+            implementation = self._implementations.get(request.behavior_id)
+            if self._stopped:
+                batch.answer(request.attempt_token, failed(_STOPPED))
+            elif implementation is None:
+                problem = f"this executor has no behavior {request.behavior_id!r}"
+                batch.answer(request.attempt_token, failed(problem))
+            elif implementation.detached:
+                self._detached.start(implementation, request)
+                batch.answer(request.attempt_token, ACCEPTED)
+            else:
+                timeout = request.timeout
+                attempt = self._runner.start(implementation, request, batch.report)
+                batch.add(attempt, timeout.seconds + timeout.nanos / 1e9)
+        return batch
+
+
+async def _pass_on_cancellations(
+    requests: AsyncIterator[ExecuteBatchRequest], batch: Batch
+) -> None:
+    async for request in requests:
+        batch.cancel(request.cancelled_attempt_tokens)
