@@ -1,0 +1,1 @@
+"""Behaviors and schedules kept in files: `apply`, `diff` and `export`."""

@@ -1,0 +1,158 @@
+"""`tocsin apply`, `tocsin diff` and `tocsin export`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from tocsin.cli.exits import Exit
+from tocsin.cli.files import server
+from tocsin.cli.files.applying import carry_out
+from tocsin.cli.files.definitions import Definitions, read_definitions
+from tocsin.cli.files.plan import make_plan
+from tocsin.cli.files.report import Step, show_difference, show_done, tally
+from tocsin.cli.files.source import name_of
+from tocsin.cli.files.write_only import entries_naming_secrets
+from tocsin.cli.files.writing import to_entry, to_yaml
+from tocsin.cli.json_output import print_json
+from tocsin.cli.labels import parse_labels
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.terminal import note, say
+from tocsin.domain.errors import Invalid
+from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
+
+Labels = Annotated[Sequence[str], Parameter(metavar="KEY=VALUE", show_default=False)]
+
+
+async def apply(
+    *files: Path, prune: bool = False, label: Labels = (), remote: Remote = DEFAULT_REMOTE
+) -> None:
+    """Make the server match the files.
+
+    Everything is checked before anything is stored. A schedule that was deactivated stays so.
+
+    Parameters
+    ----------
+    files
+        YAML or JSON with `behaviors` and `schedules`. `-` is standard input.
+    prune
+        Delete the schedules that have every `--label` and are not in the files.
+    label
+        Which schedules `--prune` may delete.
+    """
+    definitions, selector = _read(files, prune, label)
+    steps: list[Step] = []
+
+    def done(step: Step) -> None:
+        steps.append(step)
+        if not remote.json:
+            show_done(step)
+
+    async with remote.connect() as connection:
+        plan = await make_plan(connection, definitions, selector)
+        try:
+            await carry_out(connection, plan, done)
+        except BaseException:
+            if steps:
+                note(f"Stopped after {tally(steps, '{}d')}. Apply again to do the rest.")
+            raise
+    unchanged = len(definitions.behaviors) + len(definitions.schedules)
+    unchanged -= sum(step.action != "delete" for step in steps)
+    if remote.json:
+        print_json({"changes": [step.as_json() for step in steps], "unchanged": unchanged})
+    else:
+        say(f"{tally(steps, '{}d') or 'Nothing to change'}; {unchanged:,} unchanged.")
+
+
+async def diff(
+    *files: Path, prune: bool = False, label: Labels = (), remote: Remote = DEFAULT_REMOTE
+) -> Exit:
+    """Show what `apply` would change. Exits with 1 if it would change anything.
+
+    Parameters
+    ----------
+    files
+        YAML or JSON with `behaviors` and `schedules`. `-` is standard input.
+    prune
+        Also show the schedules that have every `--label` and are not in the files.
+    label
+        Which schedules `--prune` looks at.
+    """
+    definitions, selector = _read(files, prune, label)
+    async with remote.connect() as connection:
+        plan = await make_plan(connection, definitions, selector)
+        edited = [change.id for _, change in plan.schedules if not change.created]
+        stored = await server.find_schedules(connection, edited)
+    # The plan's behaviors hold their secrets, so the values shown are those of the files.
+    steps = [
+        Step.of("behavior", change).between(
+            plan.stored_behaviors.get(change.id), definitions.behaviors[change.id].message
+        )
+        for _, change in plan.behaviors
+    ]
+    steps += [
+        Step.of("schedule", change).between(stored.get(change.id), schedule.message)
+        for schedule, change in plan.schedules
+    ]
+    steps += [
+        Step("schedule", one.schedule_id, "delete").between(one, None) for one in plan.deletions
+    ]
+    if remote.json:
+        print_json({"changes": [step.as_json() for step in steps]})
+    elif steps:
+        for step in steps:
+            show_difference(step)
+        say(f"{tally(steps, 'to {}')}.")
+    return Exit.FAILED if steps else Exit.OK
+
+
+async def export(*, label: Labels = (), remote: Remote = DEFAULT_REMOTE) -> None:
+    """Print behaviors and schedules as a file for `apply`. Secrets are named, never written.
+
+    Parameters
+    ----------
+    label
+        Only the schedules that have every one of these, and their behaviors.
+    """
+    labels = parse_labels(label)
+    async with remote.connect() as connection:
+        schedules = (await server.list_schedules(connection, labels)).values()
+        behaviors = await server.list_behaviors(connection)
+    if labels:
+        used = {schedule.behavior_id for schedule in schedules}
+        behaviors = {name: behavior for name, behavior in behaviors.items() if name in used}
+    document = {
+        "behaviors": entries_naming_secrets(behaviors.values()),
+        "schedules": [_schedule_entry(schedule) for schedule in schedules],
+    }
+    if remote.json:
+        print_json(document)
+    else:
+        # `apply` reads UTF-8, whatever the locale is.
+        sys.stdout.buffer.write(to_yaml(document).encode())
+
+
+def _read(
+    files: Sequence[Path], prune: bool, label: Sequence[str]
+) -> tuple[Definitions, dict[str, str]]:
+    if not files:
+        raise Invalid("name at least one file, or - for standard input")
+    if prune != bool(label):
+        raise Invalid("--prune and --label KEY=VALUE go together: the label says what may go")
+    selector = parse_labels(label)
+    definitions = read_definitions(files)
+    if prune and definitions.empty_files:
+        empty = name_of(definitions.empty_files[0])
+        raise Invalid(f"{empty} defines nothing: was it cut short? Leave it out to prune")
+    if prune and not definitions.schedules:
+        raise Invalid("the files have no schedules, so --prune would delete all that match")
+    return definitions, selector
+
+
+def _schedule_entry(schedule: Schedule) -> dict[str, Any]:
+    entry = to_entry(schedule)
+    if schedule.state not in (SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED):
+        entry.pop("state", None)
+    return entry

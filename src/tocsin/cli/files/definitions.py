@@ -1,0 +1,78 @@
+"""The behaviors and schedules that a set of files defines."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from tocsin.cli.files.fields import LISTS
+from tocsin.cli.files.messages import Secrets, fill
+from tocsin.cli.files.node import Node
+from tocsin.cli.files.parsing import parse
+from tocsin.cli.files.source import Place, Problems
+from tocsin.v1.behavior_pb2 import Behavior
+from tocsin.v1.schedule_pb2 import Schedule
+
+_M = TypeVar("_M", Behavior, Schedule)
+
+
+@dataclass(frozen=True)
+class Definition(Generic[_M]):
+    id: str
+    message: _M
+    node: Node
+    secrets: Secrets
+
+    def locate(self, refusal: str) -> str:
+        """Puts the place before a refusal by the server, which starts with a field if it can."""
+        named = re.match(r"(?:(?:schedule|behavior)\.)?([\w.\[\]]*)(: )?", refusal)
+        assert named
+        node = self.node
+        for name, index in re.findall(r"(\w+)(?:\[([0-9]+)\])?", named[1]):
+            if not (node.is_mapping and (child := node.find(name))):
+                break
+            node = child.items()[int(index)] if index and child.is_list else child
+        if named[2] and node.place.field.endswith(f".{named[1]}"):
+            refusal = refusal[named.end() :]
+        return f"{node.place}: {refusal}"
+
+
+@dataclass(frozen=True)
+class Definitions:
+    behaviors: dict[str, Definition[Behavior]] = field(default_factory=dict)
+    schedules: dict[str, Definition[Schedule]] = field(default_factory=dict)
+    empty_files: list[Path] = field(default_factory=list)
+
+
+def read_definitions(paths: Iterable[Path]) -> Definitions:
+    definitions = Definitions()
+    with Problems() as problems:
+        for path in dict.fromkeys(paths):
+            items: list[tuple[str, Node]] = []
+            with problems.gathered():
+                items = [item for document in parse(path) for item in _items(document)]
+            if not items:
+                definitions.empty_files.append(path)
+            for key, node in items:
+                with problems.gathered():
+                    _define(getattr(definitions, key), LISTS[key](), node)
+    return definitions
+
+
+def _items(document: Node) -> list[tuple[str, Node]]:
+    lists = document.fields([*LISTS, "$schema"])
+    return [(key, item) for key in LISTS if key in lists for item in lists[key].items()]
+
+
+def _define(known: dict[str, Definition[Any]], message: Any, node: Node) -> None:
+    secrets = fill(message, node)
+    id_field = f"{message.DESCRIPTOR.name.lower()}_id"
+    name = getattr(message, id_field)
+    if not name:
+        raise node.problem(f"{id_field} is missing")
+    if name in known:
+        first = known[name].node.place
+        cause = f"{name!r} is already defined at {Place(first.path, first.line)}"
+        raise (node.find(id_field) or node).problem(cause)
+    known[name] = Definition(name, message, node, secrets)

@@ -1,0 +1,116 @@
+"""Reads a mapping in a file into a message of the API, led by the message's descriptor."""
+
+from datetime import UTC, datetime
+from functools import cache, partial
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.duration_pb2 import Duration
+from google.protobuf.struct_pb2 import Struct
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from tocsin.cli.files.fields import WRITE_ONLY, file_fields, is_map, short_names
+from tocsin.cli.files.node import Node
+from tocsin.cli.files.secrets import HIDDEN, URL_PASSWORD, Secret
+from tocsin.cli.files.source import suggestion
+from tocsin.client.values import to_struct
+from tocsin.domain.errors import Invalid
+from tocsin.domain.spans import parse_span
+from tocsin.v1.behavior_pb2 import WebhookExecutor
+
+Secrets = dict[str, Secret]
+"""By the name of the field that each is for: `secret`, `client_key` or `password`."""
+
+_SCALARS = {
+    FieldDescriptor.TYPE_STRING: Node.text,
+    FieldDescriptor.TYPE_BOOL: Node.flag,
+    FieldDescriptor.TYPE_INT32: Node.integer,
+    FieldDescriptor.TYPE_DOUBLE: Node.number,
+}
+
+
+def fill(message: Any, node: Node) -> Secrets:
+    """Sets the fields that `node` has. Those that are secrets are returned, not yet read."""
+    message.SetInParent()
+    secrets: Secrets = {}
+    entries = node.entries()
+    if isinstance(message, WebhookExecutor):
+        secrets = _url_password(node)
+        entries.pop("password", None)
+    taken: dict[object, Node] = {}
+    for name, value in entries.items():
+        field = _field(message.DESCRIPTOR, name, value)
+        if value.is_null:
+            continue
+        if (rival := taken.setdefault(field.containing_oneof or field, value)) is not value:
+            raise value.problem(f"this cannot be set together with {rival.place.field}")
+        if field in WRITE_ONLY:
+            secrets[field.name] = Secret.named_by(value)
+        elif field.message_type:
+            secrets |= _fill_composite(getattr(message, field.name), field, value)
+        elif field.enum_type:
+            setattr(message, field.name, value.read(partial(_enum_number, field.enum_type)))
+        else:
+            setattr(message, field.name, _SCALARS[field.type](value))
+    return secrets
+
+
+def _fill_composite(target: Any, field: Any, node: Node) -> Secrets:
+    match target:
+        case Duration():
+            target.FromTimedelta(node.read(parse_span))
+        case Timestamp():
+            target.FromDatetime(node.read(_time))
+        case Struct():
+            target.CopyFrom(to_struct(node.data()))
+        case _ if is_map(field):
+            target.update({key: value.text() for key, value in node.entries().items()})
+        case _ if field.is_repeated:
+            for item in node.items():
+                fill(target.add(), item)
+        case _:
+            return fill(target, node)
+    return {}
+
+
+def _field(descriptor: Any, name: str, node: Node) -> Any:
+    field = _spellings(descriptor).get(name)
+    if field is None:
+        raise node.problem(f"there is no such field: {suggestion(name, file_fields(descriptor))}")
+    if field.name not in file_fields(descriptor):
+        raise node.problem("the server sets this field: remove it")
+    return field
+
+
+@cache
+def _spellings(descriptor: Any) -> dict[str, Any]:
+    """Protobuf's JSON allows both `max_delay` and `maxDelay`, and other tools write the second."""
+    return {name: field for field in descriptor.fields for name in (field.name, field.json_name)}
+
+
+def _enum_number(enum: Any, text: str) -> int:
+    numbers = {value.name: value.number for value in enum.values} | short_names(enum)
+    name = text.strip().upper().replace("-", "_")
+    if name not in numbers:
+        raise Invalid(f"{text!r} is not known: {suggestion(text, short_names(enum))}")
+    return int(numbers[name])
+
+
+def _time(text: str) -> datetime:
+    try:
+        time = datetime.fromisoformat(text.strip())
+        if time.tzinfo:
+            return time.astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise Invalid(f"{text!r} is not a time: write it like 2030-01-31T09:00:00Z") from None
+    raise Invalid(f"{text!r} needs its offset: write it like {time.isoformat()}Z, or with +01:00")
+
+
+def _url_password(webhook: Node) -> Secrets:
+    url, password = webhook.need("url"), webhook.find("password")
+    found = URL_PASSWORD.match(url.text())
+    if found and found[2] != HIDDEN:
+        raise url.problem(f"write {HIDDEN} for the password, and add `password: {{env: NAME}}`")
+    if password and not found:
+        raise password.problem(f"the url has no place for it, as in https://user:{HIDDEN}@host/")
+    return {"password": Secret.named_by(password)} if password else {}

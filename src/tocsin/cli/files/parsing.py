@@ -1,0 +1,71 @@
+"""Parses YAML 1.2 or JSON, and says what is wrong with its syntax."""
+
+import json
+import re
+from pathlib import Path
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+from tocsin.cli.files.node import Node
+from tocsin.cli.files.source import Place, name_of, read_text
+from tocsin.domain.errors import Invalid
+
+_HINTS = {
+    r"cron:\s*[*@]": "put a cron expression that starts with * or @ in quotes",
+    r"\t": "YAML takes spaces here, not a tab",
+    r"\xa0": "this line has a no-break space: type an ordinary one",
+    r"^(<{7}|={7}|>{7})": "this line is left from a merge conflict",
+}
+
+
+def parse(path: Path) -> list[Node]:
+    """The documents in a file. There is at least one."""
+    text = read_text(path)
+    try:
+        if path.suffix.lower() == ".json":
+            text = _json_as_yaml(path, text)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.composer.warn_double_anchors = False
+        documents = [Node(root, path) for root in yaml.compose_all(text)]
+    except MarkedYAMLError as error:
+        raise _syntax_problem(path, text, error) from None
+    except ReaderError as error:
+        place = Place(path, text.count("\n", 0, error.position) + 1)
+        cause = f"U+{error.character:04X} is a control character: save the file as plain UTF-8"
+        raise place.problem(cause) from None
+    except RecursionError:
+        raise Invalid(f"{name_of(path)}: it is nested too deeply") from None
+    except (AssertionError, ValueError, OverflowError) as error:
+        # The parser lets these through for an unknown `%YAML` version or an escape past Unicode.
+        raise Invalid(f"{name_of(path)}: it is not valid YAML: {error}") from None
+    if documents := [document for document in documents if not document.is_null]:
+        return documents
+    raise Invalid(f"{name_of(path)}: it is empty")
+
+
+def _json_as_yaml(path: Path, text: str) -> str:
+    """Only the YAML parser gives lines, but it would take a `//` comment or `NaN` for text."""
+
+    def refuse(constant: str) -> None:
+        raise Invalid(f"{path}: JSON has no {constant}: write a number, or put it in quotes")
+
+    try:
+        json.loads(text, parse_constant=refuse, parse_int=str)
+    except json.JSONDecodeError as error:
+        cause = f"this is not valid JSON at column {error.colno}: {error.msg}"
+        raise Place(path, error.lineno).problem(cause) from None
+    # In JSON a tab is only ever spacing, and these others are only ever text.
+    text = text.replace("\t", " ")
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", text)
+
+
+def _syntax_problem(path: Path, text: str, error: MarkedYAMLError) -> Invalid:
+    number = error.problem_mark.line
+    line = "".join(text.split("\n")[number : number + 1])
+    cause = f"this is not valid YAML: {error.problem}"
+    if error.context_mark and error.context_mark.line != number:
+        cause += f" ({error.context} from line {error.context_mark.line + 1})"
+    hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, line)]
+    return Place(path, number + 1).problem(hints[0] if hints else cause)

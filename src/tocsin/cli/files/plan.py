@@ -1,0 +1,124 @@
+"""What it would take to make a server match the files. Working it out changes nothing."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+
+from tocsin.cli.files import server
+from tocsin.cli.files.definitions import Definition, Definitions
+from tocsin.cli.files.offline import check_offline
+from tocsin.cli.files.source import Problems
+from tocsin.cli.files.write_only import with_secrets
+from tocsin.cli.progress import progress
+from tocsin.client.connection import Connection
+from tocsin.v1.behavior_pb2 import Behavior
+from tocsin.v1.change_pb2 import Change
+from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
+
+# All that the server's check of a schedule takes from its behavior.
+_TERMS = ("requires_entity", "manual_only")
+_TARGET = ("behavior_id", "entity_id")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Only what differs is here, each as it is to be sent."""
+
+    behaviors: list[tuple[Definition[Behavior], Change]] = field(default_factory=list)
+    schedules: list[tuple[Definition[Schedule], Change]] = field(default_factory=list)
+    deletions: list[Schedule] = field(default_factory=list)
+    stored_behaviors: dict[str, Behavior] = field(default_factory=dict)
+
+
+def differs(change: Change) -> bool:
+    return change.created or bool(change.fields)
+
+
+async def make_plan(connection: Connection, files: Definitions, prune: Mapping[str, str]) -> Plan:
+    """Raises the first refusal that applying would meet. `prune` holds the labels, if any."""
+    plan = Plan(stored_behaviors=await server.list_behaviors(connection) if files.behaviors else {})
+    with progress("Checking", len(files.behaviors) + len(files.schedules)) as advance:
+        for behavior in _with_secrets(files, plan.stored_behaviors):
+            change = await server.register(connection, behavior, validate_only=True)
+            if differs(change):
+                plan.behaviors.append((behavior, change))
+            advance(1)
+        pending = {
+            behavior.id: behavior.message
+            for behavior, change in plan.behaviors
+            if change.created or set(change.fields) & set(_TERMS)
+        }
+        stored = await server.find_schedules(
+            connection,
+            [
+                name
+                for name, schedule in files.schedules.items()
+                if schedule.message.behavior_id in pending
+                or schedule.message.state == SCHEDULE_STATE_FINISHED
+            ],
+        )
+        schedules = {name: _to_send(one, name in stored) for name, one in files.schedules.items()}
+        changes, probes = _split_by_pending(list(schedules.values()), pending, stored)
+        advance(len(schedules) - len(probes))
+        for batch in server.batches(probes):
+            for change in await server.apply_batch(connection, batch, validate_only=True):
+                changes.setdefault(change.id, Change()).MergeFrom(change)
+            advance(len(batch))
+    plan.schedules.extend(
+        (schedule, changes[name]) for name, schedule in schedules.items() if differs(changes[name])
+    )
+    if prune:
+        labelled = await server.list_schedules(connection, prune)
+        plan.deletions.extend(one for name, one in labelled.items() if name not in schedules)
+    return plan
+
+
+def _with_secrets(files: Definitions, stored: Mapping[str, Behavior]) -> list[Definition[Behavior]]:
+    behaviors = []
+    with Problems() as problems:
+        for name, behavior in files.behaviors.items():
+            with problems.gathered():
+                behaviors.append(with_secrets(behavior, stored.get(name)))
+    return behaviors
+
+
+def _to_send(definition: Definition[Schedule], exists: bool) -> Definition[Schedule]:
+    """One that has FINISHED must not run again on a server that never saw it run."""
+    if definition.message.state != SCHEDULE_STATE_FINISHED:
+        return definition
+    schedule = deepcopy(definition.message)
+    schedule.ClearField("state")
+    if not exists:
+        schedule.state = SCHEDULE_STATE_DEACTIVATED
+    return replace(definition, message=schedule)
+
+
+def _split_by_pending(
+    schedules: Sequence[Definition[Schedule]],
+    pending: Mapping[str, Behavior],
+    stored: Mapping[str, Schedule],
+) -> tuple[dict[str, Change], list[Definition[Schedule]]]:
+    """The changes that are known without the server, and the schedules to ask it about.
+
+    It would refuse a schedule whose behavior is still to be registered. So such a one is checked
+    here, and if it exists the server compares the rest of it under the target that it has now.
+    """
+    changes: dict[str, Change] = {}
+    probes = []
+    with Problems() as problems:
+        for schedule in schedules:
+            new, old = schedule.message, stored.get(schedule.id)
+            if new.behavior_id not in pending:
+                probes.append(schedule)
+                continue
+            with problems.gathered():
+                check_offline(schedule, pending[new.behavior_id], exists=old is not None)
+            if old is None:
+                changes[schedule.id] = Change(id=schedule.id, created=True)
+                continue
+            moved = [name for name in _TARGET if getattr(old, name) != getattr(new, name)]
+            changes[schedule.id] = Change(fields=moved)
+            probe = deepcopy(new)
+            probe.behavior_id, probe.entity_id = old.behavior_id, old.entity_id
+            probes.append(replace(schedule, message=probe))
+    return changes, probes

@@ -1,0 +1,58 @@
+"""Secrets, which a file names and never holds."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tocsin.cli.files.node import Node
+from tocsin.cli.files.source import Place
+from tocsin.cli.secrets import secret_from_env, secret_from_file
+from tocsin.domain.errors import Invalid
+
+HIDDEN = "***"
+URL_PASSWORD = re.compile(r"\A(\s*[^/?#]*//[^/?#:]*:)([^/?#]+)@")
+"""Its groups are what comes before a URL's password, and the password."""
+
+
+@dataclass(frozen=True)
+class Secret:
+    place: Place
+    source: str | Path
+    """The name of a variable, or a file."""
+
+    @classmethod
+    def named_by(cls, node: Node) -> "Secret":
+        named = node.fields(("env", "file")) if node.is_mapping else {}
+        if len(named) != 1:
+            raise node.problem("a secret is named, never written: use {env: NAME} or {file: PATH}")
+        if "env" in named:
+            return cls(node.place, named["env"].read(_variable_name))
+        return cls(node.place, node.place.path.absolute().parent / named["file"].read(_path))
+
+    def reveal(self) -> str:
+        """Raises `Invalid` if there is none to be had."""
+        try:
+            if isinstance(self.source, Path):
+                return secret_from_file(self.source)
+            return secret_from_env(self.source)
+        except Invalid as error:
+            raise self.place.problem(error) from None
+
+
+def variable_for(name: str) -> str:
+    """The prefix keeps a behavior named `jwt` from picking up someone else's `JWT_SECRET`."""
+    return f"TOCSIN_{re.sub('[^A-Z0-9]+', '_', name.upper()).strip('_')}"
+
+
+def _variable_name(text: str) -> str:
+    # The text is not echoed, since it may be the secret itself.
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
+        raise Invalid("this must be the name of a variable, without $")
+    return text
+
+
+def _path(text: str) -> str:
+    if "\0" in text:
+        raise Invalid("a path cannot hold NUL")
+    return os.path.expanduser(text)  # noqa: PTH111 (`Path.expanduser` raises for an unknown user)

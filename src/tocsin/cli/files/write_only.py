@@ -1,0 +1,65 @@
+"""Carries a behavior's write-only values between the names in a file and the API."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote
+
+from tocsin.cli.files.definitions import Definition
+from tocsin.cli.files.secrets import URL_PASSWORD, variable_for
+from tocsin.cli.files.writing import to_entry
+from tocsin.cli.terminal import note
+from tocsin.domain.errors import Invalid
+from tocsin.v1.behavior_pb2 import Behavior
+
+
+def with_secrets(definition: Definition[Behavior], stored: Behavior | None) -> Definition[Behavior]:
+    """One that cannot be read is left out if the server has it, since the server then keeps it."""
+    behavior = deepcopy(definition.message)
+    for name, secret in definition.secrets.items():
+        try:
+            _put(behavior, name, secret.reveal())
+        except Invalid as lack:
+            if not (stored and name in _held_by(stored)):
+                raise
+            note(f"{lack}, so the server keeps the one that it has")
+    return replace(definition, message=behavior)
+
+
+def entries_naming_secrets(behaviors: Collection[Behavior]) -> list[dict[str, Any]]:
+    """Entries for a file, with a variable of its own in place of each stored secret."""
+    uses = Counter(variable_for(behavior.behavior_id) for behavior in behaviors)
+    entries = []
+    for behavior in behaviors:
+        entry = to_entry(behavior)
+        executor = entry.get("grpc") or entry["webhook"]
+        holders = {"secret": entry, "password": executor, "client_key": executor.get("tls")}
+        stem = variable_for(behavior.behavior_id)
+        if uses[stem] > 1:
+            stem += f"_{hashlib.sha256(behavior.behavior_id.encode()).hexdigest()[:6].upper()}"
+        for name in _held_by(behavior):
+            holders[name][name] = {"env": f"{stem}_{name.upper()}"}
+        entries.append(entry)
+    return entries
+
+
+def _held_by(stored: Behavior) -> list[str]:
+    held = {
+        "secret": stored.has_secret,
+        "password": URL_PASSWORD.match(stored.webhook.url),
+        "client_key": stored.grpc.tls.client_certificate or stored.webhook.tls.client_certificate,
+    }
+    return [name for name in held if held[name]]
+
+
+def _put(behavior: Behavior, name: str, value: str) -> None:
+    if name == "secret":
+        behavior.secret = value
+    elif name == "password":
+        escaped = quote(value, safe="")
+        behavior.webhook.url = URL_PASSWORD.sub(rf"\g<1>{escaped}@", behavior.webhook.url)
+    else:
+        (behavior.grpc if behavior.HasField("grpc") else behavior.webhook).tls.client_key = value

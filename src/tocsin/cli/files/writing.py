@@ -1,0 +1,70 @@
+"""Writes messages of the API in the form that files have."""
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+from google.protobuf.duration_pb2 import Duration
+from google.protobuf.struct_pb2 import Struct
+from google.protobuf.timestamp_pb2 import Timestamp
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
+
+from tocsin.cli.files.fields import WRITE_ONLY, file_fields, is_map, short_names
+from tocsin.cli.printable import printable
+from tocsin.client.values import from_struct
+from tocsin.domain.spans import format_span
+
+
+def to_entry(message: Any) -> dict[str, Any]:
+    """The fields that are set, but for secrets and those that the server sets."""
+    return {
+        field.name: _value(field, value)
+        for field, value in message.ListFields()
+        if field.name in file_fields(message.DESCRIPTOR) and field not in WRITE_ONLY
+    }
+
+
+def to_yaml(document: dict[str, Any], remarks: Iterable[str] = ()) -> str:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Representer = _Representer
+    yaml.default_flow_style = False
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 2**30
+    yaml.indent(sequence=4, offset=2)
+    text = io.StringIO()
+    text.writelines(f"# {printable(remark)}\n" for remark in remarks)
+    yaml.dump(document, text)
+    return text.getvalue()
+
+
+def _value(field: Any, value: Any) -> object:
+    match value:
+        case Duration():
+            return format_span(value.ToTimedelta())
+        case Timestamp():
+            return value.ToJsonString()
+        case Struct():
+            return from_struct(value)
+        case float() if value.is_integer():
+            return int(value)
+        case _ if field.enum_type:
+            return {n: name for name, n in short_names(field.enum_type).items()}.get(value, value)
+        case _ if is_map(field):
+            return dict(sorted(value.items()))
+        case _ if field.is_repeated:
+            return [to_entry(item) for item in value]
+    return to_entry(value) if field.message_type else value
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> Any:
+        # Only double quotes have escapes, which keep controls from the reader's terminal.
+        style = None if text.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=style)
+
+
+_Representer.add_representer(str, _Representer.represent_text)

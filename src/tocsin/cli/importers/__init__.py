@@ -1,0 +1,1 @@
+"""Converts what other schedulers keep into files for `tocsin apply`."""

@@ -1,0 +1,148 @@
+"""Turns the jobs of crontabs into behaviors, schedules and the executor's commands."""
+
+import hashlib
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import tzlocal
+
+from tocsin.cli.files.source import Place, Problems
+from tocsin.cli.importers.crontab import Job, Setting, read_crontab, split_input
+from tocsin.cli.importers.output import Imported
+from tocsin.cli.importers.owners import is_in_cron_d, owner_of
+from tocsin.domain.cron import parse_cron
+from tocsin.domain.errors import Invalid
+from tocsin.domain.zones import load_zone
+
+SECRET_FILE = "executor.secret"
+
+# Cron never retries or stops a job, starts it even while its last run goes on, and makes up
+# five minutes at most.
+_BEHAVIOR_AS_IN_CRON = {"timeout": "365d", "retry_policy": {"max_retries": 0}}
+_SCHEDULE_AS_IN_CRON = {"overlap": "ALLOW", "max_delay": "5m"}
+
+_NO_EFFECT = {
+    "MAILTO": "Tocsin sends no mail; the end of a job's output is kept with its execution",
+    "MAILFROM": "Tocsin sends no mail",
+    "RANDOM_DELAY": "it does not carry over; give the schedules a `jitter`",
+    "START_HOURS_RANGE": "it does not carry over",
+    "LOGNAME": "it is always the job's user, as in cron",
+}
+_WRAPPERS = re.compile(
+    r"(ba|da|z)?sh|python[0-9.]*|php[0-9.]*|perl|ruby|node|bundle|exec|env|sudo|nice|ionice"
+    r"|flock|timeout|chronic|nohup|if|then|root"
+)
+_PRELUDES = {"[", "cd", "test", "sleep", "export", "source", ".", "command", "umask", "fi"}
+
+
+@dataclass
+class CronImport(Imported):
+    address: str = ""
+    time_zone: str | None = None
+    commands: dict[str, dict[str, Any]] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)
+    _uses: Counter[str] = field(default_factory=Counter)
+
+    def add_file(self, path: Path, *, user: str | None, system: bool) -> None:
+        if is_in_cron_d(path) and not system and not re.fullmatch(r"[\w-]+", path.name, re.ASCII):
+            cause = "Debian's cron skips a file with such a name; --system takes it all the same"
+            self.leave_out(Place(path, 1), cause)
+            return
+        lines = read_crontab(path)
+        jobs = [line for line in lines if isinstance(line, Job)]
+        owner = None if system or not jobs else user or owner_of(path, jobs)
+        settings: dict[str, Setting] = {}
+        with Problems() as problems:
+            for line in lines:
+                with problems.gathered():
+                    if isinstance(line, Job):
+                        self._add_job(line, owner, settings)
+                    else:
+                        self._remark_on(line)
+                        settings[line.name] = line
+
+    def _remark_on(self, setting: Setting) -> None:
+        if setting.name in _NO_EFFECT and setting.value:
+            self.remark(setting.place, f"{setting.name} has no effect: {_NO_EFFECT[setting.name]}")
+        elif setting.name == "TZ":
+            self.remark(setting.place, "TZ reaches the commands, but CRON_TZ sets when they run")
+
+    def _add_job(self, job: Job, owner: str | None, settings: dict[str, Setting]) -> None:
+        user, rest = (owner, job.rest) if owner else _split_user(job)
+        if job.timing == "@reboot":
+            self.leave_out(job.place, "@reboot is no time: leave it in cron, or make it a service")
+            return
+        try:
+            parse_cron(job.timing)
+        except Invalid as error:
+            self.leave_out(job.place, error)
+            return
+        run, stdin = split_input(rest)
+        if not run.strip():
+            raise job.place.problem("this has no command")
+        zone = self._zone(settings.get("CRON_TZ"))
+        crontab = owner or job.place.path.name
+        name = self._name(crontab, user, run, stdin)
+        env = {key: one.value for key, one in settings.items() if key not in ("CRON_TZ", "LOGNAME")}
+        command = {"run": run, "user": user, "stdin": stdin, "env": env}
+        self.commands[name] = {key: value for key, value in command.items() if value}
+        self.places[name] = job.place
+        self.behaviors.append(
+            {"behavior_id": name, "grpc": {"address": self.address}}
+            | {"secret": {"file": SECRET_FILE}, **_BEHAVIOR_AS_IN_CRON}
+        )
+        self.schedules.append(
+            {"schedule_id": name, "cron": job.timing, "time_zone": zone, "behavior_id": name}
+            | {**_SCHEDULE_AS_IN_CRON, "labels": {"executor": self.address}}
+        )
+
+    def _name(self, crontab: str, user: str, run: str, stdin: str) -> str:
+        """The same job keeps its id, and so its history, when its line or its times change.
+
+        The address keeps apart the same job on two machines that share a server.
+        """
+        identity = repr((self.address, crontab, user, run, stdin)).encode()
+        name = f"{_program(run)}-{hashlib.sha256(identity).hexdigest()[:6]}"
+        self._uses[name] += 1
+        return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
+
+    def _zone(self, setting: Setting | None) -> str:
+        if setting and setting.value:
+            try:
+                return load_zone(setting.value).key
+            except Invalid as error:
+                raise setting.place.problem(f"CRON_TZ: {error}") from None
+        self.time_zone = self.time_zone or _machine_zone()
+        return self.time_zone
+
+
+def _machine_zone() -> str:
+    try:
+        return load_zone(tzlocal.get_localzone_name() or "").key
+    except (Invalid, LookupError, ValueError):
+        raise Invalid("this machine's time zone has no IANA name: pass --time-zone") from None
+
+
+def _split_user(job: Job) -> tuple[str, str]:
+    if found := re.fullmatch(r"(\w[\w.@$-]*)[ \t]+(.+)", job.rest):
+        return found[1], found[2]
+    raise job.place.problem("a system crontab needs a user, then a command, after the times")
+
+
+def _program(run: str) -> str:
+    """A word to know a job by. Only a program's name is taken: its arguments may be passwords."""
+    for words in map(str.split, re.split(r"&&|\|\||[;(){}]", run)):
+        if not words or words[0] in _PRELUDES or words[0] == "if":
+            continue
+        for word in words:
+            path = PurePosixPath(word.strip("'\""))
+            if word in ("-c", "-e", "-r") or word[0] in "<>|":
+                break
+            if not re.match(r"-|[0-9.]+[smhd]?$|\w+=|.*\.lock$", word) and not _WRAPPERS.fullmatch(
+                path.name
+            ):
+                return "-".join(re.findall(r"[^\W_]+", path.stem.lower()))[:40] or "job"
+    return "job"

@@ -1,0 +1,1 @@
+"""`tocsin executor`: runs the commands that its own file names."""
