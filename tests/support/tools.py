@@ -16,7 +16,6 @@ CONDA_PACKAGES = {
     "grpcurl": "grpcurl",
     "node": "nodejs",
     "npm": "nodejs",
-    "promtool": "prometheus",
 }
 
 
