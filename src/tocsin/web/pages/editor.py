@@ -1,0 +1,116 @@
+"""Creating and editing a schedule, with a preview of what it would do."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from aiohttp import web
+
+from tocsin.domain.errors import Denied, Invalid, NotFound, TocsinError, Unauthenticated
+from tocsin.v1 import behavior_pb2, schedule_pb2
+from tocsin.v1.schedule_pb2 import Schedule
+from tocsin.web import schedule_form
+from tocsin.web.pages.schedules import get_schedule, invocable_behaviors
+from tocsin.web.visit import Visit, http_status, redirect
+
+_PREVIEWED = 5
+_SUPPOSED_FAILURES = 6
+_PHASE = {"every", "start_time", "cron", "at", "time_zone", "end_time", "max_runs", "jitter"}
+
+
+async def show_new(visit: Visit) -> web.Response:
+    return await _editor(visit, Schedule(), {"time_zone": visit.zone.key})
+
+
+async def show_edit(visit: Visit) -> web.Response:
+    return await _editor(visit, await get_schedule(visit, visit.query("id")), {})
+
+
+async def create(visit: Visit) -> web.Response:
+    form = await visit.form()
+    changes, schedule_id = schedule_form.touched(form), form.get("schedule_id", "").strip()
+    try:
+        schedule, _ = schedule_form.edited(Schedule(schedule_id=schedule_id), changes)
+        # A form that is sent twice makes one schedule; if it was altered in between, two.
+        request_id = schedule_form.fingerprint(str(sorted(form.items())))
+        request = schedule_pb2.CreateScheduleRequest(schedule=schedule, request_id=request_id)
+        reply = await visit.call(request, schedule_pb2.CreateScheduleResponse)
+    except Unauthenticated:
+        raise
+    except TocsinError as error:
+        return await _editor(visit, Schedule(), {**changes, "schedule_id": schedule_id}, error)
+    return redirect("/schedule", id=reply.schedule.schedule_id, notice="created")
+
+
+async def save(visit: Visit) -> web.Response:
+    form = await visit.form()
+    stored, changes = await get_schedule(visit, visit.query("id")), schedule_form.touched(form)
+    try:
+        schedule, mask = schedule_form.edited(stored, changes)
+        schedule.etag = form.get("etag", "")
+        if mask.paths:
+            request = schedule_pb2.UpdateScheduleRequest(schedule=schedule, update_mask=mask)
+            await visit.call(request, schedule_pb2.UpdateScheduleResponse)
+    except TocsinError as error:
+        return await _editor(visit, stored, changes, error, stale=form.get("etag") != stored.etag)
+    return redirect("/schedule", id=stored.schedule_id, notice="saved")
+
+
+async def preview(visit: Visit) -> web.Response:
+    changes = schedule_form.touched(await visit.form())
+    stored = await get_schedule(visit, visit.query("id")) if visit.query("id") else Schedule()
+    try:
+        schedule, mask = schedule_form.edited(stored, changes)
+        if not schedule.WhichOneof("timing"):
+            return visit.html("preview.html", schedule=None, error=None)
+        await _inherit_retry_policy(visit, schedule)
+        plain = await _preview(visit, schedule, count=_PREVIEWED)
+        failing = await _preview(
+            visit, schedule, count=_SUPPOSED_FAILURES, failing_attempts=_SUPPOSED_FAILURES
+        )
+    except Invalid as error:
+        return visit.html("preview.html", schedule=None, error=error)
+    # A preview starts an interval afresh, while an edit that leaves the timing keeps its phase.
+    keeps_times = stored.upcoming_times and not set(mask.paths) & {*_PHASE, "exclusions"}
+    times = stored.upcoming_times if keeps_times else plain.times
+    return visit.html("preview.html", schedule=schedule, times=times, failing=failing)
+
+
+async def _preview(
+    visit: Visit, schedule: Schedule, count: int, failing_attempts: int = 0
+) -> schedule_pb2.PreviewScheduleResponse:
+    request = schedule_pb2.PreviewScheduleRequest(
+        schedule=schedule, count=count, failing_attempts=failing_attempts
+    )
+    return await visit.call(request, schedule_pb2.PreviewScheduleResponse)
+
+
+async def _inherit_retry_policy(visit: Visit, schedule: Schedule) -> None:
+    if not schedule.HasField("retry_policy"):
+        request = behavior_pb2.GetBehaviorRequest(behavior_id=schedule.behavior_id)
+        # The behavior's id may be half typed.
+        with suppress(Invalid, NotFound, Denied):
+            reply = await visit.call(request, behavior_pb2.GetBehaviorResponse)
+            schedule.retry_policy.CopyFrom(reply.behavior.retry_policy)
+
+
+async def _editor(
+    visit: Visit,
+    stored: Schedule,
+    changes: Mapping[str, str],
+    error: TocsinError | None = None,
+    *,
+    stale: bool = False,
+) -> web.Response:
+    """The stored schedule with the author's changes laid over it, so that nobody's work is lost."""
+    shown = schedule_form.texts_of(stored)
+    return await visit.page(
+        "editor.html",
+        http_status(error) if error else 200,
+        stored=stored,
+        texts={"schedule_id": stored.schedule_id, **shown, **changes},
+        fingerprints={name: schedule_form.fingerprint(text) for name, text in shown.items()},
+        behaviors=await invocable_behaviors(visit),
+        error=error,
+        bad_field=error.field if isinstance(error, schedule_form.InvalidField) else None,
+        stale=stale,
+    )

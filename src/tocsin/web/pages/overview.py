@@ -1,0 +1,123 @@
+"""The first page: did the last day's runs happen, and if not, why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from aiohttp import web
+
+from tocsin.domain.errors import NotFound
+from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
+from tocsin.v1.execution_pb2 import Execution
+from tocsin.web.visit import Visit
+from tocsin.web.wording import count, state
+
+_ROWS = 8
+_LOOKED_AT = 200
+
+# Each is asked for apart, so that a schedule that overlaps every second cannot hide the one run
+# that was too late.
+_MISHAPS = (
+    (execution_pb2.EXECUTION_STATE_SKIPPED, [execution_pb2.REASON_OUTDATED]),
+    (execution_pb2.EXECUTION_STATE_FAILED, []),
+    (
+        execution_pb2.EXECUTION_STATE_SKIPPED,
+        [execution_pb2.REASON_OVERLAP, execution_pb2.REASON_SUPERSEDED],
+    ),
+)
+
+
+@dataclass
+class Mishap:
+    """The runs of one schedule that went wrong in the same way."""
+
+    latest: Execution
+    maybe_more: bool
+    times: int = 0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    mark: str
+    headline: str
+
+
+async def show(visit: Visit) -> web.Response:
+    status = await visit.status()
+    summary = await visit.call(
+        execution_pb2.SummarizeExecutionsRequest(), execution_pb2.SummarizeExecutionsResponse
+    )
+    failing = await visit.call(
+        schedule_pb2.ListSchedulesRequest(failing=True, page_size=_ROWS, recent_executions=12),
+        schedule_pb2.ListSchedulesResponse,
+    )
+    upcoming = await visit.call(
+        schedule_pb2.ListSchedulesRequest(soonest_first=True, page_size=_ROWS),
+        schedule_pb2.ListSchedulesResponse,
+    )
+    forecast = None
+    if status.HasField("hold"):
+        forecast = await visit.call(
+            cluster_pb2.ForecastDispatchRequest(), cluster_pb2.ForecastDispatchResponse
+        )
+    mishaps = await _mishaps(visit, since=summary.hours[0].start_time.ToDatetime(UTC))
+    return await visit.page(
+        "overview.html",
+        hours=summary.hours,
+        failing=failing,
+        upcoming=upcoming.schedules,
+        forecast=forecast,
+        mishaps=mishaps,
+        verdict=_verdict(status, summary.hours, failing, mishaps),
+    )
+
+
+async def no_such_page(visit: Visit) -> web.Response:
+    raise NotFound("there is no page at this address")
+
+
+async def _mishaps(visit: Visit, since: datetime) -> list[Mishap]:
+    found: dict[tuple[str, int, int], Mishap] = {}
+    for outcome, reasons in _MISHAPS:
+        # Not by due time: the record of a long outage is due before the day in which it ended.
+        request = execution_pb2.ListExecutionsRequest(
+            states=[outcome], reasons=reasons, page_size=_LOOKED_AT
+        )
+        page = await visit.call(request, execution_pb2.ListExecutionsResponse)
+        recent = [each for each in page.executions if each.end_time.ToDatetime(UTC) >= since]
+        cut = bool(page.next_page_token) and len(recent) == len(page.executions)
+        for execution in recent:
+            key = (execution.schedule_id or execution.behavior_id, outcome, execution.reason)
+            found.setdefault(key, Mishap(execution, maybe_more=cut)).times += 1
+    return list(found.values())
+
+
+def _verdict(
+    status: cluster_pb2.GetStatusResponse,
+    hours: Sequence[execution_pb2.HourSummary],
+    failing: schedule_pb2.ListSchedulesResponse,
+    mishaps: Sequence[Mishap],
+) -> Verdict:
+    """What is wrong now, then what went wrong in the last day."""
+    now = []
+    if failing.schedules:
+        more = bool(failing.next_page_token)
+        now.append(f"{count(len(failing.schedules), 'schedule', more=more)} failing")
+    if status.unreachable_executors:
+        now.append(f"{count(len(status.unreachable_executors), 'executor')} unreachable")
+    earlier = []
+    for word in ("skipped",) if now else ("skipped", "failed"):
+        if runs := [mishap for mishap in mishaps if state(mishap.latest) == word]:
+            more = any(run.maybe_more or run.latest.HasField("covers_until") for run in runs)
+            earlier.append(f"{count(sum(run.times for run in runs), 'run', more=more)} {word}")
+    if now:
+        return Verdict("alert", ", ".join(now + earlier))
+    if earlier:
+        return Verdict(state(mishaps[0].latest), f"{' and '.join(earlier)} in the last 24 hours")
+    if status.HasField("hold"):
+        return Verdict("deactivated", "Scheduled runs are on hold")
+    if status.waiting_schedules:
+        return Verdict("late", f"{count(status.waiting_schedules, 'schedule')} waiting to start")
+    if any(hour.succeeded for hour in hours):
+        return Verdict("succeeded", "Nothing failed or was missed in the last 24 hours")
+    return Verdict("created", "No run has ended in the last 24 hours")

@@ -1,0 +1,118 @@
+"""The HTTP server: which address leads where."""
+
+import logging
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from tocsin.domain.errors import Invalid, TocsinError, Unauthenticated
+from tocsin.web import guards, session
+from tocsin.web.pages import actions, editor, executions, live, overview, schedules, sign_in
+from tocsin.web.visit import Visit, http_status
+
+if TYPE_CHECKING:
+    from tocsin.api.gateway import Gateway
+
+Page = Callable[[Visit], Awaitable[web.StreamResponse]]
+
+_PAGES: tuple[tuple[str, str, Page], ...] = (
+    ("GET", "/", overview.show),
+    ("GET", "/schedules", schedules.show_all),
+    ("GET", "/schedules/new", editor.show_new),
+    ("POST", "/schedules/new", editor.create),
+    ("POST", "/schedules/preview", editor.preview),
+    # Ids go in the query: in a path, a browser would resolve the ids "." and "..".
+    ("GET", "/schedule", schedules.show_one),
+    ("GET", "/schedule/edit", editor.show_edit),
+    ("POST", "/schedule/edit", editor.save),
+    ("POST", "/schedule/trigger", actions.trigger),
+    ("POST", "/schedule/deactivate", actions.deactivate),
+    ("POST", "/schedule/reactivate", actions.reactivate),
+    ("POST", "/schedule/delete", actions.delete),
+    ("GET", "/executions", executions.show_all),
+    ("GET", "/execution", executions.show_one),
+    ("POST", "/execution/cancel", actions.cancel),
+    ("POST", "/dispatch/release", actions.release),
+    ("GET", "/live", live.show),
+    ("GET", "/events", live.stream),
+    ("GET", "/sign-in", sign_in.show),
+    ("POST", "/sign-in", sign_in.submit),
+    ("POST", "/sign-out", sign_in.sign_out),
+)
+
+# Arguments at their limit, once indented and percent-encoded.
+_LARGEST_FORM = 16 * 2**20
+# The Cookie header also carries the cookies of every other port of the host.
+_LARGEST_HEADER = 32 * 2**10
+
+
+def _quotes_no_request(record: logging.LogRecord) -> bool:
+    """aiohttp logs a malformed request with the line at fault, which may hold a token."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+
+
+_log = logging.getLogger(__name__)
+_log.addFilter(_quotes_no_request)
+
+
+@asynccontextmanager
+async def serve_http(
+    gateway: "Gateway", host: str, port: int, tls: ssl.SSLContext | None
+) -> AsyncIterator[int]:
+    """Serves the dashboard and /metrics, and yields the port that it bound."""
+    runner = web.AppRunner(
+        _application(gateway),
+        logger=_log,
+        access_log=None,
+        handler_cancellation=True,
+        max_field_size=_LARGEST_HEADER,
+        shutdown_timeout=2,
+    )
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, host, port, ssl_context=tls).start()
+        yield runner.addresses[0][1]
+    finally:
+        await runner.cleanup()
+
+
+def _application(gateway: "Gateway") -> web.Application:
+    app = web.Application(middlewares=[guards.same_origin_writes], client_max_size=_LARGEST_FORM)
+    if not gateway.authenticates:
+        app.middlewares.insert(0, guards.loopback_hosts)
+    app.on_response_prepare.append(guards.add_headers)
+    live.end_streams_with(app)
+    app.router.add_get("/metrics", partial(_metrics, gateway))
+    app.router.add_static("/static", Path(__file__).with_name("static"))
+    for method, path, page in _PAGES:
+        app.add_routes([web.route(method, path, partial(_serve, gateway, page))])
+    app.router.add_get("/{anything:.*}", partial(_serve, gateway, overview.no_such_page))
+    return app
+
+
+async def _serve(gateway: "Gateway", page: Page, request: web.Request) -> web.StreamResponse:
+    visit = Visit(gateway, request)
+    try:
+        return await page(visit)
+    except Unauthenticated:
+        return sign_in.ask(visit)
+    except TocsinError as error:
+        return visit.refusal(error)
+    except UnicodeError:
+        return visit.refusal(Invalid("the request holds text that is not valid UTF-8"))
+
+
+async def _metrics(gateway: "Gateway", request: web.Request) -> web.Response:
+    try:
+        text = await gateway.metrics(session.bearer_token(request))
+    except TocsinError as error:
+        return web.Response(status=http_status(error), text=f"{error}\n")
+    return web.Response(
+        body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+    )

@@ -1,0 +1,107 @@
+// Keeps a page current: an event, or the passing of time, has the server render it again.
+
+import { morph } from "./morph.js";
+
+const LEAST_PAUSE = 1000;
+const LONGEST_PAUSE = 15_000;
+const FEED_ROWS = 200;
+
+const main = document.querySelector("main");
+const pulse = document.getElementById("pulse");
+const feed = document.getElementById("feed");
+
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+document.cookie = `tocsin-zone=${encodeURIComponent(zone)}; path=/; max-age=31536000; samesite=lax`;
+
+const address = new URL(location);
+if (address.searchParams.has("notice")) {
+  address.searchParams.delete("notice");
+  history.replaceState(null, "", address);
+}
+
+let changed = document.documentElement.dataset.zone !== zone;
+let connection = "Connecting";
+let paused = false;
+
+function showPulse() {
+  pulse.textContent = pulse.dataset.state = paused ? "Paused" : connection;
+}
+
+function hear({ data }) {
+  const state = data.offline ? "Offline" : "Live";
+  const about = main.dataset.schedule;
+  const concernsUs = data.rows && !feed && (!about || data.leftOut || data.schedules.includes(about));
+  // A change of connection counts too: things may have happened while there was no stream.
+  if (concernsUs || state !== connection) changed = true;
+  connection = state;
+  showPulse();
+  if (feed && data.rows && !paused) addRows(data.rows);
+}
+
+function addRows(rows) {
+  feed.insertAdjacentHTML("afterbegin", rows);
+  for (const kind of [".trouble", ":not(.trouble)"]) {
+    [...feed.querySelectorAll(`li${kind}`)].slice(FEED_ROWS).forEach((row) => row.remove());
+  }
+}
+
+// What a confirmation is about must not change while it is being read.
+function isLeftAlone() {
+  return paused || document.hidden || main.querySelector(":popover-open");
+}
+
+async function refresh() {
+  try {
+    const response = await fetch(location, { signal: AbortSignal.timeout(LONGEST_PAUSE) });
+    if (response.status >= 500) throw new Error(response.statusText);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = page.querySelector("main");
+    // Signed out, signed in as someone else, or what it showed is gone.
+    if (response.redirected || fresh?.dataset.viewer !== main.dataset.viewer) location.reload();
+    else if (isLeftAlone()) changed = true;
+    else {
+      morph(main, fresh);
+      morph(document.getElementById("zone"), page.getElementById("zone"));
+      document.title = page.title;
+    }
+  } catch {
+    document.getElementById("stale").hidden = false;
+    changed = true;
+  }
+}
+
+async function keepFresh() {
+  const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
+  let last = Date.now();
+  for (;;) {
+    if (!isLeftAlone() && (changed || Date.now() - last > LONGEST_PAUSE)) {
+      changed = false;
+      last = Date.now();
+      await refresh();
+      // The slower the server, the less is asked of it.
+      await sleep(Math.min(LONGEST_PAUSE, LEAST_PAUSE + 10 * (Date.now() - last)));
+    }
+    await sleep(200);
+  }
+}
+
+function listen() {
+  // One stream serves all tabs: a browser allows a site only six connections.
+  const options = { name: main.dataset.viewer };
+  const port = window.SharedWorker
+    ? new SharedWorker("/static/stream.js", options).port
+    : new Worker("/static/stream.js");
+  port.onmessage = hear;
+  addEventListener("pagehide", () => port.postMessage("leave"));
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+}
+
+if ("live" in main.dataset) {
+  pulse.hidden = false;
+  pulse.addEventListener("click", () => {
+    paused = !paused;
+    showPulse();
+  });
+  listen();
+  keepFresh();
+}

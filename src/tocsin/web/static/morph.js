@@ -1,0 +1,34 @@
+// Makes `old` look like `fresh` in place, so that focus, selection and scrolling survive.
+// What is marked data-keep, and whether a <details> is open, belong to the viewer.
+
+export function morph(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (old.hasAttribute("data-keep")) return;
+
+  for (const name of old.getAttributeNames()) {
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+
+  const unused = Map.groupBy(old.childNodes, kind);
+  const wanted = [...fresh.childNodes].map((child) => {
+    const match = unused.get(kind(child))?.shift();
+    if (match) morph(match, child);
+    return match ?? child;
+  });
+  for (const node of [...unused.values()].flat()) node.remove();
+  wanted.forEach((node, index) => {
+    if (old.childNodes[index] !== node) old.insertBefore(node, old.childNodes[index] ?? null);
+  });
+}
+
+// A button never turns into another one under the viewer's finger.
+function kind(node) {
+  if (node.nodeName === "BUTTON") return `BUTTON ${node.textContent}`;
+  return `${node.nodeName} ${node.getAttribute?.("id")} ${node.classList?.[0]}`;
+}

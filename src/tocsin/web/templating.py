@@ -1,0 +1,44 @@
+"""Fills the templates. Jinja is loaded by the first visitor, since most replicas have none."""
+
+import uuid
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+from tocsin.v1.access_pb2 import AccessLevel
+from tocsin.web import charts, fields, wording
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def link(path: str, /, **query: str) -> str:
+    filled = urlencode({name: value for name, value in query.items() if value})
+    return f"{path}?{filled}" if filled else path
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("tocsin.web"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        link=link,
+        new_id=uuid.uuid4,
+        words=wording,
+        charts=charts,
+        fields=fields,
+        AccessLevel=AccessLevel,
+    )
+    return environment

@@ -1,0 +1,112 @@
+"""One request to the dashboard: who asks, and the ways to answer."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import unquote
+from zoneinfo import ZoneInfo
+
+from aiohttp import web
+from google.protobuf.message import Message
+
+from tocsin.domain import errors
+from tocsin.domain.zones import load_zone
+from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
+from tocsin.web.clock import Clock
+from tocsin.web.session import Session, SessionCookie, bearer_token
+from tocsin.web.templating import link, render
+
+if TYPE_CHECKING:
+    from tocsin.api.gateway import Gateway
+
+Reply = TypeVar("Reply", bound=Message)
+
+_STATUSES = {
+    errors.Invalid: 400,
+    errors.Unauthenticated: 401,
+    errors.Denied: 403,
+    errors.NotFound: 404,
+    errors.AlreadyExists: 409,
+    errors.StaleEtag: 409,
+    errors.WrongState: 409,
+}
+
+
+def http_status(error: errors.TocsinError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
+
+
+def redirect(path: str, **query: str) -> web.Response:
+    return web.Response(status=303, headers={"Location": link(path, **query)})
+
+
+class Visit:
+    def __init__(self, gateway: "Gateway", request: web.Request) -> None:
+        self.gateway = gateway
+        self.request = request
+        self._status: GetStatusResponse | None = None
+
+    @cached_property
+    def cookie(self) -> SessionCookie:
+        return SessionCookie(self.gateway.session_key)
+
+    @cached_property
+    def session(self) -> Session | None:
+        if not self.gateway.authenticates or bearer_token(self.request):
+            return None
+        return self.cookie.read(self.request)
+
+    @property
+    def token(self) -> str | None:
+        return self.session.token if self.session else bearer_token(self.request)
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        """The viewer's, which the page's script leaves in a cookie."""
+        try:
+            return load_zone(unquote(self.request.cookies.get("tocsin-zone", "UTC")))
+        except errors.Invalid:
+            return load_zone("UTC")
+
+    def query(self, name: str) -> str:
+        return self.request.query.get(name, "").strip()
+
+    async def unproved_form(self) -> Mapping[str, str]:
+        fields = await self.request.post()
+        return {name: value for name, value in fields.items() if isinstance(value, str)}
+
+    async def form(self) -> Mapping[str, str]:
+        form = await self.unproved_form()
+        if self.session and not self.session.is_proved_by(form.get("proof", "")):
+            raise errors.Unauthenticated("this browser did not sign in at this address")
+        return form
+
+    async def call(self, request: Message, reply: type[Reply]) -> Reply:
+        if self.request.method == "POST":
+            await self.form()
+        return await self.gateway.call(request, reply, self.token)
+
+    async def status(self) -> GetStatusResponse:
+        if self._status is None:
+            self._status = await self.call(GetStatusRequest(), GetStatusResponse)
+        return self._status
+
+    async def page(self, template: str, code: int = 200, **values: Any) -> web.Response:
+        await self.status()
+        return self.html(template, code, **values)
+
+    def html(self, template: str, code: int = 200, **values: Any) -> web.Response:
+        """Like `page`, but needs neither the database nor a signed-in viewer."""
+        text = self.render(template, **values)
+        return web.Response(status=code, text=text, content_type="text/html")
+
+    def render(self, template: str, **values: Any) -> str:
+        now = self._status.time.ToDatetime(UTC) if self._status else datetime.now(UTC)
+        return render(
+            template, visit=self, status=self._status, clock=Clock(now, self.zone), **values
+        )
+
+    def refusal(self, error: errors.TocsinError) -> web.Response:
+        code = http_status(error)
+        return self.html("refusal.html", code, error=error, http_status=code)
