@@ -1,0 +1,3 @@
+module example.com/tocsin
+
+go 1.21

@@ -1,0 +1,91 @@
+"""The secret, where an executor may listen, and how it stops."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from datetime import timedelta
+
+import grpc
+import pytest
+
+from tests.client.calls import attempt, open_batch, read_outcomes
+from tests.support import PATIENCE
+from tocsin.client import Executor
+from tocsin.v1.executor_pb2 import ExecuteBatchRequest
+from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
+
+
+async def test_only_the_secret_gets_in(serve, monkeypatch):
+    monkeypatch.setenv("TOCSIN_EXECUTOR_SECRET", "sesame\n")
+    executor, runs = Executor(register=False), []
+    executor.behavior("job")(runs.append)
+    stub = await serve(executor)
+
+    for sent in (None, "sesame", "Bearer ", "Bearer sesam", "Bearer sesame2"):
+        metadata = [("authorization", sent)] if sent else []
+        first = ExecuteBatchRequest(attempts=[attempt("job")])
+        for call in (
+            stub.Execute(attempt("job"), metadata=metadata),
+            stub.ExecuteBatch(iter([first]), metadata=metadata),
+        ):
+            assert await call.code() is grpc.StatusCode.UNAUTHENTICATED
+    assert not runs
+    await stub.Execute(attempt("job"), metadata=[("authorization", "Bearer sesame")])
+    assert len(runs) == 1
+
+
+@pytest.mark.parametrize(("secret", "cause"), [(" ", "empty"), ("sésame", "printable ASCII")])
+def test_an_unusable_secret_is_refused(secret, cause):
+    with pytest.raises(ValueError, match=cause):
+        Executor(secret=secret)
+
+
+@pytest.mark.parametrize(
+    ("options", "listen", "cause"),
+    [
+        ({"register": False}, "0.0.0.0:0", "set TOCSIN_EXECUTOR_SECRET"),
+        ({"register": False}, "[::]:0", "set TOCSIN_EXECUTOR_SECRET"),
+        ({"secret": "sesame"}, "0.0.0.0:0", "give `advertise`"),
+        ({"register": False}, "7500", "write host:port"),
+    ],
+)
+async def test_an_unsafe_or_unusable_address_is_refused(options, listen, cause):
+    with pytest.raises(ValueError, match=cause):
+        async with Executor(**options).serving(listen):
+            pass
+
+
+async def test_a_port_is_never_shared(kit):
+    async with kit.serving("127.0.0.1:0") as address:
+        with pytest.raises(OSError, match="in use"):
+            async with Executor(register=False).serving(address):
+                pass
+
+
+@pytest.mark.parametrize("grace", [PATIENCE, 0])
+async def test_stopping_waits_out_the_grace_and_then_for_clean_up(grace):
+    executor = Executor(register=False, grace=timedelta(seconds=grace))
+    started, release, cleaned = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    @executor.behavior("job")
+    async def job(run):
+        started.set()
+        try:
+            await release.wait()
+        finally:
+            await asyncio.sleep(0.01)
+            cleaned.set()
+
+    serving = AsyncExitStack()
+    address = await serving.enter_async_context(executor.serving("127.0.0.1:0"))
+    async with grpc.aio.insecure_channel(address) as channel:
+        call = await open_batch(ExecutorServiceStub(channel), [attempt("job")])
+        await started.wait()
+        stopping = asyncio.create_task(serving.aclose())
+        if grace:
+            await channel.wait_for_state_change(grpc.ChannelConnectivity.READY)
+            release.set()
+        outcome = (await read_outcomes(call, 1))["token"]
+        await stopping
+
+    assert cleaned.is_set()
+    assert outcome.failure.message == ("" if grace else "the executor was stopped")
