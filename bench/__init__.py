@@ -1,0 +1,1 @@
+"""Measures Tocsin against other schedulers, and at scale. See docs/performance.md."""

@@ -1,0 +1,40 @@
+"""Every workload, in the order in which they run and are reported."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bench.figures import Rows
+from bench.stage import Stage
+from bench.workloads import burst, idle, reads, restart, soak, steady, watchers
+
+
+@dataclass(frozen=True)
+class Workload:
+    measure: Callable[[Stage], Rows]
+    setup: str
+    """In words, with fields of `Sizes` to fill in."""
+
+    with_peers: bool = False
+
+
+_BURST = "{burst_schedules:,} schedules due in the same second"
+_STEADY = "{steady_schedules:,} schedules due every second for {steady_seconds} s"
+_DATABASES = "{small_schedules:,} or {large_schedules:,} idle schedules, with five past runs each"
+
+COMPARISON = {
+    "burst": Workload(burst.burst, _BURST, with_peers=True),
+    "varied": Workload(burst.varied, _BURST + ", over {expressions:,} expressions and many zones"),
+    "plain": Workload(burst.plain, _BURST + ", with one `Execute` call each"),
+    "steady": Workload(steady.steady, _STEADY, with_peers=True),
+}
+SCALE = {
+    "watchers": Workload(watchers.watchers, _STEADY + ", and {watchers:,} watchers"),
+    "restart": Workload(
+        restart.restart, "one due run behind {outdated_futures:,} outdated futures"
+    ),
+    "soak": Workload(soak.soak, "{soak_schedules:,} starts a second for {soak_seconds} s"),
+    "reads": Workload(reads.reads, "calls on a database of " + _DATABASES),
+    "idle": Workload(idle.idle, "a burst of {idle_burst:,} among " + _DATABASES),
+}
+WORKLOADS = COMPARISON | SCALE
+GROUPS = {"comparison": COMPARISON, "scale": SCALE, "all": WORKLOADS}

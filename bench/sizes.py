@@ -1,0 +1,73 @@
+"""How big each workload is."""
+
+from dataclasses import asdict, dataclass
+
+SOAK_PARTS = 10
+
+# One tick would be a burst, and `reads` needs a full page from both databases.
+_LEAST = {
+    "steady_seconds": 2,
+    "soak_seconds": SOAK_PARTS,
+    "small_schedules": 100,
+    "large_schedules": 100,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sizes:
+    burst_schedules: int = 10_000
+    """Schedules due in the same second."""
+
+    expressions: int = 1_000
+    """Different cron expressions among them, in `varied`."""
+
+    steady_schedules: int = 100
+    """Schedules due every second, in `steady` and `watchers`."""
+
+    steady_seconds: int = 10
+    """For how long those are measured."""
+
+    watchers: int = 100
+    """Open watch streams."""
+
+    large_schedules: int = 1_000_000
+    """Idle schedules in the large database. Each has five past executions."""
+
+    small_schedules: int = 1_000
+    """The same in the small one."""
+
+    idle_burst: int = 1_000
+    """Schedules due in the same second among those."""
+
+    idle_seconds: int = 20
+    """For how long an idle server's CPU is measured."""
+
+    soak_schedules: int = 1_000
+    """Schedules due every second, in `soak`."""
+
+    soak_seconds: int = 600
+    """The length of the soak. Retention is a tenth of it."""
+
+    outdated_futures: int = 100_000
+    """The backlog in `restart`."""
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if value < (least := _LEAST.get(name, 1)):
+                raise SystemExit(f"--{name.replace('_', '-')} must be at least {least}")
+
+
+TINY = Sizes(
+    burst_schedules=60,
+    expressions=30,
+    steady_schedules=5,
+    steady_seconds=2,
+    watchers=3,
+    large_schedules=400,
+    small_schedules=200,
+    idle_burst=10,
+    idle_seconds=1,
+    soak_schedules=5,
+    soak_seconds=10,
+    outdated_futures=200,
+)

@@ -1,0 +1,118 @@
+"""What Tocsin aims for, and how each aim is read from the results."""
+
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
+
+from bench import figures
+from bench.results import Result, Results
+from bench.systems import PEERS, TOCSIN
+from bench.workloads.idle import LARGE, SMALL
+from bench.workloads.restart import BACKLOG, NO_BACKLOG
+from bench.workloads.watchers import UNWATCHED, WATCHED
+
+AT_LEAST, AT_MOST = "at least", "at most"
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    read: Callable[[Results], float]
+    side: str
+    bound: float
+    unit: str = "×"
+
+    def is_met_by(self, value: float) -> bool:
+        return (operator.ge if self.side == AT_LEAST else operator.le)(value, self.bound)
+
+
+def readings(results: Results) -> Iterator[tuple[Target, float]]:
+    """Leaves out the targets whose workloads have not all been run."""
+    for target in TARGETS:
+        with suppress(KeyError):
+            yield target, target.read(results)
+
+
+def _peers(result: Result, figure: str) -> list[float]:
+    """All three, since the best of only some would flatter."""
+    return [result.median(peer, figure) for peer in PEERS]
+
+
+def _speedup(workload: str, row: str, results: Results) -> float:
+    return results[workload].median(row, figures.RATE) / max(_peers(results["burst"], figures.RATE))
+
+
+def _share_of_lowest(workload: str, figure: str, results: Results) -> float:
+    return results[workload].median(TOCSIN, figure) / min(_peers(results[workload], figure))
+
+
+def _growth(workload: str, figure: str, before: str, after: str, results: Results) -> float:
+    return results[workload].median(after, figure) / results[workload].median(before, figure)
+
+
+def _drift(figure: str, results: Results) -> float:
+    """The soak's last three parts against parts three to five: retention needs two to catch up."""
+    parts = [results["soak"].median(row, figure) for row in results["soak"].rows]
+    return median(parts[-3:]) / median(parts[2:5])
+
+
+def _idle_cpu(results: Results) -> float:
+    return results["idle"].median(LARGE, figures.IDLE_CPU)
+
+
+def _slowest_read(results: Results) -> float:
+    return max(results["reads"].median(row, figures.SLOWDOWN) for row in results["reads"].rows)
+
+
+def _wait_behind_backlog(results: Results) -> float:
+    start = partial(results["restart"].median, figure=figures.FRESH_START)
+    return start(BACKLOG) - start(NO_BACKLOG)
+
+
+TARGETS = (
+    Target("`burst`: rate / best peer's", partial(_speedup, "burst", TOCSIN), AT_LEAST, 10),
+    Target("`varied`: rate / best peer's", partial(_speedup, "varied", TOCSIN), AT_LEAST, 5),
+    Target("`plain`: rate / best peer's", partial(_speedup, "plain", TOCSIN), AT_LEAST, 2),
+    Target(
+        "`steady`: p99 lateness / best peer's",
+        partial(_share_of_lowest, "steady", figures.P99_LATENESS),
+        AT_MOST,
+        0.25,
+    ),
+    Target(
+        "`burst`: memory / smallest peer's",
+        partial(_share_of_lowest, "burst", figures.MEMORY),
+        AT_MOST,
+        1,
+    ),
+    Target("`idle`: rate, large / best peer's", partial(_speedup, "idle", LARGE), AT_LEAST, 5),
+    Target(
+        "`idle`: memory, large / small",
+        partial(_growth, "idle", figures.MEMORY, SMALL, LARGE),
+        AT_MOST,
+        1.1,
+    ),
+    Target("`idle`: the server's CPU at rest", _idle_cpu, AT_MOST, 1, "%"),
+    Target(
+        "`watchers`: p99 lateness, with / without",
+        partial(_growth, "watchers", figures.P99_LATENESS, UNWATCHED, WATCHED),
+        AT_MOST,
+        2,
+    ),
+    Target(
+        "`watchers`: transactions, with / without",
+        partial(_growth, "watchers", figures.TRANSACTIONS, UNWATCHED, WATCHED),
+        AT_MOST,
+        2,
+    ),
+    Target("`reads`: the worst, large / small", _slowest_read, AT_MOST, 2),
+    Target(
+        "`soak`: p99 lateness, late / early", partial(_drift, figures.P99_LATENESS), AT_MOST, 1.25
+    ),
+    Target("`soak`: memory, late / early", partial(_drift, figures.MEMORY), AT_MOST, 1.1),
+    Target("`soak`: tables, late / early", partial(_drift, figures.ALL_TABLES), AT_MOST, 1.25),
+    Target("`restart`: the fresh run's extra wait", _wait_behind_backlog, AT_MOST, 0.5, " s"),
+)

@@ -1,0 +1,31 @@
+"""Tocsin's executor: the Python kit, as a user would run it."""
+
+import asyncio
+import time
+
+import uvloop
+
+from bench.workers.recorder import record, serve
+from tocsin.client import Executor, Failure, Run
+
+executor = Executor(register=False)
+
+
+@executor.behavior("succeed")
+async def succeed(run: Run) -> None:
+    now = time.time()
+    if schedule_id := run.schedule_id:
+        record((schedule_id, run.due_time.timestamp(), now))
+
+
+@executor.behavior("fail")
+async def fail(run: Run) -> None:
+    raise Failure("as the benchmark wants")
+
+
+async def main() -> None:
+    async with executor.serving("127.0.0.1:0") as address:
+        await asyncio.to_thread(serve, address=lambda: address)
+
+
+uvloop.run(main())

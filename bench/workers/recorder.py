@@ -1,0 +1,28 @@
+"""Keeps a worker's starts, and answers the benchmark in JSON lines on standard input and output."""
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable
+
+# Plain tuples in the order of `Start`: they cost the job least, and the collector ignores them.
+_starts: list[tuple[str, float, float]] = []
+record = _starts.append
+
+
+def serve(**commands: Callable[..., object]) -> None:
+    """Ends the process when standard input closes, so that no worker outlives the benchmark."""
+    commands |= {"ping": lambda: None, "count": _count, "starts": _starts.copy}
+    try:
+        for line in sys.stdin:
+            command, arguments = json.loads(line)
+            print(json.dumps(commands[command](*arguments)), flush=True)
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
+
+
+def _count(first: int, last: int) -> int:
+    return sum(first <= due <= last for _, due, _ in _starts)
