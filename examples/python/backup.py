@@ -19,6 +19,7 @@ executor = Executor()
 )
 def backup(run: Run) -> dict[str, int] | None:
     tables = run.arguments.get("tables", 60)
+    print(f"copying {tables!r} tables", flush=True)
     for table in range(1, tables + 1):
         if run.wait_cancelled(1):  # Stands for a second of copying.
             print(f"cancelled at table {table}", flush=True)
