@@ -16,6 +16,11 @@ from tocsin.domain.errors import Invalid
 from tocsin.v1.schedule_pb2 import Exclusion
 
 
+def show_line(text: str) -> str:
+    """A browser would drop a line break from an input, and the text would seem to be edited."""
+    return re.sub("[\r\n]+", " ", text)
+
+
 def show_time(time: Timestamp, zone: ZoneInfo) -> str:
     """With its offset, so that it stays the same moment if the zone is edited."""
     return time.ToDatetime(UTC).astimezone(zone).isoformat(" ")
@@ -64,12 +69,12 @@ def read_arguments(text: str) -> Struct:
 
 
 def show_labels(labels: Mapping[str, str]) -> str:
-    return "\n".join(f"{key}={value}" for key, value in sorted(labels.items()))
+    return "\n".join(show_line(f"{key}={value}") for key, value in sorted(labels.items()))
 
 
 def read_labels(lines: Iterable[str], stored: Mapping[str, str]) -> dict[str, str]:
     """A line that shows a `stored` label means that label, even with spaces or = in its key."""
-    shown = {f"{key}={value}".strip(): (key, value) for key, value in stored.items()}
+    shown = {show_line(f"{key}={value}").strip(): (key, value) for key, value in stored.items()}
     pairs = []
     for line in filter(None, map(str.strip, lines)):
         key, equals, value = line.partition("=")

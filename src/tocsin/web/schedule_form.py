@@ -104,7 +104,7 @@ def _show(name: str, value: Any, zone: ZoneInfo) -> str:
             return fields.show_labels(value)
         case "exclusions":
             return fields.show_exclusions(value)
-    return str(value)
+    return fields.show_line(str(value))
 
 
 def _read(name: str, text: str, schedule: Schedule) -> object:

@@ -82,6 +82,9 @@ class Visit:
             raise errors.Unauthenticated("this browser did not sign in at this address")
         return form
 
+    async def field(self, name: str) -> str:
+        return (await self.form()).get(name, "")
+
     async def call(self, request: Message, reply: type[Reply]) -> Reply:
         if self.request.method == "POST":
             await self.form()

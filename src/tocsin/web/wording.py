@@ -38,10 +38,11 @@ OVERLAPS: dict[int, str] = {
 }
 
 EXECUTION_STATES = {
-    name.removeprefix("EXECUTION_STATE_").lower(): name for name in ExecutionState.keys()[1:]
+    name.removeprefix("EXECUTION_STATE_").lower(): value
+    for name, value in ExecutionState.items()[1:]
 }
 SCHEDULE_STATES = {
-    name.removeprefix("SCHEDULE_STATE_").lower(): name for name in ScheduleState.keys()[1:]
+    name.removeprefix("SCHEDULE_STATE_").lower(): value for name, value in ScheduleState.items()[1:]
 }
 
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
@@ -106,7 +107,8 @@ def roughly(length: timedelta) -> str:
     seconds = length.total_seconds()
     if seconds < 1:
         return f"{seconds * 1000:.0f}ms"
-    rest, parts = round(seconds), []
+    rest = round(seconds)
+    parts: list[str] = []
     for unit, size in _UNITS:
         number, rest = divmod(rest, size)
         if number or parts:

@@ -8,37 +8,37 @@ from tocsin.web.visit import Visit, redirect
 
 
 async def trigger(visit: Visit) -> web.Response:
-    form = await visit.form()
     request = schedule_pb2.TriggerScheduleRequest(
-        schedule_id=form.get("id"), request_id=form.get("request_id")
+        schedule_id=await visit.field("id"), request_id=await visit.field("request_id")
     )
-    if due_time := form.get("due_time"):
+    if due_time := await visit.field("due_time"):
         request.due_time.FromDatetime(fields.read_time(due_time, visit.zone))
     reply = await visit.call(request, schedule_pb2.TriggerScheduleResponse)
     return redirect("/execution", id=reply.execution.execution_id, notice="triggered")
 
 
 async def deactivate(visit: Visit) -> web.Response:
-    request = schedule_pb2.DeactivateScheduleRequest(schedule_id=(await visit.form()).get("id"))
+    request = schedule_pb2.DeactivateScheduleRequest(schedule_id=await visit.field("id"))
     await visit.call(request, schedule_pb2.DeactivateScheduleResponse)
     return redirect("/schedule", id=request.schedule_id, notice="deactivated")
 
 
 async def reactivate(visit: Visit) -> web.Response:
-    request = schedule_pb2.ReactivateScheduleRequest(schedule_id=(await visit.form()).get("id"))
+    request = schedule_pb2.ReactivateScheduleRequest(schedule_id=await visit.field("id"))
     await visit.call(request, schedule_pb2.ReactivateScheduleResponse)
     return redirect("/schedule", id=request.schedule_id, notice="reactivated")
 
 
 async def delete(visit: Visit) -> web.Response:
-    form = await visit.form()
-    request = schedule_pb2.DeleteScheduleRequest(schedule_id=form.get("id"), etag=form.get("etag"))
+    request = schedule_pb2.DeleteScheduleRequest(
+        schedule_id=await visit.field("id"), etag=await visit.field("etag")
+    )
     await visit.call(request, schedule_pb2.DeleteScheduleResponse)
     return redirect("/schedules", notice="deleted")
 
 
 async def cancel(visit: Visit) -> web.Response:
-    request = execution_pb2.CancelExecutionRequest(execution_id=(await visit.form()).get("id"))
+    request = execution_pb2.CancelExecutionRequest(execution_id=await visit.field("id"))
     execution = (await visit.call(request, execution_pb2.CancelExecutionResponse)).execution
     if execution.schedule_id:
         return redirect("/schedule", id=execution.schedule_id, notice="cancelled")

@@ -14,7 +14,7 @@ from tocsin.web.visit import Visit
 _PAGE = 50
 
 # Futures are due last of all, so they would fill the first pages.
-BEGUN = [name for word, name in wording.EXECUTION_STATES.items() if word != "created"]
+BEGUN = [state for word, state in wording.EXECUTION_STATES.items() if word != "created"]
 
 
 async def show_all(visit: Visit) -> web.Response:

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from tocsin.domain.errors import NotFound
 from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
-from tocsin.v1.execution_pb2 import Execution
+from tocsin.v1.execution_pb2 import Execution, ExecutionState, Reason
 from tocsin.web.visit import Visit
 from tocsin.web.wording import count, state
 
@@ -17,7 +17,7 @@ _LOOKED_AT = 200
 
 # Each is asked for apart, so that a schedule that overlaps every second cannot hide the one run
 # that was too late.
-_MISHAPS = (
+_MISHAPS: tuple[tuple[ExecutionState.ValueType, list[Reason.ValueType]], ...] = (
     (execution_pb2.EXECUTION_STATE_SKIPPED, [execution_pb2.REASON_OUTDATED]),
     (execution_pb2.EXECUTION_STATE_FAILED, []),
     (
