@@ -76,6 +76,8 @@ def _judge(error: BaseException) -> tuple[Exit, str]:
             return Exit.INVALID, str(error)
         case CycloptsError():
             return Exit.INVALID, " ".join(str(error).split())
+        case UnicodeEncodeError():
+            return Exit.INVALID, f"{error.object[:80]!a} cannot be written as {error.encoding}"
         case OSError(filename=filename, strerror=str(cause)):
             return Exit.INVALID, f"{filename}: {cause}" if filename else cause
     return Exit.BUG, f"unexpected {error!r}; set TOCSIN_TRACEBACK=1 to see where it came from"

@@ -2,46 +2,67 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from tocsin.cli.terminal import Part, paragraph, say, screen_width, width_of
 
-_GAP = "  "
-_INDENT = "    "
+_GAP = 2
+_HANG = "    "
 
 
 @dataclass(frozen=True)
 class Row:
     cells: Sequence[Part]
     remark: str = ""
-    """A sentence, such as an error. It goes last, or under the row if there is no room there."""
+    """A sentence, such as an error, that follows the cells."""
     remark_style: str = "dim"
 
 
-def table(headings: Sequence[str], rows: Sequence[Row], *, indent: str = "") -> None:
-    """In a pipe every row is one line. A terminal that is too narrow gets more."""
-    rows = [Row([(heading.upper(), "dim") for heading in headings]), *rows] if headings else rows
-    sizes = [[width_of(cell) for cell in row.cells] for row in rows]
-    widths = [max(column) for column in zip(*sizes, strict=True)]
-    if not widths:
-        return
-    screen = screen_width() - len(indent)
-    others = sum(widths[1:]) + len(_GAP) * (len(widths) - 1)
-    if widths[0] + others > screen:
-        fitting = [size[0] for size in sizes if size[0] + others <= screen]
-        widths[0] = max(fitting, default=0)
-    for row, size in zip(rows, sizes, strict=True):
-        cells = list(row.cells)
-        if size[0] > widths[0]:
-            say(indent, cells[0])
-            cells[0], size[0] = "", 0
-        line: list[Part] = [indent]
-        for cell, used, width in zip(cells, size, widths, strict=True):
-            line += [cell, " " * (width - used) + _GAP]
+class Table:
+    """In a pipe every row is one line. On a terminal, what does not fit goes under its row."""
+
+    def __init__(self, headings: Sequence[str] = (), *, indent: str = "") -> None:
+        self._unprinted = [Row([(name.upper(), "dim") for name in headings])] if headings else []
+        self._indent = indent
+        self._widths: list[int] = []
+
+    def add(self, rows: Sequence[Row]) -> None:
+        """Prints at once, so that a long list shows as it arrives. Columns only ever widen."""
+        if not rows:
+            return
+        rows, self._unprinted = [*self._unprinted, *rows], []
+        screen = screen_width() - len(self._indent)
+        for row in rows:
+            # One very long id should not push every other row off the screen.
+            sizes = [size if size <= screen // 2 else 0 for size in map(width_of, row.cells)]
+            self._widths = [max(pair) for pair in zip_longest(self._widths, sizes, fillvalue=0)]
+        for row in rows:
+            self._print(row, screen)
+
+    def _print(self, row: Row, screen: int) -> None:
+        line: list[Part] = []
+        used = column = 0
+        for cell, width in zip(row.cells, self._widths, strict=False):
+            size = width_of(cell)
+            start = max(column, used + _GAP) if line else 0
+            if size and line and start + size > screen:
+                say(self._indent, *line)
+                line, used, start = [], 0, len(_HANG)
+            elif size and start > column > 0 and len(line) == 2:
+                say(self._indent, *line)
+                line, used, start = [], 0, column
+            line += [" " * (start - used), cell]
+            used = start + size
+            column = start + width + _GAP
         remark = " ".join(row.remark.split())
-        if not remark:
-            say(*line[:-1])
-        elif widths[0] + others + len(_GAP) + width_of(remark) <= screen:
-            say(*line, (remark, row.remark_style))
-        else:
-            say(*line[:-1])
-            paragraph(remark, row.remark_style, lead=[indent + _INDENT])
+        start = max(column, used + _GAP)
+        if remark and start + width_of(remark) <= screen:
+            say(self._indent, *line, " " * (start - used), (remark, row.remark_style))
+            return
+        say(self._indent, *line)
+        if remark:
+            paragraph(remark, row.remark_style, lead=[self._indent + _HANG])
+
+
+def table(headings: Sequence[str], rows: Sequence[Row], *, indent: str = "") -> None:
+    Table(headings, indent=indent).add(rows)

@@ -1,0 +1,145 @@
+"""`tocsin behavior`."""
+
+from uuid import uuid4
+
+from cyclopts import App
+
+from tocsin.cli.exits import Exit
+from tocsin.cli.flags.arguments import NO_ARGUMENT_FLAGS, ArgumentFlags
+from tocsin.cli.flags.executor import NO_EXECUTOR_FLAGS, ExecutorFlags
+from tocsin.cli.flags.retries import NO_RETRY_FLAGS, RetryFlags
+from tocsin.cli.json_output import print_json
+from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.messages import build
+from tocsin.cli.outcome import report_start
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.terminal import say
+from tocsin.cli.values import Count, Span
+from tocsin.cli.views.behaviors import HEADINGS, behavior_row, show_behavior
+from tocsin.client.connection import pages
+from tocsin.v1.behavior_pb2 import (
+    Behavior,
+    DeleteBehaviorRequest,
+    GetBehaviorRequest,
+    ListBehaviorsRequest,
+    RegisterBehaviorRequest,
+)
+from tocsin.v1.execution_pb2 import InvokeBehaviorRequest
+
+app = App(name="behavior")
+
+
+@app.command(sort_key=1)
+async def register(
+    behavior_id: str,
+    /,
+    *,
+    executor: ExecutorFlags = NO_EXECUTOR_FLAGS,
+    timeout: Span = None,
+    max_concurrency: Count = None,
+    max_starts_per_second: float | None = None,
+    requires_entity: bool = False,
+    manual_only: bool = False,
+    retries: RetryFlags = NO_RETRY_FLAGS,
+    dry_run: bool = False,
+    remote: Remote = DEFAULT_REMOTE,
+) -> None:
+    """Create a behavior, or replace one as a whole.
+
+    For example: `tocsin behavior register backup --grpc 127.0.0.1:7430`. Its retry flags are the
+    default for its schedules.
+
+    Parameters
+    ----------
+    timeout
+        The limit on one attempt. Default 1h.
+    max_concurrency
+        The most attempts that run at once, over all replicas.
+    max_starts_per_second
+        The most attempts that start in a second, over all replicas.
+    requires_entity
+        Every run must name an entity.
+    manual_only
+        It can be invoked, but never scheduled.
+    dry_run
+        Check it and show it, but store nothing.
+    """
+    behavior = build(
+        Behavior,
+        behavior_id=behavior_id,
+        timeout=timeout,
+        retry_policy=retries.over(),
+        max_concurrency=max_concurrency,
+        max_starts_per_second=max_starts_per_second,
+        requires_entity=requires_entity,
+        manual_only=manual_only,
+    )
+    executor.write_into(behavior)
+    request = RegisterBehaviorRequest(behavior=behavior, validate_only=dry_run)
+    async with remote.connect() as connection:
+        reply = await connection.behaviors.RegisterBehavior(request)
+    if remote.json:
+        print_json(reply.behavior)
+    elif reply.change.created:
+        show_behavior(reply.behavior, "Would register " if dry_run else "Registered ")
+    elif fields := ", ".join(reply.change.fields):
+        show_behavior(reply.behavior, f"{'Would change' if dry_run else 'Changed'} {fields} of ")
+    else:
+        show_behavior(reply.behavior, "No change to ")
+
+
+@app.command(sort_key=2)
+async def get(behavior_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
+    """Show one behavior. Its secret is never shown."""
+    async with remote.connect() as connection:
+        reply = await connection.behaviors.GetBehavior(GetBehaviorRequest(behavior_id=behavior_id))
+    print_json(reply.behavior) if remote.json else show_behavior(reply.behavior)
+
+
+@app.command(sort_key=3)
+async def list_(*, remote: Remote = DEFAULT_REMOTE) -> None:
+    """List behaviors."""
+    request = ListBehaviorsRequest(page_size=PAGE_SIZE)
+    if_empty = "There are no behaviors yet. `tocsin behavior register --help` shows how to add one."
+    async with remote.connect() as connection:
+        found = (
+            page.behaviors async for page in pages(connection.behaviors.ListBehaviors, request)
+        )
+        await print_list(found, HEADINGS, behavior_row, json=remote.json, if_empty=if_empty)
+
+
+@app.command(sort_key=4)
+async def delete(behavior_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
+    """Delete a behavior that no schedule uses."""
+    request = DeleteBehaviorRequest(behavior_id=behavior_id)
+    async with remote.connect() as connection:
+        reply = await connection.behaviors.DeleteBehavior(request)
+    print_json(reply) if remote.json else say(f"Deleted {behavior_id}.")
+
+
+@app.command(sort_key=5)
+async def invoke(
+    behavior_id: str,
+    /,
+    *,
+    given: ArgumentFlags = NO_ARGUMENT_FLAGS,
+    wait: bool = False,
+    remote: Remote = DEFAULT_REMOTE,
+) -> Exit:
+    """Run a behavior now, with one attempt and no schedule.
+
+    Parameters
+    ----------
+    wait
+        Wait for the outcome, and exit 1 unless it succeeded.
+    """
+    request = build(
+        InvokeBehaviorRequest,
+        behavior_id=behavior_id,
+        entity_id=given.entity,
+        arguments=given.over(),
+        request_id=str(uuid4()),
+    )
+    async with remote.connect() as connection:
+        execution = (await connection.executions.InvokeBehavior(request)).execution
+        return await report_start(connection, execution, None, wait=wait, json=remote.json)

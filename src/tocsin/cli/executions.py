@@ -1,0 +1,128 @@
+"""`tocsin execution`."""
+
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Annotated
+
+from cyclopts import App
+
+from tocsin.cli.enums import choice
+from tocsin.cli.exits import Exit
+from tocsin.cli.json_output import print_json
+from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.messages import assign
+from tocsin.cli.outcome import report_outcome
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.schedules.reading import fetch_unless_deleted
+from tocsin.cli.terminal import note
+from tocsin.cli.typed_times import Lean, parse_time
+from tocsin.cli.values import Count, Id, Time
+from tocsin.cli.views.executions import execution_row, show_execution
+from tocsin.cli.views.times import Zone, stamp, zone_of
+from tocsin.client.connection import Connection, pages
+from tocsin.v1.execution_pb2 import (
+    CancelExecutionRequest,
+    Execution,
+    ExecutionState,
+    GetExecutionRequest,
+    ListExecutionsRequest,
+)
+
+app = App(name="execution")
+
+
+@app.command(sort_key=1)
+async def list_(
+    schedule_id: Id = None,
+    /,
+    *,
+    state: Annotated[list[int] | None, choice(ExecutionState)] = None,
+    behavior: Id = None,
+    entity: Id = None,
+    since: Time = None,
+    until: Time = None,
+    limit: Count = None,
+    remote: Remote = DEFAULT_REMOTE,
+) -> None:
+    """List executions, the latest due time first.
+
+    Parameters
+    ----------
+    schedule_id
+        Only of this schedule, which may have been deleted.
+    state
+        Only in this state. May be repeated.
+    behavior
+        Only of this behavior.
+    entity
+        Only on this entity.
+    since
+        Only those due at or after this time.
+    until
+        Only those due at or before this time.
+    limit
+        Stop after this many.
+    """
+    request = ListExecutionsRequest(page_size=min(limit or PAGE_SIZE, PAGE_SIZE))
+    assign(request, schedule_id=schedule_id, states=state, behavior_id=behavior, entity_id=entity)
+    async with remote.connect() as connection:
+        zone, now = await _zone(connection, schedule_id), datetime.now(UTC)
+        first = parse_time(since, zone, now, Lean.PAST).first if since else None
+        last = parse_time(until, zone, now, Lean.PAST).last if until else None
+        assign(request, start_time=first, end_time=last and last + timedelta(microseconds=1))
+        if (first or last) and not remote.json:
+            ends = [("from", first), ("up to", last)]
+            note(" ".join(["Due", *(f"{end} {stamp(at, zone)}" for end, at in ends if at)]) + ":")
+        await print_list(
+            (
+                page.executions
+                async for page in pages(connection.executions.ListExecutions, request)
+            ),
+            [*([] if schedule_id else ["schedule"]), "due", "state", "took", "execution"],
+            partial(execution_row, zone=zone, named=not schedule_id),
+            json=remote.json,
+            if_empty="No execution matches.",
+            limit=limit,
+        )
+
+
+@app.command(sort_key=2)
+async def get(execution_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
+    """Show one execution, with its attempts and its result."""
+    async with remote.connect() as connection:
+        await _show(connection, await _fetch(connection, execution_id), json=remote.json)
+
+
+@app.command(sort_key=3)
+async def wait(execution_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> Exit:
+    """Wait until an execution ends, even across a restart. Exit 1 unless it succeeded."""
+    async with remote.connect() as connection:
+        execution = await _fetch(connection, execution_id)
+        zone = await _zone(connection, execution.schedule_id)
+        return await report_outcome(connection, execution, zone, json=remote.json)
+
+
+@app.command(sort_key=4)
+async def cancel(execution_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
+    """Cancel an execution that is planned, waiting for a retry, or running."""
+    request = CancelExecutionRequest(execution_id=execution_id)
+    async with remote.connect() as connection:
+        execution = (await connection.executions.CancelExecution(request)).execution
+        await _show(connection, execution, json=remote.json)
+
+
+async def _fetch(connection: Connection, execution_id: str) -> Execution:
+    request = GetExecutionRequest(execution_id=execution_id)
+    return (await connection.executions.GetExecution(request)).execution
+
+
+async def _zone(connection: Connection, schedule_id: str | None) -> Zone:
+    schedule = await fetch_unless_deleted(connection, schedule_id) if schedule_id else None
+    return zone_of(schedule) if schedule else None
+
+
+async def _show(connection: Connection, execution: Execution, *, json: bool) -> None:
+    if json:
+        print_json(execution)
+    else:
+        show_execution(execution, await _zone(connection, execution.schedule_id))

@@ -1,0 +1,1 @@
+"""Sets of flags that several commands share. Each writes itself into an API message."""

@@ -1,0 +1,68 @@
+"""The flags that say what a run is given."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+from google.protobuf.struct_pb2 import Struct
+
+from tocsin.cli.values import Text
+from tocsin.client.values import from_struct, to_struct
+from tocsin.domain.errors import Invalid
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ArgumentFlags:
+    entity: Annotated[Text, Parameter(metavar="ID")] = None
+    """What to run the behavior on."""
+
+    arg: Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")] = ()
+    """One argument: `name=text`, or `name:=JSON` as in `keep:=7`. May be repeated."""
+
+    arguments: Annotated[Text, Parameter(metavar="JSON")] = None
+    """All the arguments: a JSON object, `@FILE`, or `@-` for standard input."""
+
+    def over(self, base: Struct | None = None) -> Struct | None:
+        """`base` with these flags laid over it, or None if no argument was given."""
+        if self.arguments is None and not self.arg:
+            return None
+        values = from_struct(base or Struct()) if self.arguments is None else _whole(self.arguments)
+        values.update(map(_pair, self.arg))
+        try:
+            return to_struct(values)
+        except ValueError as error:
+            raise Invalid(str(error)) from None
+
+
+def _whole(text: str) -> dict[str, Any]:
+    source: str | bytes = text
+    if text.startswith("@"):
+        source = sys.stdin.buffer.read() if text == "@-" else Path(text[1:]).read_bytes()
+    values = _decode(source, "--arguments")
+    if not isinstance(values, dict):
+        raise Invalid('--arguments must be a JSON object, like {"keep": 7}')
+    return values
+
+
+def _pair(text: str) -> tuple[str, object]:
+    name, equals, value = text.partition("=")
+    if not (equals and name.removesuffix(":")):
+        raise Invalid(f"--arg {text!r} has no name and value: write name=text or name:=JSON")
+    if name.endswith(":"):
+        return name[:-1], _decode(value, f"--arg {name[:-1]}")
+    return name, value
+
+
+def _decode(source: str | bytes, flag: str) -> object:
+    try:
+        return json.loads(source)
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"{flag} is not valid JSON: {error}") from None
+
+
+NO_ARGUMENT_FLAGS = ArgumentFlags()

@@ -1,0 +1,126 @@
+"""`tocsin grant`."""
+
+from typing import Annotated
+
+from cyclopts import App
+
+from tocsin.cli.enums import choice, word
+from tocsin.cli.json_output import print_json
+from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.messages import assign, build
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.table import Row
+from tocsin.cli.terminal import say
+from tocsin.cli.values import Id
+from tocsin.client.connection import pages
+from tocsin.domain.errors import Invalid
+from tocsin.v1.access_pb2 import (
+    AccessLevel,
+    DeleteGrantRequest,
+    Grant,
+    ListGrantsRequest,
+    SetGrantRequest,
+)
+
+app = App(name="grant")
+
+
+@app.command(sort_key=1)
+async def set_(
+    principal: str,
+    level: Annotated[int, choice(AccessLevel)],
+    /,
+    *,
+    schedule: Id = None,
+    behavior: Id = None,
+    remote: Remote = DEFAULT_REMOTE,
+) -> None:
+    """Give a principal a level on a schedule or a behavior, in place of any that it had.
+
+    Parameters
+    ----------
+    principal
+        A token's principal, `user:SUBJECT` of a JWT, or `group:NAME`.
+    level
+        `invoke` is for a behavior, and the others are for a schedule.
+    schedule
+        On this schedule.
+    behavior
+        On this behavior.
+    """
+    grant = _grant(principal, schedule, behavior)
+    assign(grant, level=level)
+    async with remote.connect() as connection:
+        grant = (await connection.access.SetGrant(SetGrantRequest(grant=grant))).grant
+    if remote.json:
+        print_json(grant)
+    else:
+        say(f"{principal} now has {word(AccessLevel, grant.level)} on {_resource(grant)}.")
+
+
+@app.command(sort_key=2)
+async def list_(
+    *,
+    principal: Id = None,
+    schedule: Id = None,
+    behavior: Id = None,
+    remote: Remote = DEFAULT_REMOTE,
+) -> None:
+    """List the grants that you may change.
+
+    Parameters
+    ----------
+    principal
+        Only to this principal.
+    schedule
+        Only on this schedule.
+    behavior
+        Only on this behavior.
+    """
+    request = build(
+        ListGrantsRequest,
+        principal=principal,
+        schedule_id=schedule,
+        behavior_id=behavior,
+        page_size=PAGE_SIZE,
+    )
+    headings = ("principal", "level", "on")
+    async with remote.connect() as connection:
+        found = (page.grants async for page in pages(connection.access.ListGrants, request))
+        await print_list(found, headings, _row, json=remote.json, if_empty="No grant matches.")
+
+
+@app.command(sort_key=3)
+async def delete(
+    principal: str, /, *, schedule: Id = None, behavior: Id = None, remote: Remote = DEFAULT_REMOTE
+) -> None:
+    """Take a principal's grant away.
+
+    Parameters
+    ----------
+    schedule
+        On this schedule.
+    behavior
+        On this behavior.
+    """
+    grant = _grant(principal, schedule, behavior)
+    async with remote.connect() as connection:
+        reply = await connection.access.DeleteGrant(DeleteGrantRequest(grant=grant))
+    if remote.json:
+        print_json(reply)
+    else:
+        say(f"{principal} no longer has a grant on {_resource(grant)}.")
+
+
+def _grant(principal: str, schedule_id: str | None, behavior_id: str | None) -> Grant:
+    if (schedule_id is None) == (behavior_id is None):
+        raise Invalid("give either --schedule or --behavior")
+    return build(Grant, principal=principal, schedule_id=schedule_id, behavior_id=behavior_id)
+
+
+def _resource(grant: Grant) -> str:
+    return f"schedule {grant.schedule_id}" if grant.schedule_id else f"behavior {grant.behavior_id}"
+
+
+def _row(grant: Grant) -> Row:
+    return Row([grant.principal, word(AccessLevel, grant.level), _resource(grant)])

@@ -1,0 +1,33 @@
+"""Waits for a run, shows how it went, and turns that into an exit code."""
+
+from tocsin.cli.exits import Exit
+from tocsin.cli.json_output import print_json
+from tocsin.cli.progress import progress
+from tocsin.cli.terminal import say
+from tocsin.cli.views.executions import owner, show_execution
+from tocsin.cli.views.times import Zone, dated
+from tocsin.cli.views.words import hint
+from tocsin.client.connection import Connection
+from tocsin.v1.execution_pb2 import EXECUTION_STATE_SUCCEEDED, Execution
+
+
+async def report_start(
+    connection: Connection, execution: Execution, zone: Zone, *, wait: bool, json: bool
+) -> Exit:
+    if wait:
+        return await report_outcome(connection, execution, zone, json=json)
+    if json:
+        print_json(execution)
+    else:
+        say("Started ", (owner(execution), "bold"), f" for {dated(execution.due_time, zone)}.")
+        hint("For the outcome", "execution", "wait", execution.execution_id)
+    return Exit.OK
+
+
+async def report_outcome(
+    connection: Connection, execution: Execution, zone: Zone, *, json: bool
+) -> Exit:
+    with progress(f"Waiting for {owner(execution)}"):
+        execution = await connection.wait(execution.execution_id)
+    print_json(execution) if json else show_execution(execution, zone)
+    return Exit.OK if execution.state == EXECUTION_STATE_SUCCEEDED else Exit.FAILED

@@ -1,0 +1,85 @@
+"""`tocsin preview`. It runs the server's own rules, here."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from tocsin.api.preview import preview as preview_schedule
+from tocsin.cli.flags.retries import NO_RETRY_FLAGS, RetryFlags
+from tocsin.cli.flags.timing import NO_TIMING_FLAGS, TimingFlags
+from tocsin.cli.json_output import print_json
+from tocsin.cli.messages import assign, build
+from tocsin.cli.table import Row, table
+from tocsin.cli.terminal import Part, paragraph, say
+from tocsin.cli.typed_times import Lean, parse_time
+from tocsin.cli.values import Count, Text, Time
+from tocsin.cli.views.times import Zone, dated, relative, utc, zone_of
+from tocsin.cli.views.words import counted
+from tocsin.domain.errors import Invalid
+from tocsin.settings import Settings
+from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
+
+
+def preview(
+    expression: Annotated[Text, Parameter(metavar="CRON")] = None,
+    /,
+    *,
+    timing: TimingFlags = NO_TIMING_FLAGS,
+    count: Count = 10,
+    after: Time = None,
+    failing: Count = 0,
+    retries: RetryFlags = NO_RETRY_FLAGS,
+    json: Annotated[bool, Parameter(env_var="TOCSIN_JSON")] = False,
+) -> None:
+    """Say what a schedule means and when it would run. Needs no server.
+
+    For example: `tocsin preview "0 0 9 * * MON" --zone Europe/Paris`, or, to see retries,
+    `tocsin preview --every 10m --backoff quadratic --failing 5`.
+
+    Parameters
+    ----------
+    expression
+        A cron expression, in quotes. The same as `--cron`.
+    count
+        How many times to show, up to 1,000.
+    after
+        Suppose that it is now this time.
+    failing
+        Suppose that this many attempts fail before one succeeds.
+    json
+        Print JSON.
+    """
+    if expression is not None:
+        if timing.cron is not None:
+            raise Invalid("give the cron expression once")
+        timing = replace(timing, cron=expression)
+    request = build(PreviewScheduleRequest, count=count, failing_attempts=failing)
+    timing.write_into(request.schedule)
+    assign(request.schedule, retry_policy=retries.over())
+    zone, now = zone_of(request.schedule), datetime.now(UTC).replace(microsecond=0)
+    if after:
+        now = parse_time(after, zone, now, Lean.FUTURE).first
+    reply = preview_schedule(request, now, Settings().default_max_delay)
+    if json:
+        print_json(reply)
+        return
+    paragraph(reply.description, "bold")
+    if after:
+        say((f"Seen from {dated(now, zone)}", "dim"))
+    if failing:
+        say((f"With the first {counted(failing, 'attempt')} failing", "dim"))
+    table((), _rows(reply, zone, now, failing or 0), indent="  ")
+    if len(reply.times) < (count or 0):
+        say(("  and no more", "dim") if reply.times else "  It would never run.")
+
+
+def _rows(reply: PreviewScheduleResponse, zone: Zone, now: datetime, failing: int) -> list[Row]:
+    rows = []
+    for place, (time, attempt) in enumerate(zip(reply.times, reply.attempts, strict=True)):
+        outcome = ("fails", "red") if place < failing else ("succeeds", "green")
+        kind = f"retry {attempt - 1}" if attempt > 1 else "due"
+        story: list[Part] = [kind, outcome] if failing else []
+        rows.append(Row([dated(time, zone), (relative(utc(time), now), "dim"), *story]))
+    return rows

@@ -1,0 +1,1 @@
+"""`tocsin schedule`. `commands` lists its commands."""

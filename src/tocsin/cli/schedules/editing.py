@@ -1,0 +1,158 @@
+"""`tocsin schedule create`, `update` and `delete`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+from uuid import uuid4
+
+from cyclopts import Parameter
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from tocsin.cli.flags.definition import NO_DEFINITION_FLAGS, DefinitionFlags
+from tocsin.cli.json_output import print_json
+from tocsin.cli.messages import build
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.schedules.reading import fetch
+from tocsin.cli.terminal import say
+from tocsin.cli.values import Id, Text
+from tocsin.cli.views.schedules import echo_schedule
+from tocsin.domain.errors import Invalid
+from tocsin.v1.schedule_pb2 import (
+    SCHEDULE_STATE_DEACTIVATED,
+    CreateScheduleRequest,
+    DeleteScheduleRequest,
+    Schedule,
+    UpdateScheduleRequest,
+)
+
+_CLEARABLE = {
+    "name": "display_name",
+    "labels": "labels",
+    "entity": "entity_id",
+    "arguments": "arguments",
+    "zone": "time_zone",
+    "start": "start_time",
+    "end": "end_time",
+    "max-runs": "max_runs",
+    "jitter": "jitter",
+    "exclusions": "exclusions",
+    "max-delay": "max_delay",
+    "catch-up": "catch_up",
+    "overlap": "overlap",
+    "retries": "retry_policy",
+}
+
+
+async def create(
+    schedule_id: Id = None,
+    /,
+    *,
+    definition: DefinitionFlags = NO_DEFINITION_FLAGS,
+    deactivated: bool = False,
+    dry_run: bool = False,
+    remote: Remote = DEFAULT_REMOTE,
+) -> None:
+    """Create a schedule, and say what it means and when it will run.
+
+    For example: `tocsin schedule create nightly --behavior backup --cron "0 0 2 * * *"`.
+    Any retry flag replaces the behavior's retry policy as a whole.
+
+    Parameters
+    ----------
+    schedule_id
+        Its id. Generated if left out.
+    deactivated
+        Create it deactivated.
+    dry_run
+        Check it and show it, but store nothing.
+    """
+    if not definition.behavior:
+        raise Invalid("say what to run with --behavior; `tocsin behavior list` shows the choices")
+    schedule = build(
+        Schedule, schedule_id=schedule_id, state=SCHEDULE_STATE_DEACTIVATED if deactivated else None
+    )
+    definition.write_into(schedule)
+    request = CreateScheduleRequest(
+        schedule=schedule, validate_only=dry_run, request_id=str(uuid4())
+    )
+    async with remote.connect() as connection:
+        schedule = (await connection.schedules.CreateSchedule(request)).schedule
+    if remote.json:
+        print_json(schedule)
+    else:
+        echo_schedule("Would create" if dry_run else "Created", schedule)
+
+
+async def update(
+    schedule_id: str,
+    /,
+    *,
+    definition: DefinitionFlags = NO_DEFINITION_FLAGS,
+    clear: Annotated[Sequence[str], Parameter(choices=_CLEARABLE, metavar="FIELD")] = (),
+    remove_label: Annotated[Sequence[str], Parameter(metavar="KEY")] = (),
+    etag: Text = None,
+    dry_run: bool = False,
+    remote: Remote = DEFAULT_REMOTE,
+) -> None:
+    """Change what the flags name, and nothing else.
+
+    `--label`, `--arg`, `--exclude` and the retry flags add to what is there. A deactivated
+    schedule stays so.
+
+    Parameters
+    ----------
+    clear
+        First put this back to its default. May be repeated.
+    remove_label
+        Remove this label. May be repeated.
+    etag
+        Refuse if the schedule has changed since it had this etag.
+    dry_run
+        Check it and show it, but store nothing.
+    """
+    if definition == NO_DEFINITION_FLAGS and not clear and not remove_label:
+        raise Invalid("say what to change; `tocsin schedule update --help` lists the flags")
+    async with remote.connect() as connection:
+        # Its etag goes back with it, so what is added to cannot have changed meanwhile.
+        schedule = await fetch(connection, schedule_id)
+        read_etag, schedule.etag = schedule.etag, etag or schedule.etag
+        names = _remove(schedule, clear, remove_label) + definition.write_into(schedule)
+        request = UpdateScheduleRequest(
+            schedule=schedule, update_mask=FieldMask(paths=sorted({*names})), validate_only=dry_run
+        )
+        schedule = (await connection.schedules.UpdateSchedule(request)).schedule
+    if remote.json:
+        print_json(schedule)
+    elif dry_run:
+        echo_schedule("Would update", schedule)
+    else:
+        echo_schedule("No change to" if schedule.etag == read_etag else "Updated", schedule)
+
+
+async def delete(
+    schedule_id: str, /, *, etag: Text = None, remote: Remote = DEFAULT_REMOTE
+) -> None:
+    """Delete a schedule. A running attempt finishes, and the history stays.
+
+    Parameters
+    ----------
+    etag
+        Refuse if the schedule has changed since it had this etag.
+    """
+    request = build(DeleteScheduleRequest, schedule_id=schedule_id, etag=etag)
+    async with remote.connect() as connection:
+        reply = await connection.schedules.DeleteSchedule(request)
+    print_json(reply) if remote.json else say(f"Deleted {schedule_id}. Its history stays.")
+
+
+def _remove(schedule: Schedule, fields: Sequence[str], labels: Sequence[str]) -> list[str]:
+    for key in {*labels}:
+        if key not in schedule.labels:
+            raise Invalid(f"{schedule.schedule_id} has no label {key!r}")
+        del schedule.labels[key]
+    names = [_CLEARABLE[field] for field in fields]
+    for name in names:
+        schedule.ClearField(name)  # type: ignore[arg-type]
+    if "retry_policy" in names:
+        # Or retry flags would be laid over the policy that was just cleared.
+        schedule.ClearField("effective_retry_policy")
+    return [*names, "labels"] if labels else names

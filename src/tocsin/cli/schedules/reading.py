@@ -1,0 +1,96 @@
+"""`tocsin schedule get` and `list`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from cyclopts import Parameter
+from grpc import StatusCode
+
+from tocsin.cli.enums import choice
+from tocsin.cli.json_output import print_json
+from tocsin.cli.labels import parse_labels
+from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.messages import assign
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.values import Count, Id, Text
+from tocsin.cli.views.schedules import HEADINGS, schedule_row, show_schedule
+from tocsin.client.connection import CallError, Connection, pages
+from tocsin.v1.execution_pb2 import ListExecutionsRequest
+from tocsin.v1.schedule_pb2 import GetScheduleRequest, ListSchedulesRequest, Schedule, ScheduleState
+
+
+async def get(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
+    """Show one schedule: how it stands, what it means, and its next times."""
+    async with remote.connect() as connection:
+        schedule = await fetch(connection, schedule_id)
+    print_json(schedule) if remote.json else show_schedule(schedule)
+
+
+async def list_(
+    *,
+    failing: bool = False,
+    state: Annotated[list[int] | None, choice(ScheduleState)] = None,
+    behavior: Id = None,
+    entity: Id = None,
+    label: Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")] = (),
+    search: Text = None,
+    soonest: bool = False,
+    limit: Count = None,
+    remote: Remote = DEFAULT_REMOTE,
+) -> None:
+    """List schedules, each with its last outcome, its error and its next run.
+
+    Parameters
+    ----------
+    failing
+        Only those that have failed since their last success, deactivated or not.
+    state
+        Only in this state. May be repeated.
+    behavior
+        Only of this behavior.
+    entity
+        Only on this entity.
+    label
+        Only with this label. May be repeated.
+    search
+        Only with this text in the id or the name.
+    soonest
+        Only those that are due again, the soonest first.
+    limit
+        Stop after this many.
+    """
+    request = ListSchedulesRequest(
+        labels=parse_labels(label), failing=failing, soonest_first=soonest
+    )
+    assign(request, states=state, behavior_id=behavior, entity_id=entity, search=search)
+    if_empty = (
+        "No schedule matches."
+        if request.ListFields()
+        else "There are no schedules yet. `tocsin schedule create --help` shows how to make one."
+    )
+    request.page_size = min(limit or PAGE_SIZE, PAGE_SIZE)
+    async with remote.connect() as connection:
+        found = (
+            page.schedules async for page in pages(connection.schedules.ListSchedules, request)
+        )
+        await print_list(
+            found, HEADINGS, schedule_row, json=remote.json, if_empty=if_empty, limit=limit
+        )
+
+
+async def fetch(connection: Connection, schedule_id: str) -> Schedule:
+    request = GetScheduleRequest(schedule_id=schedule_id)
+    return (await connection.schedules.GetSchedule(request)).schedule
+
+
+async def fetch_unless_deleted(connection: Connection, schedule_id: str) -> Schedule | None:
+    """None if only its history is left. An id with no history either was mistyped, and raises."""
+    try:
+        return await fetch(connection, schedule_id)
+    except CallError as error:
+        if error.code is not StatusCode.NOT_FOUND:
+            raise
+        history = ListExecutionsRequest(schedule_id=schedule_id, page_size=1)
+        if not (await connection.executions.ListExecutions(history)).executions:
+            raise
+    return None

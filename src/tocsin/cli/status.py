@@ -1,0 +1,92 @@
+"""`tocsin status`."""
+
+from collections.abc import Sequence
+
+from tocsin.cli.json_output import print_json, to_plain
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.table import Row, table
+from tocsin.cli.terminal import facts, say
+from tocsin.cli.views.hold import show_hold
+from tocsin.cli.views.schedules import HEADINGS, schedule_row
+from tocsin.cli.views.times import relative, roughly, stamp, utc
+from tocsin.cli.views.words import counted, hint
+from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
+from tocsin.v1.execution_pb2 import HourSummary, SummarizeExecutionsRequest
+from tocsin.v1.schedule_pb2 import ListSchedulesRequest, ListSchedulesResponse
+
+_FAILING_SHOWN = 10
+
+
+async def status(*, remote: Remote = DEFAULT_REMOTE) -> None:
+    """Say how things stand: a hold, failing schedules, unreachable executors, the last day."""
+    async with remote.connect() as connection:
+        now = await connection.cluster.GetStatus(GetStatusRequest())
+        day = await connection.executions.SummarizeExecutions(SummarizeExecutionsRequest())
+        if remote.json:
+            print_json(to_plain(now) | to_plain(day))
+            return
+        request = ListSchedulesRequest(failing=True, page_size=_FAILING_SHOWN)
+        failing = await connection.schedules.ListSchedules(request)
+    say((f"Tocsin {now.version}", "bold"), f" at {remote.server}")
+    facts(
+        [
+            ("Time", stamp(now.time)),
+            ("You", now.principal),
+            ("Schedules", _schedules(now)),
+            ("Running", f"{now.running_executions:,}"),
+            ("Waiting", (_waiting(now), "yellow")),
+            ("Last 24h", _outcomes(day.hours)),
+        ]
+    )
+    _show_trouble(now, failing)
+
+
+def _schedules(now: GetStatusResponse) -> str:
+    counts = {
+        "active": now.active_schedules,
+        "in retry": now.retry_schedules,
+        "deactivated": now.deactivated_schedules,
+        "finished": now.finished_schedules,
+    }
+    return ", ".join(f"{count:,} {state}" for state, count in counts.items() if count) or "none"
+
+
+def _waiting(now: GetStatusResponse) -> str:
+    if not now.HasField("oldest_waiting_time") or not now.waiting_schedules:
+        return ""
+    oldest = relative(now.oldest_waiting_time, utc(now.time))
+    return f"{counted(now.waiting_schedules, 'schedule')}; the oldest was due {oldest}"
+
+
+def _outcomes(hours: Sequence[HourSummary]) -> str:
+    bound = "at least " if any(hour.truncated for hour in hours) else ""
+    lateness = max(hour.max_lateness.ToTimedelta() for hour in hours)
+    return (
+        f"{bound}{sum(hour.succeeded for hour in hours):,} succeeded,"
+        f" {sum(hour.failed for hour in hours):,} failed,"
+        f" {sum(hour.skipped for hour in hours):,} skipped"
+        + (f"; at worst {roughly(lateness)} late" if lateness else "")
+    )
+
+
+def _show_trouble(now: GetStatusResponse, failing: ListSchedulesResponse) -> None:
+    if now.HasField("hold"):
+        say()
+        show_hold(now.hold)
+        hint("To see what a release would start", "forecast")
+    if now.unreachable_executors:
+        say()
+        say(("Unreachable executors", "bold red"))
+        rows = [
+            Row([found.behavior_id, f"{found.waiting_schedules:,} waiting"], found.detail, "red")
+            for found in now.unreachable_executors
+        ]
+        table((), rows, indent="  ")
+    say()
+    if not failing.schedules:
+        say(("No schedule is failing.", "green"))
+        return
+    say(("Failing schedules", "bold red"))
+    table(HEADINGS, [schedule_row(schedule) for schedule in failing.schedules], indent="  ")
+    if failing.next_page_token:
+        hint("There are more", "schedule", "list", "--failing")

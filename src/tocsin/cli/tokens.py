@@ -1,0 +1,74 @@
+"""`tocsin token`."""
+
+from datetime import UTC, datetime
+
+from cyclopts import App
+
+from tocsin.cli.json_output import print_json
+from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.table import Row
+from tocsin.cli.terminal import note, say
+from tocsin.cli.typed_times import Lean, parse_time
+from tocsin.cli.values import Time
+from tocsin.cli.views.times import relative, when
+from tocsin.client.connection import pages
+from tocsin.v1.access_pb2 import (
+    CreateTokenRequest,
+    ListTokensRequest,
+    RevokeTokenRequest,
+    TokenInfo,
+)
+
+app = App(name="token")
+
+
+@app.command(sort_key=1)
+async def create(
+    principal: str, /, *, expires: Time = None, remote: Remote = DEFAULT_REMOTE
+) -> None:
+    """Make an API token. It is shown this once, alone on standard output.
+
+    Parameters
+    ----------
+    principal
+        Who its bearer is. Grants are given to this name.
+    expires
+        When it stops working, as in `90d` or `2027-01-01`. Default never.
+    """
+    request = CreateTokenRequest(principal=principal)
+    if expires:
+        period = parse_time(expires, None, datetime.now(UTC), Lean.FUTURE)
+        request.expire_time.FromDatetime(period.first)
+    async with remote.connect() as connection:
+        reply = await connection.access.CreateToken(request)
+    if remote.json:
+        print_json(reply)
+        return
+    note(f"Created token {reply.info.token_id} for {principal}.")
+    note(f"It expires {when(reply.info.expire_time)}." if expires else "It never expires.")
+    note("Keep it now: it cannot be shown again.")
+    say(reply.token)
+
+
+@app.command(sort_key=2)
+async def list_(*, remote: Remote = DEFAULT_REMOTE) -> None:
+    """List tokens, without their secret part."""
+    request = ListTokensRequest(page_size=PAGE_SIZE)
+    headings = ("token", "principal", "created", "expires")
+    async with remote.connect() as connection:
+        found = (page.tokens async for page in pages(connection.access.ListTokens, request))
+        await print_list(found, headings, _row, json=remote.json, if_empty="There are no tokens.")
+
+
+@app.command(sort_key=3)
+async def revoke(token_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
+    """Delete a token. It stops working on every replica within seconds."""
+    async with remote.connect() as connection:
+        reply = await connection.access.RevokeToken(RevokeTokenRequest(token_id=token_id))
+    print_json(reply) if remote.json else say(f"Revoked {token_id}.")
+
+
+def _row(token: TokenInfo) -> Row:
+    expires = relative(token.expire_time) if token.HasField("expire_time") else "never"
+    return Row([token.token_id, token.principal, relative(token.create_time), expires])

@@ -1,0 +1,1 @@
+"""How times and resources are put into words."""

@@ -1,0 +1,125 @@
+"""Executions and their events, for people."""
+
+import json
+from datetime import datetime
+
+from google.protobuf.struct_pb2 import Struct
+
+from tocsin.cli.enums import word
+from tocsin.cli.table import Row
+from tocsin.cli.terminal import Part, facts, paragraph, say
+from tocsin.cli.views.times import Zone, roughly, stamp, utc, when
+from tocsin.client.values import from_struct
+from tocsin.v1 import execution_pb2
+from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
+from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
+
+_STYLES = {
+    execution_pb2.EXECUTION_STATE_CREATED: "dim",
+    execution_pb2.EXECUTION_STATE_RUNNING: "cyan",
+    execution_pb2.EXECUTION_STATE_RETRYING: "yellow",
+    execution_pb2.EXECUTION_STATE_SUCCEEDED: "green",
+    execution_pb2.EXECUTION_STATE_FAILED: "bold red",
+    execution_pb2.EXECUTION_STATE_SKIPPED: "magenta",
+    execution_pb2.EXECUTION_STATE_CANCELLED: "dim",
+}
+
+
+def state_of(state: ExecutionState.ValueType) -> tuple[str, str]:
+    return word(ExecutionState, state), _STYLES.get(state, "")
+
+
+def verdict(execution: Execution) -> tuple[str, str]:
+    """`skipped (outdated)`"""
+    state, style = state_of(execution.state)
+    reason = word(Reason, execution.reason).replace("-", " ")
+    return f"{state} ({reason})" if reason else state, style
+
+
+def owner(execution: Execution | Event) -> str:
+    return execution.schedule_id or f"{execution.behavior_id} (invoked)"
+
+
+def due(execution: Execution, zone: Zone) -> str:
+    if execution.HasField("covers_until"):
+        return f"{stamp(execution.due_time, zone)} to {stamp(execution.covers_until, zone)}"
+    return when(execution.due_time, zone)
+
+
+def took(execution: Execution) -> str:
+    ended = [attempt for attempt in execution.attempts if attempt.HasField("end_time")]
+    return roughly(utc(ended[-1].end_time) - utc(ended[-1].start_time)) if ended else ""
+
+
+def inline(struct: Struct) -> str:
+    return json.dumps(from_struct(struct), ensure_ascii=False) if struct.fields else ""
+
+
+def execution_row(execution: Execution, zone: Zone, *, named: bool) -> Row:
+    cells = [*([owner(execution)] if named else []), *outcome_row(execution, zone).cells]
+    remarks = [
+        "manual" if execution.trigger == TRIGGER_MANUAL and execution.schedule_id else "",
+        f"{len(execution.attempts)} attempts" if len(execution.attempts) > 1 else "",
+        covering(execution, zone),
+        execution.detail,
+    ]
+    return Row([*cells, (execution.execution_id, "dim")], "; ".join(filter(None, remarks)), "")
+
+
+def outcome_row(execution: Execution, zone: Zone) -> Row:
+    cells: list[Part] = [
+        stamp(execution.due_time, zone),
+        state_of(execution.state),
+        took(execution),
+    ]
+    return Row(cells, execution.detail, "")
+
+
+def show_execution(execution: Execution, zone: Zone = None) -> None:
+    say((owner(execution), "bold"), "  ", verdict(execution))
+    facts([("Why", execution.detail), ("Due", due(execution, zone)), *run_facts(execution, zone)])
+
+
+def run_facts(execution: Execution, zone: Zone) -> list[tuple[str, Part]]:
+    planned = execution.HasField("next_attempt_time") and execution.attempts
+    return [
+        *((f"Attempt {attempt.number}", _attempt(attempt, zone)) for attempt in execution.attempts),
+        ("Next attempt", when(execution.next_attempt_time, zone) if planned else ""),
+        ("Result", inline(execution.result)),
+        ("Behavior", execution.behavior_id),
+        ("Entity", execution.entity_id),
+        ("Started by", execution.started_by),
+        ("Execution", execution.execution_id),
+    ]
+
+
+def show_event(event: Event, time_format: str = "%H:%M:%S") -> None:
+    def clock(moment: datetime) -> str:
+        same_day = moment.astimezone().date() == utc(event.time).astimezone().date()
+        return f"{moment.astimezone():{'%H:%M:%S' if same_day else '%Y-%m-%d %H:%M:%S'}}"
+
+    state, style = state_of(event.state)
+    until = f" to {clock(utc(event.covers_until))}" if event.HasField("covers_until") else ""
+    attempt = f", attempt {event.attempt}" if event.attempt > 1 else ""
+    detail = f": {' '.join(event.detail.split())}" if event.detail else ""
+    paragraph(
+        f"{owner(event)}  due {clock(utc(event.due_time))}{until}{attempt}{detail}",
+        "dim" if style == "dim" else "",
+        lead=[(f"{utc(event.time).astimezone():{time_format}}  ", "dim"), (f"{state:<11}", style)],
+    )
+
+
+def covering(execution: Execution, zone: Zone) -> str:
+    if not execution.HasField("covers_until"):
+        return ""
+    return f"with every due time up to {stamp(execution.covers_until, zone)}"
+
+
+def _attempt(attempt: Attempt, zone: Zone) -> Part:
+    started = stamp(attempt.start_time, zone)
+    if not attempt.HasField("end_time"):
+        return f"{started}, still running"
+    length = roughly(utc(attempt.end_time) - utc(attempt.start_time))
+    if attempt.error:
+        return f"{started}, failed after {length}:\n{attempt.error}"
+    return f"{started}, took {length}"

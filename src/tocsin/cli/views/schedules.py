@@ -1,0 +1,132 @@
+"""Schedules, for people."""
+
+from tocsin.cli.enums import word
+from tocsin.cli.labels import format_labels
+from tocsin.cli.table import Row
+from tocsin.cli.terminal import Part, facts, paragraph, say
+from tocsin.cli.views.executions import inline, state_of
+from tocsin.cli.views.retries import describe_retries
+from tocsin.cli.views.times import relative, stamp, when, zone_of
+from tocsin.cli.views.words import counted
+from tocsin.domain.spans import format_span
+from tocsin.v1 import schedule_pb2
+from tocsin.v1.schedule_pb2 import CatchUp, Overlap, Schedule, ScheduleState
+
+HEADINGS = ("schedule", "state", "last run", "next run", "timing")
+
+_STYLES = {
+    schedule_pb2.SCHEDULE_STATE_ACTIVE: "green",
+    schedule_pb2.SCHEDULE_STATE_RETRY: "bold red",
+    schedule_pb2.SCHEDULE_STATE_DEACTIVATED: "yellow",
+    schedule_pb2.SCHEDULE_STATE_FINISHED: "dim",
+}
+
+
+def standing(schedule: Schedule) -> tuple[str, str]:
+    return word(ScheduleState, schedule.state), _STYLES.get(schedule.state, "")
+
+
+def schedule_row(schedule: Schedule) -> Row:
+    last: Part = ("never", "dim")
+    if schedule.HasField("last_execution_time"):
+        state, style = state_of(schedule.last_execution_status)
+        last = (f"{state} {relative(schedule.last_execution_time)}", style)
+    planned = schedule.HasField("next_execution_time")
+    upcoming: Part = relative(schedule.next_execution_time) if planned else ("never", "dim")
+    cells: list[Part] = [
+        schedule.schedule_id,
+        standing(schedule),
+        last,
+        upcoming,
+        _timing(schedule),
+    ]
+    return Row(cells, schedule.last_error, "red")
+
+
+def echo_schedule(headline: str, schedule: Schedule) -> None:
+    """Says what a definition means, so that a slip shows before the first run does."""
+    say(f"{headline} ", (schedule.schedule_id, "bold"), "  ", standing(schedule))
+    facts([*_plan(schedule, 3), *_policies(schedule)])
+
+
+def show_schedule(schedule: Schedule) -> None:
+    zone = zone_of(schedule)
+    last: Part = ""
+    if schedule.HasField("last_execution_time"):
+        state, style = state_of(schedule.last_execution_status)
+        last = (f"{state}, {when(schedule.last_execution_time, zone)}", style)
+    failures = counted(schedule.retry_counter, "attempt") + " since the last success"
+    editor = f" by {schedule.updated_by}" if schedule.updated_by else ""
+    say((schedule.schedule_id, "bold"), "  ", standing(schedule))
+    if schedule.display_name:
+        paragraph(schedule.display_name, lead=["  "])
+    facts(
+        [
+            ("Error", (schedule.last_error, "red")),
+            ("Failed", failures if schedule.retry_counter else ""),
+            ("Waiting", (schedule.future.detail, "yellow")),
+            ("Last run", last),
+            *_plan(schedule, 5),
+            ("Cron", schedule.cron),
+            *_policies(schedule),
+            ("Labels", format_labels(schedule.labels)),
+            ("Started", counted(schedule.run_count, "scheduled run")),
+            ("Changed", stamp(schedule.update_time, zone) + editor),
+            ("Etag", schedule.etag),
+        ]
+    )
+
+
+def next_run(schedule: Schedule) -> str:
+    if schedule.HasField("next_execution_time"):
+        return when(schedule.next_execution_time, zone_of(schedule))
+    if schedule.state != schedule_pb2.SCHEDULE_STATE_DEACTIVATED:
+        return "never: no due time is left"
+    if schedule.deactivated_by == "tocsin":
+        return "never: its retry policy deactivated it"
+    by = f" by {schedule.deactivated_by}" if schedule.deactivated_by else ""
+    return f"never: it was deactivated{by}"
+
+
+def _plan(schedule: Schedule, count: int) -> list[tuple[str, Part]]:
+    upcoming = schedule.upcoming_times[:count]
+    times = "\n".join(when(time, zone_of(schedule)) for time in upcoming)
+    retrying = schedule.retry_counter and schedule.HasField("next_execution_time")
+    sooner = retrying and upcoming and schedule.next_execution_time != upcoming[0]
+    on = f" on {schedule.entity_id}" if schedule.entity_id else ""
+    return [
+        ("When", schedule.description),
+        ("Retry", next_run(schedule) if sooner else ""),
+        ("Next", times or next_run(schedule)),
+        ("Runs", schedule.behavior_id + on),
+        ("Arguments", inline(schedule.arguments)),
+    ]
+
+
+def _policies(schedule: Schedule) -> list[tuple[str, Part]]:
+    zone = zone_of(schedule)
+    excluded = (
+        "..".join(dict.fromkeys([dates.first_date, dates.last_date or dates.first_date]))
+        for dates in schedule.exclusions
+    )
+    jitter = schedule.jitter.ToTimedelta()
+    return [
+        ("From", stamp(schedule.start_time, zone) if schedule.HasField("start_time") else ""),
+        ("Until", stamp(schedule.end_time, zone) if schedule.HasField("end_time") else ""),
+        ("At most", counted(schedule.max_runs, "run") if schedule.max_runs else ""),
+        ("Not on", ", ".join(excluded)),
+        ("Jitter", f"up to {format_span(jitter)}" if jitter else ""),
+        ("Retries", describe_retries(schedule.effective_retry_policy)),
+        ("If late", f"skipped after {format_span(schedule.effective_max_delay.ToTimedelta())}"),
+        ("Catch-up", word(CatchUp, schedule.catch_up)),
+        ("Overlap", word(Overlap, schedule.overlap)),
+    ]
+
+
+def _timing(schedule: Schedule) -> str:
+    match schedule.WhichOneof("timing"):
+        case "every":
+            return f"every {format_span(schedule.every.ToTimedelta())}"
+        case "at":
+            return "once"
+    return f"{schedule.cron} {schedule.time_zone or 'UTC'}"

@@ -1,0 +1,56 @@
+"""Times for people. One that is shown in full always has its zone, and can be typed back in."""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from tocsin.domain.spans import format_span
+from tocsin.domain.zones import load_zone
+from tocsin.v1.schedule_pb2 import Schedule
+
+Moment = datetime | Timestamp
+Zone = tzinfo | None
+"""None is this machine's zone."""
+
+
+def zone_of(schedule: Schedule) -> tzinfo:
+    return load_zone(schedule.time_zone or "UTC")
+
+
+def utc(moment: Moment) -> datetime:
+    return moment.ToDatetime(UTC) if isinstance(moment, Timestamp) else moment
+
+
+def stamp(moment: Moment, zone: Zone = None) -> str:
+    """`2026-03-01 02:00:00 CET`"""
+    return f"{utc(moment).astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
+
+
+def dated(moment: Moment, zone: Zone = None) -> str:
+    """`Sun 2026-03-01 02:00:00 CET`"""
+    return f"{utc(moment).astimezone(zone):%a} {stamp(moment, zone)}"
+
+
+def when(moment: Moment, zone: Zone = None) -> str:
+    """`Sun 2026-03-01 02:00:00 CET (in 3h10m)`, with the reader's own clock if that differs."""
+    there, here = utc(moment).astimezone(zone), utc(moment).astimezone()
+    day = "" if here.date() == there.date() else f"{here:%a} "
+    local = "" if here.utcoffset() == there.utcoffset() else f", {day}{here:%H:%M %Z}"
+    return f"{dated(moment, zone)} ({relative(moment)}{local})"
+
+
+def relative(moment: Moment, now: datetime | None = None) -> str:
+    """`in 3h10m`, `5s ago`"""
+    ahead = utc(moment) - (now or datetime.now(UTC))
+    if abs(ahead) < timedelta(seconds=1):
+        return "now"
+    return f"in {roughly(ahead)}" if ahead > timedelta() else f"{roughly(-ahead)} ago"
+
+
+def roughly(span: timedelta) -> str:
+    """A span to two units at most."""
+    seconds = max(span.total_seconds(), 0)
+    if seconds < 1:
+        return f"{round(seconds * 1000)}ms"
+    step = 1 if seconds < 600 else 60 if seconds < 86_400 else 3600 if seconds < 864_000 else 86_400
+    return format_span(timedelta(seconds=round(seconds / step) * step))
