@@ -89,3 +89,14 @@ async def test_stopping_waits_out_the_grace_and_then_for_clean_up(grace):
 
     assert cleaned.is_set()
     assert outcome.failure.message == ("" if grace else "the executor was stopped")
+
+
+async def test_a_burst_of_calls_waits_for_a_busy_loop(kit):
+    kit.behavior("job")(lambda run: None)
+    async with kit.serving("127.0.0.1:0") as address:
+        with grpc.insecure_channel(address) as channel:
+            execute = ExecutorServiceStub(channel).Execute
+            # Nothing is awaited here, so they all arrive before the loop can take one.
+            calls = [execute.future(attempt("job")) for _ in range(2500)]
+            codes = await asyncio.to_thread(lambda: {call.code() for call in calls})
+    assert codes == {grpc.StatusCode.OK}

@@ -19,6 +19,7 @@ from tocsin.v1.behavior_pb2_grpc import BehaviorServiceStub
 from tocsin.v1.cluster_pb2_grpc import ClusterServiceStub
 from tocsin.v1.execution_pb2 import (
     Execution,
+    GetExecutionRequest,
     WaitExecutionRequest,
     WatchExecutionsRequest,
     WatchExecutionsResponse,
@@ -56,6 +57,7 @@ class Connection:
         self._metadata = (("authorization", bearer(token, "the token")),) if token else ()
         self._replicas = Replicas(self.server, tls or Tls.from_environment())
         self._timeout = timeout
+        self._has_answered = False
         channel = cast(grpc.aio.Channel, _StubChannel(self._call))
         self.access = AccessServiceStub(channel)
         self.behaviors = BehaviorServiceStub(channel)
@@ -74,6 +76,8 @@ class Connection:
 
     async def wait(self, execution_id: str) -> Execution:
         """Returns the execution once it is final, however long that takes and across restarts."""
+        if not self._has_answered:  # A wrong address must not pass for an outage.
+            await self.executions.GetExecution(GetExecutionRequest(execution_id=execution_id))
         request = WaitExecutionRequest(execution_id=execution_id)
         backoff = pauses()
         while True:
@@ -126,9 +130,11 @@ class Connection:
         while True:
             try:
                 async with self._replicas.channel() as channel:
-                    return await bind(channel)(
+                    reply = await bind(channel)(
                         request, timeout=timeout or self._timeout, metadata=self._metadata
                     )
+                self._has_answered = True
+                return reply
             except CallError as error:
                 if error.code is not StatusCode.UNAVAILABLE or not repeats:
                     raise

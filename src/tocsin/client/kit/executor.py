@@ -29,6 +29,18 @@ from tocsin.v1.executor_pb2_grpc import add_ExecutorServiceServicer_to_server
 
 DEFAULT_LISTEN = "127.0.0.1:7500"
 
+_SERVER_OPTIONS = (
+    ("grpc.so_reuseport", 0),
+    # gRPC would drop calls once 1,000 are waiting for the loop, which a burst on the hour does.
+    ("grpc.server.max_pending_requests", 100_000),
+    ("grpc.server.max_pending_requests_hard_limit", 100_000),
+    # Breaks the calls of a replica that went silent before, by default, their leases lapse and
+    # their retries start.
+    ("grpc.keepalive_time_ms", 5_000),
+    ("grpc.keepalive_timeout_ms", 15_000),
+    ("grpc.http2.ping_timeout_ms", 15_000),
+)
+
 _HandlerT = TypeVar("_HandlerT", bound=Handler)
 
 
@@ -112,7 +124,7 @@ class Executor:
         self._check_exposure(host)
         # An attempt's own token is all that a detached run needs, and no other can expire on it.
         async with Connection(self._server, token="", tls=self._server_tls) as connection:
-            server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+            server = grpc.aio.server(options=_SERVER_OPTIONS)
             address = f"{host}:{self._bind(server, listen)}"
             service = Service(self._implementations, self._authorization, connection)
             add_ExecutorServiceServicer_to_server(service, server)
@@ -128,7 +140,10 @@ class Executor:
     async def _serve_until_signalled(self, listen: str) -> None:
         async def serve() -> None:
             async with self.serving(listen):
-                await asyncio.Event().wait()
+                try:
+                    await asyncio.Event().wait()
+                finally:
+                    log.info("stopping: running attempts have %g s to finish", self._grace)
 
         # The first signal starts the drain, and a second cuts it short.
         serving = asyncio.create_task(serve())

@@ -62,18 +62,19 @@ class Service(ExecutorServiceServicer):
         """
         closing_calls = asyncio.create_task(server.stop(grace + _CLEAN_UP_SECONDS))
         try:
-            await self._idle(grace)
+            await self._idle(closing_calls, grace)
         finally:
             self._stopped = True
             self._runner.cancel_all(_STOPPED)
-            await self._idle(_CLEAN_UP_SECONDS)
+            await self._idle(closing_calls, _CLEAN_UP_SECONDS)
             self._runner.close()
             await self._detached.close()
             await closing_calls
 
-    async def _idle(self, seconds: float) -> None:
+    async def _idle(self, closing_calls: asyncio.Task[None], seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
+                await asyncio.shield(closing_calls)
                 await self._runner.idle()
                 await self._detached.idle()
 
