@@ -14,8 +14,8 @@ from tocsin.domain.errors import Invalid
 
 _HINTS = {
     r"cron:\s*[*@]": "put a cron expression that starts with * or @ in quotes",
+    r"^```": "this line is a Markdown fence: remove it",
     r"\t": "YAML takes spaces here, not a tab",
-    r"\xa0": "this line has a no-break space: type an ordinary one",
     r"^(<{7}|={7}|>{7})": "this line is left from a merge conflict",
 }
 
@@ -55,7 +55,10 @@ def _json_as_yaml(path: Path, text: str) -> str:
         json.loads(text, parse_constant=refuse, parse_int=str)
     except json.JSONDecodeError as error:
         cause = f"this is not valid JSON at column {error.colno}: {error.msg}"
-        raise Place(path, error.lineno).problem(cause) from None
+        hint = "" if text.strip() else " (the file is empty)"
+        if re.match(r"/[/*]|#", text[error.pos :]) or text[: error.pos].rstrip().endswith(","):
+            hint = " (JSON has no comments, and no comma before a closing bracket)"
+        raise Place(path, error.lineno).problem(cause + hint) from None
     # In JSON a tab is only ever spacing, and these others are only ever text.
     text = text.replace("\t", " ")
     return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", text)
@@ -63,6 +66,10 @@ def _json_as_yaml(path: Path, text: str) -> str:
 
 def _syntax_problem(path: Path, text: str, error: MarkedYAMLError) -> Invalid:
     number = error.problem_mark.line
+    # One that follows a key's colon or indents it is only noticed on a later line.
+    odd_space = re.search(r"(?m)^[ \w-]*:?\xa0", text)
+    if odd_space and (first := text.count("\n", 0, odd_space.start())) <= number:
+        return Place(path, first + 1).problem("this line has a no-break space: type a plain one")
     line = "".join(text.split("\n")[number : number + 1])
     cause = f"this is not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line != number:

@@ -49,8 +49,8 @@ def split_input(text: str) -> tuple[str, str]:
 
 
 def _line(place: Place, text: str) -> Setting | Job:
-    if "\0" in text:
-        raise place.problem("this line holds NUL: save the file as plain UTF-8")
+    if "\0" in text or text.startswith("\x1b"):
+        raise place.problem("this line has a control character: save the file as plain UTF-8")
     # A space after a backslash belongs to the command.
     text = re.sub(r"(?<![\\ \t])[ \t]+\Z", "", text)
     if setting := _SETTING.fullmatch(text):

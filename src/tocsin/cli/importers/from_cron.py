@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import tzlocal
@@ -12,7 +12,8 @@ import tzlocal
 from tocsin.cli.files.source import Place, Problems
 from tocsin.cli.importers.crontab import Job, Setting, read_crontab, split_input
 from tocsin.cli.importers.output import Imported
-from tocsin.cli.importers.owners import is_in_cron_d, owner_of
+from tocsin.cli.importers.owners import is_account, is_in_cron_d, owner_of
+from tocsin.cli.importers.programs import main_program
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
@@ -31,11 +32,6 @@ _NO_EFFECT = {
     "START_HOURS_RANGE": "it does not carry over",
     "LOGNAME": "it is always the job's user, as in cron",
 }
-_WRAPPERS = re.compile(
-    r"(ba|da|z)?sh|python[0-9.]*|php[0-9.]*|perl|ruby|node|bundle|exec|env|sudo|nice|ionice"
-    r"|flock|timeout|chronic|nohup|if|then|root"
-)
-_PRELUDES = {"[", "cd", "test", "sleep", "export", "source", ".", "command", "umask", "fi"}
 
 
 @dataclass
@@ -83,6 +79,8 @@ class CronImport(Imported):
         run, stdin = split_input(rest)
         if not run.strip():
             raise job.place.problem("this has no command")
+        if not is_account(user):
+            self.remark(job.place, f"this machine has no user {user!r}, which the executor needs")
         zone = self._zone(settings.get("CRON_TZ"))
         crontab = owner or job.place.path.name
         name = self._name(crontab, user, run, stdin)
@@ -105,7 +103,7 @@ class CronImport(Imported):
         The address keeps apart the same job on two machines that share a server.
         """
         identity = repr((self.address, crontab, user, run, stdin)).encode()
-        name = f"{_program(run)}-{hashlib.sha256(identity).hexdigest()[:6]}"
+        name = f"{main_program(run)}-{hashlib.sha256(identity).hexdigest()[:6]}"
         self._uses[name] += 1
         return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
 
@@ -130,19 +128,3 @@ def _split_user(job: Job) -> tuple[str, str]:
     if found := re.fullmatch(r"(\w[\w.@$-]*)[ \t]+(.+)", job.rest):
         return found[1], found[2]
     raise job.place.problem("a system crontab needs a user, then a command, after the times")
-
-
-def _program(run: str) -> str:
-    """A word to know a job by. Only a program's name is taken: its arguments may be passwords."""
-    for words in map(str.split, re.split(r"&&|\|\||[;(){}]", run)):
-        if not words or words[0] in _PRELUDES or words[0] == "if":
-            continue
-        for word in words:
-            path = PurePosixPath(word.strip("'\""))
-            if word in ("-c", "-e", "-r") or word[0] in "<>|":
-                break
-            if not re.match(r"-|[0-9.]+[smhd]?$|\w+=|.*\.lock$", word) and not _WRAPPERS.fullmatch(
-                path.name
-            ):
-                return "-".join(re.findall(r"[^\W_]+", path.stem.lower()))[:40] or "job"
-    return "job"

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from tocsin.cli.files.source import STDIN, name_of
 from tocsin.cli.importers.crontab import Job
+from tocsin.cli.importers.programs import WRAPPER
 from tocsin.domain.errors import Invalid
 
 _SAY_WHICH = "pass --system if it has a user column, or --user NAME if it is one user's"
 _SPOOLS = ("/cron/crontabs", "/spool/cron", "/cron/tabs", "/at/tabs", "/etc/crontabs")
 _STARTS_A_COMMAND = {"[", "cd", "command", "if", "test"}
-_BUILT_IN = _STARTS_A_COMMAND | {"!", ".", "(", "{", "eval", "exec", "source", "time"}
+_BUILT_IN = _STARTS_A_COMMAND | {"eval", "for", "source", "time", "while"}
 
 
 def owner_of(path: Path, jobs: Sequence[Job]) -> str | None:
@@ -31,7 +32,7 @@ def owner_of(path: Path, jobs: Sequence[Job]) -> str | None:
             )
         return None
     uid = uid or os.geteuid()
-    if uid == 0 and (not path.is_file() or (_is_account(path.stem) and path.stem != "root")):
+    if uid == 0 and (not path.is_file() or (is_account(path.stem) and path.stem != "root")):
         raise Invalid(f"{name_of(path)} may not be root's own crontab: say whose with --user NAME")
     try:
         return pwd.getpwuid(uid).pw_name
@@ -46,21 +47,27 @@ def is_in_cron_d(path: Path) -> bool:
 def _has_user_column(path: Path, jobs: Sequence[Job]) -> bool:
     if is_in_cron_d(path) or path.absolute().parts[-2:] == ("etc", "crontab"):
         return True
-    with_user = [job for job in jobs if _starts_with_user(job.rest)]
-    if with_user and len(with_user) < len(jobs):
-        first = with_user[0]
+    suspects = [job for job in jobs if _may_start_with_user(job.rest)]
+    if len(suspects) == len(jobs) and all(is_account(job.rest.split()[0]) for job in jobs):
+        return True
+    if suspects:
+        first = suspects[0]
         raise first.place.problem(f"{first.rest.split()[0]!r} may be a user: {_SAY_WHICH}")
-    return bool(with_user)
+    return False
 
 
-def _starts_with_user(rest: str) -> bool:
-    first, second, *_ = [*rest.split(), "", ""]
-    if not re.fullmatch(r"[\w.-]+", first) or second[:1] in "-<>|&;" or first in _BUILT_IN:
+def _may_start_with_user(rest: str) -> bool:
+    words = re.match(r"(\w[\w.-]*)[ \t]+([^\s<>|&;-]\S*)", rest)
+    if not words or words[1] in _BUILT_IN:
         return False
-    return not shutil.which(first) and (_is_account(first) or second in _STARTS_A_COMMAND)
+    first, second = words.groups()
+    if second in _STARTS_A_COMMAND:
+        return is_account(first) or not shutil.which(first)
+    is_program = shutil.which(first) or WRAPPER.fullmatch(first)
+    return not is_program and (is_account(first) or second.startswith("/"))
 
 
-def _is_account(name: str) -> bool:
+def is_account(name: str) -> bool:
     try:
         return bool(pwd.getpwnam(name))
     except KeyError:

@@ -59,7 +59,7 @@ def account_of(user: str) -> pwd.struct_passwd:
     except (KeyError, ValueError):
         raise Invalid(f"this machine has no user {user!r}") from None
     if os.geteuid() not in (0, account.pw_uid):
-        raise Invalid(f"only root or {user} can run a command as {user}: start the executor so")
+        raise Invalid(f"this executor cannot become {user}: start it as that user, or as root")
     return account
 
 
