@@ -14,6 +14,13 @@ from tests.support.waiting import PATIENCE, eventually
 from tocsin.v1 import executor_pb2_grpc
 from tocsin.v1.executor_pb2 import ExecuteBatchResponse, ExecuteRequest, ExecuteResponse
 
+SERVER_OPTIONS = [
+    ("grpc.so_reuseport", 0),
+    # gRPC otherwise cancels calls once about 1,000 wait for the loop.
+    ("grpc.server.max_pending_requests", 100_000),
+    ("grpc.server.max_pending_requests_hard_limit", 100_000),
+]
+
 
 def succeed(**result):
     return ExecuteResponse(result=result)
@@ -171,7 +178,7 @@ class Executor:
             call.ended = datetime.now(UTC)
 
     async def _listen(self):
-        self._server = grpc.aio.server(options=[("grpc.so_reuseport", 0)])
+        self._server = grpc.aio.server(options=SERVER_OPTIONS)
         executor_pb2_grpc.add_ExecutorServiceServicer_to_server(self, self._server)
         if self._credentials:
             self._server.add_secure_port(self.address, self._credentials)
