@@ -28,17 +28,17 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from tocsin.v1 import executor_pb2 as tocsin_dot_v1_dot_executor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19tocsin/v1/execution.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18tocsin/v1/executor.proto\"\x88\x04\n\tExecution\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tentity_id\x18\x04 \x01(\t\x12#\n\x07trigger\x18\x05 \x01(\x0e\x32\x12.tocsin.v1.Trigger\x12,\n\x08\x64ue_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x35\n\x11next_attempt_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x05state\x18\x08 \x01(\x0e\x32\x19.tocsin.v1.ExecutionState\x12!\n\x06reason\x18\t \x01(\x0e\x32\x11.tocsin.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\n \x01(\t\x12\x30\n\x0c\x63overs_until\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x08\x61ttempts\x18\x0c \x03(\x0b\x32\x12.tocsin.v1.Attempt\x12\'\n\x06result\x18\r \x01(\x0b\x32\x17.google.protobuf.Struct\x12,\n\x08\x65nd_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nstarted_by\x18\x0f \x01(\t\"\x86\x01\n\x07\x41ttempt\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x65rror\x18\x04 \x01(\t\"\xd2\x02\n\x05\x45vent\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tentity_id\x18\x04 \x01(\t\x12,\n\x08\x64ue_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x05state\x18\x06 \x01(\x0e\x32\x19.tocsin.v1.ExecutionState\x12\x0f\n\x07\x61ttempt\x18\x07 \x01(\x05\x12!\n\x06reason\x18\x08 \x01(\x0e\x32\x11.tocsin.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\t \x01(\t\x12(\n\x04time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63overs_until\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"+\n\x13GetExecutionRequest\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\"?\n\x14GetExecutionResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution\"\x84\x02\n\x15ListExecutionsRequest\x12\x13\n\x0bschedule_id\x18\x01 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x02 \x01(\t\x12\x11\n\tentity_id\x18\x03 \x01(\t\x12)\n\x06states\x18\x04 \x03(\x0e\x32\x19.tocsin.v1.ExecutionState\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x07 \x01(\x05\x12\x12\n\npage_token\x18\x08 \x01(\t\"[\n\x16ListExecutionsResponse\x12(\n\nexecutions\x18\x01 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\",\n\x14WaitExecutionRequest\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\"@\n\x15WaitExecutionResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution\".\n\x16\x43\x61ncelExecutionRequest\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\"B\n\x17\x43\x61ncelExecutionResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution\"\x7f\n\x15InvokeBehaviorRequest\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x11\n\tentity_id\x18\x02 \x01(\t\x12*\n\targuments\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"A\n\x16InvokeBehaviorResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution\"\x90\x01\n\x16WatchExecutionsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tentity_id\x18\x04 \x01(\t\x12)\n\x06states\x18\x05 \x03(\x0e\x32\x19.tocsin.v1.ExecutionState\"K\n\x17WatchExecutionsResponse\x12 \n\x06\x65vents\x18\x01 \x03(\x0b\x32\x10.tocsin.v1.Event\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"\x1c\n\x1aSummarizeExecutionsRequest\"D\n\x1bSummarizeExecutionsResponse\x12%\n\x05hours\x18\x01 \x03(\x0b\x32\x16.tocsin.v1.HourSummary\"\xb5\x01\n\x0bHourSummary\x12.\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tsucceeded\x18\x02 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x05\x12\x0f\n\x07skipped\x18\x04 \x01(\x05\x12/\n\x0cmax_lateness\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x11\n\ttruncated\x18\x06 \x01(\x08\"2\n\x19HeartbeatExecutionRequest\x12\x15\n\rattempt_token\x18\x01 \x01(\t\"Y\n\x1aHeartbeatExecutionResponse\x12\x11\n\tcancelled\x18\x01 \x01(\x08\x12(\n\x05lease\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x8e\x01\n\x18\x43ompleteExecutionRequest\x12\x15\n\rattempt_token\x18\x01 \x01(\t\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructH\x00\x12%\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x12.tocsin.v1.FailureH\x00\x42\t\n\x07outcome\"-\n\x19\x43ompleteExecutionResponse\x12\x10\n\x08recorded\x18\x01 \x01(\x08*\x80\x02\n\x0e\x45xecutionState\x12\x1f\n\x1b\x45XECUTION_STATE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x45XECUTION_STATE_CREATED\x10\x01\x12\x1b\n\x17\x45XECUTION_STATE_RUNNING\x10\x02\x12\x1c\n\x18\x45XECUTION_STATE_RETRYING\x10\x03\x12\x1d\n\x19\x45XECUTION_STATE_SUCCEEDED\x10\x04\x12\x1a\n\x16\x45XECUTION_STATE_FAILED\x10\x05\x12\x1b\n\x17\x45XECUTION_STATE_SKIPPED\x10\x06\x12\x1d\n\x19\x45XECUTION_STATE_CANCELLED\x10\x07*\xe2\x02\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x13\n\x0fREASON_OUTDATED\x10\x01\x12\x15\n\x11REASON_SUPERSEDED\x10\x02\x12\x12\n\x0eREASON_OVERLAP\x10\x03\x12\x13\n\x0fREASON_REPLACED\x10\x04\x12\x13\n\x0fREASON_EXCLUDED\x10\x05\x12\x1c\n\x18REASON_PERMANENT_FAILURE\x10\x06\x12\x1c\n\x18REASON_RETRIES_EXHAUSTED\x10\x07\x12\x13\n\x0fREASON_GAVE_WAY\x10\x08\x12\x16\n\x12REASON_DEACTIVATED\x10\t\x12\x12\n\x0eREASON_DELETED\x10\n\x12\x16\n\x12REASON_RESCHEDULED\x10\x0b\x12\x14\n\x10REASON_REQUESTED\x10\x0c\x12\x13\n\x0fREASON_RESOLVED\x10\r\x12\x16\n\x12REASON_UNREACHABLE\x10\x0e\x32\xc4\x06\n\x10\x45xecutionService\x12O\n\x0cGetExecution\x12\x1e.tocsin.v1.GetExecutionRequest\x1a\x1f.tocsin.v1.GetExecutionResponse\x12U\n\x0eListExecutions\x12 .tocsin.v1.ListExecutionsRequest\x1a!.tocsin.v1.ListExecutionsResponse\x12R\n\rWaitExecution\x12\x1f.tocsin.v1.WaitExecutionRequest\x1a .tocsin.v1.WaitExecutionResponse\x12X\n\x0f\x43\x61ncelExecution\x12!.tocsin.v1.CancelExecutionRequest\x1a\".tocsin.v1.CancelExecutionResponse\x12U\n\x0eInvokeBehavior\x12 .tocsin.v1.InvokeBehaviorRequest\x1a!.tocsin.v1.InvokeBehaviorResponse\x12Z\n\x0fWatchExecutions\x12!.tocsin.v1.WatchExecutionsRequest\x1a\".tocsin.v1.WatchExecutionsResponse0\x01\x12\x64\n\x13SummarizeExecutions\x12%.tocsin.v1.SummarizeExecutionsRequest\x1a&.tocsin.v1.SummarizeExecutionsResponse\x12\x61\n\x12HeartbeatExecution\x12$.tocsin.v1.HeartbeatExecutionRequest\x1a%.tocsin.v1.HeartbeatExecutionResponse\x12^\n\x11\x43ompleteExecution\x12#.tocsin.v1.CompleteExecutionRequest\x1a$.tocsin.v1.CompleteExecutionResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19tocsin/v1/execution.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18tocsin/v1/executor.proto\"\x88\x04\n\tExecution\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tentity_id\x18\x04 \x01(\t\x12#\n\x07trigger\x18\x05 \x01(\x0e\x32\x12.tocsin.v1.Trigger\x12,\n\x08\x64ue_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x35\n\x11next_attempt_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x05state\x18\x08 \x01(\x0e\x32\x19.tocsin.v1.ExecutionState\x12!\n\x06reason\x18\t \x01(\x0e\x32\x11.tocsin.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\n \x01(\t\x12\x30\n\x0c\x63overs_until\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x08\x61ttempts\x18\x0c \x03(\x0b\x32\x12.tocsin.v1.Attempt\x12\'\n\x06result\x18\r \x01(\x0b\x32\x17.google.protobuf.Struct\x12,\n\x08\x65nd_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nstarted_by\x18\x0f \x01(\t\"\x86\x01\n\x07\x41ttempt\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x65rror\x18\x04 \x01(\t\"\xd2\x02\n\x05\x45vent\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tentity_id\x18\x04 \x01(\t\x12,\n\x08\x64ue_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x05state\x18\x06 \x01(\x0e\x32\x19.tocsin.v1.ExecutionState\x12\x0f\n\x07\x61ttempt\x18\x07 \x01(\x05\x12!\n\x06reason\x18\x08 \x01(\x0e\x32\x11.tocsin.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\t \x01(\t\x12(\n\x04time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63overs_until\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"+\n\x13GetExecutionRequest\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\"?\n\x14GetExecutionResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution\"\xa8\x02\n\x15ListExecutionsRequest\x12\x13\n\x0bschedule_id\x18\x01 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x02 \x01(\t\x12\x11\n\tentity_id\x18\x03 \x01(\t\x12)\n\x06states\x18\x04 \x03(\x0e\x32\x19.tocsin.v1.ExecutionState\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x07 \x01(\x05\x12\x12\n\npage_token\x18\x08 \x01(\t\x12\"\n\x07reasons\x18\t \x03(\x0e\x32\x11.tocsin.v1.Reason\"[\n\x16ListExecutionsResponse\x12(\n\nexecutions\x18\x01 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\",\n\x14WaitExecutionRequest\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\"@\n\x15WaitExecutionResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution\".\n\x16\x43\x61ncelExecutionRequest\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\"B\n\x17\x43\x61ncelExecutionResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution\"\x7f\n\x15InvokeBehaviorRequest\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x11\n\tentity_id\x18\x02 \x01(\t\x12*\n\targuments\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"A\n\x16InvokeBehaviorResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution\"\x90\x01\n\x16WatchExecutionsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tentity_id\x18\x04 \x01(\t\x12)\n\x06states\x18\x05 \x03(\x0e\x32\x19.tocsin.v1.ExecutionState\"K\n\x17WatchExecutionsResponse\x12 \n\x06\x65vents\x18\x01 \x03(\x0b\x32\x10.tocsin.v1.Event\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"\x1c\n\x1aSummarizeExecutionsRequest\"D\n\x1bSummarizeExecutionsResponse\x12%\n\x05hours\x18\x01 \x03(\x0b\x32\x16.tocsin.v1.HourSummary\"\xb5\x01\n\x0bHourSummary\x12.\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tsucceeded\x18\x02 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x05\x12\x0f\n\x07skipped\x18\x04 \x01(\x05\x12/\n\x0cmax_lateness\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x11\n\ttruncated\x18\x06 \x01(\x08\"2\n\x19HeartbeatExecutionRequest\x12\x15\n\rattempt_token\x18\x01 \x01(\t\"Y\n\x1aHeartbeatExecutionResponse\x12\x11\n\tcancelled\x18\x01 \x01(\x08\x12(\n\x05lease\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x8e\x01\n\x18\x43ompleteExecutionRequest\x12\x15\n\rattempt_token\x18\x01 \x01(\t\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.google.protobuf.StructH\x00\x12%\n\x07\x66\x61ilure\x18\x03 \x01(\x0b\x32\x12.tocsin.v1.FailureH\x00\x42\t\n\x07outcome\"-\n\x19\x43ompleteExecutionResponse\x12\x10\n\x08recorded\x18\x01 \x01(\x08*\x80\x02\n\x0e\x45xecutionState\x12\x1f\n\x1b\x45XECUTION_STATE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x45XECUTION_STATE_CREATED\x10\x01\x12\x1b\n\x17\x45XECUTION_STATE_RUNNING\x10\x02\x12\x1c\n\x18\x45XECUTION_STATE_RETRYING\x10\x03\x12\x1d\n\x19\x45XECUTION_STATE_SUCCEEDED\x10\x04\x12\x1a\n\x16\x45XECUTION_STATE_FAILED\x10\x05\x12\x1b\n\x17\x45XECUTION_STATE_SKIPPED\x10\x06\x12\x1d\n\x19\x45XECUTION_STATE_CANCELLED\x10\x07*\xe2\x02\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x13\n\x0fREASON_OUTDATED\x10\x01\x12\x15\n\x11REASON_SUPERSEDED\x10\x02\x12\x12\n\x0eREASON_OVERLAP\x10\x03\x12\x13\n\x0fREASON_REPLACED\x10\x04\x12\x13\n\x0fREASON_EXCLUDED\x10\x05\x12\x1c\n\x18REASON_PERMANENT_FAILURE\x10\x06\x12\x1c\n\x18REASON_RETRIES_EXHAUSTED\x10\x07\x12\x13\n\x0fREASON_GAVE_WAY\x10\x08\x12\x16\n\x12REASON_DEACTIVATED\x10\t\x12\x12\n\x0eREASON_DELETED\x10\n\x12\x16\n\x12REASON_RESCHEDULED\x10\x0b\x12\x14\n\x10REASON_REQUESTED\x10\x0c\x12\x13\n\x0fREASON_RESOLVED\x10\r\x12\x16\n\x12REASON_UNREACHABLE\x10\x0e\x32\xc4\x06\n\x10\x45xecutionService\x12O\n\x0cGetExecution\x12\x1e.tocsin.v1.GetExecutionRequest\x1a\x1f.tocsin.v1.GetExecutionResponse\x12U\n\x0eListExecutions\x12 .tocsin.v1.ListExecutionsRequest\x1a!.tocsin.v1.ListExecutionsResponse\x12R\n\rWaitExecution\x12\x1f.tocsin.v1.WaitExecutionRequest\x1a .tocsin.v1.WaitExecutionResponse\x12X\n\x0f\x43\x61ncelExecution\x12!.tocsin.v1.CancelExecutionRequest\x1a\".tocsin.v1.CancelExecutionResponse\x12U\n\x0eInvokeBehavior\x12 .tocsin.v1.InvokeBehaviorRequest\x1a!.tocsin.v1.InvokeBehaviorResponse\x12Z\n\x0fWatchExecutions\x12!.tocsin.v1.WatchExecutionsRequest\x1a\".tocsin.v1.WatchExecutionsResponse0\x01\x12\x64\n\x13SummarizeExecutions\x12%.tocsin.v1.SummarizeExecutionsRequest\x1a&.tocsin.v1.SummarizeExecutionsResponse\x12\x61\n\x12HeartbeatExecution\x12$.tocsin.v1.HeartbeatExecutionRequest\x1a%.tocsin.v1.HeartbeatExecutionResponse\x12^\n\x11\x43ompleteExecution\x12#.tocsin.v1.CompleteExecutionRequest\x1a$.tocsin.v1.CompleteExecutionResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tocsin.v1.execution_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EXECUTIONSTATE']._serialized_start=2896
-  _globals['_EXECUTIONSTATE']._serialized_end=3152
-  _globals['_REASON']._serialized_start=3155
-  _globals['_REASON']._serialized_end=3509
+  _globals['_EXECUTIONSTATE']._serialized_start=2932
+  _globals['_EXECUTIONSTATE']._serialized_end=3188
+  _globals['_REASON']._serialized_start=3191
+  _globals['_REASON']._serialized_end=3545
   _globals['_EXECUTION']._serialized_start=162
   _globals['_EXECUTION']._serialized_end=682
   _globals['_ATTEMPT']._serialized_start=685
@@ -50,39 +50,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETEXECUTIONRESPONSE']._serialized_start=1207
   _globals['_GETEXECUTIONRESPONSE']._serialized_end=1270
   _globals['_LISTEXECUTIONSREQUEST']._serialized_start=1273
-  _globals['_LISTEXECUTIONSREQUEST']._serialized_end=1533
-  _globals['_LISTEXECUTIONSRESPONSE']._serialized_start=1535
-  _globals['_LISTEXECUTIONSRESPONSE']._serialized_end=1626
-  _globals['_WAITEXECUTIONREQUEST']._serialized_start=1628
-  _globals['_WAITEXECUTIONREQUEST']._serialized_end=1672
-  _globals['_WAITEXECUTIONRESPONSE']._serialized_start=1674
-  _globals['_WAITEXECUTIONRESPONSE']._serialized_end=1738
-  _globals['_CANCELEXECUTIONREQUEST']._serialized_start=1740
-  _globals['_CANCELEXECUTIONREQUEST']._serialized_end=1786
-  _globals['_CANCELEXECUTIONRESPONSE']._serialized_start=1788
-  _globals['_CANCELEXECUTIONRESPONSE']._serialized_end=1854
-  _globals['_INVOKEBEHAVIORREQUEST']._serialized_start=1856
-  _globals['_INVOKEBEHAVIORREQUEST']._serialized_end=1983
-  _globals['_INVOKEBEHAVIORRESPONSE']._serialized_start=1985
-  _globals['_INVOKEBEHAVIORRESPONSE']._serialized_end=2050
-  _globals['_WATCHEXECUTIONSREQUEST']._serialized_start=2053
-  _globals['_WATCHEXECUTIONSREQUEST']._serialized_end=2197
-  _globals['_WATCHEXECUTIONSRESPONSE']._serialized_start=2199
-  _globals['_WATCHEXECUTIONSRESPONSE']._serialized_end=2274
-  _globals['_SUMMARIZEEXECUTIONSREQUEST']._serialized_start=2276
-  _globals['_SUMMARIZEEXECUTIONSREQUEST']._serialized_end=2304
-  _globals['_SUMMARIZEEXECUTIONSRESPONSE']._serialized_start=2306
-  _globals['_SUMMARIZEEXECUTIONSRESPONSE']._serialized_end=2374
-  _globals['_HOURSUMMARY']._serialized_start=2377
-  _globals['_HOURSUMMARY']._serialized_end=2558
-  _globals['_HEARTBEATEXECUTIONREQUEST']._serialized_start=2560
-  _globals['_HEARTBEATEXECUTIONREQUEST']._serialized_end=2610
-  _globals['_HEARTBEATEXECUTIONRESPONSE']._serialized_start=2612
-  _globals['_HEARTBEATEXECUTIONRESPONSE']._serialized_end=2701
-  _globals['_COMPLETEEXECUTIONREQUEST']._serialized_start=2704
-  _globals['_COMPLETEEXECUTIONREQUEST']._serialized_end=2846
-  _globals['_COMPLETEEXECUTIONRESPONSE']._serialized_start=2848
-  _globals['_COMPLETEEXECUTIONRESPONSE']._serialized_end=2893
-  _globals['_EXECUTIONSERVICE']._serialized_start=3512
-  _globals['_EXECUTIONSERVICE']._serialized_end=4348
+  _globals['_LISTEXECUTIONSREQUEST']._serialized_end=1569
+  _globals['_LISTEXECUTIONSRESPONSE']._serialized_start=1571
+  _globals['_LISTEXECUTIONSRESPONSE']._serialized_end=1662
+  _globals['_WAITEXECUTIONREQUEST']._serialized_start=1664
+  _globals['_WAITEXECUTIONREQUEST']._serialized_end=1708
+  _globals['_WAITEXECUTIONRESPONSE']._serialized_start=1710
+  _globals['_WAITEXECUTIONRESPONSE']._serialized_end=1774
+  _globals['_CANCELEXECUTIONREQUEST']._serialized_start=1776
+  _globals['_CANCELEXECUTIONREQUEST']._serialized_end=1822
+  _globals['_CANCELEXECUTIONRESPONSE']._serialized_start=1824
+  _globals['_CANCELEXECUTIONRESPONSE']._serialized_end=1890
+  _globals['_INVOKEBEHAVIORREQUEST']._serialized_start=1892
+  _globals['_INVOKEBEHAVIORREQUEST']._serialized_end=2019
+  _globals['_INVOKEBEHAVIORRESPONSE']._serialized_start=2021
+  _globals['_INVOKEBEHAVIORRESPONSE']._serialized_end=2086
+  _globals['_WATCHEXECUTIONSREQUEST']._serialized_start=2089
+  _globals['_WATCHEXECUTIONSREQUEST']._serialized_end=2233
+  _globals['_WATCHEXECUTIONSRESPONSE']._serialized_start=2235
+  _globals['_WATCHEXECUTIONSRESPONSE']._serialized_end=2310
+  _globals['_SUMMARIZEEXECUTIONSREQUEST']._serialized_start=2312
+  _globals['_SUMMARIZEEXECUTIONSREQUEST']._serialized_end=2340
+  _globals['_SUMMARIZEEXECUTIONSRESPONSE']._serialized_start=2342
+  _globals['_SUMMARIZEEXECUTIONSRESPONSE']._serialized_end=2410
+  _globals['_HOURSUMMARY']._serialized_start=2413
+  _globals['_HOURSUMMARY']._serialized_end=2594
+  _globals['_HEARTBEATEXECUTIONREQUEST']._serialized_start=2596
+  _globals['_HEARTBEATEXECUTIONREQUEST']._serialized_end=2646
+  _globals['_HEARTBEATEXECUTIONRESPONSE']._serialized_start=2648
+  _globals['_HEARTBEATEXECUTIONRESPONSE']._serialized_end=2737
+  _globals['_COMPLETEEXECUTIONREQUEST']._serialized_start=2740
+  _globals['_COMPLETEEXECUTIONREQUEST']._serialized_end=2882
+  _globals['_COMPLETEEXECUTIONRESPONSE']._serialized_start=2884
+  _globals['_COMPLETEEXECUTIONRESPONSE']._serialized_end=2929
+  _globals['_EXECUTIONSERVICE']._serialized_start=3548
+  _globals['_EXECUTIONSERVICE']._serialized_end=4384
 # @@protoc_insertion_point(module_scope)

@@ -395,6 +395,7 @@ class ListExecutionsRequest(_message.Message):
     END_TIME_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
     schedule_id: _builtins.str
     """Only of this schedule, which may have been deleted."""
     behavior_id: _builtins.str
@@ -417,6 +418,10 @@ class ListExecutionsRequest(_message.Message):
     def end_time(self) -> _timestamp_pb2.Timestamp:
         """Only those due before this time."""
 
+    @_builtins.property
+    def reasons(self) -> _containers.RepeatedScalarFieldContainer[Global___Reason.ValueType]:
+        """Only those that ended for one of these reasons."""
+
     def __init__(
         self,
         *,
@@ -428,10 +433,11 @@ class ListExecutionsRequest(_message.Message):
         end_time: _timestamp_pb2.Timestamp | None = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        reasons: _abc.Iterable[Global___Reason.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "end_time", b"end_time", "entity_id", b"entity_id", "page_size", b"page_size", "page_token", b"page_token", "schedule_id", b"schedule_id", "start_time", b"start_time", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "end_time", b"end_time", "entity_id", b"entity_id", "page_size", b"page_size", "page_token", b"page_token", "reasons", b"reasons", "schedule_id", b"schedule_id", "start_time", b"start_time", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -728,7 +734,7 @@ Global___SummarizeExecutionsResponse: _TypeAlias = SummarizeExecutionsResponse  
 
 @_typing.final
 class HourSummary(_message.Message):
-    """The executions that ended in one hour."""
+    """The final executions that were due in one hour."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -745,9 +751,7 @@ class HourSummary(_message.Message):
     skipped: _builtins.int
     """How many were skipped."""
     truncated: _builtins.bool
-    """Counting stops at 10,000 successes and 10,000 others. If it did, the figures
-    are lower bounds.
-    """
+    """Each count stops at 10,000. If one did, the figures are lower bounds."""
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """The start of the hour."""

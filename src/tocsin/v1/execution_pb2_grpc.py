@@ -132,7 +132,7 @@ class ExecutionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SummarizeExecutions(self, request, context):
-        """Counts the executions that ended in each hour of the last day.
+        """Counts the outcomes of the executions that were due in each hour of the last day.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

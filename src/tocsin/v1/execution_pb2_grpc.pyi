@@ -51,7 +51,7 @@ class ExecutionServiceStub:
     on any replica with the last cursor. An expired cursor is OUT_OF_RANGE.
     """
     SummarizeExecutions: _grpc.UnaryUnaryMultiCallable[_execution_pb2.SummarizeExecutionsRequest, _execution_pb2.SummarizeExecutionsResponse]
-    """Counts the executions that ended in each hour of the last day."""
+    """Counts the outcomes of the executions that were due in each hour of the last day."""
     HeartbeatExecution: _grpc.UnaryUnaryMultiCallable[_execution_pb2.HeartbeatExecutionRequest, _execution_pb2.HeartbeatExecutionResponse]
     """Renews the lease of a detached attempt. Needs no other token than the attempt's."""
     CompleteExecution: _grpc.UnaryUnaryMultiCallable[_execution_pb2.CompleteExecutionRequest, _execution_pb2.CompleteExecutionResponse]
@@ -80,7 +80,7 @@ class ExecutionServiceAsyncStub(ExecutionServiceStub):
     on any replica with the last cursor. An expired cursor is OUT_OF_RANGE.
     """
     SummarizeExecutions: _aio.UnaryUnaryMultiCallable[_execution_pb2.SummarizeExecutionsRequest, _execution_pb2.SummarizeExecutionsResponse]  # type: ignore[assignment]
-    """Counts the executions that ended in each hour of the last day."""
+    """Counts the outcomes of the executions that were due in each hour of the last day."""
     HeartbeatExecution: _aio.UnaryUnaryMultiCallable[_execution_pb2.HeartbeatExecutionRequest, _execution_pb2.HeartbeatExecutionResponse]  # type: ignore[assignment]
     """Renews the lease of a detached attempt. Needs no other token than the attempt's."""
     CompleteExecution: _aio.UnaryUnaryMultiCallable[_execution_pb2.CompleteExecutionRequest, _execution_pb2.CompleteExecutionResponse]  # type: ignore[assignment]
@@ -148,7 +148,7 @@ class ExecutionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _execution_pb2.SummarizeExecutionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_execution_pb2.SummarizeExecutionsResponse, _abc.Awaitable[_execution_pb2.SummarizeExecutionsResponse]]:
-        """Counts the executions that ended in each hour of the last day."""
+        """Counts the outcomes of the executions that were due in each hour of the last day."""
 
     @_abc_1.abstractmethod
     def HeartbeatExecution(

@@ -1,0 +1,174 @@
+"""Who may do what: the rule of every RPC, and the one check of grants against a rule."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from enum import Enum, StrEnum, auto
+
+from msgspec import Struct
+
+from tocsin.domain.errors import Denied
+
+
+class AccessLevel(StrEnum):
+    READ = "READ"
+    READ_WRITE = "READ_WRITE"
+    FULL_CONTROL = "FULL_CONTROL"
+    INVOKE = "INVOKE"
+
+
+SCHEDULE_LEVELS = (AccessLevel.READ, AccessLevel.READ_WRITE, AccessLevel.FULL_CONTROL)
+
+
+class Grant(Struct, frozen=True):
+    principal: str
+    resource_id: str
+    level: AccessLevel
+
+    @property
+    def on_behavior(self) -> bool:
+        return self.level is AccessLevel.INVOKE
+
+
+class Token(Struct, frozen=True):
+    token_id: str
+    principal: str
+    create_time: datetime
+    expire_time: datetime | None
+
+
+class Caller(Struct, frozen=True):
+    principal: str
+    groups: tuple[str, ...] = ()
+    admin: bool = False
+
+    @property
+    def viewer(self) -> list[str] | None:
+        """The principals whose grants bound what it sees, or None if nothing does."""
+        return None if self.admin else [self.principal, *self.groups]
+
+    def grants_as_creator(self, schedule_ids: list[str]) -> list[Grant]:
+        if self.admin:
+            return []
+        return [Grant(self.principal, name, AccessLevel.FULL_CONTROL) for name in schedule_ids]
+
+
+ADMIN = Caller("admin", admin=True)
+ANONYMOUS = Caller("anonymous", admin=True)
+"""Every caller of a server that has no authentication, and so listens only on loopback."""
+EXECUTOR = Caller("executor")
+
+
+class Audience(Enum):
+    ADMIN = auto()
+    MEMBER = auto()
+    """Any valid token. What it may touch is then a matter of grants."""
+    EXECUTOR = auto()
+    """Whoever holds the attempt's token."""
+
+
+class Rule(Struct, frozen=True):
+    audience: Audience = Audience.MEMBER
+    level: AccessLevel = AccessLevel.READ
+    """Needed on each existing schedule that the call touches."""
+    invoke: bool = False
+    """INVOKE is needed on the behavior that it names, or that the schedule will have."""
+    changes: bool = False
+    """It is audited."""
+
+
+_READS = Rule()
+_ADMIN_READS = Rule(Audience.ADMIN)
+_ADMIN_CHANGES = Rule(Audience.ADMIN, changes=True)
+_STOPS = Rule(level=AccessLevel.READ_WRITE, changes=True)
+_STARTS = Rule(level=AccessLevel.READ_WRITE, invoke=True, changes=True)
+_OWNS = Rule(level=AccessLevel.FULL_CONTROL, changes=True)
+
+REUSE_OF_ID = _OWNS
+
+RULES = {
+    "RegisterBehavior": _ADMIN_CHANGES,
+    "GetBehavior": Rule(invoke=True),
+    "ListBehaviors": _READS,
+    "DeleteBehavior": _ADMIN_CHANGES,
+    "CreateSchedule": _STARTS,
+    "GetSchedule": _READS,
+    "ListSchedules": _READS,
+    "UpdateSchedule": _STARTS,
+    "DeleteSchedule": _OWNS,
+    "DeactivateSchedule": _STOPS,
+    "ReactivateSchedule": _STARTS,
+    "TriggerSchedule": _STARTS,
+    "ApplySchedules": _STARTS,
+    "PreviewSchedule": _READS,
+    "ExplainSchedule": _READS,
+    "GetExecution": _READS,
+    "ListExecutions": _READS,
+    "WaitExecution": _READS,
+    "CancelExecution": _STOPS,
+    "InvokeBehavior": _STARTS,
+    "WatchExecutions": _READS,
+    "SummarizeExecutions": _READS,
+    "HeartbeatExecution": Rule(Audience.EXECUTOR),
+    "CompleteExecution": Rule(Audience.EXECUTOR),
+    "GetStatus": _READS,
+    "HoldDispatch": _ADMIN_CHANGES,
+    "ReleaseDispatch": _ADMIN_CHANGES,
+    "ForecastDispatch": _READS,
+    "CreateToken": _ADMIN_CHANGES,
+    "ListTokens": _ADMIN_READS,
+    "RevokeToken": _ADMIN_CHANGES,
+    "SetGrant": _OWNS,
+    "DeleteGrant": _OWNS,
+    "ListGrants": Rule(level=AccessLevel.FULL_CONTROL),
+}
+
+
+def rule_of(method: str) -> Rule:
+    if method not in RULES:
+        raise Denied(f"{method} has no access rule, so nobody may call it")
+    return RULES[method]
+
+
+def require_admin(caller: Caller, action: str) -> None:
+    if not caller.admin:
+        raise Denied(f"only the admin may {action}, and you are {caller.principal!r}")
+
+
+class Permit(Struct, frozen=True):
+    """A caller who is in the audience of an RPC, and the rule that it is still held to."""
+
+    caller: Caller
+    rule: Rule
+
+
+class Rights(Struct, frozen=True):
+    """A permit, with the caller's grants on the schedules and behaviors at hand."""
+
+    permit: Permit
+    levels: Mapping[str, AccessLevel] = {}
+    invocable: frozenset[str] = frozenset()
+
+    def level(self, schedule_id: str) -> AccessLevel | None:
+        """None means that the schedule does not exist for this caller."""
+        admin = self.permit.caller.admin
+        return AccessLevel.FULL_CONTROL if admin else self.levels.get(schedule_id)
+
+    def may_invoke(self, behavior_id: str) -> bool:
+        return self.permit.caller.admin or behavior_id in self.invocable
+
+    def allows(self, schedule_id: str, rule: Rule) -> bool:
+        level = self.level(schedule_id)
+        return level in SCHEDULE_LEVELS[SCHEDULE_LEVELS.index(rule.level) :]
+
+    def check(self, schedule_id: str, behavior_id: str) -> None:
+        """Holds the caller to the rule, on a schedule that it can see, with this behavior."""
+        caller, rule = self.permit.caller, self.permit.rule
+        if not self.allows(schedule_id, rule):
+            raise Denied(
+                f"this needs {rule.level} on the schedule, and {caller.principal!r} "
+                f"has {self.level(schedule_id)}"
+            )
+        if rule.invoke and not self.may_invoke(behavior_id):
+            raise Denied(
+                f"this needs INVOKE on behavior {behavior_id!r}, which {caller.principal!r} lacks"
+            )

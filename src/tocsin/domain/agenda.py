@@ -1,0 +1,129 @@
+"""An agenda is all that is open for one schedule. Every rule takes one and returns a decision."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from msgspec import Struct
+
+from tocsin.domain.execution import Execution, ExecutionState
+from tocsin.domain.outcome import AttemptKey
+from tocsin.domain.retry import EffectivePolicy, RetryPolicy, effective_policy
+from tocsin.domain.schedule import Job, Rules
+from tocsin.domain.timetable import TICK, Timetable
+
+
+class ScheduleState(StrEnum):
+    ACTIVE = "ACTIVE"
+    RETRY = "RETRY"
+    DEACTIVATED = "DEACTIVATED"
+    FINISHED = "FINISHED"
+    DELETED = "DELETED"
+    """Never shown. The row stays as long as its history, and keeps its lock and its grants."""
+
+
+STOPPED_STATES = frozenset({ScheduleState.DEACTIVATED, ScheduleState.DELETED})
+
+
+class WaitCause(StrEnum):
+    HOLD = "HOLD"
+    UNREACHABLE = "UNREACHABLE"
+    CONNECTING = "CONNECTING"
+    LIMIT = "LIMIT"
+
+
+class Agenda(Struct, frozen=True, gc=False):
+    schedule_id: str
+    job: Job
+    anchor: datetime
+    """A time in phase with `every`."""
+    future: Execution | None = None
+    open: tuple[Execution, ...] = ()
+    """Started executions that are not final, and manual ones about to start."""
+
+    state: ScheduleState = ScheduleState.ACTIVE
+    deactivated_by: str = ""
+    run_count: int = 0
+    retry_counter: int = 0
+    retries_spent: bool = False
+    last_error: str = ""
+    last_execution_id: str | None = None
+    last_execution_time: datetime | None = None
+    last_execution_status: ExecutionState | None = None
+
+    wake_time: datetime | None = None
+    """When the passing of time next calls for a decision."""
+    wait_cause: WaitCause | None = None
+    """What keeps a run from starting, if that is something outside this agenda."""
+    wait_since: datetime | None = None
+
+    @property
+    def timetable(self) -> Timetable:
+        return Timetable(self.schedule_id, self.job.rules, self.anchor)
+
+    def find(self, execution_id: str) -> Execution | None:
+        executions = (*self.open, self.future) if self.future else self.open
+        return next((e for e in executions if e.execution_id == execution_id), None)
+
+    def upcoming(self) -> Iterator[datetime]:
+        """The planned times from the future on, less those that are excluded."""
+        if self.future is None:
+            return
+        timetable = self.timetable
+        max_runs, run_count = self.job.rules.max_runs, self.run_count
+        due: datetime | None = self.future.due_time
+        while due is not None and not 0 < max_runs <= run_count:
+            first = due == self.future.due_time
+            planned = self.future.planned_time if first else timetable.planned(due)
+            if resume := timetable.excluded_until(due):
+                due = resume - TICK
+            elif not timetable.excluded_until(planned):
+                run_count += 1
+                yield planned
+            due = timetable.after(due)
+
+    @property
+    def next_execution_time(self) -> datetime | None:
+        times = [execution.planned_time for execution in self.open if not execution.running]
+        if planned := next(self.upcoming(), None):
+            times.append(planned)
+        return min(times, default=None)
+
+
+class Terms(Struct, frozen=True):
+    """What the rules need to know of the server and of the schedule's behavior."""
+
+    default_max_delay: timedelta
+    lease: timedelta = timedelta(0)
+    timeout: timedelta = timedelta(0)
+    retry_policy: RetryPolicy | None = None
+
+    def max_delay(self, rules: Rules) -> timedelta:
+        return rules.max_delay or self.default_max_delay
+
+    def policy(self, rules: Rules) -> EffectivePolicy:
+        return effective_policy(rules.retry_policy, self.retry_policy)
+
+
+class Start(Struct, frozen=True, gc=False):
+    """An attempt to send, once its decision is committed."""
+
+    execution: Execution
+    arguments: str
+    send_by: datetime
+    """After this it is stale, and must not be sent."""
+
+
+class Decision(Struct, frozen=True, gc=False):
+    before: Agenda
+    after: Agenda
+    changes: list[Execution]
+    """An execution as it was after each change of its state, in order."""
+    starts: list[Start]
+
+    @property
+    def interrupted(self) -> list[AttemptKey]:
+        """The running attempts that this cancels."""
+        cancelled = {e.execution_id for e in self.changes if e.state is ExecutionState.CANCELLED}
+        running = (execution for execution in self.before.open if execution.running)
+        return [e.latest_attempt for e in running if e.execution_id in cancelled]

@@ -1,0 +1,127 @@
+"""Behaviors: what can be run, and where its executor is."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tocsin.domain import limits
+from tocsin.domain.errors import Invalid
+from tocsin.domain.outcome import Failure, Outcome, Success
+from tocsin.domain.retry import RetryPolicy, check_policy
+
+DEFAULT_TIMEOUT = timedelta(hours=1)
+HIDDEN = "***"
+
+
+class WebhookFormat(StrEnum):
+    STANDARD = "STANDARD"
+    VCF = "VCF"
+
+
+class Tls(Struct, frozen=True, omit_defaults=True):
+    ca_certificate: str = ""
+    server_name: str = ""
+    client_certificate: str = ""
+
+
+class GrpcExecutor(Struct, frozen=True, omit_defaults=True, tag="grpc"):
+    address: str
+    batch: bool = False
+    tls: Tls | None = None
+
+
+class WebhookExecutor(Struct, frozen=True, omit_defaults=True, tag="webhook"):
+    url: str
+    """With `***` in place of a password."""
+    format: WebhookFormat = WebhookFormat.STANDARD
+    tls: Tls | None = None
+
+
+Executor = GrpcExecutor | WebhookExecutor
+
+
+class Secrets(Struct, frozen=True, omit_defaults=True):
+    """A behavior's write-only values. They are stored encrypted, and apart from it."""
+
+    secret: str = ""
+    url_password: str = ""
+    client_key: str = ""
+
+    def __repr__(self) -> str:
+        return "Secrets(…)"
+
+    def hidden_in(self, outcome: Outcome) -> Outcome:
+        """An executor may quote what it was sent, and others can read what it says."""
+        if isinstance(outcome, Failure):
+            return replace(outcome, message=self._hide(outcome.message))
+        if isinstance(outcome, Success) and outcome.result and self.secret:
+            quoted = msgspec.json.encode(self.secret).decode()[1:-1]
+            # A very short secret turns up in innocent results.
+            if len(quoted) >= 8 and quoted in outcome.result:
+                return Success(note="the result was dropped: it holds the behavior's secret")
+        return outcome
+
+    def _hide(self, text: str) -> str:
+        for value in filter(None, (self.secret, self.url_password)):
+            text = text.replace(value, HIDDEN)
+        return text
+
+
+class Behavior(Struct, frozen=True, omit_defaults=True):
+    behavior_id: str
+    executor: Executor
+    timeout: timedelta = DEFAULT_TIMEOUT
+    retry_policy: RetryPolicy | None = None
+    max_concurrency: int = 0
+    max_starts_per_second: float = 0
+    requires_entity: bool = False
+    manual_only: bool = False
+    has_secret: bool = False
+
+    @property
+    def limited(self) -> bool:
+        return bool(self.max_concurrency or self.max_starts_per_second)
+
+
+class StoredBehavior(Struct, frozen=True):
+    behavior: Behavior
+    sealed_secrets: bytes | None
+    create_time: datetime
+    update_time: datetime
+
+
+def changed_fields(old: Behavior, had: Secrets, new: Behavior, has: Secrets) -> list[str]:
+    """By their names in the API."""
+    fields = [
+        name
+        for name in Behavior.__struct_fields__
+        if name not in ("executor", "has_secret") and getattr(old, name) != getattr(new, name)
+    ]
+    if (old.executor, had.url_password, had.client_key) != (
+        new.executor,
+        has.url_password,
+        has.client_key,
+    ):
+        fields.append("grpc" if isinstance(new.executor, GrpcExecutor) else "webhook")
+    return fields if had.secret == has.secret else [*fields, "secret"]
+
+
+def check_behavior(behavior: Behavior) -> None:
+    limits.check_id("behavior_id", behavior.behavior_id)
+    limits.check_span("timeout", behavior.timeout, least=timedelta(milliseconds=1))
+    check_policy(behavior.retry_policy)
+    limits.check_count("max_concurrency", behavior.max_concurrency, 1_000_000)
+    rate = behavior.max_starts_per_second
+    if rate != 0 and not 0.00001 <= rate <= 1_000_000:
+        raise Invalid("max_starts_per_second must be from 0.00001 to 1,000,000, or 0 for no limit")
+
+
+def check_use(behavior: Behavior, entity_id: str, *, scheduled: bool) -> None:
+    name = behavior.behavior_id
+    if scheduled and behavior.manual_only:
+        raise Invalid(f"behavior_id {name!r} is manual_only: invoke it instead of scheduling it")
+    if behavior.requires_entity and not entity_id:
+        raise Invalid(f"entity_id is required, because behavior {name!r} has requires_entity")

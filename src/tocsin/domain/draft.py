@@ -1,0 +1,145 @@
+"""The steps from which every rule builds its decision.
+
+A draft is local to one call of a rule, so the rules stay pure. Whatever ends a future also writes
+the next one here, which is how every due time comes to be accounted for.
+"""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from tocsin.domain.agenda import STOPPED_STATES, Agenda, Decision, ScheduleState, Start
+from tocsin.domain.execution import (
+    OPEN_STATES,
+    Execution,
+    ExecutionState,
+    Reason,
+    new_execution_id,
+)
+
+RECORDS_PER_SKIP = 10
+
+
+class Draft:
+    __slots__ = ("_before", "_changes", "agenda", "now", "open", "starts")
+
+    def __init__(self, agenda: Agenda, now: datetime) -> None:
+        self.agenda = self._before = agenda
+        self.now = now
+        self.open = {execution.execution_id: execution for execution in agenda.open}
+        self.starts: list[Start] = []
+        self._changes: list[Execution] = []
+
+    def record(self, execution: Execution) -> None:
+        """Notes a change of state of any execution but a new future."""
+        self._changes.append(execution)
+        if execution.state in OPEN_STATES:
+            self.open[execution.execution_id] = execution
+        else:
+            self.open.pop(execution.execution_id, None)
+        if execution.execution_id == self.agenda.last_execution_id:
+            self.agenda = replace(self.agenda, last_execution_status=execution.state)
+
+    def end(
+        self, execution: Execution, state: ExecutionState, reason: Reason | None, detail: str
+    ) -> None:
+        self.record(
+            replace(execution, state=state, reason=reason, detail=detail, end_time=self.now)
+        )
+
+    def give_up(self, execution: Execution, reason: Reason, detail: str) -> None:
+        """Ends an execution whose next attempt may not start."""
+        state = ExecutionState.FAILED if execution.attempts else ExecutionState.SKIPPED
+        self.end(execution, state, reason, detail)
+
+    def cancel(self, execution: Execution, reason: Reason, detail: str) -> None:
+        """Cancels an open execution, running or not."""
+        if execution.running:
+            *earlier, last = execution.attempts
+            stopped = replace(last, end_time=self.now, error=detail)
+            execution = replace(execution, attempts=(*earlier, stopped))
+        self.end(execution, ExecutionState.CANCELLED, reason, detail)
+
+    def plan(self, due: datetime | None) -> None:
+        """Writes the future for `due`, unless the schedule is to run no more."""
+        agenda = self.agenda
+        future = None
+        if due and agenda.state not in STOPPED_STATES and not self.out_of_runs:
+            future = self._due(due)
+            self._changes.append(future)
+        self.agenda = replace(agenda, future=future)
+
+    @property
+    def out_of_runs(self) -> bool:
+        return 0 < self.agenda.job.rules.max_runs <= self.agenda.run_count
+
+    def skip(self, future: Execution, last: datetime | None, reason: Reason, detail: str) -> None:
+        """Skips the due times from the future's through `last`, and plans the next."""
+        timetable = self.agenda.timetable
+        last = max(last or future.due_time, future.due_time)
+        skipped = [future]
+        while (due := timetable.after(skipped[-1].due_time)) and due <= last:
+            if len(skipped) == RECORDS_PER_SKIP:
+                skipped = [replace(future, covers_until=last)]
+                break
+            skipped.append(self._due(due))
+        for execution in skipped:
+            self.end(execution, ExecutionState.SKIPPED, reason, detail)
+        self.plan(timetable.after(last))
+
+    def cancel_future(self, reason: Reason, detail: str) -> None:
+        """Cancels the future with every due time that has come since. The caller plans anew."""
+        future = self.agenda.future
+        if future is None:
+            return
+        last = self.agenda.timetable.at_or_before(self.now)
+        if last is not None and last > future.due_time:
+            future = replace(future, covers_until=last)
+        self.cancel(future, reason, detail)
+        self.agenda = replace(self.agenda, future=None)
+
+    def stop(self, state: ScheduleState, by: str, detail: str) -> None:
+        """Deactivates or deletes: nothing more is scheduled, and nothing is retried."""
+        reason = Reason(state)
+        self.cancel_future(reason, detail)
+        for execution in list(self.open.values()):
+            if execution.manual and reason is Reason.DEACTIVATED:
+                continue
+            if not execution.running:
+                self.cancel(execution, reason, detail)
+            elif execution.disowned is not Reason.DELETED:
+                self.open[execution.execution_id] = replace(execution, disowned=reason)
+        self.agenda = replace(self.agenda, state=state, deactivated_by=by)
+
+    def clear_retry_state(self) -> None:
+        if self.agenda.last_error:
+            self.agenda = replace(self.agenda, retry_counter=0, retries_spent=False, last_error="")
+
+    def decision(self) -> Decision:
+        """Closes the draft. Anything that is overdue gets the dispatcher's attention at once."""
+        agenda = self.agenda
+        wake = agenda.future.planned_time if agenda.future else None
+        for execution in self.open.values():
+            if not execution.running and (wake is None or execution.planned_time < wake):
+                wake = execution.planned_time
+        if agenda.wait_cause and (wake is None or wake > self.now):
+            self.agenda = replace(agenda, wait_cause=None, wait_since=None)
+        return self.decision_waking_at(wake)
+
+    def decision_waking_at(self, wake_time: datetime | None) -> Decision:
+        agenda = self.agenda
+        state = agenda.state
+        if state not in STOPPED_STATES:
+            if agenda.future is None and not self.open:
+                state = ScheduleState.FINISHED
+            else:
+                state = ScheduleState.RETRY if agenda.last_error else ScheduleState.ACTIVE
+        after = replace(agenda, open=tuple(self.open.values()), state=state, wake_time=wake_time)
+        return Decision(self._before, after, self._changes, self.starts)
+
+    def _due(self, due: datetime) -> Execution:
+        agenda, job = self.agenda, self.agenda.job
+        planned = agenda.timetable.planned(due) if job.rules.jitter else due
+        return Execution(
+            new_execution_id(due), agenda.schedule_id, job.behavior_id, job.entity_id, due, planned
+        )

@@ -1,0 +1,155 @@
+"""What users' operations do to an agenda. None of them starts a scheduled run."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from tocsin.domain.agenda import Agenda, Decision, ScheduleState, Terms
+from tocsin.domain.cron import parse_cron
+from tocsin.domain.draft import Draft
+from tocsin.domain.errors import Invalid, WrongState
+from tocsin.domain.execution import Execution, Reason, Trigger, new_execution_id
+from tocsin.domain.schedule import Job, Overlap, Rules, format_time
+from tocsin.domain.spans import format_span
+from tocsin.domain.zones import load_zone
+
+
+def vacant(schedule_id: str, job: Job, now: datetime) -> Agenda:
+    """The agenda of a schedule that does not exist."""
+    return Agenda(schedule_id, job, anchor=now, state=ScheduleState.DELETED)
+
+
+def check_fires(rules: Rules, now: datetime) -> None:
+    if rules.cron and not parse_cron(rules.cron).after(now, load_zone(rules.time_zone)):
+        raise Invalid(f"cron {rules.cron!r} never fires from now on in {rules.time_zone}")
+
+
+def create(
+    agenda: Agenda, job: Job, terms: Terms, now: datetime, deactivated_by: str = ""
+) -> Decision:
+    """`agenda` is vacant or a deleted schedule's, whose running attempts still count."""
+    rules = job.rules
+    draft = Draft(agenda, now)
+    draft.agenda = Agenda(agenda.schedule_id, job, anchor=rules.start_time or now)
+    if deactivated_by:
+        draft.agenda = replace(
+            draft.agenda, state=ScheduleState.DEACTIVATED, deactivated_by=deactivated_by
+        )
+    elif rules.at and rules.at < now - terms.max_delay(rules):
+        raise Invalid(
+            f"at is {format_time(rules.at, rules)}, which is more than max_delay "
+            f"({format_span(terms.max_delay(rules))}) ago: give a later time"
+        )
+    else:
+        draft.plan(rules.at or draft.agenda.timetable.first(now))
+    return draft.decision()
+
+
+def redefine(agenda: Agenda, job: Job, by: str, now: datetime, *, deactivate: bool) -> Decision:
+    draft = Draft(agenda, now)
+    if deactivate:
+        _deactivate(draft, by)
+    old, new = agenda.job.rules, job.rules
+    if _calendar(old) != _calendar(new):
+        if new.at and new.at <= now and draft.agenda.state is not ScheduleState.DEACTIVATED:
+            raise Invalid("at has passed, and an edit never fires a run: give a later time")
+        draft.cancel_future(Reason.RESCHEDULED, f"{by} changed the schedule's timing")
+        draft.agenda = replace(draft.agenda, job=job, anchor=new.start_time or now)
+        draft.plan(draft.agenda.timetable.first(now))
+    elif draft.agenda.future:
+        _keep_future(draft, draft.agenda.future, job, by)
+    else:
+        draft.agenda = replace(draft.agenda, job=job)
+        if not new.at and (old.end_time, old.max_runs) != (new.end_time, new.max_runs):
+            draft.plan(draft.agenda.timetable.first(now))
+    return draft.decision()
+
+
+def deactivate(agenda: Agenda, by: str, now: datetime) -> Decision:
+    draft = Draft(agenda, now)
+    _deactivate(draft, by)
+    return draft.decision()
+
+
+def reactivate(agenda: Agenda, now: datetime) -> Decision:
+    draft = Draft(agenda, now)
+    if agenda.state is ScheduleState.DEACTIVATED:
+        draft.agenda = replace(agenda, state=ScheduleState.ACTIVE, deactivated_by="")
+        draft.clear_retry_state()
+        draft.plan(agenda.timetable.first(now))
+    return draft.decision()
+
+
+def delete(agenda: Agenda, by: str, now: datetime) -> Decision:
+    draft = Draft(agenda, now)
+    draft.stop(ScheduleState.DELETED, "", f"{by} deleted the schedule")
+    return draft.decision()
+
+
+def cancel(agenda: Agenda, execution: Execution, by: str, now: datetime) -> Decision:
+    """`execution` is the agenda's future or one of its open executions."""
+    draft = Draft(agenda, now)
+    detail = f"{by} cancelled it"
+    if execution is agenda.future:
+        draft.cancel_future(Reason.REQUESTED, detail)
+        draft.plan(agenda.timetable.after(max(now, execution.due_time)))
+    else:
+        draft.cancel(execution, Reason.REQUESTED, detail)
+    return draft.decision()
+
+
+def trigger(agenda: Agenda, due_time: datetime | None, by: str, now: datetime) -> Decision:
+    """Adds a manual run, which the dispatcher starts like any other."""
+    if due_time and due_time > now:
+        raise Invalid("due_time has not come yet: give a past time to run again, or none")
+    busy = next((e for e in agenda.open if e.running or e.manual), None)
+    if busy and agenda.job.rules.overlap is not Overlap.ALLOW:
+        raise WrongState(
+            f"execution {busy.execution_id} of this schedule is running: "
+            "wait for it, cancel it, or set overlap to ALLOW"
+        )
+    draft = Draft(agenda, now)
+    draft.record(
+        Execution(
+            new_execution_id(due_time or now),
+            agenda.schedule_id,
+            agenda.job.behavior_id,
+            agenda.job.entity_id,
+            due_time=due_time or now,
+            planned_time=now,
+            trigger=Trigger.MANUAL,
+            started_by=by,
+            rerun=due_time is not None,
+        )
+    )
+    return draft.decision()
+
+
+def _deactivate(draft: Draft, by: str) -> None:
+    if draft.agenda.state is not ScheduleState.DEACTIVATED:
+        draft.stop(ScheduleState.DEACTIVATED, by, f"{by} deactivated the schedule")
+
+
+def _calendar(rules: Rules) -> object:
+    """What fixes the due times. Another spelling of the same cron is no change."""
+    if rules.cron is not None:
+        return parse_cron(rules.cron), rules.time_zone, rules.start_time
+    return rules.at or (rules.every, rules.start_time)
+
+
+def _keep_future(draft: Draft, future: Execution, job: Job, by: str) -> None:
+    rules = job.rules
+    if 0 < rules.max_runs <= draft.agenda.run_count or (
+        rules.end_time and future.due_time > rules.end_time
+    ):
+        draft.cancel_future(Reason.RESCHEDULED, f"{by} ended the schedule before this time")
+        draft.agenda = replace(draft.agenda, job=job)
+        return
+    agenda = replace(draft.agenda, job=job)
+    # Once its due time has come, less jitter would fire it.
+    has_come = future.due_time <= draft.now
+    planned = future.planned_time if has_come else agenda.timetable.planned(future.due_time)
+    future = replace(
+        future, behavior_id=job.behavior_id, entity_id=job.entity_id, planned_time=planned
+    )
+    draft.agenda = replace(agenda, future=future)

@@ -1,0 +1,146 @@
+"""Executions, their attempts and their events."""
+
+import os
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from msgspec import Struct
+
+from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.outcome import AttemptKey
+
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+class Trigger(StrEnum):
+    SCHEDULED = "SCHEDULED"
+    MANUAL = "MANUAL"
+
+
+class ExecutionState(StrEnum):
+    CREATED = "CREATED"
+    RUNNING = "RUNNING"
+    RETRYING = "RETRYING"
+    SUCCEEDED = "SUCCEEDED"
+    FAILED = "FAILED"
+    SKIPPED = "SKIPPED"
+    CANCELLED = "CANCELLED"
+
+
+OPEN_STATES = frozenset({ExecutionState.CREATED, ExecutionState.RUNNING, ExecutionState.RETRYING})
+
+
+class Reason(StrEnum):
+    OUTDATED = "OUTDATED"
+    SUPERSEDED = "SUPERSEDED"
+    OVERLAP = "OVERLAP"
+    REPLACED = "REPLACED"
+    EXCLUDED = "EXCLUDED"
+    PERMANENT_FAILURE = "PERMANENT_FAILURE"
+    RETRIES_EXHAUSTED = "RETRIES_EXHAUSTED"
+    GAVE_WAY = "GAVE_WAY"
+    DEACTIVATED = "DEACTIVATED"
+    DELETED = "DELETED"
+    RESCHEDULED = "RESCHEDULED"
+    REQUESTED = "REQUESTED"
+    RESOLVED = "RESOLVED"
+    UNREACHABLE = "UNREACHABLE"
+
+
+class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
+    planned_time: datetime
+    start_time: datetime
+    end_time: datetime | None = None
+    error: str = ""
+
+
+class Execution(Struct, frozen=True, gc=False):
+    execution_id: str
+    schedule_id: str
+    behavior_id: str
+    entity_id: str
+    due_time: datetime
+    planned_time: datetime
+    """Of its next attempt while it waits, else of its last."""
+    detail: str = ""
+    state: ExecutionState = ExecutionState.CREATED
+    trigger: Trigger = Trigger.SCHEDULED
+    started_by: str = ""
+    attempts: tuple[Attempt, ...] = ()
+
+    rerun: bool = False
+    """A manual run of a past due time, which leaves the schedule's retry state alone."""
+    disowned: Reason | None = None
+    """Its schedule was deactivated or deleted during this attempt, so there is no retry."""
+    lease_end: datetime | None = None
+    deadline: datetime | None = None
+
+    reason: Reason | None = None
+    covers_until: datetime | None = None
+    result: str | None = None
+    end_time: datetime | None = None
+
+    @property
+    def manual(self) -> bool:
+        return self.trigger is Trigger.MANUAL
+
+    @property
+    def running(self) -> bool:
+        return self.state is ExecutionState.RUNNING
+
+    @property
+    def latest_attempt(self) -> AttemptKey:
+        return AttemptKey(self.execution_id, len(self.attempts))
+
+    @property
+    def lateness(self) -> timedelta | None:
+        """How long after its planned time a scheduled execution first started."""
+        if not self.attempts or self.manual:
+            return None
+        return self.attempts[0].start_time - self.attempts[0].planned_time
+
+
+class Event(Struct, frozen=True, array_like=True, gc=False):
+    """One change of state. It is stored as a JSON array, so new fields go last."""
+
+    execution_id: str
+    schedule_id: str
+    behavior_id: str
+    entity_id: str
+    due_time: datetime
+    state: ExecutionState
+    attempt: int
+    reason: Reason | None
+    detail: str
+    covers_until: datetime | None
+
+
+def event_of(execution: Execution) -> Event:
+    return Event(
+        execution.execution_id,
+        execution.schedule_id,
+        execution.behavior_id,
+        execution.entity_id,
+        execution.due_time,
+        execution.state,
+        len(execution.attempts),
+        execution.reason,
+        execution.detail,
+        execution.covers_until,
+    )
+
+
+def new_execution_id(due_time: datetime) -> str:
+    """A version 7 UUID stamped with the due time, so that ids sort as due times do."""
+    noise = os.urandom(9).hex()
+    return f"{_stamp(due_time)}-7{noise[:3]}-8{noise[3:6]}-{noise[6:]}"
+
+
+def lowest_execution_id(due_time: datetime, milliseconds_later: int = 0) -> str:
+    """Sorts before the id of every execution that is due in that millisecond or later."""
+    return f"{_stamp(due_time, milliseconds_later)}-0000-0000-000000000000"
+
+
+def _stamp(time: datetime, milliseconds_later: int = 0) -> str:
+    digits = f"{max(0, (time - FIRST_TIME) // _MILLISECOND + milliseconds_later):012x}"
+    return f"{digits[:8]}-{digits[8:]}"

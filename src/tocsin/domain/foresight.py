@@ -1,0 +1,80 @@
+"""Preview and forecast: the dispatcher's own rules, run without writing anything."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tocsin.domain import editing
+from tocsin.domain.agenda import Agenda, Terms
+from tocsin.domain.deciding import decide
+from tocsin.domain.execution import OPEN_STATES, Execution
+from tocsin.domain.gate import Gate
+from tocsin.domain.limits import LAST_TIME
+from tocsin.domain.outcome import Failure, Report, Success
+from tocsin.domain.schedule import Job, Overlap
+from tocsin.domain.settling import settle
+
+_FORECAST_STARTS = 1000
+
+
+def preview(
+    schedule_id: str, job: Job, terms: Terms, now: datetime, failing_attempts: int
+) -> Iterator[tuple[datetime, int]]:
+    """The time and number of each attempt, if the first few fail and none takes any time."""
+    agenda = editing.create(editing.vacant(schedule_id, job, now), job, terms, now).after
+    while (time := _next_chance(agenda)) and time < LAST_TIME:
+        now = max(now, time)
+        decision, _ = decide(agenda, Gate(), terms, now)
+        agenda = decision.after
+        for start in decision.starts:
+            attempt = start.execution.latest_attempt
+            yield now, attempt.number
+            outcome = Failure("supposed") if failing_attempts > 0 else Success()
+            failing_attempts -= 1
+            agenda = settle(agenda, [Report(schedule_id, attempt, outcome, now)], terms, now).after
+
+
+def _next_chance(agenda: Agenda) -> datetime | None:
+    """When something could next start. Stopping only then keeps a long wait cheap."""
+    if agenda.open and agenda.job.rules.effective_overlap in (Overlap.SKIP, Overlap.QUEUE):
+        return min(execution.planned_time for execution in agenda.open)
+    return agenda.next_execution_time
+
+
+class Forecast(Struct, frozen=True):
+    """Executions as they would be. One that does not exist yet has no id."""
+
+    schedule_id: str
+    would_run: list[Execution]
+    would_skip: list[Execution]
+    would_wait: list[Execution]
+
+
+def forecast(agenda: Agenda, terms: Terms, now: datetime) -> Forecast:
+    """What one schedule would do if dispatch went on at `now` with nothing in its way."""
+    result = Forecast(agenda.schedule_id, [], [], [])
+    if agenda.job.rules.fault:
+        return result
+
+    def shown(execution: Execution) -> Execution:
+        known = agenda.find(execution.execution_id)
+        return replace(execution, attempts=(), execution_id=known.execution_id if known else "")
+
+    after = agenda
+    while len(result.would_run) < _FORECAST_STARTS:
+        decision, _ = decide(after, Gate(), terms, now)
+        after = decision.after
+        result.would_run.extend(shown(start.execution) for start in decision.starts)
+        result.would_skip.extend(shown(e) for e in decision.changes if e.state not in OPEN_STATES)
+        if after.wake_time is None or after.wake_time > now:
+            break
+    result.would_wait.extend(
+        shown(e) for e in after.open if not e.running and e.planned_time <= now
+    )
+    if after.future and after.future.planned_time <= now:
+        last = after.timetable.latest_planned_by(now)
+        covers_until = last if last and last > after.future.due_time else None
+        result.would_wait.append(shown(replace(after.future, covers_until=covers_until)))
+    return result

@@ -1,0 +1,71 @@
+"""The stated limits, and the checks on single values that every resource shares."""
+
+import difflib
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+from tocsin.domain.errors import Invalid
+from tocsin.domain.spans import LONGEST, format_span
+
+NAME_LENGTH = 255
+JSON_BYTES = 256 * 1024
+JSON_DEPTH = 24
+LABELS = 64
+EXCLUSIONS = 1000
+RETRIES = 1000
+APPLIED_SCHEDULES = 1000
+PREVIEWED_TIMES = 1000
+ERROR_BYTES = 2048
+FIRST_TIME = datetime(1970, 1, 1, tzinfo=UTC)
+LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC)
+
+
+def check_text(field: str, text: str) -> None:
+    if len(text) > NAME_LENGTH:
+        raise Invalid(f"{field} has {len(text):,} characters; the limit is {NAME_LENGTH}")
+    if "\0" in text:
+        raise Invalid(f"{field} holds a NUL character: remove it")
+
+
+def check_name(field: str, name: str) -> None:
+    if not name:
+        raise Invalid(f"{field} is required")
+    check_text(field, name)
+    if not name.isprintable():
+        raise Invalid(f"{field} {name!r} holds a character that cannot be printed: remove it")
+
+
+def check_id(field: str, name: str) -> None:
+    check_name(field, name)
+    if " " in name:
+        raise Invalid(f"{field} {name!r} holds a space: write {name.strip().replace(' ', '-')!r}")
+
+
+def check_count(field: str, count: int, most: int) -> None:
+    if not 0 <= count <= most:
+        raise Invalid(f"{field} is {count:,}; the limit is from 0 to {most:,}")
+
+
+def check_span(field: str, span: timedelta | None, least: timedelta = timedelta(0)) -> None:
+    if span is not None and not least <= span <= LONGEST:
+        raise Invalid(f"{field} must be from {format_span(least)} to 100 years")
+
+
+def check_time(field: str, time: datetime | None) -> None:
+    if time is not None and not FIRST_TIME <= time < LAST_TIME:
+        raise Invalid(f"{field} must be between the years 1970 and 9000")
+
+
+def cut_error(text: str) -> str:
+    """An executor's error as it can be stored and streamed: bounded, and without NUL."""
+    note = " … [cut]"
+    encoded = text[: ERROR_BYTES + 1].replace("\0", "\ufffd").encode(errors="replace")
+    if len(encoded) <= ERROR_BYTES:
+        return encoded.decode()
+    return encoded[: ERROR_BYTES - len(note.encode())].decode(errors="ignore") + note
+
+
+def suggestion(mistyped: str, known: Iterable[str]) -> str:
+    """The end of an error message that offers the nearest known name, if one is near."""
+    nearest = difflib.get_close_matches(mistyped, list(known), n=1, cutoff=0.7)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""

@@ -1,0 +1,40 @@
+"""How an attempt can end."""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+
+class Success(Struct, frozen=True):
+    result: str | None = None
+    """A JSON object."""
+    note: str = ""
+    """Why the result was dropped, if it was."""
+
+
+class Failure(Struct, frozen=True):
+    message: str
+    permanent: bool = False
+    retry_after: timedelta | None = None
+
+
+class Unsent(Struct, frozen=True):
+    """The attempt was committed, but its time had run out by the moment of sending."""
+
+
+Outcome = Success | Failure | Unsent
+
+
+class AttemptKey(Struct, frozen=True, array_like=True, gc=False):
+    """Every write names its attempt, so that a late writer changes nothing."""
+
+    execution_id: str
+    number: int
+
+
+class Report(Struct, frozen=True):
+    schedule_id: str
+    attempt: AttemptKey
+    outcome: Outcome
+    time: datetime
+    """When it ended, which may be long before it can be written."""

@@ -1,0 +1,210 @@
+"""A schedule as its user defines it, and what makes a definition valid."""
+
+import secrets
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from tocsin.domain import limits
+from tocsin.domain.cron import describe_cron, parse_cron
+from tocsin.domain.errors import Invalid, StaleEtag
+from tocsin.domain.retry import RetryPolicy, check_policy
+from tocsin.domain.spans import format_span
+from tocsin.domain.zones import load_zone
+
+NO_ARGUMENTS = "{}"
+
+# A run of `InvokeBehavior` gets an unlisted schedule of its own, so that it is locked, started,
+# guarded and expired like any other run. The space keeps its id apart from every user's.
+_UNLISTED = "invocation "
+
+
+class CatchUp(StrEnum):
+    LATEST = "LATEST"
+    ALL = "ALL"
+
+
+class Overlap(StrEnum):
+    SKIP = "SKIP"
+    QUEUE = "QUEUE"
+    REPLACE = "REPLACE"
+    ALLOW = "ALLOW"
+
+
+class Exclusion(Struct, frozen=True):
+    first_date: date
+    last_date: date
+
+
+class Rules(Struct, frozen=True, omit_defaults=True):
+    """When a schedule is due, and what to do about lateness and failure."""
+
+    cron: str | None = None
+    every: timedelta | None = None
+    at: datetime | None = None
+    time_zone: str = "UTC"
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+    max_runs: int = 0
+    jitter: timedelta | None = None
+    exclusions: tuple[Exclusion, ...] = ()
+    retry_policy: RetryPolicy | None = None
+    max_delay: timedelta | None = None
+    catch_up: CatchUp | None = None
+    overlap: Overlap | None = None
+    fault: str = ""
+    """Why the stored rules cannot be used. Such a schedule can only be replaced or deleted."""
+
+    @property
+    def keeps_all(self) -> bool:
+        return self.catch_up is CatchUp.ALL
+
+    @property
+    def effective_overlap(self) -> Overlap:
+        return self.overlap or (Overlap.QUEUE if self.keeps_all else Overlap.SKIP)
+
+
+class Job(Struct, frozen=True, gc=False):
+    """The part of a definition that dispatch needs."""
+
+    behavior_id: str
+    entity_id: str
+    arguments: str
+    """A JSON object with sorted keys, so that equal arguments are equal text."""
+    rules: Rules
+
+
+class Definition(Struct, frozen=True):
+    schedule_id: str
+    job: Job
+    display_name: str = ""
+    labels: dict[str, str] = {}
+
+
+class Schedule(Struct, frozen=True):
+    """A stored definition. It changes with edits, never with runs."""
+
+    definition: Definition
+    etag: str
+    create_time: datetime
+    update_time: datetime
+    updated_by: str
+
+    @classmethod
+    def created(cls, definition: Definition, by: str, now: datetime) -> Self:
+        return cls(definition, secrets.token_hex(8), now, now, by)
+
+    def edited(self, definition: Definition, by: str, now: datetime) -> Self:
+        return type(self)(definition, secrets.token_hex(8), self.create_time, now, by)
+
+    def check_etag(self, etag: str) -> None:
+        if etag and etag != self.etag:
+            raise StaleEtag(
+                f"etag is stale: {self.updated_by} has changed the schedule since. Read it again"
+            )
+
+
+def unlisted_id(unique: str) -> str:
+    return _UNLISTED + unique
+
+
+def public_id(schedule_id: str) -> str:
+    return "" if schedule_id.startswith(_UNLISTED) else schedule_id
+
+
+def describe(rules: Rules) -> str:
+    if rules.cron is not None:
+        return f"{describe_cron(parse_cron(rules.cron))} ({rules.time_zone})"
+    if rules.every is not None:
+        return f"Every {format_span(rules.every)}"
+    return f"Once, at {format_time(rules.at, rules)}" if rules.at else rules.fault
+
+
+def format_time(time: datetime, rules: Rules) -> str:
+    return time.astimezone(load_zone(rules.time_zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
+
+
+EDITABLE_FIELDS = (
+    *("display_name", "labels", "behavior_id", "entity_id", "arguments"),
+    *(name for name in Rules.__struct_fields__ if name != "fault"),
+)
+
+
+def changed_fields(old: Definition, new: Definition) -> list[str]:
+    before, after = (asdict(d) | asdict(d.job) | asdict(d.job.rules) for d in (old, new))
+    return [name for name in EDITABLE_FIELDS if before[name] != after[name]]
+
+
+def check_definition(definition: Definition) -> None:
+    limits.check_id("schedule_id", definition.schedule_id)
+    limits.check_text("display_name", definition.display_name)
+    check_labels(definition.labels)
+    limits.check_id("behavior_id", definition.job.behavior_id)
+    limits.check_text("entity_id", definition.job.entity_id)
+    check_rules(definition.job.rules)
+
+
+def check_labels(labels: dict[str, str]) -> None:
+    if len(labels) > limits.LABELS:
+        raise Invalid(f"labels has {len(labels):,} entries; the limit is {limits.LABELS}")
+    for key, value in labels.items():
+        limits.check_name("labels: a key", key)
+        limits.check_text(f"labels[{key!r}]", value)
+
+
+def check_rules(rules: Rules) -> None:
+    check_calendar(rules)
+    _check_bounds(rules)
+    check_policy(rules.retry_policy)
+    limits.check_span("max_delay", rules.max_delay, least=timedelta(milliseconds=100))
+    if rules.keeps_all and rules.overlap is Overlap.SKIP:
+        raise Invalid(
+            "overlap SKIP would drop the runs that catch_up ALL keeps: use QUEUE, REPLACE or ALLOW"
+        )
+    if rules.max_delay is None and (rules.keeps_all or rules.overlap is Overlap.QUEUE):
+        policy = "catch_up ALL" if rules.keeps_all else "overlap QUEUE"
+        raise Invalid(
+            f"max_delay is required with {policy}, since the default would drop the runs that "
+            "it keeps: say how late a run may still start"
+        )
+
+
+def check_calendar(rules: Rules) -> None:
+    if rules.cron is None and rules.every is None and rules.at is None:
+        raise Invalid("cron, every or at is required: set exactly one")
+    limits.check_span("every", rules.every, least=timedelta(seconds=1))
+    limits.check_time("at", rules.at)
+    for field, parse, text in (
+        ("cron", parse_cron, rules.cron),
+        ("time_zone", load_zone, rules.time_zone),
+    ):
+        try:
+            if text is not None:
+                parse(text)
+        except Invalid as error:
+            raise Invalid(f"{field}: {error}") from None
+
+
+def _check_bounds(rules: Rules) -> None:
+    limits.check_time("start_time", rules.start_time)
+    if rules.end_time and rules.end_time < limits.FIRST_TIME:
+        raise Invalid("end_time is before 1970")
+    bounds = [time for time in (rules.start_time, rules.at, rules.end_time) if time]
+    if bounds != sorted(bounds):
+        raise Invalid(
+            "at must lie between start_time and end_time"
+            if rules.at
+            else "end_time is before start_time, so nothing would ever be due"
+        )
+    limits.check_count("max_runs", rules.max_runs, 2**31 - 1)
+    limits.check_span("jitter", rules.jitter)
+    limits.check_count("exclusions: their number", len(rules.exclusions), limits.EXCLUSIONS)
+    for exclusion in rules.exclusions:
+        if exclusion.last_date < exclusion.first_date:
+            raise Invalid(
+                f"exclusions: last_date {exclusion.last_date} is before "
+                f"first_date {exclusion.first_date}"
+            )
