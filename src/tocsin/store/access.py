@@ -1,0 +1,158 @@
+"""Tokens and grants."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Literal
+
+from msgspec import Struct
+
+from tocsin.domain.access import SCHEDULE_LEVELS, AccessLevel, Grant, Token
+from tocsin.store.transaction import Filter, Transaction
+
+_TOKEN = "token_id, principal, create_time, expire_time"
+_GRANTS = """(
+    SELECT 'behavior' AS kind, behavior_id AS resource_id, principal, 'INVOKE' AS level
+    FROM behavior_grants
+    UNION ALL SELECT 'schedule', schedule_id, principal, level FROM schedule_grants
+    WHERE strpos(schedule_id, ' ') = 0
+) AS grants"""
+
+
+class GrantQuery(Struct, frozen=True):
+    principal: str
+    schedule_id: str
+    behavior_id: str
+
+
+async def add_token(transaction: Transaction, token: Token, token_hash: bytes) -> None:
+    await transaction.execute(
+        "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5)",
+        token.token_id,
+        token.principal,
+        token.create_time,
+        token.expire_time,
+        token_hash,
+    )
+
+
+async def tokens_by_hash(transaction: Transaction, hashes: list[bytes]) -> dict[bytes, Token]:
+    sql = f"SELECT token_hash, {_TOKEN} FROM tokens WHERE token_hash = ANY($1)"
+    return {row[0]: Token(*row[1:]) for row in await transaction.fetch(sql, hashes)}
+
+
+async def token_page(transaction: Transaction, after: str, limit: int) -> list[Token]:
+    sql = f"SELECT {_TOKEN} FROM tokens WHERE token_id > $1 ORDER BY token_id LIMIT $2"
+    return [Token(*row) for row in await transaction.fetch(sql, after, limit)]
+
+
+async def delete_token(transaction: Transaction, token_id: str) -> bool:
+    sql = "DELETE FROM tokens WHERE token_id = $1 RETURNING true"
+    return bool(await transaction.fetchval(sql, token_id))
+
+
+async def levels(
+    transaction: Transaction, principals: list[str], schedule_ids: Collection[str]
+) -> dict[str, AccessLevel]:
+    """The highest level that any of the principals has on each schedule."""
+    found = await transaction.fetch(
+        """SELECT schedule_id, level FROM schedule_grants
+        WHERE principal = ANY($1) AND schedule_id = ANY($2)
+        ORDER BY array_position($3::text[], level)""",
+        principals,
+        list(schedule_ids),
+        SCHEDULE_LEVELS,
+    )
+    return {schedule_id: AccessLevel(level) for schedule_id, level in found}
+
+
+async def invocable(
+    transaction: Transaction, principals: list[str], behavior_ids: Collection[str]
+) -> frozenset[str]:
+    found = await transaction.fetch(
+        """SELECT behavior_id FROM behavior_grants
+        WHERE principal = ANY($1) AND behavior_id = ANY($2)""",
+        principals,
+        list(behavior_ids),
+    )
+    return frozenset(row[0] for row in found)
+
+
+async def readable_by(
+    transaction: Transaction, schedule_ids: Collection[str]
+) -> dict[str, set[str]]:
+    """For each principal with a grant on any of the schedules, which of them."""
+    schedules = defaultdict(set)
+    sql = "SELECT principal, schedule_id FROM schedule_grants WHERE schedule_id = ANY($1)"
+    for principal, schedule_id in await transaction.fetch(sql, list(schedule_ids)):
+        schedules[principal].add(schedule_id)
+    return schedules
+
+
+async def put_grants(transaction: Transaction, grants: list[Grant]) -> None:
+    await transaction.write(
+        """INSERT INTO schedule_grants SELECT * FROM unnest($1::text[], $2::text[], $3::text[])
+        ON CONFLICT (principal, schedule_id) DO UPDATE SET level = excluded.level""",
+        [(g.principal, g.resource_id, g.level) for g in grants if not g.on_behavior],
+    )
+    await transaction.write(
+        """INSERT INTO behavior_grants SELECT * FROM unnest($1::text[], $2::text[])
+        ON CONFLICT DO NOTHING""",
+        [(g.principal, g.resource_id) for g in grants if g.on_behavior],
+    )
+
+
+async def delete_grant(transaction: Transaction, grant: Grant) -> bool:
+    """Whatever its level."""
+    kind = "behavior" if grant.on_behavior else "schedule"
+    sql = f"DELETE FROM {kind}_grants WHERE principal = $1 AND {kind}_id = $2 RETURNING true"
+    return bool(await transaction.fetchval(sql, grant.principal, grant.resource_id))
+
+
+def grant_place(grant: Grant) -> str:
+    """Where a page that ends with this grant leaves off."""
+    return (
+        f"{'behavior' if grant.on_behavior else 'schedule'} {grant.resource_id} {grant.principal}"
+    )
+
+
+async def grant_page(
+    transaction: Transaction, query: GrantQuery, viewer: list[str] | None, after: str, limit: int
+) -> list[Grant]:
+    """A viewer sees the grants on the schedules that it has FULL_CONTROL of."""
+    where = Filter()
+    where.add("principal = {}", query.principal)
+    where.add("kind = 'schedule' AND resource_id = {}", query.schedule_id)
+    where.add("kind = 'behavior' AND resource_id = {}", query.behavior_id)
+    where.add(
+        "(kind, resource_id, principal) > (({}::text[])[1], ({}::text[])[2], ({}::text[])[3])",
+        after and after.split(" ", 2),
+    )
+    where.add(
+        """kind = 'schedule' AND resource_id IN (SELECT schedule_id FROM schedule_grants
+        WHERE principal = ANY({}) AND level = 'FULL_CONTROL')""",
+        viewer,
+    )
+    found = await transaction.fetch(
+        f"""SELECT principal, resource_id, level FROM {_GRANTS} {where.where()}
+        ORDER BY kind, resource_id, principal LIMIT {where.parameter(limit)}""",
+        *where.values,
+    )
+    return [Grant(principal, resource, AccessLevel(level)) for principal, resource, level in found]
+
+
+async def ids_near(
+    transaction: Transaction,
+    kind: Literal["schedule", "behavior"],
+    mistyped: str,
+    viewer: list[str] | None,
+) -> list[str]:
+    """The visible ids that sort nearest, as candidates for a suggestion."""
+    where = Filter(*(["delete_time IS NULL"] if kind == "schedule" else []))
+    where.add_viewer(viewer, kind)
+    near = where.parameter(mistyped)
+    sides = (
+        f"(SELECT {kind}_id FROM {kind}s {where.where([f'{kind}_id {side} {near}'])} "
+        f"ORDER BY 1 {order} LIMIT 100)"
+        for side, order in (("<", "DESC"), (">", "ASC"))
+    )
+    return [row[0] for row in await transaction.fetch(" UNION ALL ".join(sides), *where.values)]

@@ -1,0 +1,126 @@
+"""Behaviors, and the counts that their limits are held against."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any, Literal
+
+import msgspec
+import structlog
+
+from tocsin.domain.behavior import Behavior, StoredBehavior
+from tocsin.domain.gate import RecentStarts
+from tocsin.store import rows
+from tocsin.store.transaction import Filter, Transaction
+
+log = structlog.get_logger()
+
+Lock = Literal["", "FOR KEY SHARE", "FOR UPDATE"]
+
+_SELECT = "SELECT behavior_id, definition, sealed_secrets, create_time, update_time FROM behaviors"
+
+
+async def read(
+    transaction: Transaction,
+    behavior_ids: Collection[str],
+    lock: Lock = "",
+) -> dict[str, StoredBehavior]:
+    """FOR KEY SHARE keeps them from being replaced or deleted, and does not hold up dispatch."""
+    found = await transaction.fetch(
+        f"{_SELECT} WHERE behavior_id = ANY($1) ORDER BY behavior_id {lock}", list(behavior_ids)
+    )
+    return {stored.behavior.behavior_id: stored for stored in _readable(found)}
+
+
+async def page(
+    transaction: Transaction, viewer: list[str] | None, after: str, limit: int
+) -> list[StoredBehavior]:
+    where = Filter()
+    where.add("behavior_id > {}", after)
+    where.add_viewer(viewer, "behavior")
+    sql = f"{_SELECT} {where.where()} ORDER BY behavior_id LIMIT {where.parameter(limit)}"
+    return _readable(await transaction.fetch(sql, *where.values))
+
+
+async def put(transaction: Transaction, stored: StoredBehavior) -> None:
+    await transaction.execute(
+        """INSERT INTO behaviors VALUES ($1, $2, $3, $4, $5) ON CONFLICT (behavior_id) DO UPDATE
+        SET definition = $2, sealed_secrets = $3, update_time = $5""",
+        stored.behavior.behavior_id,
+        rows.to_json(stored.behavior),
+        stored.sealed_secrets,
+        stored.create_time,
+        stored.update_time,
+    )
+    transaction.hint.wake_by(stored.update_time)
+
+
+async def delete(transaction: Transaction, behavior_id: str) -> None:
+    await transaction.execute("DELETE FROM behaviors WHERE behavior_id = $1", behavior_id)
+
+
+async def scheduled_by(
+    transaction: Transaction, behavior_id: str, *, without_entity: bool = False
+) -> str | None:
+    """The id of a schedule that uses the behavior, if any does."""
+    schedule_id: str | None = await transaction.fetchval(
+        """SELECT schedule_id FROM schedules
+        WHERE behavior_id = $1 AND delete_time IS NULL AND (NOT $2 OR entity_id = '') LIMIT 1""",
+        behavior_id,
+        without_entity,
+    )
+    return schedule_id
+
+
+async def open_execution_of(transaction: Transaction, behavior_id: str) -> str | None:
+    execution_id: str | None = await transaction.fetchval(
+        "SELECT execution_id::text FROM open_executions WHERE behavior_id = $1 LIMIT 1", behavior_id
+    )
+    return execution_id
+
+
+async def lock_usage(
+    transaction: Transaction, behavior_ids: list[str]
+) -> dict[str, tuple[int, RecentStarts]]:
+    """Each one's running attempts and recent starts. No other replica starts any until commit."""
+    recent = await transaction.fetch(
+        """SELECT behavior_id, recent_starts FROM behaviors WHERE behavior_id = ANY($1)
+        ORDER BY behavior_id FOR NO KEY UPDATE""",
+        behavior_ids,
+    )
+    counts: list[Any] = await transaction.fetch(
+        """SELECT behavior_id, count(*) FROM open_executions
+        WHERE state = 'RUNNING' AND behavior_id = ANY($1) GROUP BY behavior_id""",
+        behavior_ids,
+    )
+    running = dict(counts)
+    return {
+        behavior_id: (running.get(behavior_id, 0), msgspec.json.decode(starts, type=RecentStarts))
+        for behavior_id, starts in recent
+    }
+
+
+async def put_recent_starts(transaction: Transaction, starts: dict[str, RecentStarts]) -> None:
+    await transaction.write(
+        """UPDATE behaviors SET recent_starts = given.starts::json
+        FROM unnest($1::text[], $2::text[]) AS given(behavior_id, starts)
+        WHERE behaviors.behavior_id = given.behavior_id""",
+        [(behavior_id, rows.to_json(recent)) for behavior_id, recent in starts.items()],
+    )
+
+
+def _readable(found: list[Any]) -> list[StoredBehavior]:
+    """One that cannot be read is as good as missing, until it is registered again."""
+    return [
+        StoredBehavior(behavior, *rest)
+        for behavior_id, definition, *rest in found
+        if (behavior := _behavior_from(behavior_id, definition))
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _behavior_from(behavior_id: str, definition: str) -> Behavior | None:
+    try:
+        return msgspec.json.decode(definition, type=Behavior)
+    except msgspec.DecodeError as error:
+        log.error("unreadable behavior", behavior_id=behavior_id, cause=str(error))
+        return None

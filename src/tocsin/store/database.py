@@ -1,0 +1,137 @@
+"""Transactions on a pool of connections, which fail quickly while the database is away."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
+from datetime import timedelta
+from typing import Any
+
+import asyncpg
+
+from tocsin.domain.errors import TocsinError, Unavailable
+from tocsin.store import hints
+from tocsin.store.clock import Clock
+from tocsin.store.hints import Hint
+from tocsin.store.transaction import Transaction
+
+CONNECT_SECONDS = 3
+_STATEMENT_SECONDS = 20
+_REQUEST_CONNECTIONS = 8
+_LOOP_CONNECTIONS = 7
+
+# The faults that say nothing about the request: asking again later may work.
+OUTAGES = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.InvalidTransactionStateError,
+    asyncpg.TransactionRollbackError,
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
+    asyncpg.PostgresSystemError,
+)
+
+# With no named statements, and with settings made for each transaction, PgBouncer's transaction
+# mode needs nothing special. Each statement is also planned for the tables as they are now.
+CONNECTION_OPTIONS: dict[str, Any] = {
+    "statement_cache_size": 0,
+    "timeout": CONNECT_SECONDS,
+    "server_settings": {"application_name": "tocsin"},
+}
+
+
+def cause_of(error: BaseException) -> str:
+    return " ".join(str(error).split()) or "no answer in time"
+
+
+class Database:
+    def __init__(self, url: str, lease: timedelta) -> None:
+        self.url = url
+        self.clock = Clock()
+        self.replica_id = secrets.token_hex(4)
+        self.subscribers: list[Callable[[Hint], None]] = []
+        self._pool: asyncpg.Pool | None = None
+        # Requests cannot take every connection, so a flood of them does not starve dispatch.
+        self._requests = asyncio.Semaphore(_REQUEST_CONNECTIONS)
+        # A frozen replica gives up its locks well before its leases lapse.
+        idle_ms = int(min(max(lease.total_seconds() / 2, 2), 5) * 1000)
+        self._settings = (
+            f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; "
+            f"SET LOCAL statement_timeout = {_STATEMENT_SECONDS * 1000}; "
+            "SET LOCAL jit = off; SET LOCAL random_page_cost = 1.1"
+        )
+
+    @property
+    def up(self) -> bool:
+        return self._pool is not None
+
+    async def open(self) -> None:
+        self._pool = await asyncpg.create_pool(
+            self.url,
+            min_size=0,
+            max_size=_REQUEST_CONNECTIONS + _LOOP_CONNECTIONS,
+            max_inactive_connection_lifetime=60,
+            command_timeout=_STATEMENT_SECONDS + 1,
+            reset=_nothing_to_reset,
+            **CONNECTION_OPTIONS,
+        )
+
+    def close(self) -> None:
+        """Fails every transaction under way, and every new one until `open`."""
+        pool, self._pool = self._pool, None
+        if pool is not None:
+            pool.terminate()
+
+    def publish(self, hint: Hint) -> None:
+        for subscriber in self.subscribers:
+            subscriber(hint)
+
+    @asynccontextmanager
+    async def transaction(
+        self, *, read_only: bool = False, dry_run: bool = False, for_loop: bool = False
+    ) -> AsyncIterator[Transaction]:
+        """A read-only transaction sees one snapshot. An outage is raised as `Unavailable`."""
+        mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
+        try:
+            async with nullcontext() if for_loop else self._requests:
+                if self._pool is None:
+                    raise Unavailable("the database cannot be reached: try again shortly")
+                async with self._pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
+                    transaction = Transaction(connection, self.clock)
+                    terminate = connection.terminate
+                    try:
+                        await connection.execute(f"BEGIN ISOLATION LEVEL {mode}; {self._settings}")
+                        yield transaction
+                        await (
+                            connection.execute("ROLLBACK") if dry_run else self._commit(transaction)
+                        )
+                    except TocsinError:
+                        await connection.execute("ROLLBACK")
+                        raise
+                    except BaseException:
+                        # Its state is unknown, and a polite rollback could hang.
+                        terminate()
+                        raise
+        except OUTAGES as error:
+            raise Unavailable(f"the database failed ({cause_of(error)}): try again") from error
+        if not dry_run:
+            self.publish(transaction.hint)
+            for callback in transaction.after_commit:
+                callback()
+
+    async def _commit(self, transaction: Transaction) -> None:
+        if transaction.hint != Hint():
+            await transaction.execute(
+                "SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload",
+                hints.CHANNEL,
+                list(transaction.hint.payloads(self.replica_id)),
+            )
+        await transaction.execute("COMMIT")
+
+
+async def _nothing_to_reset(connection: object) -> None:
+    """No transaction leaves anything behind on its session."""

@@ -1,0 +1,167 @@
+"""Reading executions, wherever they are: futures, open ones and history."""
+
+import heapq
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec import Struct
+
+from tocsin.domain.execution import (
+    OPEN_STATES,
+    Execution,
+    ExecutionState,
+    Reason,
+    Trigger,
+    lowest_execution_id,
+)
+from tocsin.store import rows
+from tocsin.store.transaction import Filter, Transaction
+
+_HOUR = timedelta(hours=1)
+_MOST_COUNTED = 10_000
+
+# Futures, in the shape of ended executions.
+_FUTURES = """(
+    SELECT future_id AS execution_id, schedule_id, behavior_id, entity_id,
+        future_due_time AS due_time, future_planned_time AS planned_time, future_detail AS detail,
+        'CREATED' AS state, 'SCHEDULED' AS trigger, '' AS started_by, '[]' AS attempts,
+        NULL AS reason, NULL AS covers_until, NULL AS result, NULL AS end_time, NULL AS lateness
+    FROM agendas JOIN schedules USING (schedule_id) WHERE future_id IS NOT NULL
+) AS futures"""
+_SELECT_FUTURES = f"SELECT {rows.select_list(rows.ENDED)} FROM {_FUTURES}"
+_SELECT_OPEN = f"SELECT {rows.select_list(rows.OPEN)} FROM open_executions"
+_SELECT_ENDED = f"SELECT {rows.select_list(rows.ENDED)} FROM ended_executions"
+
+
+class ExecutionQuery(Struct, frozen=True):
+    schedule_id: str = ""
+    behavior_id: str = ""
+    entity_id: str = ""
+    states: list[ExecutionState] = []
+    reasons: list[Reason] = []
+    trigger: Trigger | None = None
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+
+
+class HourSummary(Struct):
+    start_time: datetime
+    counts: dict[ExecutionState, int] = {}
+    max_lateness: timedelta = timedelta(0)
+    truncated: bool = False
+
+
+async def read(transaction: Transaction, execution_id: str) -> Execution | None:
+    """Looks in the order in which an execution moves, so that it is found even as it does."""
+    for select, convert in (
+        (_SELECT_FUTURES, rows.ended_execution_from),
+        (_SELECT_OPEN, rows.open_execution_from),
+        (_SELECT_ENDED, rows.ended_execution_from),
+    ):
+        row: Any = await transaction.fetchrow(f"{select} WHERE execution_id = $1", execution_id)
+        if row:
+            return convert(row)
+    return None
+
+
+async def page(
+    transaction: Transaction,
+    query: ExecutionQuery,
+    viewer: list[str] | None,
+    before: str,
+    limit: int,
+) -> list[Execution]:
+    """The latest due time first. Each source is read in index order, and they are merged here."""
+    where = _filter(query, viewer, before)
+    tail = f"ORDER BY execution_id DESC LIMIT {where.parameter(limit)}"
+    found: list[Execution] = []
+    for select, condition in _sources(query):
+        convert = rows.open_execution_from if select is _SELECT_OPEN else rows.ended_execution_from
+        sql = f"{select} {where.where([condition])} {tail}"
+        fetched: list[Any] = await transaction.fetch(sql, *where.values)
+        found += map(convert, fetched)
+    return heapq.nlargest(limit, found, key=lambda execution: execution.execution_id)
+
+
+def _sources(query: ExecutionQuery) -> list[tuple[str, str]]:
+    """One for each state or reason that is asked for, since an index serves one at a time."""
+    if query.reasons:
+        return [(_SELECT_ENDED, f"reason = '{reason}'") for reason in set(query.reasons)]
+    states = set(query.states)
+    sources = [(_SELECT_ENDED, f"state = '{state}'") for state in states - OPEN_STATES]
+    if not states:
+        sources.append((_SELECT_ENDED, "true"))
+    if not states or states & OPEN_STATES:
+        sources.append((_SELECT_OPEN, "true"))
+    if not states or ExecutionState.CREATED in states:
+        sources.append((_SELECT_FUTURES, "true"))
+    return sources
+
+
+def _filter(query: ExecutionQuery, viewer: list[str] | None, before: str) -> Filter:
+    where = Filter()
+    where.add("execution_id < {}", before)
+    where.add("schedule_id = {}", query.schedule_id)
+    where.add("behavior_id = {}", query.behavior_id)
+    where.add("entity_id = {}", query.entity_id)
+    where.add("state = ANY({})", query.states)
+    where.add("trigger = {}", query.trigger)
+    if query.start_time:
+        where.add("execution_id >= {}", lowest_execution_id(query.start_time))
+        where.add("due_time >= {}", query.start_time)
+    if query.end_time:
+        where.add("execution_id < {}", lowest_execution_id(query.end_time, milliseconds_later=1))
+        where.add("due_time < {}", query.end_time)
+    where.add_viewer(viewer)
+    return where
+
+
+async def recent(
+    transaction: Transaction, schedule_ids: list[str], now: datetime, count: int
+) -> dict[str, list[Execution]]:
+    """Each schedule's latest ended executions whose time had come, without attempts or result."""
+    found: list[Any] = await transaction.fetch(
+        """SELECT recent.* FROM unnest($1::text[]) AS wanted(id), LATERAL (
+            SELECT execution_id::text AS id, schedule_id, behavior_id, entity_id, due_time,
+                planned_time, left(detail, 200), state, trigger, started_by, '[]',
+                reason, covers_until, NULL, end_time
+            FROM ended_executions
+            WHERE schedule_id = wanted.id AND execution_id < $2
+            AND (due_time <= end_time OR reason = 'REQUESTED')
+            ORDER BY execution_id DESC LIMIT $3
+        ) AS recent""",
+        schedule_ids,
+        lowest_execution_id(now, milliseconds_later=1),
+        count,
+    )
+    by_schedule = defaultdict(list)
+    for execution in map(rows.ended_execution_from, found):
+        by_schedule[execution.schedule_id].append(execution)
+    return by_schedule
+
+
+async def summarize(
+    transaction: Transaction, viewer: list[str] | None, hours: list[datetime]
+) -> list[HourSummary]:
+    summaries = [HourSummary(hour) for hour in hours]
+    where = Filter("execution_id >= hour.low AND execution_id < hour.high")
+    where.add_viewer(viewer)
+    lows = where.parameter([lowest_execution_id(hour) for hour in hours])
+    highs = where.parameter([lowest_execution_id(hour + _HOUR) for hour in hours])
+    for state in (ExecutionState.SUCCEEDED, ExecutionState.FAILED, ExecutionState.SKIPPED):
+        found = await transaction.fetch(
+            f"""SELECT place, count(*), max(lateness)
+            FROM unnest({lows}::uuid[], {highs}::uuid[]) WITH ORDINALITY AS hour(low, high, place),
+            LATERAL (
+                SELECT lateness FROM ended_executions {where.where([f"state = '{state}'"])}
+                ORDER BY execution_id LIMIT {_MOST_COUNTED}
+            ) AS counted GROUP BY place""",
+            *where.values,
+        )
+        for place, count, lateness in found:
+            summary = summaries[place - 1]
+            summary.counts[state] = count
+            summary.max_lateness = max(summary.max_lateness, lateness or timedelta(0))
+            summary.truncated |= count == _MOST_COUNTED
+    return summaries

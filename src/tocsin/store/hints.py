@@ -1,0 +1,41 @@
+"""What a commit tells every replica, itself included.
+
+A hint only says that it is worth looking. It may be lost, so nothing is right only because of one.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.outcome import AttemptKey
+
+CHANNEL = "tocsin"
+
+# A notification holds under 8,000 bytes.
+_IDS_PER_NOTIFICATION = 150
+
+
+class Hint(Struct, omit_defaults=True):
+    wake_time: datetime | None = None
+    """Dispatch has something to decide by then."""
+    events: bool = False
+    interrupted: list[AttemptKey] = []
+    """Running attempts that were cancelled."""
+    origin: str = ""
+
+    def wake_by(self, time: datetime | None) -> None:
+        if time is not None and (self.wake_time is None or time < self.wake_time):
+            self.wake_time = time
+
+    def payloads(self, origin: str) -> Iterator[str]:
+        for start in range(0, len(self.interrupted) or 1, _IDS_PER_NOTIFICATION):
+            ids = self.interrupted[start : start + _IDS_PER_NOTIFICATION]
+            yield msgspec.json.encode(Hint(self.wake_time, self.events, ids, origin)).decode()
+
+
+def look_everywhere() -> Hint:
+    """Stands in for hints that may have been missed."""
+    return Hint(FIRST_TIME, events=True)

@@ -1,0 +1,62 @@
+"""Renewing leases, and finding those that have lapsed. Every statement names its attempt."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import Any
+
+from tocsin.domain.outcome import AttemptKey
+from tocsin.store.transaction import Transaction
+
+_NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
+    USING (execution_id, attempt) WHERE state = 'RUNNING'"""
+
+
+async def renew(
+    transaction: Transaction, attempts: Collection[AttemptKey], lease: timedelta
+) -> set[AttemptKey]:
+    """Returns those that are still running. One that is locked is left for the next renewal."""
+    running = await transaction.fetch(
+        f"""WITH free AS (
+            SELECT execution_id FROM {_NAMED} FOR UPDATE OF open_executions SKIP LOCKED
+        ), renewed AS (
+            UPDATE open_executions SET lease_end = clock_timestamp() + $3
+            FROM free WHERE open_executions.execution_id = free.execution_id
+        ) SELECT execution_id::text, attempt FROM {_NAMED}""",
+        [attempt.execution_id for attempt in attempts],
+        [attempt.number for attempt in attempts],
+        lease,
+    )
+    return {AttemptKey(*row) for row in running}
+
+
+async def heartbeat(transaction: Transaction, attempt: AttemptKey, lease: timedelta) -> bool:
+    """Renews a detached attempt's lease, never past its deadline. False tells it to stop."""
+    in_time = await transaction.fetchval(
+        """UPDATE open_executions SET lease_end = least(clock_timestamp() + $3, deadline)
+        WHERE execution_id = $1 AND attempt = $2 AND state = 'RUNNING'
+        RETURNING clock_timestamp() < deadline""",
+        attempt.execution_id,
+        attempt.number,
+        lease,
+    )
+    return bool(in_time)
+
+
+async def schedules_with_lapses(transaction: Transaction, limit: int) -> set[str]:
+    found = await transaction.fetch(
+        """SELECT schedule_id FROM open_executions
+        WHERE state = 'RUNNING' AND lease_end < statement_timestamp() LIMIT $1""",
+        limit,
+    )
+    return {row[0] for row in found}
+
+
+async def lock_lapsed(transaction: Transaction, schedule_ids: list[str]) -> dict[str, datetime]:
+    """When each lapsed, by execution. The lock makes a renewal come either before or too late."""
+    found: list[Any] = await transaction.fetch(
+        """SELECT execution_id::text, lease_end FROM open_executions
+        WHERE schedule_id = ANY($1) AND state = 'RUNNING' AND lease_end < statement_timestamp()
+        FOR UPDATE SKIP LOCKED""",
+        schedule_ids,
+    )
+    return dict(found)

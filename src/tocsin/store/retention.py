@@ -1,0 +1,114 @@
+"""Removing what is older than a cutoff. Each step does one small batch and says if more is left."""
+
+from datetime import datetime
+
+from tocsin.domain.execution import lowest_execution_id
+from tocsin.store.transaction import Transaction
+
+_KEPT_PER_SCHEDULE = 10
+_BATCH = 1000
+_LOCK = int.from_bytes(b"tocsinR")
+
+
+async def take_turn(transaction: Transaction) -> bool:
+    """False while another replica is at it."""
+    return bool(await transaction.fetchval("SELECT pg_try_advisory_xact_lock($1)", _LOCK))
+
+
+async def expire_executions(transaction: Transaction, cutoff: datetime) -> bool:
+    """Visits each schedule as one of its executions passes the cutoff.
+
+    So the old executions that are kept are not looked at again and again. Futures that were
+    cancelled ahead of their time do not count among those, or edits would push out real history.
+    """
+    ((schedule_ids, reached, count),) = await transaction.fetch(
+        """WITH passed AS (
+            SELECT schedule_id, end_time FROM ended_executions
+            WHERE end_time > (SELECT retention_time FROM cluster) AND end_time < $1
+            ORDER BY end_time FETCH FIRST ($2::integer) ROWS WITH TIES
+        ) SELECT array_agg(DISTINCT schedule_id), max(end_time), count(*) FROM passed""",
+        cutoff,
+        _BATCH,
+    )
+    if not count:
+        return False
+    await transaction.execute(
+        """DELETE FROM ended_executions WHERE execution_id = ANY(ARRAY(
+            SELECT expired.execution_id FROM unnest($1::text[]) AS visited(id),
+            LATERAL (
+                SELECT execution_id FROM ended_executions
+                WHERE schedule_id = visited.id AND due_time <= end_time
+                ORDER BY execution_id DESC OFFSET $2 - 1 LIMIT 1
+            ) AS oldest_kept,
+            LATERAL (
+                SELECT execution_id FROM ended_executions
+                WHERE schedule_id = visited.id AND end_time <= $3
+                AND execution_id < least(oldest_kept.execution_id, $4) OFFSET 0
+            ) AS expired
+        ))""",
+        schedule_ids,
+        _KEPT_PER_SCHEDULE,
+        reached,
+        lowest_execution_id(reached, milliseconds_later=1),
+    )
+    await transaction.execute("UPDATE cluster SET retention_time = $1", reached)
+    return bool(count >= _BATCH)
+
+
+async def expire_deleted_schedules(transaction: Transaction, cutoff: datetime) -> bool:
+    """Their last executions go too, and with them the id's grants."""
+    locked = await transaction.fetch(
+        """SELECT schedule_id FROM schedules JOIN agendas USING (schedule_id)
+        WHERE delete_time < $1 AND state = 'DELETED'
+        AND NOT EXISTS (SELECT FROM open_executions WHERE schedule_id = schedules.schedule_id)
+        ORDER BY delete_time LIMIT $2 FOR UPDATE OF agendas, schedules SKIP LOCKED""",
+        cutoff,
+        _BATCH // _KEPT_PER_SCHEDULE,
+    )
+    if not locked:
+        return False
+    schedule_ids = [row[0] for row in locked]
+    removed = await transaction.fetch(
+        """DELETE FROM ended_executions WHERE execution_id = ANY(ARRAY(
+            SELECT execution_id FROM ended_executions
+            WHERE schedule_id = ANY($1) AND end_time < $2 LIMIT $3
+        )) RETURNING true""",
+        schedule_ids,
+        cutoff,
+        _BATCH,
+    )
+    removed += await transaction.fetch(
+        """DELETE FROM agendas WHERE schedule_id = ANY($1)
+        AND NOT EXISTS (SELECT FROM ended_executions WHERE schedule_id = agendas.schedule_id)
+        RETURNING true""",
+        schedule_ids,
+    )
+    return bool(removed)
+
+
+async def expire_events(transaction: Transaction, cutoff: datetime) -> bool:
+    """Only from the front, so that what is left has no gap."""
+    removed = await transaction.fetch(
+        """DELETE FROM event_batches WHERE position = ANY(ARRAY(
+            SELECT position FROM (
+                SELECT position, max(time) OVER (ORDER BY position) AS latest_so_far
+                FROM event_batches ORDER BY position LIMIT 100
+            ) AS front WHERE latest_so_far < $1
+        )) RETURNING true""",
+        cutoff,
+    )
+    return bool(removed)
+
+
+async def expire_requests(transaction: Transaction, cutoff: datetime) -> bool:
+    removed = await transaction.fetch(
+        """DELETE FROM requests WHERE request_key = ANY(ARRAY(
+            SELECT request_key FROM requests WHERE time < $1 LIMIT $2
+        )) RETURNING true""",
+        cutoff,
+        _BATCH,
+    )
+    return bool(removed)
+
+
+STEPS = (expire_executions, expire_deleted_schedules, expire_events, expire_requests)
