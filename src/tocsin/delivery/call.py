@@ -1,0 +1,74 @@
+"""One attempt on its way to an executor, from its commit until its outcome."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from tocsin.domain.agenda import Start
+from tocsin.domain.behavior import Behavior, Secrets
+from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Unsent
+
+
+class Target(Struct, frozen=True):
+    """What the calls of one behavior share."""
+
+    behavior: Behavior
+    secrets: Secrets
+    lease: timedelta
+
+
+class Call:
+    __slots__ = (
+        "_on_end",
+        "abort",
+        "attempt",
+        "ended",
+        "sent",
+        "start",
+        "target",
+        "token",
+        "traceparent",
+    )
+
+    def __init__(
+        self,
+        start: Start,
+        attempt: AttemptKey,
+        token: str,
+        target: Target,
+        on_end: Callable[["Call", Outcome | None], None],
+    ) -> None:
+        self.start = start
+        self.attempt = attempt
+        self.token = token
+        self.target = target
+        self.traceparent = ""
+        self.sent = self.ended = False
+        self.abort: Callable[[Call], object] | None = None
+        """Set by whatever carries the call, to tell the executor that it is over."""
+        self._on_end = on_end
+
+    def may_send(self, now: datetime) -> bool:
+        """The last check. Nothing may be awaited between it and the sending."""
+        lease_end = self.start.execution.lease_end
+        if now > self.start.send_by:
+            self.end(Unsent())
+        elif lease_end is not None and now > lease_end:
+            self.end(Failure("it was not sent: its replica stalled for longer than its lease"))
+        return not self.ended
+
+    def end(self, outcome: Outcome | None) -> None:
+        """The first outcome stands. None means that this replica has nothing to record."""
+        if self.ended:
+            return
+        self.ended = True
+        self.abort = None
+        self._on_end(self, outcome and self.target.secrets.hidden_in(outcome))
+
+    def stop(self, outcome: Outcome | None) -> None:
+        """Ends it from this side."""
+        abort = self.abort
+        self.end(outcome)
+        if abort is not None:
+            abort(self)

@@ -1,0 +1,156 @@
+"""Which executors can be called: their addresses, their TLS material and their secrets."""
+
+import re
+import ssl
+import tempfile
+from contextlib import suppress
+from functools import cache
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from msgspec.structs import replace
+from yarl import URL
+
+from tocsin.delivery.webhook_formats import standard_key
+from tocsin.domain.behavior import (
+    HIDDEN,
+    Executor,
+    GrpcExecutor,
+    Secrets,
+    Tls,
+    WebhookExecutor,
+    WebhookFormat,
+)
+from tocsin.domain.errors import Invalid
+
+_ADDRESS = re.compile(r"(?:[A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\]):([0-9]{1,5})")
+_SERVER_NAME = re.compile(r"(?:[A-Za-z0-9_][A-Za-z0-9_.:-]{0,252})?")
+_LONGEST_URL = 2048
+_LONGEST_SECRET = 4096
+_LONGEST_PEM = 256 * 1024
+_NAT64 = ip_network("64:ff9b::/96")
+# Cloud metadata services that lie outside the link-local ranges.
+_METADATA = {ip_address(a) for a in ("fd00:ec2::254", "fd20:ce::254", "100.100.100.200")}
+
+
+def is_link_local(text: str) -> bool:
+    """Also when an IPv4 address is wrapped in an IPv6 one. Raises `ValueError` for a name."""
+    address = ip_address(text)
+    if isinstance(address, IPv6Address):
+        translated = IPv4Address(int(address) % 2**32) if address in _NAT64 else None
+        address = address.ipv4_mapped or address.sixtofour or translated or address
+    return address.is_link_local or address in _METADATA
+
+
+def refuse_link_local(address: str) -> None:
+    try:
+        refused = is_link_local(address)
+    except ValueError:
+        raise OSError(f"{address} is not a plain IP address") from None
+    if refused:
+        raise OSError(f"{address} is a link-local address, which webhooks may not call")
+
+
+def split_password(url: str) -> tuple[str, str]:
+    """The URL as it may be shown, and the password that was in it."""
+    try:
+        parsed = URL(url)
+        sound = parsed.scheme in ("http", "https") and parsed.host and parsed.port
+    except ValueError:
+        sound = False
+    if not sound or len(url) > _LONGEST_URL or not url.isprintable() or " " in url:
+        # It is not quoted, since it may hold a password.
+        raise Invalid(
+            f"webhook.url must be an http or https URL of up to {_LONGEST_URL:,} characters, "
+            "such as https://example.com/hook"
+        )
+    if not parsed.password:
+        return url, ""
+    return str(parsed.with_password(HIDDEN)), parsed.password
+
+
+def with_kept_secrets(executor: Executor, sent: Secrets, stored: Secrets) -> Secrets:
+    """What was not sent is kept, as long as the executor still has a use for it."""
+    secrets = replace(sent, secret=sent.secret or stored.secret)
+    if sent.url_password == HIDDEN:
+        if not stored.url_password:
+            raise Invalid(f"webhook.url has {HIDDEN} for a password, and none is stored: send it")
+        secrets = replace(secrets, url_password=stored.url_password)
+    if executor.tls and executor.tls.client_certificate and not sent.client_key:
+        secrets = replace(secrets, client_key=stored.client_key)
+    return secrets
+
+
+def check_endpoint(executor: Executor, secrets: Secrets) -> None:
+    if len(secrets.secret) > _LONGEST_SECRET:
+        raise Invalid(f"secret is over the limit of {_LONGEST_SECRET:,} characters")
+    if isinstance(executor, GrpcExecutor):
+        _check_grpc(executor, secrets.secret)
+    else:
+        _check_webhook(executor, secrets.secret)
+    if executor.tls:
+        _check_tls(executor.tls, secrets)
+
+
+def _check_grpc(executor: GrpcExecutor, secret: str) -> None:
+    match = _ADDRESS.fullmatch(executor.address)
+    if not match or not 0 < int(match[1]) < 65536:
+        raise Invalid("grpc.address must be host:port, with no scheme, such as 127.0.0.1:7500")
+    if not (secret.isascii() and secret.isprintable() and secret == secret.strip()):
+        raise Invalid("secret must be printable ASCII, with no space or line end around it")
+
+
+def _check_webhook(executor: WebhookExecutor, secret: str) -> None:
+    url = URL(executor.url)
+    with suppress(ValueError):
+        if is_link_local(url.host or ""):
+            raise Invalid("webhook.url names a link-local address, which webhooks may not call")
+    if executor.tls and url.scheme != "https":
+        raise Invalid("webhook.tls needs an https URL")
+    make_one = 'make one with: echo "whsec_$(openssl rand -base64 32)"'
+    if not secret:
+        raise Invalid(f"secret is required, since a webhook is always signed; {make_one}")
+    if executor.format is not WebhookFormat.VCF:
+        with suppress(ValueError):
+            if standard_key(secret):
+                return
+        raise Invalid(f"secret of a STANDARD webhook must be whsec_ and base64; {make_one}")
+
+
+def _check_tls(tls: Tls, secrets: Secrets) -> None:
+    if (
+        max(map(len, (tls.ca_certificate, tls.client_certificate, secrets.client_key)))
+        > _LONGEST_PEM
+    ):
+        raise Invalid(f"tls has a PEM value over the limit of {_LONGEST_PEM // 1024} KiB")
+    if not _SERVER_NAME.fullmatch(tls.server_name):
+        raise Invalid("tls.server_name must be a host name")
+    if bool(tls.client_certificate) != bool(secrets.client_key):
+        raise Invalid("tls.client_certificate and tls.client_key go together: send both")
+    tls_context(tls, secrets)
+
+
+def tls_context(tls: Tls | None, secrets: Secrets) -> ssl.SSLContext:
+    if tls is None or not (tls.ca_certificate or tls.client_certificate):
+        return _public_authorities()
+    try:
+        context = ssl.create_default_context(cadata=tls.ca_certificate or None)
+    except (ssl.SSLError, ValueError, TypeError):
+        raise Invalid("tls.ca_certificate must be one or more certificates in PEM") from None
+    if tls.client_certificate:
+        # The ssl module takes a key only from a file.
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+            file.write(f"{tls.client_certificate}\n{secrets.client_key}\n")
+            file.flush()
+            try:
+                context.load_cert_chain(file.name, password="")
+            except ssl.SSLError:
+                raise Invalid(
+                    "tls.client_certificate and tls.client_key must be a matching, "
+                    "unencrypted pair in PEM"
+                ) from None
+    return context
+
+
+@cache
+def _public_authorities() -> ssl.SSLContext:
+    return ssl.create_default_context()

@@ -1,0 +1,74 @@
+"""The links to every executor in use. Behaviors with the same executor share one."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tocsin.delivery.call import Target
+from tocsin.delivery.grpc_batch import GrpcBatchLink
+from tocsin.delivery.grpc_link import GrpcLink
+from tocsin.delivery.link import Link, Surroundings
+from tocsin.delivery.webhook_link import WebhookLink
+from tocsin.domain.behavior import GrpcExecutor
+
+# A nearby executor answers within this, which saves its runs a trip through the waiting queue.
+_FIRST_TRY_SECONDS = 0.02
+_IDLE_SECONDS = 600
+
+
+@dataclass
+class _Entry:
+    link: Link
+    task: asyncio.Task[None]
+    used_at: float = 0
+
+
+class Executors:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+        self._entries: dict[object, _Entry] = {}
+        self._by_behavior: dict[str, _Entry] = {}
+
+    def link(self, target: Target) -> Link:
+        executor, secrets = target.behavior.executor, target.secrets
+        key = (executor, secrets.client_key, secrets.url_password)
+        if (entry := self._entries.get(key)) is None:
+            link: Link
+            if isinstance(executor, GrpcExecutor):
+                kind = GrpcBatchLink if executor.batch else GrpcLink
+                link = kind(executor, secrets, self._surroundings)
+            else:
+                link = WebhookLink(executor, secrets, self._surroundings)
+            task = self._surroundings.tasks.create_task(link.run())
+            entry = self._entries[key] = _Entry(link, task)
+        entry.used_at = time.monotonic()
+        self._by_behavior[target.behavior.behavior_id] = entry
+        return entry.link
+
+    def reachable(self) -> dict[str, bool]:
+        """By behavior, for those that have had a run due lately."""
+        return {name: entry.link.down is None for name, entry in self._by_behavior.items()}
+
+    async def close_idle(self) -> None:
+        while True:
+            await asyncio.sleep(_IDLE_SECONDS / 10)
+            for key, entry in list(self._entries.items()):
+                if not entry.link.calls and time.monotonic() > entry.used_at + _IDLE_SECONDS:
+                    entry.task.cancel()
+                    del self._entries[key]
+            self._by_behavior = {
+                name: entry
+                for name, entry in self._by_behavior.items()
+                if not entry.task.cancelling()
+            }
+
+
+async def first_tries(links: Iterable[Link]) -> None:
+    """Gives those whose state is not known a moment to find out."""
+    untried = [link for link in links if link.obstacle() and not link.tried.is_set()]
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_FIRST_TRY_SECONDS):
+            for link in untried:
+                await link.tried.wait()

@@ -1,0 +1,90 @@
+"""What every kind of connection to an executor has in common."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+import structlog
+
+from tocsin.delivery.call import Call
+from tocsin.domain.agenda import WaitCause
+from tocsin.domain.gate import Obstacle
+from tocsin.domain.limits import cut_error
+from tocsin.domain.outcome import Failure, Outcome
+
+log = structlog.get_logger()
+
+CONNECT_SECONDS = 3
+RECONNECT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    tasks: asyncio.TaskGroup
+    now: Callable[[], datetime]
+    on_change: Callable[[], None]
+    """Called when an executor turns out to be reachable, or not."""
+
+
+class Link(ABC):
+    # gRPC servers start to refuse calls when about 1,000 are waiting to be picked up.
+    most_calls = 1000
+
+    def __init__(self, place: str, surroundings: Surroundings) -> None:
+        self.calls = 0
+        self.tried = asyncio.Event()
+        """Clear while it is not known whether the executor can be reached."""
+        self.down: Obstacle | None = None
+        self._place = place
+        self._surroundings = surroundings
+        self._connecting = Obstacle(WaitCause.CONNECTING, f"connecting to the executor at {place}")
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Keeps track of the executor until it is cancelled, and then lets go of it."""
+
+    @abstractmethod
+    def obstacle(self) -> Obstacle | None:
+        """Why a call could not be sent now. Asking starts a try, if one is needed."""
+
+    @abstractmethod
+    def send(self, calls: list[Call]) -> None:
+        """Starts calls of one behavior. Each of them ends, sooner or later."""
+
+    def _found(self, problem: str | None) -> None:
+        down = None
+        if problem is not None:
+            detail = cut_error(f"the executor at {self._place} cannot be reached: {problem}")
+            down = self.down or Obstacle(WaitCause.UNREACHABLE, detail)
+        if down is not self.down:
+            event = "executor unreachable" if down else "executor is back"
+            log.warning(event, executor=self._place, cause=problem)
+        news = down is not self.down or not self.tried.is_set()
+        self.down = down
+        self.tried.set()
+        if news:
+            self._surroundings.on_change()
+
+    def _send_each(
+        self, calls: list[Call], send: Callable[[Call], Awaitable[Outcome | None]]
+    ) -> None:
+        for call in calls:
+            self._surroundings.tasks.create_task(self._carry(call, send))
+
+    async def _carry(self, call: Call, send: Callable[[Call], Awaitable[Outcome | None]]) -> None:
+        if not call.may_send(self._surroundings.now()):
+            return
+        if task := asyncio.current_task():
+            call.abort = lambda _: task.cancel()
+        try:
+            call.end(await send(call))
+        except Exception as error:
+            call.end(unexpected(error))
+
+
+def unexpected(error: Exception) -> Failure:
+    """A fault in one call fails that attempt, and never the replica."""
+    log.error("a call failed unexpectedly", exc_info=error)
+    return Failure(f"the call could not be made: {error!r}")

@@ -1,0 +1,144 @@
+"""Between what executors send and receive, and the values and JSON text that are stored."""
+
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.duration_pb2 import Duration
+from google.protobuf.message import DecodeError
+from google.protobuf.struct_pb2 import Struct
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from tocsin.client.values import from_struct, to_struct
+from tocsin.delivery.call import Call
+from tocsin.domain import limits
+from tocsin.domain.outcome import Failure, Outcome, Success
+from tocsin.domain.schedule import NO_ARGUMENTS, public_id
+from tocsin.domain.spans import LONGEST
+from tocsin.v1 import executor_pb2
+from tocsin.v1.executor_pb2 import ExecuteRequest
+
+_PLAIN_SUCCESS = Success()
+_TOO_LARGE = f"is over the limit of {limits.JSON_BYTES // 1024} KiB"
+
+
+def json_of(values: dict[str, Any], name: str) -> str:
+    """Raises `ValueError`, naming the place, for anything past the limits."""
+    encoded = msgspec.json.encode(values, order="sorted")
+    if len(encoded) > limits.JSON_BYTES:
+        raise ValueError(f"{name} {_TOO_LARGE}")
+    to_struct(values, name)
+    return encoded.decode()
+
+
+def check_size(serialized_bytes: int, name: str) -> None:
+    """Refuses a hopeless `Struct` before work is spent on it."""
+    # A small number takes 11 bytes here and 2 in JSON.
+    if serialized_bytes > 6 * limits.JSON_BYTES:
+        raise ValueError(f"{name} {_TOO_LARGE}")
+
+
+def struct_of(text: str) -> Struct:
+    return to_struct(msgspec.json.decode(text))
+
+
+# The attempts of a burst share their due time and spans, and often their arguments.
+@lru_cache(maxsize=256)
+def timestamp_of(time: datetime) -> Timestamp:
+    message = Timestamp()
+    message.FromDatetime(time)
+    return message
+
+
+@lru_cache(maxsize=256)
+def duration_of(span: timedelta) -> Duration:
+    message = Duration()
+    message.FromTimedelta(span)
+    return message
+
+
+_arguments_of = lru_cache(maxsize=16)(struct_of)
+
+
+def request_of(call: Call) -> ExecuteRequest:
+    execution, arguments = call.start.execution, call.start.arguments
+    return ExecuteRequest(
+        execution_id=execution.execution_id,
+        attempt=call.attempt.number,
+        schedule_id=public_id(execution.schedule_id),
+        behavior_id=execution.behavior_id,
+        entity_id=execution.entity_id,
+        due_time=timestamp_of(execution.due_time),
+        trigger=executor_pb2.TRIGGER_MANUAL if execution.manual else executor_pb2.TRIGGER_SCHEDULED,
+        arguments=None if arguments == NO_ARGUMENTS else _arguments_of(arguments),
+        attempt_token=call.token,
+        timeout=duration_of(call.target.behavior.timeout),
+        lease=duration_of(call.target.lease),
+        traceparent=call.traceparent,
+    )
+
+
+def success_of(result: bytes) -> Success:
+    """From a serialized `Struct`. No result, however bad, turns a success into a failure."""
+    if not result:
+        return _PLAIN_SUCCESS
+    try:
+        check_size(len(result), "it")
+        return success_with(from_struct(Struct.FromString(result)))
+    except ValueError as error:
+        return dropped_result(str(error))
+    except DecodeError:
+        return dropped_result(f"it is malformed, or more than {limits.JSON_DEPTH} levels deep")
+
+
+def success_with(result: dict[str, Any]) -> Success:
+    try:
+        return Success(json_of(result, "result"))
+    except (ValueError, RecursionError) as error:
+        return dropped_result(str(error))
+
+
+def dropped_result(why: str) -> Success:
+    return Success(note=limits.cut_error(f"the result was dropped: {why}"))
+
+
+def failure_of(failure: executor_pb2.Failure) -> Failure:
+    seconds = failure.retry_after.seconds + failure.retry_after.nanos / 1e9
+    return Failure(failure.message, failure.permanent, bounded_wait(seconds))
+
+
+def bounded_wait(seconds: float) -> timedelta:
+    return timedelta(seconds=min(max(0, seconds), LONGEST.total_seconds()))
+
+
+def outcome_of(response: Any) -> Outcome | None:
+    """From a `LazyResponse`. None means that the run was accepted, and goes on detached."""
+    match response.WhichOneof("outcome"):
+        case "failure":
+            return failure_of(response.failure)
+        case "accepted":
+            return None
+    return success_of(response.result)
+
+
+def _with_unparsed_results(*names: str) -> list[Any]:
+    """Twins of the reply messages in which `result` stays bytes.
+
+    Protobuf refuses a whole message that is nested too deeply, so one such result would
+    otherwise fail its own attempt and every other in the same reply.
+    """
+    pool = descriptor_pool.DescriptorPool()
+    for dependency in executor_pb2.DESCRIPTOR.dependencies:
+        pool.AddSerializedFile(dependency.serialized_pb)
+    file = descriptor_pb2.FileDescriptorProto.FromString(executor_pb2.DESCRIPTOR.serialized_pb)
+    for field in (field for message in file.message_type for field in message.field):
+        if field.name == "result":
+            field.type = field.TYPE_BYTES
+            field.ClearField("type_name")
+    messages = pool.AddSerializedFile(file.SerializeToString()).message_types_by_name
+    return [message_factory.GetMessageClass(messages[name]) for name in names]
+
+
+LazyResponse, LazyBatchResponse = _with_unparsed_results("ExecuteResponse", "ExecuteBatchResponse")

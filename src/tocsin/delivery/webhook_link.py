@@ -1,0 +1,194 @@
+"""Calls to a webhook, and the probe that says beforehand whether one would connect."""
+
+import asyncio
+import os
+import socket
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from tocsin.delivery import payloads, webhook_formats
+from tocsin.delivery.call import Call
+from tocsin.delivery.endpoints import refuse_link_local, tls_context
+from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, Surroundings
+from tocsin.domain import limits
+from tocsin.domain.behavior import Secrets, WebhookExecutor, WebhookFormat
+from tocsin.domain.gate import Obstacle
+from tocsin.domain.outcome import Failure, Outcome
+from tocsin.domain.settling import timed_out
+
+# A probe that got through vouches for a little while, and for less once it has been relied on.
+_UNUSED_PROBE_SECONDS = 2
+_USED_PROBE_SECONDS = 0.2
+# An executor that is down is probed for this long after a run last asked about it.
+_INTEREST_SECONDS = 5
+_SEND_CONNECT_SECONDS = 10
+
+
+class WebhookLink(Link):
+    def __init__(self, executor: WebhookExecutor, secrets: Secrets, surroundings: Surroundings):
+        url = URL(executor.url)
+        # The path of a webhook is often a secret in itself.
+        super().__init__(str(url.origin()), surroundings)
+        self._format = executor.format
+        self._url = url.with_password(secrets.url_password) if secrets.url_password else url
+        self._tls = tls_context(executor.tls, secrets) if url.scheme == "https" else None
+        self._server_name = (executor.tls and executor.tls.server_name) or None
+        self._session = aiohttp.ClientSession(
+            # A kept connection could be found closed only after the attempt had been sent on it.
+            connector=aiohttp.TCPConnector(
+                ssl=self._tls or True,
+                limit=0,
+                force_close=True,
+                use_dns_cache=False,
+                socket_factory=_open_socket,
+            ),
+            headers={"content-type": "application/json", "user-agent": "Tocsin"},
+            cookie_jar=aiohttp.DummyCookieJar(),
+            skip_auto_headers=["accept-encoding"],
+            auto_decompress=False,
+        )
+        self._wanted = asyncio.Event()
+        self._asked_at = self._good_until = 0.0
+
+    async def run(self) -> None:
+        async with self._session:
+            while True:
+                await self._wanted.wait()
+                problem = await self._probe()
+                self._good_until = 0 if problem else time.monotonic() + _UNUSED_PROBE_SECONDS
+                self._found(problem)
+                if problem and time.monotonic() < self._asked_at + _INTEREST_SECONDS:
+                    await asyncio.sleep(RECONNECT_SECONDS)
+                else:
+                    self._wanted.clear()
+
+    def obstacle(self) -> Obstacle | None:
+        now = self._asked_at = time.monotonic()
+        if now < self._good_until:
+            self._good_until = min(self._good_until, now + _USED_PROBE_SECONDS)
+            return None
+        if not self._wanted.is_set():
+            self._wanted.set()
+            self.tried.clear()
+        return self.down if self.down and self.tried.is_set() else self._connecting
+
+    def send(self, calls: list[Call]) -> None:
+        self._send_each(calls, self._post)
+
+    async def _probe(self) -> str | None:
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                found = await asyncio.get_running_loop().getaddrinfo(
+                    self._url.raw_host, self._url.port, type=socket.SOCK_STREAM
+                )
+                *earlier, last = [str(info[4][0]) for info in found]
+                for address in earlier:
+                    with suppress(OSError):
+                        async with asyncio.timeout(CONNECT_SECONDS / len(found)):
+                            await self._connect(address)
+                            return None
+                await self._connect(last)
+                return None
+        except (OSError, UnicodeError) as error:
+            return _cause_of(error)
+
+    async def _connect(self, address: str) -> None:
+        refuse_link_local(address)
+        name = self._tls and (self._server_name or self._url.raw_host)
+        _, writer = await asyncio.open_connection(
+            address, self._url.port, ssl=self._tls, server_hostname=name
+        )
+        writer.close()
+
+    async def _post(self, call: Call) -> Outcome:
+        now, timeout = self._surroundings.now(), call.target.behavior.timeout
+        if self._format is WebhookFormat.VCF:
+            body, headers = webhook_formats.vcf_request(call, self._url, now)
+        else:
+            body, headers = webhook_formats.standard_request(call, now)
+        if call.traceparent:
+            headers["traceparent"] = call.traceparent
+        # Connecting must not carry the sending past max_delay.
+        time_left = max((call.start.send_by - now).total_seconds(), 0.001)
+        try:
+            async with self._session.post(
+                self._url,
+                data=body,
+                headers=headers,
+                allow_redirects=False,
+                server_hostname=self._server_name,
+                timeout=aiohttp.ClientTimeout(
+                    total=timeout.total_seconds(),
+                    connect=min(time_left, _SEND_CONNECT_SECONDS),
+                    ceil_threshold=float("inf"),
+                ),
+            ) as response:
+                return await self._judge(response)
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            return Failure(f"could not connect to {self._place}: {_cause_of(error)}")
+        except TimeoutError:
+            return timed_out(timeout)
+        except aiohttp.ClientError as error:
+            # Its text may quote the URL.
+            return Failure(f"the request to {self._place} failed: {type(error).__name__}")
+
+    async def _judge(self, response: aiohttp.ClientResponse) -> Outcome:
+        """The status alone decides. The body only adds a result or a cause."""
+        succeeded = 200 <= response.status < 300
+        body = await _read(response, limits.JSON_BYTES if succeeded else limits.ERROR_BYTES)
+        if not succeeded:
+            text = "redirects are not followed" if response.status // 100 == 3 else ""
+            text = text or (body or b"").decode(errors="replace").strip()
+            wait = _retry_after(response.headers.get("retry-after", ""), self._surroundings.now())
+            return Failure(f"HTTP {response.status}: {text}".removesuffix(": "), retry_after=wait)
+        if body is None or len(body) > limits.JSON_BYTES:
+            return payloads.dropped_result("the reply was too large, too slow or broken off")
+        try:
+            return payloads.success_with(msgspec.json.decode(body, type=dict[str, Any]))
+        except (ValueError, RecursionError):
+            return payloads.success_of(b"")
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes | None:
+    """At most one byte more than the limit, or None if the reply stalls or breaks off."""
+    try:
+        async with asyncio.timeout(_SEND_CONNECT_SECONDS):
+            return await response.content.readexactly(limit + 1)
+    except asyncio.IncompleteReadError as whole:
+        return whole.partial
+    except (aiohttp.ClientError, TimeoutError):
+        return None
+
+
+def _retry_after(header: str, now: datetime) -> timedelta | None:
+    if header.isascii() and header.isdigit():
+        return payloads.bounded_wait(float(header))
+    try:
+        moment = parsedate_to_datetime(header)
+    except (ValueError, OverflowError):
+        return None
+    return payloads.bounded_wait(
+        (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds()
+    )
+
+
+def _open_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
+    """Sees every address that is about to be used, whether it was resolved or written out."""
+    family, kind, protocol, _, address = address_info
+    refuse_link_local(str(address[0]))
+    return socket.socket(family, kind, protocol)
+
+
+def _cause_of(error: BaseException) -> str:
+    if isinstance(error, aiohttp.ClientConnectorError):
+        error = error.os_error
+    if isinstance(error, ConnectionError) and error.errno:
+        return os.strerror(error.errno)
+    return "no answer in time" if isinstance(error, TimeoutError) else str(error) or repr(error)
