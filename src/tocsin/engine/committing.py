@@ -1,0 +1,52 @@
+"""The one way in which decisions reach the database."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+
+from tocsin.domain.agenda import Agenda, Decision
+from tocsin.domain.outcome import Report
+from tocsin.domain.settling import SYSTEM, settle
+from tocsin.engine import telemetry
+from tocsin.engine.context import Context
+from tocsin.store import agendas, behaviors
+from tocsin.store.transaction import Transaction
+
+
+async def save(
+    transaction: Transaction, decisions: Sequence[Decision], now: datetime, by: str = SYSTEM
+) -> None:
+    await agendas.save(transaction, decisions, now, by)
+    transaction.after_commit.append(lambda: telemetry.note(decisions))
+
+
+async def save_reports(
+    context: Context,
+    transaction: Transaction,
+    locked: Sequence[Agenda],
+    reports: Mapping[str, Iterable[Report]],
+) -> list[Decision]:
+    """Judges outcomes, given by schedule, whether from a call, a detached run or a lapse."""
+    behavior_ids = {agenda.job.behavior_id for agenda in locked}
+    stored = await behaviors.read(transaction, behavior_ids)
+    terms = {behavior_id: context.terms(stored.get(behavior_id)) for behavior_id in behavior_ids}
+    now = await transaction.now()
+    faults: dict[str, Exception] = {}
+    decisions = judge_each(
+        locked, lambda a: settle(a, reports[a.schedule_id], terms[a.job.behavior_id], now), faults
+    )
+    await agendas.set_aside(transaction, faults)
+    await save(transaction, decisions, now)
+    return decisions
+
+
+def judge_each(
+    locked: Iterable[Agenda], rule: Callable[[Agenda], Decision], faults: dict[str, Exception]
+) -> list[Decision]:
+    """An agenda that the rule cannot handle goes into `faults`, and holds up no other."""
+    decisions = []
+    for agenda in locked:
+        try:
+            decisions.append(rule(agenda))
+        except Exception as error:
+            faults[agenda.schedule_id] = error
+    return decisions

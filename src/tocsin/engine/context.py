@@ -1,0 +1,41 @@
+"""What the operations and the loops all work with."""
+
+import hashlib
+import hmac
+from dataclasses import dataclass
+
+from tocsin.domain.agenda import Terms
+from tocsin.domain.behavior import StoredBehavior
+from tocsin.settings import Settings
+from tocsin.store.cluster import Identity
+from tocsin.store.database import Database
+from tocsin.store.vault import Vault
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    database: Database
+    vault: Vault
+    identity: Identity
+
+    def terms(self, stored: StoredBehavior | None) -> Terms:
+        max_delay, lease = self.settings.default_max_delay, self.settings.lease
+        if stored is None:
+            return Terms(max_delay, lease)
+        return Terms(max_delay, lease, stored.behavior.timeout, stored.behavior.retry_policy)
+
+    def sign(self, purpose: bytes, text: str) -> str:
+        """`text` with a signature that any replica of this database can check."""
+        signature = hashlib.blake2b(
+            text.encode(), key=self.identity.signing_key, person=purpose, digest_size=16
+        )
+        return f"{text}.{signature.hexdigest()}"
+
+    def verify(self, purpose: bytes, signed: str) -> str | None:
+        text = signed.rpartition(".")[0]
+        return (
+            text
+            if hmac.compare_digest(self.sign(purpose, text).encode(), signed.encode())
+            else None
+        )

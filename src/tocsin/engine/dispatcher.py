@@ -1,0 +1,175 @@
+"""Starts runs on time. Every replica does this; row locks keep them from doing the same work.
+
+A round is one transaction: lock what is due, see which executors are ready, decide, commit. Only
+then are the attempts sent.
+"""
+
+import asyncio
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+from tocsin.domain.agenda import Agenda, Decision, WaitCause
+from tocsin.domain.deciding import decide
+from tocsin.domain.gate import Obstacle
+from tocsin.domain.limits import FIRST_TIME
+from tocsin.engine import committing, loops
+from tocsin.engine.context import Context
+from tocsin.engine.flight import Departure, Flight
+from tocsin.engine.routes import Route, Router
+from tocsin.store import agendas, behaviors
+from tocsin.store.hints import Hint
+from tocsin.store.transaction import Transaction
+
+_BATCH = 500
+# Something is overdue, but another transaction has it locked and might yet roll back.
+_CONTENDED = timedelta(milliseconds=25)
+_WHILE_WAITING = timedelta(seconds=1)
+
+Queue = tuple[str, WaitCause]
+
+
+class Dispatcher:
+    def __init__(self, context: Context, router: Router, flight: Flight) -> None:
+        self._context = context
+        self._router = router
+        self._flight = flight
+        self._wake_time = FIRST_TIME
+        self._rearm = asyncio.Event()
+        self._backlog = asyncio.Event()
+        self._queues: list[Queue] = []
+        self._turns = asyncio.Semaphore(2)
+        context.database.subscribers.append(self._on_hint)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(loops.repeat("dispatch", self._on_time))
+            tasks.create_task(loops.repeat("backlog", self._from_the_other_end))
+
+    async def stop(self) -> None:
+        """Lets the rounds under way send what they claim, and allows no more."""
+        for _ in range(2):
+            await self._turns.acquire()
+
+    def look_now(self) -> None:
+        self._wake_by(FIRST_TIME)
+
+    def _on_hint(self, hint: Hint) -> None:
+        if hint.events and any(cause is WaitCause.LIMIT for _, cause in self._queues):
+            self.look_now()
+        elif hint.wake_time:
+            self._wake_by(hint.wake_time)
+
+    def _wake_by(self, time: datetime) -> None:
+        if time < self._wake_time:
+            self._wake_time = time
+            self._rearm.set()
+
+    async def _on_time(self) -> None:
+        clock = self._context.database.clock
+        while (seconds := clock.seconds_until(self._wake_time)) > 0:
+            self._rearm.clear()
+            await loops.wait(self._rearm, max(seconds, 0.001))
+        self._wake_time = clock.now() + self._context.settings.schedule_cycle
+        try:
+            await self._round(newest_first=False)
+        except BaseException:
+            self.look_now()
+            raise
+
+    async def _from_the_other_end(self) -> None:
+        """Helps with a backlog, newest first, so that a fresh run never waits behind stale ones."""
+        await self._backlog.wait()
+        self._backlog.clear()
+        await self._round(newest_first=True)
+
+    async def _round(self, *, newest_first: bool) -> None:
+        departures: list[Departure] = []
+        async with self._turns:
+            try:
+                async with self._context.database.transaction(for_loop=True) as transaction:
+                    await self._claim(transaction, departures, newest_first=newest_first)
+            except BaseException:
+                self._flight.call_off(departures)
+                raise
+            self._flight.send(departures)
+
+    async def _claim(
+        self, transaction: Transaction, departures: list[Departure], *, newest_first: bool
+    ) -> None:
+        due = await agendas.lock_due(transaction, _BATCH, newest_first=newest_first)
+        if len(due) == _BATCH:
+            self._backlog.set()
+            self._flight.note_backlog()
+        queues = self._queues = await agendas.waiting_queues(transaction)
+        behavior_ids = {agenda.job.behavior_id for agenda in due} | {name for name, _ in queues}
+        routes: dict[str, Route] = {}
+        waiting: list[Agenda] = []
+        if behavior_ids:
+            routes, now = await self._router.routes(transaction, behavior_ids)
+            if turns := self._turns_for(queues, routes):
+                waiting = await agendas.lock_waiting(transaction, turns, _BATCH)
+            await self._decide(transaction, [*waiting, *due], routes, now, departures)
+        now = self._context.database.clock.now()
+        if wake_time := await agendas.next_wake_time(transaction):
+            self._wake_by(wake_time if due or wake_time > now else now + _CONTENDED)
+        for behavior_id, cause in queues:
+            reopens = routes[behavior_id].reopens(now) if cause is WaitCause.LIMIT else None
+            self._wake_by(reopens if reopens and reopens > now else now + _WHILE_WAITING)
+        if waiting:
+            self.look_now()
+
+    def _turns_for(
+        self, queues: list[Queue], routes: dict[str, Route]
+    ) -> list[tuple[str, WaitCause, int]]:
+        """How many to take from each queue: those that can start, or now wait for another cause."""
+        turns = []
+        for behavior_id, cause in queues:
+            gate = routes[behavior_id].gate(self._flight.room)
+            obstacle = gate.obstacle(manual=cause is not WaitCause.HOLD)
+            if obstacle is None:
+                turns.append((behavior_id, cause, min(gate.room, _BATCH)))
+            elif obstacle.cause not in (cause, WaitCause.CONNECTING):
+                turns.append((behavior_id, cause, _BATCH))
+        return turns
+
+    async def _decide(
+        self,
+        transaction: Transaction,
+        locked: list[Agenda],
+        routes: dict[str, Route],
+        now: datetime,
+        departures: list[Departure],
+    ) -> None:
+        by_behavior: dict[str, dict[str, Agenda]] = defaultdict(dict)
+        for agenda in locked:
+            by_behavior[agenda.job.behavior_id][agenda.schedule_id] = agenda
+        decisions: list[Decision] = []
+        faults: dict[str, Exception] = {}
+        recent_starts = {}
+        for behavior_id in by_behavior.keys() & routes.keys():
+            route = routes[behavior_id]
+            decided = self._decide_route(
+                list(by_behavior[behavior_id].values()), route, now, faults
+            )
+            decisions += decided
+            starts = [start for decision in decided for start in decision.starts]
+            if starts and not isinstance(route.way, Obstacle):
+                departures.append(self._flight.prepare(*route.way, starts))
+                if route.rate:
+                    route.note_starts(now, len(starts))
+                    recent_starts[behavior_id] = route.recent_starts
+        await agendas.set_aside(transaction, faults)
+        await behaviors.put_recent_starts(transaction, recent_starts)
+        await committing.save(transaction, decisions, now)
+
+    def _decide_route(
+        self, locked: list[Agenda], route: Route, now: datetime, faults: dict[str, Exception]
+    ) -> list[Decision]:
+        gate, ended = route.gate(self._flight.room), self._flight.unrecorded
+
+        def rule(agenda: Agenda) -> Decision:
+            nonlocal gate
+            decision, gate = decide(agenda, gate, route.terms, now, ended)
+            return decision
+
+        return committing.judge_each(locked, rule, faults)

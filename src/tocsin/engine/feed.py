@@ -1,0 +1,148 @@
+"""Follows the log of events once, for all of this replica's watchers.
+
+A watcher holds only its position. One that keeps up reads from a short shared buffer, and one
+that falls behind reads from the database, so it costs the others nothing.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncGenerator
+
+from tocsin.domain.errors import CursorExpired, Overloaded, Unavailable
+from tocsin.engine import loops, telemetry
+from tocsin.engine.context import Context
+from tocsin.store import access, events
+from tocsin.store.events import EventBatch
+from tocsin.store.hints import Hint
+
+_MOST_WATCHERS = 1000
+_BUFFERED_EVENTS = 10_000
+_IDLE_SECONDS = 1.0
+_GRANTS_SECONDS = 1.0
+
+_LOST = "list executions to catch up, then watch again without a cursor"
+
+
+class Feed:
+    def __init__(self, context: Context) -> None:
+        self._database = context.database
+        self._cycle = context.settings.schedule_cycle.total_seconds()
+        self._watchers = 0
+        self._head: int | None = None
+        """The last position that was read. None while nobody watches."""
+        self._buffer: deque[EventBatch] = deque()
+        self._buffered_events = 0
+        self._hinted = asyncio.Event()
+        self._advanced = asyncio.Event()
+        self._rewinds = 0
+        self._closed = False
+        self._grants: dict[int, dict[str, set[str]]] = {}
+        self._grants_expire = 0.0
+        self._grants_lock = asyncio.Lock()
+        self._database.subscribers.append(self._on_hint)
+        telemetry.WATCHERS.set_function(lambda: self._watchers)
+
+    async def run(self) -> None:
+        await loops.repeat("feed", self._read_ahead)
+
+    def close(self) -> None:
+        self._closed = True
+        self._advanced.set()
+
+    async def follow(self, position: int | None) -> AsyncGenerator[EventBatch, None]:
+        """Every batch after `position`, or from now. The first, and those when idle, are empty."""
+        if self._watchers >= _MOST_WATCHERS:
+            raise Overloaded(f"this replica is at its limit of {_MOST_WATCHERS:,} open streams")
+        self._watchers += 1
+        try:
+            position, rewinds = await self._join(position), self._rewinds
+            batches: list[EventBatch] = []
+            while not self._closed:
+                for batch in batches or [EventBatch(position, self._database.clock.now(), [])]:
+                    position = batch.position
+                    yield batch
+                batches = await self._after(position)
+                if rewinds != self._rewinds:
+                    raise CursorExpired(f"the database has gone back to an earlier state: {_LOST}")
+            raise Unavailable("this replica is stopping: call again, with the last cursor")
+        finally:
+            self._watchers -= 1
+            if not self._watchers:
+                self._restart_at(None)
+
+    async def readable(self, batch: EventBatch, viewer: list[str]) -> set[str]:
+        """The batch's schedules that the viewer may read. One query serves every watcher."""
+        async with self._grants_lock:
+            if time.monotonic() > self._grants_expire:
+                self._grants, self._grants_expire = {}, time.monotonic() + _GRANTS_SECONDS
+            if batch.position not in self._grants:
+                async with self._database.transaction(read_only=True) as transaction:
+                    schedule_ids = {event.schedule_id for event in batch.events}
+                    self._grants[batch.position] = await access.readable_by(
+                        transaction, schedule_ids
+                    )
+            grants = self._grants[batch.position]
+        return set().union(*(grants.get(principal, ()) for principal in viewer))
+
+    async def _join(self, position: int | None) -> int:
+        async with self._database.transaction(read_only=True) as transaction:
+            oldest, head = await events.extent(transaction)
+        if self._head is None:
+            self._restart_at(head)
+            self._hinted.set()
+        if position is not None and not oldest - 1 <= position <= head:
+            raise _expired()
+        return head if position is None else position
+
+    async def _after(self, position: int) -> list[EventBatch]:
+        if self._head is None or position >= self._head:
+            await loops.wait(self._advanced, _IDLE_SECONDS)
+        if self._head is None or position >= self._head:
+            return []
+        if self._buffer and self._buffer[0].position <= position + 1:
+            return [self._buffer[position + 1 - self._buffer[0].position]]
+        async with self._database.transaction(read_only=True) as transaction:
+            batches = await events.read_after(transaction, position)
+        if not batches or batches[0].position != position + 1:
+            raise _expired()
+        return batches
+
+    def _on_hint(self, hint: Hint) -> None:
+        if hint.events and self._watchers:
+            self._hinted.set()
+
+    async def _read_ahead(self) -> None:
+        await loops.wait(self._hinted, self._cycle)
+        self._hinted.clear()
+        if (position := self._head) is None:
+            return
+        async with self._database.transaction(read_only=True, for_loop=True) as transaction:
+            _, head = await events.extent(transaction)
+            batches = await events.read_after(transaction, position) if head > position else []
+        if position != self._head or head == position:
+            return
+        if batches and batches[0].position == position + 1:
+            self._append(batches)
+        else:
+            self._rewinds += head < position
+            self._restart_at(head)
+        if self._head != head:
+            self._hinted.set()
+        advanced, self._advanced = self._advanced, asyncio.Event()
+        advanced.set()
+
+    def _append(self, batches: list[EventBatch]) -> None:
+        self._head = batches[-1].position
+        self._buffer += batches
+        self._buffered_events += sum(len(batch.events) for batch in batches)
+        while self._buffered_events > _BUFFERED_EVENTS:
+            self._buffered_events -= len(self._buffer.popleft().events)
+
+    def _restart_at(self, head: int | None) -> None:
+        self._head, self._buffered_events = head, 0
+        self._buffer.clear()
+
+
+def _expired() -> CursorExpired:
+    return CursorExpired(f"cursor has expired, or the database was restored since: {_LOST}")

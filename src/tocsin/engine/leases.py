@@ -1,0 +1,63 @@
+"""Keeps up this replica's leases, and ends those that anyone has let lapse."""
+
+import asyncio
+from collections import defaultdict
+from itertools import islice
+
+from tocsin.domain.settling import lapse_report
+from tocsin.engine import committing, loops
+from tocsin.engine.context import Context
+from tocsin.engine.flight import Flight
+from tocsin.store import agendas, leases
+from tocsin.store.monitor import Monitor
+
+_BATCH = 1000
+_RENEWAL_BATCH = 5000
+_SWEEP_SECONDS = 1.0
+
+
+class LeaseKeeper:
+    def __init__(self, context: Context, monitor: Monitor, flight: Flight) -> None:
+        self._database = context.database
+        self._context = context
+        self._lease = context.settings.lease
+        self._monitor = monitor
+        self._flight = flight
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(loops.repeat("renew", self._renew))
+            tasks.create_task(loops.repeat("sweep", self._sweep))
+
+    async def _renew(self) -> None:
+        leased = iter(self._flight.leased())
+        while batch := set(islice(leased, _RENEWAL_BATCH)):
+            async with self._database.transaction(for_loop=True) as transaction:
+                running = await leases.renew(transaction, batch, self._lease)
+            for attempt in batch - running:
+                self._flight.interrupt(attempt)
+        seconds = self._lease.total_seconds() / 4
+        # Without hints, a renewal is also how a cancellation on another replica is learned.
+        await asyncio.sleep(seconds if self._monitor.hears_hints else min(seconds, 1))
+
+    async def _sweep(self) -> None:
+        # After an outage, their holders first get a whole lease in which to renew.
+        while self._monitor.unbroken_for >= self._lease and await self._end_lapsed():
+            pass
+        await asyncio.sleep(min(_SWEEP_SECONDS, self._lease.total_seconds() / 8))
+
+    async def _end_lapsed(self) -> bool:
+        async with self._database.transaction(for_loop=True) as transaction:
+            schedule_ids = await leases.schedules_with_lapses(transaction, _BATCH)
+            if not schedule_ids:
+                return False
+            locked, _ = await agendas.lock_free(transaction, schedule_ids)
+            lapses = await leases.lock_lapsed(transaction, [a.schedule_id for a in locked])
+            reports = defaultdict(list)
+            for execution in (execution for agenda in locked for execution in agenda.open):
+                in_hand = execution.latest_attempt in self._flight.unrecorded
+                if execution.execution_id in lapses and not in_hand:
+                    report = lapse_report(execution, lapses[execution.execution_id])
+                    reports[execution.schedule_id].append(report)
+            decisions = await committing.save_reports(self._context, transaction, locked, reports)
+        return any(decision.changes for decision in decisions)

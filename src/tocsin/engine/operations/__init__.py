@@ -1,0 +1,1 @@
+"""What the API can do. Each operation is one transaction, and is held to its permit."""

@@ -1,0 +1,93 @@
+"""Tokens and grants."""
+
+import hashlib
+import secrets
+from datetime import datetime
+
+from tocsin.domain import limits
+from tocsin.domain.access import ADMIN, ANONYMOUS, Grant, Permit, Token, require_admin
+from tocsin.domain.errors import Invalid, NotFound, WrongState
+from tocsin.domain.settling import SYSTEM
+from tocsin.engine.context import Context
+from tocsin.engine.operations.guard import Guard
+from tocsin.store import access
+from tocsin.store.access import GrantQuery
+from tocsin.store.transaction import Transaction
+
+TOKEN_PREFIX = "tocsin_"
+
+
+def hash_of(token: str) -> bytes:
+    """A token has 256 random bits, so a quick hash is as good as a slow one."""
+    return hashlib.sha256(token.encode()).digest()
+
+
+async def create_token(
+    context: Context, principal: str, expire_time: datetime | None
+) -> tuple[str, Token]:
+    limits.check_name("principal", principal)
+    if principal in (ADMIN.principal, ANONYMOUS.principal, SYSTEM):
+        raise Invalid(f"principal {principal!r} is reserved: choose another")
+    if not context.settings.admin_token:
+        raise WrongState("tokens need authentication to be on: set TOCSIN_ADMIN_TOKEN and restart")
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    async with context.database.transaction() as transaction:
+        now = await transaction.now()
+        if expire_time and expire_time <= now:
+            raise Invalid("expire_time has already passed")
+        token = Token(secrets.token_hex(8), principal, now, expire_time)
+        await access.add_token(transaction, token, hash_of(secret))
+    return secret, token
+
+
+async def find_tokens(context: Context, hashes: list[bytes]) -> dict[bytes, Token]:
+    async with context.database.transaction(read_only=True) as transaction:
+        return await access.tokens_by_hash(transaction, hashes)
+
+
+async def token_page(context: Context, after: str, limit: int) -> list[Token]:
+    async with context.database.transaction(read_only=True) as transaction:
+        return await access.token_page(transaction, after, limit)
+
+
+async def revoke_token(context: Context, token_id: str) -> None:
+    if token_id.startswith(TOKEN_PREFIX):
+        raise Invalid("token_id is the token itself: give its id, which ListTokens shows")
+    async with context.database.transaction() as transaction:
+        if not await access.delete_token(transaction, token_id):
+            raise NotFound(f"token_id: there is no token {token_id!r}")
+
+
+async def set_grant(context: Context, permit: Permit, grant: Grant) -> None:
+    async with context.database.transaction() as transaction:
+        await _check_may_change(transaction, permit, grant)
+        await access.put_grants(transaction, [grant])
+
+
+async def delete_grant(context: Context, permit: Permit, grant: Grant) -> None:
+    async with context.database.transaction() as transaction:
+        await _check_may_change(transaction, permit, grant)
+        if not await access.delete_grant(transaction, grant):
+            raise NotFound(f"{grant.principal!r} has no grant on {grant.resource_id!r}")
+
+
+async def grant_page(
+    context: Context, permit: Permit, query: GrantQuery, after: str, limit: int
+) -> list[Grant]:
+    if query.behavior_id:
+        require_admin(permit.caller, "list the grants on a behavior")
+    async with context.database.transaction(read_only=True) as transaction:
+        if query.schedule_id:
+            await Guard(transaction, permit).permitted(query.schedule_id, deleted_too=True)
+        return await access.grant_page(transaction, query, permit.caller.viewer, after, limit)
+
+
+async def _check_may_change(transaction: Transaction, permit: Permit, grant: Grant) -> None:
+    limits.check_name("grant.principal", grant.principal)
+    limits.check_text("grant: its schedule_id or behavior_id", grant.resource_id)
+    guard = Guard(transaction, permit)
+    if grant.on_behavior:
+        require_admin(permit.caller, "change the grants on a behavior")
+        await guard.behavior(grant.resource_id, "FOR KEY SHARE")
+    else:
+        await guard.permitted(grant.resource_id, lock=True, deleted_too=True)

@@ -1,0 +1,77 @@
+"""Registering, reading and deleting behaviors."""
+
+from msgspec.structs import replace
+
+from tocsin.delivery.endpoints import check_endpoint, with_kept_secrets
+from tocsin.domain.access import Permit
+from tocsin.domain.behavior import Behavior, Secrets, StoredBehavior, changed_fields, check_behavior
+from tocsin.domain.errors import NotFound, WrongState
+from tocsin.domain.retry import RetryPolicy
+from tocsin.engine.context import Context
+from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.views import Change
+from tocsin.store import behaviors
+from tocsin.store.transaction import Transaction
+
+
+async def register(
+    context: Context, behavior: Behavior, sent: Secrets, *, dry_run: bool
+) -> tuple[StoredBehavior, Change]:
+    check_behavior(behavior)
+    name = behavior.behavior_id
+    async with context.database.transaction(dry_run=dry_run) as transaction:
+        old = (await behaviors.read(transaction, [name], "FOR UPDATE")).get(name)
+        old_secrets = context.vault.open(name, old.sealed_secrets if old else None)
+        secrets = with_kept_secrets(behavior.executor, sent, old_secrets)
+        check_endpoint(behavior.executor, secrets)
+        behavior = replace(behavior, has_secret=bool(secrets.secret))
+        fields = changed_fields(old.behavior, old_secrets, behavior, secrets) if old else []
+        if old and not fields:
+            return old, Change(name)
+        await _check_fits_its_schedules(transaction, behavior)
+        now = await transaction.now()
+        sealed = context.vault.seal(secrets)
+        stored = StoredBehavior(behavior, sealed, old.create_time if old else now, now)
+        await behaviors.put(transaction, stored)
+        return stored, Change(name, created=old is None, fields=fields)
+
+
+async def get(context: Context, permit: Permit, behavior_id: str) -> StoredBehavior:
+    async with context.database.transaction(read_only=True) as transaction:
+        return await Guard(transaction, permit).behavior(behavior_id)
+
+
+async def retry_policy(context: Context, permit: Permit, behavior_id: str) -> RetryPolicy | None:
+    """None also if there is no such behavior for this caller."""
+    if not behavior_id:
+        return None
+    try:
+        return (await get(context, permit, behavior_id)).behavior.retry_policy
+    except NotFound:
+        return None
+
+
+async def page(context: Context, permit: Permit, after: str, limit: int) -> list[StoredBehavior]:
+    async with context.database.transaction(read_only=True) as transaction:
+        return await behaviors.page(transaction, permit.caller.viewer, after, limit)
+
+
+async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
+    async with context.database.transaction() as transaction:
+        await Guard(transaction, permit).behavior(behavior_id, "FOR UPDATE")
+        refusal = f"behavior {behavior_id!r} is in use"
+        if schedule_id := await behaviors.scheduled_by(transaction, behavior_id):
+            raise WrongState(f"{refusal}: first delete its schedules, such as {schedule_id!r}")
+        if execution_id := await behaviors.open_execution_of(transaction, behavior_id):
+            raise WrongState(f"{refusal}: wait for execution {execution_id}, or cancel it")
+        await behaviors.delete(transaction, behavior_id)
+
+
+async def _check_fits_its_schedules(transaction: Transaction, behavior: Behavior) -> None:
+    name = behavior.behavior_id
+    if behavior.manual_only and (user := await behaviors.scheduled_by(transaction, name)):
+        raise WrongState(f"manual_only cannot be set while schedule {user!r} uses the behavior")
+    if behavior.requires_entity and (
+        user := await behaviors.scheduled_by(transaction, name, without_entity=True)
+    ):
+        raise WrongState(f"requires_entity cannot be set while schedule {user!r} has no entity_id")

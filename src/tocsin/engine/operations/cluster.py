@@ -1,0 +1,60 @@
+"""Status, hold and forecast."""
+
+import asyncio
+from datetime import datetime
+
+from msgspec import Struct
+
+from tocsin.domain import limits
+from tocsin.domain.access import Permit
+from tocsin.domain.agenda import ScheduleState
+from tocsin.domain.foresight import Forecast, forecast
+from tocsin.engine.context import Context
+from tocsin.store import agendas, behaviors, cluster
+from tocsin.store.cluster import Backlog, Hold
+
+
+class Status(Struct, frozen=True):
+    time: datetime
+    hold: Hold | None
+    schedules: dict[ScheduleState, int]
+    running: int
+    backlog: Backlog
+
+
+async def status(context: Context, permit: Permit) -> Status:
+    viewer = permit.caller.viewer
+    async with context.database.transaction(read_only=True) as transaction:
+        return Status(
+            await transaction.now(),
+            await cluster.hold(transaction),
+            await cluster.count_schedules(transaction, viewer),
+            await cluster.count_running(transaction, viewer),
+            await cluster.backlog(transaction, viewer),
+        )
+
+
+async def hold(context: Context, by: str, note: str) -> Hold:
+    async with context.database.transaction() as transaction:
+        return await cluster.set_hold(transaction, by, note)
+
+
+async def release(context: Context) -> None:
+    async with context.database.transaction() as transaction:
+        await cluster.release(transaction)
+
+
+async def forecast_page(
+    context: Context, permit: Permit, time: datetime, after: str, limit: int
+) -> list[Forecast]:
+    """What each schedule that has something to decide by `time` would do."""
+    limits.check_time("time", time)
+    async with context.database.transaction(read_only=True) as transaction:
+        pending = await agendas.read_pending(transaction, time, permit.caller.viewer, after, limit)
+        used = await behaviors.read(transaction, {agenda.job.behavior_id for agenda in pending})
+    forecasts = []
+    for agenda in pending:
+        terms = context.terms(used.get(agenda.job.behavior_id))
+        forecasts.append(forecast(agenda, terms, time))
+        await asyncio.sleep(0)
+    return forecasts

@@ -1,0 +1,190 @@
+"""Creating and redefining schedules. Create, update and apply all write through `_Writer`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Self, TypeVar
+
+from msgspec import Struct
+
+from tocsin.domain import editing
+from tocsin.domain.access import REUSE_OF_ID, Permit, Rights
+from tocsin.domain.agenda import Decision, ScheduleState
+from tocsin.domain.behavior import StoredBehavior, check_use
+from tocsin.domain.errors import AlreadyExists, Invalid, TocsinError
+from tocsin.domain.schedule import Definition, Schedule, changed_fields, check_definition
+from tocsin.engine import committing
+from tocsin.engine.context import Context
+from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.views import Change, ScheduleView, views_of
+from tocsin.store import access, behaviors, schedules
+from tocsin.store.requests import Request
+from tocsin.store.schedules import StoredSchedule
+from tocsin.store.transaction import Transaction
+
+Item = TypeVar("Item")
+
+
+class Wanted(Struct, frozen=True):
+    definition: Definition
+    deactivated: bool = False
+    etag: str = ""
+
+
+async def create(
+    context: Context, permit: Permit, wanted: Wanted, request: tuple[str, str], *, dry_run: bool
+) -> ScheduleView:
+    """`request` is the request id and the schedule id that was sent, which may be empty."""
+    check_definition(wanted.definition)
+    async with context.database.transaction(dry_run=dry_run) as transaction:
+        guard = Guard(transaction, permit)
+        once = Request(transaction, *request, "create", permit.caller.principal)
+        if schedule_id := await once.made():
+            stored = await guard.schedule(schedule_id)
+            return (await views_of(context, transaction, guard, [stored]))[0]
+        await once.remember(wanted.definition.schedule_id)
+        writer = await _Writer.lock(context, transaction, guard, [wanted])
+        await writer.add(wanted, may_replace=False)
+        return (await writer.save())[0]
+
+
+async def update(
+    context: Context,
+    permit: Permit,
+    schedule_id: str,
+    edit: Callable[[Definition], Wanted],
+    *,
+    dry_run: bool,
+) -> ScheduleView:
+    async with context.database.transaction(dry_run=dry_run) as transaction:
+        guard = Guard(transaction, permit)
+        wanted = edit((await guard.schedule(schedule_id, lock=True)).schedule.definition)
+        check_definition(wanted.definition)
+        writer = await _Writer.lock(context, transaction, guard, [wanted])
+        await writer.add(wanted, may_replace=True)
+        return (await writer.save())[0]
+
+
+async def apply(
+    context: Context, permit: Permit, all_wanted: list[Wanted], *, dry_run: bool
+) -> tuple[list[ScheduleView], list[Change]]:
+    seen = set()
+    async for index, wanted in in_turn(all_wanted):
+        with at_index(index):
+            check_definition(wanted.definition)
+            if wanted.definition.schedule_id in seen:
+                raise Invalid(f"schedule_id {wanted.definition.schedule_id!r} is given twice")
+            seen.add(wanted.definition.schedule_id)
+    async with context.database.transaction(dry_run=dry_run) as transaction:
+        writer = await _Writer.lock(context, transaction, Guard(transaction, permit), all_wanted)
+        async for index, wanted in in_turn(all_wanted):
+            with at_index(index):
+                await writer.add(wanted, may_replace=True)
+        return await writer.save(), writer.changes
+
+
+async def in_turn(items: Iterable[Item]) -> AsyncIterator[tuple[int, Item]]:
+    """Enumerates, and lets dispatch have the event loop in between."""
+    for index, item in enumerate(items):
+        await asyncio.sleep(0)
+        yield index, item
+
+
+@contextmanager
+def at_index(index: int) -> Iterator[None]:
+    try:
+        yield
+    except TocsinError as error:
+        raise type(error)(f"schedules[{index}]: {error}") from None
+
+
+@dataclass
+class _Writer:
+    context: Context
+    transaction: Transaction
+    guard: Guard
+    rights: Rights
+    existing: dict[str, StoredSchedule]
+    behaviors: dict[str, StoredBehavior]
+    now: datetime
+    changes: list[Change] = field(default_factory=list)
+    results: list[StoredSchedule] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+
+    @classmethod
+    async def lock(
+        cls, context: Context, transaction: Transaction, guard: Guard, all_wanted: list[Wanted]
+    ) -> Self:
+        schedule_ids = {wanted.definition.schedule_id for wanted in all_wanted}
+        behavior_ids = {wanted.definition.job.behavior_id for wanted in all_wanted}
+        existing = await schedules.lock_or_reserve(transaction, schedule_ids)
+        used = await behaviors.read(transaction, behavior_ids, "FOR KEY SHARE")
+        rights = await guard.rights(schedule_ids, behavior_ids)
+        return cls(context, transaction, guard, rights, existing, used, await transaction.now())
+
+    async def add(self, wanted: Wanted, *, may_replace: bool) -> None:
+        schedule_id, job = wanted.definition.schedule_id, wanted.definition.job
+        stored = self.existing.get(schedule_id)
+        if stored and not self._may_take(stored, may_replace=may_replace):
+            raise AlreadyExists(f"schedule_id {schedule_id!r} is taken: choose another")
+        live = stored if stored and not stored.deleted else None
+        # Whoever can read a schedule already knows that its behavior exists.
+        known = live and live.agenda.job.behavior_id == job.behavior_id
+        behavior = self.behaviors.get(job.behavior_id)
+        if behavior is None or not (known or self.rights.may_invoke(job.behavior_id)):
+            raise await self.guard.missing("behavior", job.behavior_id)
+        if live:
+            self.rights.check(schedule_id, job.behavior_id)
+        check_use(behavior.behavior, job.entity_id, scheduled=True)
+        if live:
+            self._redefine(live, wanted)
+        else:
+            self._create(stored, wanted, behavior)
+
+    async def save(self) -> list[ScheduleView]:
+        caller = self.guard.permit.caller
+        written = {decision.after.schedule_id for decision in self.decisions}
+        await schedules.put(self.transaction, [r for r in self.results if r.schedule_id in written])
+        await committing.save(self.transaction, self.decisions, self.now, caller.principal)
+        created = [change.resource_id for change in self.changes if change.created]
+        await access.put_grants(self.transaction, caller.grants_as_creator(created))
+        return await views_of(self.context, self.transaction, self.guard, self.results)
+
+    def _may_take(self, stored: StoredSchedule, *, may_replace: bool) -> bool:
+        if stored.deleted:
+            return self.rights.allows(stored.schedule_id, REUSE_OF_ID)
+        return may_replace and self.rights.level(stored.schedule_id) is not None
+
+    def _create(
+        self, deleted: StoredSchedule | None, wanted: Wanted, behavior: StoredBehavior
+    ) -> None:
+        definition, now, by = wanted.definition, self.now, self.guard.permit.caller.principal
+        job, terms = definition.job, self.context.terms(behavior)
+        if not wanted.deactivated:
+            editing.check_fires(job.rules, now)
+        agenda = deleted.agenda if deleted else editing.vacant(definition.schedule_id, job, now)
+        decision = editing.create(agenda, job, terms, now, by if wanted.deactivated else "")
+        self._note(Schedule.created(definition, by, now), decision)
+        self.changes.append(Change(definition.schedule_id, created=True))
+
+    def _redefine(self, stored: StoredSchedule, wanted: Wanted) -> None:
+        definition, now, by = wanted.definition, self.now, self.guard.permit.caller.principal
+        stored.schedule.check_etag(wanted.etag)
+        fields = changed_fields(stored.schedule.definition, definition)
+        if "cron" in fields:
+            editing.check_fires(definition.job.rules, now)
+        if wanted.deactivated and stored.agenda.state is not ScheduleState.DEACTIVATED:
+            fields.append("state")
+        self.changes.append(Change(definition.schedule_id, fields=fields))
+        if not fields:
+            self.results.append(stored)
+            return
+        job, deactivate = definition.job, wanted.deactivated
+        decision = editing.redefine(stored.agenda, job, by, now, deactivate=deactivate)
+        self._note(stored.schedule.edited(definition, by, now), decision)
+
+    def _note(self, schedule: Schedule, decision: Decision) -> None:
+        self.results.append(StoredSchedule(schedule, decision.after))
+        self.decisions.append(decision)

@@ -1,0 +1,81 @@
+"""Loads a caller's grants, and holds it to them. What it may not read does not exist for it."""
+
+from collections.abc import Collection
+from typing import Literal
+from uuid import UUID
+
+from tocsin.domain.access import Permit, Rights
+from tocsin.domain.behavior import StoredBehavior
+from tocsin.domain.errors import Invalid, NotFound
+from tocsin.domain.execution import Execution
+from tocsin.domain.limits import suggestion
+from tocsin.domain.schedule import public_id
+from tocsin.store import access, behaviors, executions, schedules
+from tocsin.store.schedules import StoredSchedule
+from tocsin.store.transaction import Transaction
+
+
+class Guard:
+    def __init__(self, transaction: Transaction, permit: Permit) -> None:
+        self._transaction = transaction
+        self.permit = permit
+
+    async def rights(
+        self, schedule_ids: Collection[str] = (), behavior_ids: Collection[str] = ()
+    ) -> Rights:
+        viewer = self.permit.caller.viewer
+        if viewer is None:
+            return Rights(self.permit)
+        return Rights(
+            self.permit,
+            await access.levels(self._transaction, viewer, schedule_ids),
+            await access.invocable(self._transaction, viewer, behavior_ids),
+        )
+
+    async def schedule(
+        self, schedule_id: str, *, lock: bool = False, deleted_too: bool = False
+    ) -> StoredSchedule:
+        """The schedule, if the caller can see it. `check` then says if it may do more."""
+        if not schedule_id:
+            raise Invalid("schedule_id is required")
+        stored = None
+        if public_id(schedule_id) and (await self.rights([schedule_id])).level(schedule_id):
+            stored = await schedules.read_one(self._transaction, schedule_id, lock=lock)
+        if stored is None or (stored.deleted and not deleted_too):
+            raise await self.missing("schedule", schedule_id)
+        return stored
+
+    async def permitted(
+        self, schedule_id: str, *, lock: bool = False, deleted_too: bool = False
+    ) -> StoredSchedule:
+        stored = await self.schedule(schedule_id, lock=lock, deleted_too=deleted_too)
+        behavior_id = stored.agenda.job.behavior_id
+        (await self.rights([schedule_id], [behavior_id])).check(schedule_id, behavior_id)
+        return stored
+
+    async def behavior(self, behavior_id: str, lock: behaviors.Lock = "") -> StoredBehavior:
+        if not behavior_id:
+            raise Invalid("behavior_id is required")
+        if (await self.rights(behavior_ids=[behavior_id])).may_invoke(behavior_id):
+            found = await behaviors.read(self._transaction, [behavior_id], lock)
+            if found:
+                return found[behavior_id]
+        raise await self.missing("behavior", behavior_id)
+
+    async def execution(self, execution_id: str) -> Execution:
+        try:
+            execution_id = str(UUID(execution_id))
+        except ValueError:
+            raise NotFound(
+                f"execution_id: there is no execution {execution_id!r}; their ids are UUIDs"
+            ) from None
+        if execution := await executions.read(self._transaction, execution_id):
+            rights = await self.rights([execution.schedule_id])
+            if rights.level(execution.schedule_id):
+                rights.check(execution.schedule_id, execution.behavior_id)
+                return execution
+        raise NotFound(f"execution_id: there is no execution {execution_id!r}")
+
+    async def missing(self, kind: Literal["schedule", "behavior"], name: str) -> NotFound:
+        near = await access.ids_near(self._transaction, kind, name, self.permit.caller.viewer)
+        return NotFound(f"{kind}_id: there is no {kind} {name!r}{suggestion(name, near)}")

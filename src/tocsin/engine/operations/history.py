@@ -1,0 +1,79 @@
+"""Reading what has happened, and explaining it."""
+
+from contextlib import aclosing
+from datetime import datetime, timedelta
+
+from tocsin.domain import limits
+from tocsin.domain.access import Permit
+from tocsin.domain.execution import OPEN_STATES, Execution, Trigger
+from tocsin.domain.explaining import SECOND, Evidence, Explanation, explain, latest_due_time
+from tocsin.engine.context import Context
+from tocsin.engine.feed import Feed
+from tocsin.engine.operations.guard import Guard
+from tocsin.store import executions, schedules
+from tocsin.store.executions import ExecutionQuery, HourSummary
+from tocsin.store.transaction import Transaction
+
+# Enough to see past the futures that a series of edits has cancelled.
+_EVIDENCE = 20
+
+
+async def get(context: Context, permit: Permit, execution_id: str) -> Execution:
+    async with context.database.transaction(read_only=True) as transaction:
+        return await Guard(transaction, permit).execution(execution_id)
+
+
+async def page(
+    context: Context, permit: Permit, query: ExecutionQuery, before: str, limit: int
+) -> list[Execution]:
+    async with context.database.transaction(read_only=True) as transaction:
+        return await executions.page(transaction, query, permit.caller.viewer, before, limit)
+
+
+async def wait(context: Context, feed: Feed, permit: Permit, execution_id: str) -> Execution:
+    async with aclosing(feed.follow(None)) as batches:
+        await anext(batches)
+        execution = await get(context, permit, execution_id)
+        while execution.state in OPEN_STATES:
+            if execution.execution_id in (await anext(batches)).ended:
+                execution = await get(context, permit, execution_id)
+    return execution
+
+
+async def summarize(context: Context, permit: Permit) -> list[HourSummary]:
+    async with context.database.transaction(read_only=True) as transaction:
+        this_hour = (await transaction.now()).replace(minute=0, second=0, microsecond=0)
+        hours = [this_hour - timedelta(hours=ago) for ago in reversed(range(24))]
+        return await executions.summarize(transaction, permit.caller.viewer, hours)
+
+
+async def why(
+    context: Context, permit: Permit, schedule_id: str, time: datetime | None
+) -> Explanation:
+    limits.check_time("time", time)
+    async with context.database.transaction(read_only=True) as transaction:
+        stored = await Guard(transaction, permit).permitted(schedule_id, deleted_too=True)
+        now = await transaction.now()
+        if time is None:
+            latest = await _due_before(transaction, schedule_id, now, Trigger.SCHEDULED)
+            time = latest_due_time(stored.agenda, stored.schedule.create_time, latest, now)
+        time = time.replace(microsecond=0)
+        end = time + SECOND
+        evidence = Evidence(
+            await _due_before(transaction, schedule_id, end, Trigger.SCHEDULED)
+            + await _due_before(transaction, schedule_id, end, Trigger.MANUAL, start=time),
+            await schedules.last_transition(transaction, schedule_id, end),
+            history_start=now - context.settings.retention,
+        )
+    return explain(stored.agenda, time, evidence, now)
+
+
+async def _due_before(
+    transaction: Transaction,
+    schedule_id: str,
+    end: datetime,
+    trigger: Trigger,
+    start: datetime | None = None,
+) -> list[Execution]:
+    query = ExecutionQuery(schedule_id, trigger=trigger, start_time=start, end_time=end)
+    return await executions.page(transaction, query, None, "", _EVIDENCE)

@@ -1,0 +1,80 @@
+"""Reading schedules, and switching them off and on."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from tocsin.domain import editing, limits
+from tocsin.domain.access import Permit
+from tocsin.domain.agenda import Agenda, Decision
+from tocsin.engine import committing
+from tocsin.engine.context import Context
+from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.views import ScheduleView, views_of
+from tocsin.store import executions, schedules
+from tocsin.store.schedules import ScheduleQuery, StoredSchedule
+
+_MOST_RECENT = 50
+
+
+async def get(context: Context, permit: Permit, schedule_id: str) -> ScheduleView:
+    async with context.database.transaction(read_only=True) as transaction:
+        guard = Guard(transaction, permit)
+        stored = await guard.permitted(schedule_id)
+        return (await views_of(context, transaction, guard, [stored]))[0]
+
+
+async def page(
+    context: Context, permit: Permit, query: ScheduleQuery, recent: int, after: str, limit: int
+) -> list[ScheduleView]:
+    limits.check_count("recent_executions", recent, _MOST_RECENT)
+    async with context.database.transaction(read_only=True) as transaction:
+        found = await schedules.page(transaction, query, permit.caller.viewer, after, limit)
+        views = await views_of(context, transaction, Guard(transaction, permit), found)
+        if not recent:
+            return views
+        ids, now = [stored.schedule_id for stored in found], await transaction.now()
+        ended = await executions.recent(transaction, ids, now, recent)
+    for index, view in enumerate(views):
+        still_open = (replace(execution, attempts=()) for execution in view.agenda.open)
+        latest = [*still_open, *ended.get(view.agenda.schedule_id, ())]
+        latest.sort(key=lambda execution: execution.execution_id, reverse=True)
+        views[index] = replace(view, recent=latest[:recent])
+    return views
+
+
+async def deactivate(context: Context, permit: Permit, schedule_id: str) -> ScheduleView:
+    return await _switch(context, permit, schedule_id, editing.deactivate)
+
+
+async def reactivate(context: Context, permit: Permit, schedule_id: str) -> ScheduleView:
+    return await _switch(
+        context, permit, schedule_id, lambda agenda, _, now: editing.reactivate(agenda, now)
+    )
+
+
+async def delete(context: Context, permit: Permit, schedule_id: str, etag: str) -> None:
+    await _switch(context, permit, schedule_id, editing.delete, etag)
+
+
+async def _switch(
+    context: Context,
+    permit: Permit,
+    schedule_id: str,
+    rule: Callable[[Agenda, str, datetime], Decision],
+    etag: str = "",
+) -> ScheduleView:
+    by = permit.caller.principal
+    async with context.database.transaction() as transaction:
+        guard = Guard(transaction, permit)
+        stored = await guard.permitted(schedule_id, lock=True)
+        stored.schedule.check_etag(etag)
+        now = await transaction.now()
+        decision = rule(stored.agenda, by, now)
+        if decision.after.state is not stored.agenda.state:
+            schedule = stored.schedule.edited(stored.schedule.definition, by, now)
+            stored = StoredSchedule(schedule, decision.after)
+            await schedules.mark_edited(transaction, stored)
+            await committing.save(transaction, [decision], now, by)
+        return (await views_of(context, transaction, guard, [stored]))[0]

@@ -1,0 +1,45 @@
+"""Schedules as callers are shown them, and what a write did."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from tocsin.domain.access import AccessLevel
+from tocsin.domain.agenda import Agenda, Terms
+from tocsin.domain.execution import Execution
+from tocsin.domain.schedule import Schedule
+from tocsin.engine.context import Context
+from tocsin.engine.operations.guard import Guard
+from tocsin.store import behaviors
+from tocsin.store.schedules import StoredSchedule
+from tocsin.store.transaction import Transaction
+
+
+class ScheduleView(Struct, frozen=True):
+    schedule: Schedule
+    agenda: Agenda
+    terms: Terms
+    level: AccessLevel | None
+    recent: Sequence[Execution] = ()
+
+
+class Change(Struct, frozen=True):
+    resource_id: str
+    created: bool = False
+    fields: Sequence[str] = ()
+
+
+async def views_of(
+    context: Context, transaction: Transaction, guard: Guard, found: Sequence[StoredSchedule]
+) -> list[ScheduleView]:
+    rights = await guard.rights([stored.agenda.schedule_id for stored in found])
+    used = await behaviors.read(transaction, {stored.agenda.job.behavior_id for stored in found})
+    return [
+        ScheduleView(
+            stored.schedule,
+            stored.agenda,
+            context.terms(used.get(stored.agenda.job.behavior_id)),
+            rights.level(stored.agenda.schedule_id),
+        )
+        for stored in found
+    ]

@@ -1,0 +1,98 @@
+"""One replica's loops, started together and stopped in order."""
+
+import asyncio
+from contextlib import suppress
+
+import prometheus_client
+import structlog
+
+from tocsin.delivery.executors import Executors
+from tocsin.delivery.link import Surroundings
+from tocsin.domain.agenda import WaitCause
+from tocsin.domain.errors import Unavailable
+from tocsin.engine import telemetry
+from tocsin.engine.context import Context
+from tocsin.engine.dispatcher import Dispatcher
+from tocsin.engine.feed import Feed
+from tocsin.engine.flight import Flight
+from tocsin.engine.leases import LeaseKeeper
+from tocsin.engine.recorder import Recorder
+from tocsin.engine.retention import keep_history_short
+from tocsin.engine.routes import Router
+from tocsin.engine.tracing import configured_tracer
+from tocsin.store import cluster
+from tocsin.store.monitor import Monitor
+
+log = structlog.get_logger()
+
+_LAST_WRITES_SECONDS = 3
+
+
+class Replica:
+    def __init__(self, context: Context, monitor: Monitor, tasks: asyncio.TaskGroup) -> None:
+        """Its loops and calls run in `tasks`, so one that dies takes the replica down."""
+        self.context = context
+        self.feed = Feed(context)
+        self.stopping = False
+        self._tasks = tasks
+        self._monitor = monitor
+        surroundings = Surroundings(tasks, context.database.clock.now, self._on_reachability)
+        self._executors = Executors(surroundings)
+        self._recorder = Recorder(context)
+        self._flight = Flight(context, self._recorder, configured_tracer())
+        self._dispatcher = Dispatcher(context, Router(context, self._executors), self._flight)
+
+    @property
+    def serving(self) -> bool:
+        return self.context.database.up and not self.stopping
+
+    def start(self) -> None:
+        for loop in (
+            self._monitor.run(),
+            self._dispatcher.run(),
+            self._recorder.run(),
+            LeaseKeeper(self.context, self._monitor, self._flight).run(),
+            self.feed.run(),
+            keep_history_short(self.context),
+            self._executors.close_idle(),
+        ):
+            self._tasks.create_task(loop)
+
+    async def drain(self, hurry: asyncio.Event) -> None:
+        """Claims no more, lets attempts finish until the grace ends, and hands over the rest."""
+        self.stopping = True
+        self.feed.close()
+        await self._dispatcher.stop()
+        with suppress(Unavailable):
+            async with self.context.database.transaction(for_loop=True) as transaction:
+                transaction.hint.wake_by(await transaction.now())
+        grace = self.context.settings.shutdown_grace.total_seconds()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(grace):
+                while self._flight.calls and not hurry.is_set():
+                    await asyncio.sleep(0.05)
+        self._flight.hand_over()
+        try:
+            await asyncio.wait_for(self._recorder.flushed(), _LAST_WRITES_SECONDS)
+        except TimeoutError:
+            log.error("outcomes not written", count=len(self._recorder.reports))
+
+    async def metrics(self) -> bytes:
+        database = self.context.database
+        telemetry.DATABASE_UP.set(database.up)
+        telemetry.REACHABLE.clear()
+        for behavior_id, reachable in self._executors.reachable().items():
+            telemetry.REACHABLE.labels(behavior_id).set(reachable)
+        with suppress(Unavailable):
+            async with database.transaction(read_only=True) as transaction:
+                now, backlog = await transaction.now(), await cluster.backlog(transaction, None)
+                telemetry.HELD.set(await cluster.hold(transaction) is not None)
+            waited = now - (backlog.oldest_waiting_time or now)
+            telemetry.OLDEST_WAITING.set(max(0, waited.total_seconds()))
+            telemetry.FAILING.set(backlog.failing)
+            for cause in WaitCause:
+                telemetry.WAITING.labels(cause.lower()).set(backlog.waiting.get(cause, 0))
+        return prometheus_client.generate_latest()
+
+    def _on_reachability(self) -> None:
+        self._dispatcher.look_now()

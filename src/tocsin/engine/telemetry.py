@@ -1,0 +1,85 @@
+"""Metrics, and the log lines of runs that went wrong. No metric has a label per schedule."""
+
+from collections import Counter as Tally
+from collections.abc import Sequence
+
+import structlog
+from prometheus_client import Counter, Gauge, Histogram
+
+from tocsin.domain.agenda import Decision, ScheduleState
+from tocsin.domain.execution import OPEN_STATES, Execution, ExecutionState, Reason
+from tocsin.domain.schedule import public_id
+
+log = structlog.get_logger()
+
+LATENESS = Histogram(
+    "tocsin_start_lateness_seconds",
+    "From the planned time of a scheduled attempt to its start.",
+    buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1000),
+)
+EXECUTIONS = Counter("tocsin_executions", "Executions that ended.", ["state", "reason"])
+ATTEMPTS = Counter("tocsin_attempts", "Attempts that ended.", ["outcome"])
+IN_FLIGHT = Gauge("tocsin_attempts_in_flight", "Attempts whose lease this replica holds.")
+WATCHERS = Gauge("tocsin_watchers", "Open watch and wait calls on this replica.")
+DATABASE_UP = Gauge("tocsin_database_up", "Whether this replica has the database.")
+REACHABLE = Gauge(
+    "tocsin_executor_reachable", "Whether this replica can reach an executor.", ["behavior_id"]
+)
+OLDEST_WAITING = Gauge("tocsin_oldest_waiting_seconds", "The age of the oldest overdue run.")
+WAITING = Gauge("tocsin_waiting_schedules", "Schedules with a run that waits.", ["cause"])
+FAILING = Gauge("tocsin_failing_schedules", "Schedules with a last_error.")
+HELD = Gauge("tocsin_dispatch_held", "Whether dispatch is held.")
+
+# A series that first appears at 1 shows no increase, so those that alerts use start at 0.
+for _state, _reasons in {
+    ExecutionState.SUCCEEDED: [""],
+    ExecutionState.SKIPPED: ["OUTDATED", "SUPERSEDED", "OVERLAP", "EXCLUDED"],
+    ExecutionState.FAILED: ["OUTDATED", "PERMANENT_FAILURE", "RETRIES_EXHAUSTED", "GAVE_WAY"],
+}.items():
+    for _reason in _reasons:
+        EXECUTIONS.labels(_state.lower(), _reason.lower())
+_SUCCEEDED, _FAILED = ATTEMPTS.labels("succeeded"), ATTEMPTS.labels("failed")
+
+
+def note(decisions: Sequence[Decision]) -> None:
+    """Called once the decisions are committed."""
+    ended: Tally[tuple[ExecutionState, Reason | None]] = Tally()
+    for decision in decisions:
+        for start in decision.starts:
+            if not start.execution.manual:
+                attempt = start.execution.attempts[-1]
+                LATENESS.observe((attempt.start_time - attempt.planned_time).total_seconds())
+        for execution in decision.changes:
+            if execution.state not in OPEN_STATES:
+                ended[execution.state, execution.reason] += 1
+            if execution.detail:
+                _log(execution, decision)
+    for (state, reason), count in ended.items():
+        EXECUTIONS.labels(state.lower(), (reason or "").lower()).inc(count)
+    _SUCCEEDED.inc(ended[ExecutionState.SUCCEEDED, None])
+
+
+def _log(execution: Execution, decision: Decision) -> None:
+    before = decision.before.find(execution.execution_id)
+    failed = execution.state in (ExecutionState.RETRYING, ExecutionState.FAILED)
+    if execution.reason is Reason.OUTDATED:
+        event = "outdated"
+    elif failed and before and before.running:
+        event = "attempt failed"
+        _FAILED.inc()
+    elif failed or execution.state is ExecutionState.SKIPPED:
+        event = execution.state.lower()
+    else:
+        return
+    fields = {
+        "schedule_id": public_id(execution.schedule_id),
+        "execution_id": execution.execution_id,
+        "due_time": execution.due_time,
+        "covers_until": execution.covers_until,
+        "state": execution.state.value,
+        "reason": execution.reason and execution.reason.value,
+        "detail": execution.detail,
+    }
+    log.warning(event, **{name: value for name, value in fields.items() if value})
+    if decision.after.state is ScheduleState.DEACTIVATED is not decision.before.state:
+        log.warning("schedule deactivated itself", schedule_id=execution.schedule_id)
