@@ -1,5 +1,6 @@
 """What a server can be told. Each setting is a flag of `tocsin serve`, or `TOCSIN_<NAME>`."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Literal
 
 from tocsin.domain.errors import StartupError
 from tocsin.domain.spans import LONGEST, format_span
+
+_SAFE_ISSUER = re.compile(r"https://|http://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?(/|$)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +93,8 @@ class Settings:
             raise StartupError("--max-job-delay-cycles must be 1 or more, and under 100 years")
         if self.admin_token is not None and not self.admin_token.strip():
             raise StartupError("TOCSIN_ADMIN_TOKEN is set but empty: give it a value, or unset it")
+        if self.oidc_issuer and not _SAFE_ISSUER.match(self.oidc_issuer):
+            raise StartupError("--oidc-issuer must be an https URL, or an http URL on loopback")
         for flag, value, other_flag, other in (
             ("--tls-cert", self.tls_cert, "--tls-key", self.tls_key),
             ("--tls-key", self.tls_key, "--tls-cert", self.tls_cert),

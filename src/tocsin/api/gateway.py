@@ -1,0 +1,117 @@
+"""The one door to the API. Calls over gRPC and from the dashboard all pass through here."""
+
+import hashlib
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from functools import cached_property
+from typing import Any, TypeVar
+
+from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.message import Message
+
+from tocsin.api import audit
+from tocsin.api.authentication import Authenticator, same_token
+from tocsin.api.services.access import AccessService
+from tocsin.api.services.behaviors import BehaviorService
+from tocsin.api.services.cluster import ClusterService
+from tocsin.api.services.executions import ExecutionService
+from tocsin.api.services.schedules import ScheduleService
+from tocsin.api.services.service import Service
+from tocsin.domain import limits
+from tocsin.domain.access import EXECUTOR, Audience, Permit, require_admin, rule_of
+from tocsin.domain.errors import TocsinError
+from tocsin.engine.replica import Replica
+from tocsin.v1 import access_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
+
+Response = TypeVar("Response", bound=Message)
+
+SERVICES: dict[ServiceDescriptor, type[Service]] = {
+    module.DESCRIPTOR.services_by_name[service.__name__]: service
+    for module, service in (
+        (access_pb2, AccessService),
+        (behavior_pb2, BehaviorService),
+        (cluster_pb2, ClusterService),
+        (execution_pb2, ExecutionService),
+        (schedule_pb2, ScheduleService),
+    )
+}
+_METHODS = {
+    method.input_type.full_name: (method.name, service)
+    for descriptor, service in SERVICES.items()
+    for method in descriptor.methods
+}
+
+
+class Gateway:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._settings = replica.context.settings
+        self._authenticator = Authenticator(replica.context)
+        self.authenticates = bool(self._settings.admin_token)
+
+    @cached_property
+    def session_key(self) -> bytes:
+        """Seals the dashboard's cookies. It is the same on every replica."""
+        material = self._replica.context.sign(b"session", self._settings.admin_token or "")
+        return hashlib.sha256(material.encode()).digest()
+
+    async def call(self, request: Message, kind: type[Response], token: str | None) -> Response:
+        async with self._admitted(request, token) as (method, service):
+            response: Response = await getattr(service, method)(request)
+            if isinstance(response, execution_pb2.WaitExecutionResponse):
+                # The token may have been revoked during the wait.
+                await self._authenticator.caller(token)
+            if service.permit.rule.changes:
+                audit.changed(method, service.permit.caller, request, response)
+            return response
+
+    async def watch(
+        self, request: execution_pb2.WatchExecutionsRequest, token: str | None
+    ) -> AsyncGenerator[execution_pb2.WatchExecutionsResponse, None]:
+        async with (
+            self._admitted(request, token) as (method, service),
+            aclosing(getattr(service, method)(request)) as messages,
+        ):
+            async for message in messages:
+                await self._authenticator.caller(token)
+                yield message
+
+    async def metrics(self, token: str | None) -> bytes:
+        if not same_token(token, self._settings.metrics_token):
+            caller = None
+            try:
+                caller = await self._authenticator.caller(token)
+                require_admin(caller, "read the metrics")
+            except TocsinError as error:
+                audit.refused("metrics", None, caller, None, error)
+                raise
+        return await self._replica.metrics()
+
+    @asynccontextmanager
+    async def _admitted(
+        self, request: Message, token: str | None
+    ) -> AsyncIterator[tuple[str, Service]]:
+        method, service = _METHODS[request.DESCRIPTOR.full_name]
+        rule = caller = None
+        try:
+            rule = rule_of(method)
+            by_attempt = rule.audience is Audience.EXECUTOR
+            caller = EXECUTOR if by_attempt else await self._authenticator.caller(token)
+            if rule.audience is Audience.ADMIN:
+                require_admin(caller, f"call {method}")
+            _check_texts(request)
+            yield method, service(self._replica.context, self._replica.feed, Permit(caller, rule))
+        except TocsinError as error:
+            audit.refused(method, rule, caller, request, error)
+            raise
+
+
+def _check_texts(request: Message) -> None:
+    """The ids, filters and notes that a request holds directly all have the same bounds."""
+    value: Any
+    for field, value in request.ListFields():
+        if isinstance(value, str) and field.name != "page_token":
+            limits.check_text(field.name, value)
+        elif field.name == "schedule":
+            limits.check_text("schedule_id", value.schedule_id)
+            limits.check_text("behavior_id", value.behavior_id)

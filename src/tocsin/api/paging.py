@@ -1,0 +1,67 @@
+"""Pages: cut at a count or a size, and resumed by a signed token."""
+
+import base64
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol, TypeVar
+
+from google.protobuf.message import Message
+
+from tocsin.domain.errors import Invalid
+from tocsin.engine.context import Context
+
+PAGE_BYTES = 3 * 1024 * 1024
+_DEFAULT_ITEMS = 100
+_MOST_ITEMS = 1000
+# Items are read a few at a time, so that a page of large ones is cut before it fills memory.
+_ITEMS_PER_READ = 101
+_PURPOSE = b"page"
+
+Item = TypeVar("Item")
+Shown = TypeVar("Shown", bound=Message)
+
+
+class PageRequest(Protocol):
+    page_size: int
+    page_token: str
+
+
+async def page_of(
+    context: Context,
+    request: PageRequest,
+    *,
+    read: Callable[[str, int], Awaitable[Sequence[Item]]],
+    place_of: Callable[[Item], str],
+    show: Callable[[Item], Shown],
+    order: str = "",
+) -> tuple[list[Shown], str]:
+    """A page and its `next_page_token`. `read` gives so many items after a place, or ""."""
+    if request.page_size < 0:
+        raise Invalid("page_size is negative")
+    most = min(request.page_size or _DEFAULT_ITEMS, _MOST_ITEMS)
+    listing = f"{type(request).__name__}/{order}/"
+    place = _place_in(context, request.page_token, listing) if request.page_token else ""
+    page: list[Shown] = []
+    size = 0
+    while True:
+        wanted = min(most + 1 - len(page), _ITEMS_PER_READ)
+        items = await read(place, wanted)
+        for item in items:
+            message = show(item)
+            size += message.ByteSize() + 8
+            if len(page) == most or (page and size > PAGE_BYTES - 8192):
+                signed = context.sign(_PURPOSE, listing + place)
+                return page, base64.urlsafe_b64encode(signed.encode()).decode()
+            page.append(message)
+            place = place_of(item)
+        if len(items) < wanted:
+            return page, ""
+
+
+def _place_in(context: Context, token: str, listing: str) -> str:
+    try:
+        text = context.verify(_PURPOSE, base64.urlsafe_b64decode(token).decode())
+    except ValueError:
+        text = None
+    if text is None or not text.startswith(listing):
+        raise Invalid("page_token is not a next_page_token of this list: start again without it")
+    return text.removeprefix(listing)

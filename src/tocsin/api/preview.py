@@ -1,0 +1,39 @@
+"""`PreviewSchedule`. It needs no server, so the command line calls it too."""
+
+from datetime import datetime, timedelta
+from itertools import islice
+
+from tocsin.api.convert.scalars import read_time
+from tocsin.api.convert.schedules import read_rules
+from tocsin.domain import foresight, limits
+from tocsin.domain.agenda import Terms
+from tocsin.domain.retry import RetryPolicy
+from tocsin.domain.schedule import NO_ARGUMENTS, Job, check_rules, describe
+from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
+
+_DEFAULT_COUNT = 10
+
+
+def preview(
+    request: PreviewScheduleRequest,
+    now: datetime,
+    default_max_delay: timedelta,
+    behavior_policy: RetryPolicy | None = None,
+) -> PreviewScheduleResponse:
+    rules, after = read_rules(request.schedule), read_time(request, "after")
+    check_rules(rules)
+    limits.check_time("after", after)
+    limits.check_count("count", request.count, limits.PREVIEWED_TIMES)
+    limits.check_count("failing_attempts", request.failing_attempts, 2**31 - 1)
+    attempts = foresight.preview(
+        request.schedule.schedule_id,
+        Job("", "", NO_ARGUMENTS, rules),
+        Terms(default_max_delay, retry_policy=behavior_policy),
+        after or now,
+        request.failing_attempts,
+    )
+    response = PreviewScheduleResponse(description=describe(rules))
+    for time, number in islice(attempts, request.count or _DEFAULT_COUNT):
+        response.times.add().FromDatetime(time)
+        response.attempts.append(number)
+    return response

@@ -1,0 +1,1 @@
+"""The servicers. A method converts, calls one operation, and converts back."""

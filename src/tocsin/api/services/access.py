@@ -1,0 +1,81 @@
+from functools import partial
+
+from tocsin.api.convert.scalars import read_time, timestamp
+from tocsin.api.convert.schedules import LEVEL
+from tocsin.api.paging import page_of
+from tocsin.api.services.service import Service
+from tocsin.domain.access import AccessLevel, Grant, Token
+from tocsin.domain.errors import Invalid
+from tocsin.engine.operations import access
+from tocsin.store.access import GrantQuery, grant_place
+from tocsin.v1 import access_pb2 as pb
+
+
+class AccessService(Service):
+    async def CreateToken(self, request: pb.CreateTokenRequest) -> pb.CreateTokenResponse:
+        expire_time = read_time(request, "expire_time")
+        secret, token = await access.create_token(self.context, request.principal, expire_time)
+        return pb.CreateTokenResponse(token=secret, info=_token_message(token))
+
+    async def ListTokens(self, request: pb.ListTokensRequest) -> pb.ListTokensResponse:
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(access.token_page, self.context),
+            place_of=lambda token: token.token_id,
+            show=_token_message,
+        )
+        return pb.ListTokensResponse(tokens=page, next_page_token=token)
+
+    async def RevokeToken(self, request: pb.RevokeTokenRequest) -> pb.RevokeTokenResponse:
+        await access.revoke_token(self.context, request.token_id)
+        return pb.RevokeTokenResponse()
+
+    async def SetGrant(self, request: pb.SetGrantRequest) -> pb.SetGrantResponse:
+        grant = _read_grant(request.grant, LEVEL.require(request.grant.level, "grant.level"))
+        await access.set_grant(self.context, self.permit, grant)
+        return pb.SetGrantResponse(grant=_grant_message(grant))
+
+    async def DeleteGrant(self, request: pb.DeleteGrantRequest) -> pb.DeleteGrantResponse:
+        level = AccessLevel.INVOKE if request.grant.behavior_id else AccessLevel.READ
+        await access.delete_grant(self.context, self.permit, _read_grant(request.grant, level))
+        return pb.DeleteGrantResponse()
+
+    async def ListGrants(self, request: pb.ListGrantsRequest) -> pb.ListGrantsResponse:
+        query = GrantQuery(request.principal, request.schedule_id, request.behavior_id)
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(access.grant_page, self.context, self.permit, query),
+            place_of=grant_place,
+            show=_grant_message,
+        )
+        return pb.ListGrantsResponse(grants=page, next_page_token=token)
+
+
+def _read_grant(message: pb.Grant, level: AccessLevel) -> Grant:
+    grant = Grant(message.principal, message.schedule_id or message.behavior_id, level)
+    if not grant.resource_id:
+        raise Invalid("grant.schedule_id or grant.behavior_id is required")
+    if grant.on_behavior != bool(message.behavior_id):
+        raise Invalid(
+            "grant.level must be INVOKE on a behavior, and READ, READ_WRITE or FULL_CONTROL "
+            "on a schedule"
+        )
+    return grant
+
+
+def _grant_message(grant: Grant) -> pb.Grant:
+    principal, level = grant.principal, LEVEL.number(grant.level)
+    if grant.on_behavior:
+        return pb.Grant(principal=principal, behavior_id=grant.resource_id, level=level)
+    return pb.Grant(principal=principal, schedule_id=grant.resource_id, level=level)
+
+
+def _token_message(token: Token) -> pb.TokenInfo:
+    return pb.TokenInfo(
+        token_id=token.token_id,
+        principal=token.principal,
+        create_time=timestamp(token.create_time),
+        expire_time=timestamp(token.expire_time),
+    )

@@ -1,0 +1,83 @@
+from collections.abc import AsyncGenerator
+from functools import partial
+
+from tocsin.api import watching
+from tocsin.api.convert.executions import REASON, STATE, execution_message, hour_message
+from tocsin.api.convert.scalars import duration, read_arguments, read_time
+from tocsin.api.paging import page_of
+from tocsin.api.services.service import Service
+from tocsin.delivery import payloads
+from tocsin.domain.schedule import Job, Rules
+from tocsin.engine.operations import history, runs
+from tocsin.store.executions import ExecutionQuery
+from tocsin.v1 import execution_pb2 as pb
+
+
+class ExecutionService(Service):
+    async def GetExecution(self, request: pb.GetExecutionRequest) -> pb.GetExecutionResponse:
+        execution = await history.get(self.context, self.permit, request.execution_id)
+        return pb.GetExecutionResponse(execution=execution_message(execution))
+
+    async def ListExecutions(self, request: pb.ListExecutionsRequest) -> pb.ListExecutionsResponse:
+        query = ExecutionQuery(
+            request.schedule_id,
+            request.behavior_id,
+            request.entity_id,
+            STATE.read_all(request.states, "states"),
+            REASON.read_all(request.reasons, "reasons"),
+            start_time=read_time(request, "start_time"),
+            end_time=read_time(request, "end_time"),
+        )
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(history.page, self.context, self.permit, query),
+            place_of=lambda execution: execution.execution_id,
+            show=execution_message,
+        )
+        return pb.ListExecutionsResponse(executions=page, next_page_token=token)
+
+    async def WaitExecution(self, request: pb.WaitExecutionRequest) -> pb.WaitExecutionResponse:
+        execution = await history.wait(self.context, self.feed, self.permit, request.execution_id)
+        return pb.WaitExecutionResponse(execution=execution_message(execution))
+
+    async def CancelExecution(
+        self, request: pb.CancelExecutionRequest
+    ) -> pb.CancelExecutionResponse:
+        execution = await runs.cancel(self.context, self.permit, request.execution_id)
+        return pb.CancelExecutionResponse(execution=execution_message(execution))
+
+    async def InvokeBehavior(self, request: pb.InvokeBehaviorRequest) -> pb.InvokeBehaviorResponse:
+        arguments = read_arguments(request.arguments)
+        job = Job(request.behavior_id, request.entity_id, arguments, Rules())
+        execution = await runs.invoke(self.context, self.permit, job, request.request_id)
+        return pb.InvokeBehaviorResponse(execution=execution_message(execution))
+
+    def WatchExecutions(
+        self, request: pb.WatchExecutionsRequest
+    ) -> AsyncGenerator[pb.WatchExecutionsResponse, None]:
+        return watching.watch(self.context, self.feed, self.permit.caller, request)
+
+    async def SummarizeExecutions(
+        self, request: pb.SummarizeExecutionsRequest
+    ) -> pb.SummarizeExecutionsResponse:
+        hours = await history.summarize(self.context, self.permit)
+        return pb.SummarizeExecutionsResponse(hours=map(hour_message, hours))
+
+    async def HeartbeatExecution(
+        self, request: pb.HeartbeatExecutionRequest
+    ) -> pb.HeartbeatExecutionResponse:
+        goes_on = await runs.heartbeat(self.context, request.attempt_token)
+        lease = duration(self.context.settings.lease)
+        return pb.HeartbeatExecutionResponse(cancelled=not goes_on, lease=lease)
+
+    async def CompleteExecution(
+        self, request: pb.CompleteExecutionRequest
+    ) -> pb.CompleteExecutionResponse:
+        outcome = (
+            payloads.failure_of(request.failure)
+            if request.HasField("failure")
+            else payloads.success_of(request.result.SerializeToString())
+        )
+        recorded = await runs.complete(self.context, request.attempt_token, outcome)
+        return pb.CompleteExecutionResponse(recorded=recorded)

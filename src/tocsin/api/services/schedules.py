@@ -1,0 +1,130 @@
+import asyncio
+from functools import partial
+from uuid import uuid4
+
+from tocsin.api.convert import masks
+from tocsin.api.convert.behaviors import change_message
+from tocsin.api.convert.executions import execution_message
+from tocsin.api.convert.scalars import read_time, timestamp
+from tocsin.api.convert.schedules import SCHEDULE_STATE, read_wanted, schedule_message
+from tocsin.api.paging import PAGE_BYTES, page_of
+from tocsin.api.preview import preview
+from tocsin.api.services.service import Service
+from tocsin.domain import limits
+from tocsin.domain.schedule import check_labels
+from tocsin.engine.operations import behaviors, defining, history, runs, schedules
+from tocsin.store.schedules import ScheduleQuery
+from tocsin.v1 import schedule_pb2 as pb
+
+
+class ScheduleService(Service):
+    async def CreateSchedule(self, request: pb.CreateScheduleRequest) -> pb.CreateScheduleResponse:
+        view = await defining.create(
+            self.context,
+            self.permit,
+            read_wanted(request.schedule, default_id=str(uuid4())),
+            (request.request_id, request.schedule.schedule_id),
+            dry_run=request.validate_only,
+        )
+        return pb.CreateScheduleResponse(schedule=schedule_message(view))
+
+    async def GetSchedule(self, request: pb.GetScheduleRequest) -> pb.GetScheduleResponse:
+        view = await schedules.get(self.context, self.permit, request.schedule_id)
+        return pb.GetScheduleResponse(schedule=schedule_message(view))
+
+    async def ListSchedules(self, request: pb.ListSchedulesRequest) -> pb.ListSchedulesResponse:
+        query = ScheduleQuery(
+            SCHEDULE_STATE.read_all(request.states, "states"),
+            request.behavior_id,
+            request.entity_id,
+            dict(request.labels),
+            request.search,
+            request.failing,
+            request.soonest_first,
+        )
+        check_labels(query.labels)
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(
+                schedules.page, self.context, self.permit, query, request.recent_executions
+            ),
+            place_of=lambda view: query.place_of(view.agenda),
+            show=partial(schedule_message, in_list=True),
+            order="soonest" if query.soonest_first else "",
+        )
+        return pb.ListSchedulesResponse(schedules=page, next_page_token=token)
+
+    async def UpdateSchedule(self, request: pb.UpdateScheduleRequest) -> pb.UpdateScheduleResponse:
+        view = await defining.update(
+            self.context,
+            self.permit,
+            request.schedule.schedule_id,
+            lambda stored: masks.updated(stored, request),
+            dry_run=request.validate_only,
+        )
+        return pb.UpdateScheduleResponse(schedule=schedule_message(view))
+
+    async def DeleteSchedule(self, request: pb.DeleteScheduleRequest) -> pb.DeleteScheduleResponse:
+        await schedules.delete(self.context, self.permit, request.schedule_id, request.etag)
+        return pb.DeleteScheduleResponse()
+
+    async def DeactivateSchedule(
+        self, request: pb.DeactivateScheduleRequest
+    ) -> pb.DeactivateScheduleResponse:
+        view = await schedules.deactivate(self.context, self.permit, request.schedule_id)
+        return pb.DeactivateScheduleResponse(schedule=schedule_message(view))
+
+    async def ReactivateSchedule(
+        self, request: pb.ReactivateScheduleRequest
+    ) -> pb.ReactivateScheduleResponse:
+        view = await schedules.reactivate(self.context, self.permit, request.schedule_id)
+        return pb.ReactivateScheduleResponse(schedule=schedule_message(view))
+
+    async def TriggerSchedule(
+        self, request: pb.TriggerScheduleRequest
+    ) -> pb.TriggerScheduleResponse:
+        due_time = read_time(request, "due_time")
+        execution = await runs.trigger(
+            self.context, self.permit, request.schedule_id, due_time, request.request_id
+        )
+        return pb.TriggerScheduleResponse(execution=execution_message(execution))
+
+    async def ApplySchedules(self, request: pb.ApplySchedulesRequest) -> pb.ApplySchedulesResponse:
+        count = len(request.schedules)
+        limits.check_count("schedules: their number", count, limits.APPLIED_SCHEDULES)
+        all_wanted = []
+        async for index, message in defining.in_turn(request.schedules):
+            with defining.at_index(index):
+                all_wanted.append(read_wanted(message))
+        views, changes = await defining.apply(
+            self.context, self.permit, all_wanted, dry_run=request.validate_only
+        )
+        response = pb.ApplySchedulesResponse(changes=map(change_message, changes))
+        size = response.ByteSize()
+        async for _, view in defining.in_turn(views):
+            message = schedule_message(view, in_list=True)
+            if (size := size + message.ByteSize() + 8) > PAGE_BYTES:
+                break
+            response.schedules.append(message)
+        return response
+
+    async def PreviewSchedule(
+        self, request: pb.PreviewScheduleRequest
+    ) -> pb.PreviewScheduleResponse:
+        context, behavior_id = self.context, request.schedule.behavior_id
+        policy = await behaviors.retry_policy(context, self.permit, behavior_id)
+        now, max_delay = context.database.clock.now(), context.settings.default_max_delay
+        return await asyncio.to_thread(preview, request, now, max_delay, policy)
+
+    async def ExplainSchedule(
+        self, request: pb.ExplainScheduleRequest
+    ) -> pb.ExplainScheduleResponse:
+        time = read_time(request, "time")
+        answer = await history.why(self.context, self.permit, request.schedule_id, time)
+        return pb.ExplainScheduleResponse(
+            explanation=answer.text,
+            time=timestamp(answer.time),
+            execution=execution_message(answer.execution) if answer.execution else None,
+            previous=execution_message(answer.previous) if answer.previous else None,
+        )

@@ -1,0 +1,73 @@
+"""`WatchExecutions`: the feed's batches, filtered for one watcher and given a cursor."""
+
+import re
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import lru_cache
+
+from tocsin.api.convert.executions import STATE, event_message
+from tocsin.domain.access import Caller
+from tocsin.domain.errors import CursorExpired, Invalid
+from tocsin.engine.context import Context
+from tocsin.engine.feed import Feed
+from tocsin.store.events import EventBatch
+from tocsin.v1.execution_pb2 import WatchExecutionsRequest, WatchExecutionsResponse
+
+_CURSOR = re.compile("([0-9a-f]{8})-([0-9]{1,18})")
+_IDLE_SECONDS = 0.9
+
+
+async def watch(
+    context: Context, feed: Feed, caller: Caller, request: WatchExecutionsRequest
+) -> AsyncGenerator[WatchExecutionsResponse, None]:
+    """Watchers share these messages, so nobody may change one."""
+    cluster_id, viewer = context.identity.cluster_id, caller.viewer
+    states = STATE.read_all(request.states, "states")
+    schedule_id, behavior_id, entity_id = (
+        request.schedule_id,
+        request.behavior_id,
+        request.entity_id,
+    )
+    filtered = viewer or states or schedule_id or behavior_id or entity_id
+    quiet_until = 0.0
+    async with aclosing(feed.follow(_position(request.cursor, cluster_id))) as batches:
+        async for batch in batches:
+            places = [
+                place
+                for place, event in enumerate(batch.events if filtered else ())
+                if (not schedule_id or event.schedule_id == schedule_id)
+                and (not behavior_id or event.behavior_id == behavior_id)
+                and (not entity_id or event.entity_id == entity_id)
+                and (not states or event.state in states)
+            ]
+            if viewer and places:
+                readable = await feed.readable(batch, viewer)
+                places = [place for place in places if batch.events[place].schedule_id in readable]
+            cursor = f"{cluster_id}-{batch.position}"
+            if batch.events and not filtered:
+                yield _whole(batch, cursor)
+            elif places:
+                events = _whole(batch, cursor).events
+                yield WatchExecutionsResponse(events=[events[p] for p in places], cursor=cursor)
+            elif time.monotonic() > quiet_until:
+                yield WatchExecutionsResponse(cursor=cursor)
+            else:
+                continue
+            quiet_until = time.monotonic() + _IDLE_SECONDS
+
+
+@lru_cache(maxsize=8)
+def _whole(batch: EventBatch, cursor: str) -> WatchExecutionsResponse:
+    events = [event_message(event, batch.time) for event in batch.events]
+    return WatchExecutionsResponse(events=events, cursor=cursor)
+
+
+def _position(cursor: str, cluster_id: str) -> int | None:
+    if not cursor:
+        return None
+    if not (match := _CURSOR.fullmatch(cursor)):
+        raise Invalid("cursor is not one that WatchExecutions has sent")
+    if match[1] != cluster_id:
+        raise CursorExpired("cursor belongs to another database: watch again without it")
+    return int(match[2])

@@ -1,0 +1,104 @@
+"""Wires a server together, and runs it until it is told to stop."""
+
+import asyncio
+import gc
+import signal
+from contextlib import AsyncExitStack, ExitStack, closing
+from dataclasses import dataclass, replace
+
+import structlog
+import uvloop
+
+from tocsin.api.gateway import Gateway
+from tocsin.api.grpc_server import GrpcServer
+from tocsin.api.listening import Address, ServerTls, cannot_listen, free_address, server_tls
+from tocsin.domain.errors import StartupError, TocsinError
+from tocsin.engine.replica import Replica
+from tocsin.engine.startup import prepare
+from tocsin.logs import configure_logs
+from tocsin.settings import Settings
+from tocsin.store.database import Database
+from tocsin.store.embedded import default_data_dir, embedded_postgres
+from tocsin.store.monitor import Monitor
+from tocsin.store.vault import Vault, key_from_file
+from tocsin.web.server import serve_http
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class _Listeners:
+    grpc: Address
+    http: Address
+    tls: ServerTls | None
+
+
+class _Stopped(Exception):
+    """Ends the task group, and with it every loop."""
+
+
+def serve(settings: Settings) -> None:
+    configure_logs(settings.log_format)
+    listeners = _Listeners(
+        free_address("--listen", settings.listen, settings),
+        free_address("--http-listen", settings.http_listen, settings),
+        server_tls(settings),
+    )
+    keys = settings.secret_key.split(",") if settings.secret_key else []
+    with ExitStack() as stack:
+        url = settings.database_url
+        if url is None:
+            data_dir = settings.data_dir or default_data_dir()
+            url = stack.enter_context(embedded_postgres(data_dir, settings.postgres_bin))
+            keys.append(key_from_file(data_dir / "secret.key"))
+        uvloop.run(_run(settings, url, Vault(keys), listeners))
+
+
+async def _run(settings: Settings, url: str, vault: Vault, listeners: _Listeners) -> None:
+    database = Database(url, settings.lease)
+    with closing(Monitor(database)) as monitor:
+        try:
+            context = await prepare(settings, monitor, database, vault)
+            async with asyncio.TaskGroup() as tasks:
+                await _serve(Replica(context, monitor, tasks), tasks, listeners)
+                raise _Stopped
+        except* _Stopped:
+            log.info("stopped")
+        except* TocsinError as errors:
+            raise StartupError(str(errors.exceptions[0])) from None
+
+
+async def _serve(replica: Replica, tasks: asyncio.TaskGroup, listeners: _Listeners) -> None:
+    stop, hurry = asyncio.Event(), asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(
+            number, lambda: (hurry if stop.is_set() else stop).set()
+        )
+    gateway, tls = Gateway(replica), listeners.tls
+    grpc_server = GrpcServer(gateway)
+    async with AsyncExitStack() as stack:
+        grpc_port = await stack.enter_async_context(grpc_server.listening(listeners.grpc, tls))
+        try:
+            http_port = await stack.enter_async_context(
+                serve_http(
+                    gateway, listeners.http.host, listeners.http.port, tls.http if tls else None
+                )
+            )
+        except OSError as error:
+            raise cannot_listen("--http-listen", listeners.http, error) from None
+        tasks.create_task(grpc_server.report_health(lambda: replica.serving))
+        # What is loaded by now lives for good, and a burst should not keep rescanning it.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        replica.start()
+        await asyncio.sleep(0)
+        log.info(
+            "serving",
+            listen=str(replace(listeners.grpc, port=grpc_port)),
+            http_listen=str(replace(listeners.http, port=http_port)),
+            authentication=gateway.authenticates,
+            tls=tls is not None,
+        )
+        await stop.wait()
+        log.info("stopping")
+        await replica.drain(hurry)
