@@ -1,0 +1,165 @@
+"""Drives the rules through random edits, failures, holds and outages, and checks every step.
+
+The due times that must be accounted for come from a model of its own, which walks the clock second
+by second and shares no code with the rules.
+"""
+
+from collections import Counter
+from contextlib import suppress
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from tests.domain.simulation import BROKEN, DOWN, HELD, OK, SECOND, Simulation
+from tocsin.domain.agenda import STOPPED_STATES, ScheduleState
+from tocsin.domain.errors import WrongState
+from tocsin.domain.execution import OPEN_STATES, ExecutionState
+from tocsin.domain.gate import Gate
+from tocsin.domain.outcome import Failure, Unsent
+from tocsin.domain.retry import AfterRetries, Backoff, RetryPolicy
+from tocsin.domain.schedule import CatchUp, Overlap
+
+
+def spans(least, most):
+    return st.integers(least, most).map(lambda seconds: seconds * SECOND)
+
+
+TIMINGS = st.one_of(
+    st.sampled_from([1, 2, 5, 20]).map(lambda n: {"cron": f"*/{n} * * * * *", "every": None}),
+    spans(1, 15).map(lambda every: {"cron": None, "every": every}),
+)
+POLICIES = st.fixed_dictionaries(
+    {
+        "catch_up": st.sampled_from(CatchUp),
+        "overlap": st.sampled_from(Overlap),
+        "max_delay": spans(1, 30),
+        "jitter": st.none() | spans(1, 10),
+        "retry_policy": st.builds(
+            RetryPolicy,
+            backoff=st.sampled_from(Backoff),
+            max_retries=st.integers(0, 3),
+            retry_delay=spans(0, 10),
+            factor=st.sampled_from([1.0, 2.0]),
+            after_retries=st.sampled_from(AfterRetries),
+        ),
+    }
+).filter(lambda p: (p["catch_up"], p["overlap"]) != (CatchUp.ALL, Overlap.SKIP))
+OUTCOMES = [OK, BROKEN, Failure("no", permanent=True), Failure("later", retry_after=7 * SECOND)]
+
+
+class Checked(Simulation):
+    """Checks each decision as it is made."""
+
+    def __init__(self, **options):
+        self.attempts, self.final = set(), set()
+        super().__init__(**options)
+
+    def apply(self, decision):
+        rules = decision.before.job.rules
+        for start in decision.starts:
+            execution = start.execution
+            assert execution.latest_attempt not in self.attempts, "an attempt was made twice"
+            self.attempts.add(execution.latest_attempt)
+            assert execution.due_time <= execution.planned_time <= self.now, "it started early"
+            assert not (self.gate.executor or (self.gate.held and not execution.manual))
+            if not execution.manual:
+                assert self.now <= start.send_by <= execution.planned_time + rules.max_delay
+            if rules.overlap is not Overlap.ALLOW:
+                assert [e for e in decision.after.open if e.running] == [execution], "overlap"
+        for execution in decision.changes:
+            assert execution.execution_id not in self.final, "a final state changed"
+            if execution.state not in OPEN_STATES:
+                self.final.add(execution.execution_id)
+                assert bool(execution.reason) != (execution.state is ExecutionState.SUCCEEDED)
+        super().apply(decision)
+
+
+class Promises(RuleBasedStateMachine):
+    @initialize(timing=TIMINGS, policies=POLICIES)
+    def create(self, timing, policies):
+        self.run = Checked(then=None, **timing, **policies)
+        self.due = []
+
+    def pass_second(self):
+        agenda, time = self.run.agenda, self.run.now + SECOND
+        rules = agenda.job.rules
+        if rules.cron:
+            is_due = time.second % int(rules.cron.split()[0].removeprefix("*/")) == 0
+        else:
+            is_due = not (time - agenda.anchor) % rules.every
+        if is_due and agenda.state not in STOPPED_STATES:
+            self.due.append(time)
+        return time
+
+    @rule(seconds=st.integers(1, 12))
+    def dispatch(self, seconds):
+        for _ in range(seconds):
+            self.run.run_until(self.pass_second())
+
+    @rule(seconds=st.integers(1, 60))
+    def outage(self, seconds):
+        for _ in range(seconds):
+            self.run.now = self.pass_second()
+
+    @precondition(lambda self: any(e.running for e in self.run.agenda.open))
+    @rule(outcome=st.sampled_from([*OUTCOMES, Unsent()]))
+    def finish(self, outcome):
+        self.run.finish(outcome)
+
+    @precondition(lambda self: self.run.starts)
+    @rule(outcome=st.sampled_from(OUTCOMES), back=st.integers(1, 4))
+    def report_perhaps_late(self, outcome, back):
+        self.run.finish(outcome, self.run.starts[-back:][0].execution)
+
+    @rule(gate=st.sampled_from([HELD, DOWN, Gate(concurrency_room=0)]))
+    def block(self, gate):
+        self.run.gate = gate
+
+    @rule()
+    def unblock(self):
+        self.run.open_gate()
+
+    @precondition(lambda self: self.run.agenda.state is not ScheduleState.DELETED)
+    @rule(changes=TIMINGS | POLICIES)
+    def edit(self, changes):
+        self.run.edit(**changes)
+
+    @rule(action=st.sampled_from(["deactivate", "reactivate", "reactivate", "delete", "trigger"]))
+    def operate(self, action):
+        deleted = self.run.agenda.state is ScheduleState.DELETED
+        with suppress(WrongState):
+            getattr(self.run, "create" if deleted else action)()
+
+    @rule(future=st.booleans())
+    def cancel(self, future):
+        agenda = self.run.agenda
+        if execution := agenda.future if future else next(iter(agenda.open), None):
+            self.run.cancel(execution)
+
+    @invariant()
+    def every_due_time_is_accounted_for_and_runs_at_most_once(self):
+        agenda = self.run.agenda
+        records = [e for e in (*self.run.ended, *agenda.open) if not e.manual]
+        spans = [(e.due_time, e.covers_until or e.due_time) for e in records]
+        for time in self.due:
+            still_to_come = agenda.future and time >= agenda.future.due_time
+            assert still_to_come or any(first <= time <= last for first, last in spans), time
+        ran = Counter(e.due_time for e in records if e.attempts)
+        assert set(ran.values()) <= {1}
+        assert ran.keys() <= set(self.due)
+
+    @invariant()
+    def nothing_that_waits_is_forgotten(self):
+        agenda = self.run.agenda
+        assert (agenda.future is None) == (agenda.state in STOPPED_STATES)
+        for execution in (*agenda.open, agenda.future):
+            if execution and not execution.running and not execution.manual:
+                stale = execution.planned_time + agenda.job.rules.max_delay
+                assert agenda.wake_time <= stale + SECOND
+
+
+TestPromises = Promises.TestCase
+TestPromises.settings = settings(
+    max_examples=120, stateful_step_count=40, derandomize=True, deadline=None, database=None
+)
