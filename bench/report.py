@@ -8,6 +8,7 @@ from statistics import median
 from bench.catalogue import WORKLOADS
 from bench.chart import chart
 from bench.figures import number
+from bench.plan import Faults
 from bench.results import Result, Results
 from bench.targets import readings
 
@@ -55,6 +56,7 @@ def _caption(result: Result) -> str:
 
 def _figures(result: Result) -> str:
     columns = list(dict.fromkeys(figure for row in result.rows.values() for figure in row))
+    columns.sort(key=lambda figure: figure in Faults._fields)
     rows = [
         [name, *(_cell(row[figure]) if figure in row else "" for figure in columns)]
         for name, row in result.rows.items()

@@ -135,6 +135,10 @@ async def start_tocsin(url: str, *, batch: bool = True, **flags: str) -> AsyncIt
             tocsin = Tocsin(server, worker)
             tocsin.reach_executor()
             print(f"  {TOCSIN}: pid {tocsin.pid}, executor's pid {worker.pid}", file=sys.stderr)
-            yield tocsin
+            try:
+                yield tocsin
+            except Exception as error:
+                error.add_note(f"The server's log ends:\n{''.join(server.output[-20:])}")
+                raise
             # A later server on this database must find no attempt left open.
             server.stop()

@@ -1,6 +1,7 @@
 """Tocsin's executor: the Python kit, as a user would run it."""
 
 import asyncio
+import logging
 import time
 
 import uvloop
@@ -8,6 +9,8 @@ import uvloop
 from bench.workers.recorder import record, serve
 from tocsin.client import Executor, Failure, Run
 
+# Otherwise the kit warns of each failure that is meant.
+logging.basicConfig(level=logging.ERROR)
 executor = Executor(register=False)
 
 
