@@ -1,5 +1,5 @@
 # Prometheus alert rules. The waits leave time to act before the default max_delay, 1,000 s, has
-# made runs stale. To watch several installations apart, give each its own `job`.
+# made runs stale. Give each installation a `job` of its own.
 groups:
   - name: tocsin
     rules:
@@ -67,7 +67,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Schedules whose last attempt failed: {{ $value }}."
-          description: "`tocsin schedule list` shows each one's error."
+          description: "`tocsin schedule list --failing` shows each one's error."
 
       - alert: TocsinDispatchHeld
         expr: max by (job) (tocsin_dispatch_held) == 1
