@@ -1,20 +1,20 @@
 """Creating and editing a schedule, with a preview of what it would do."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from aiohttp import web
 
-from tocsin.domain.errors import Denied, Invalid, NotFound, TocsinError, Unauthenticated
-from tocsin.v1 import behavior_pb2, schedule_pb2
+from tocsin.domain.errors import Invalid, TocsinError, Unauthenticated
+from tocsin.v1 import schedule_pb2
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web import schedule_form
-from tocsin.web.pages.schedules import get_schedule, invocable_behaviors
+from tocsin.web.pages.lookups import find_behavior, get_schedule, suggested_behaviors
 from tocsin.web.visit import Visit, http_status, redirect
 
 _PREVIEWED = 5
 _SUPPOSED_FAILURES = 6
-_PHASE = {"every", "start_time", "cron", "at", "time_zone", "end_time", "max_runs", "jitter"}
+_MOVE_TIMES = {"cron", "every", "at", "time_zone", "jitter"}
+_MOVE_TIMES |= {"start_time", "end_time", "max_runs", "exclusions"}
 
 
 async def show_new(visit: Visit) -> web.Response:
@@ -62,7 +62,9 @@ async def preview(visit: Visit) -> web.Response:
         schedule, mask = schedule_form.edited(stored, changes)
         if not schedule.WhichOneof("timing"):
             return visit.html("preview.html", schedule=None, error=None)
-        await _inherit_retry_policy(visit, schedule)
+        behavior = await find_behavior(visit, schedule.behavior_id)
+        if behavior and not schedule.HasField("retry_policy"):
+            schedule.retry_policy.CopyFrom(behavior.retry_policy)
         plain = await _preview(visit, schedule, count=_PREVIEWED)
         failing = await _preview(
             visit, schedule, count=_SUPPOSED_FAILURES, failing_attempts=_SUPPOSED_FAILURES
@@ -70,7 +72,7 @@ async def preview(visit: Visit) -> web.Response:
     except Invalid as error:
         return visit.html("preview.html", schedule=None, error=error)
     # A preview starts an interval afresh, while an edit that leaves the timing keeps its phase.
-    keeps_times = stored.upcoming_times and not set(mask.paths) & {*_PHASE, "exclusions"}
+    keeps_times = stored.upcoming_times and _MOVE_TIMES.isdisjoint(mask.paths)
     times = stored.upcoming_times if keeps_times else plain.times
     return visit.html("preview.html", schedule=schedule, times=times, failing=failing)
 
@@ -82,15 +84,6 @@ async def _preview(
         schedule=schedule, count=count, failing_attempts=failing_attempts
     )
     return await visit.call(request, schedule_pb2.PreviewScheduleResponse)
-
-
-async def _inherit_retry_policy(visit: Visit, schedule: Schedule) -> None:
-    if not schedule.HasField("retry_policy"):
-        request = behavior_pb2.GetBehaviorRequest(behavior_id=schedule.behavior_id)
-        # The behavior's id may be half typed.
-        with suppress(Invalid, NotFound, Denied):
-            reply = await visit.call(request, behavior_pb2.GetBehaviorResponse)
-            schedule.retry_policy.CopyFrom(reply.behavior.retry_policy)
 
 
 async def _editor(
@@ -109,7 +102,7 @@ async def _editor(
         stored=stored,
         texts={"schedule_id": stored.schedule_id, **shown, **changes},
         fingerprints={name: schedule_form.fingerprint(text) for name, text in shown.items()},
-        behaviors=await invocable_behaviors(visit),
+        behaviors=await suggested_behaviors(visit),
         error=error,
         bad_field=error.field if isinstance(error, schedule_form.InvalidField) else None,
         stale=stale,

@@ -8,7 +8,7 @@ from tocsin.domain.errors import NotFound
 from tocsin.v1 import execution_pb2
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web import wording
-from tocsin.web.pages.schedules import get_schedule, may_invoke
+from tocsin.web.pages.lookups import find_behavior, get_schedule
 from tocsin.web.visit import Visit
 
 _PAGE = 50
@@ -42,5 +42,5 @@ async def show_one(visit: Visit) -> web.Response:
         "execution.html",
         execution=execution,
         schedule=schedule,
-        may_invoke=schedule is not None and await may_invoke(visit, schedule.behavior_id),
+        may_invoke=bool(schedule and await find_behavior(visit, schedule.behavior_id)),
     )

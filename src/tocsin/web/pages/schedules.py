@@ -2,10 +2,10 @@
 
 from aiohttp import web
 
-from tocsin.domain.errors import Denied, Invalid, NotFound
-from tocsin.v1 import behavior_pb2, execution_pb2, schedule_pb2
-from tocsin.v1.schedule_pb2 import Schedule
+from tocsin.domain.errors import Invalid, NotFound
+from tocsin.v1 import execution_pb2, schedule_pb2
 from tocsin.web import fields, wording
+from tocsin.web.pages.lookups import find_behavior, get_schedule, suggested_behaviors
 from tocsin.web.visit import Visit, http_status, redirect
 
 _PAGE = 50
@@ -14,7 +14,7 @@ _HISTORY = 20
 
 
 async def show_all(visit: Visit) -> web.Response:
-    behaviors = await invocable_behaviors(visit)
+    behaviors = await suggested_behaviors(visit)
     page, error = schedule_pb2.ListSchedulesResponse(), None
     state, label = wording.SCHEDULE_STATES.get(visit.query("state")), visit.query("label")
     try:
@@ -48,32 +48,9 @@ async def show_one(visit: Visit) -> web.Response:
         "schedule.html",
         schedule=schedule,
         history=await visit.call(history, execution_pb2.ListExecutionsResponse),
-        may_invoke=await may_invoke(visit, schedule.behavior_id),
+        may_invoke=bool(await find_behavior(visit, schedule.behavior_id)),
         answer=await _explain(visit, schedule_id) if "why" in visit.request.query else None,
     )
-
-
-async def get_schedule(visit: Visit, schedule_id: str) -> Schedule:
-    request = schedule_pb2.GetScheduleRequest(schedule_id=schedule_id)
-    return (await visit.call(request, schedule_pb2.GetScheduleResponse)).schedule
-
-
-async def may_invoke(visit: Visit, behavior_id: str) -> bool:
-    """A caller sees a behavior exactly when they may invoke it."""
-    request = behavior_pb2.GetBehaviorRequest(behavior_id=behavior_id)
-    try:
-        await visit.call(request, behavior_pb2.GetBehaviorResponse)
-    except (NotFound, Denied):
-        return False
-    return True
-
-
-async def invocable_behaviors(visit: Visit) -> list[behavior_pb2.Behavior]:
-    """The first page of them, to suggest. Any other can be typed."""
-    reply = await visit.call(
-        behavior_pb2.ListBehaviorsRequest(page_size=200), behavior_pb2.ListBehaviorsResponse
-    )
-    return [behavior for behavior in reply.behaviors if not behavior.manual_only]
 
 
 async def _explain(visit: Visit, schedule_id: str) -> schedule_pb2.ExplainScheduleResponse:

@@ -1,0 +1,48 @@
+from datetime import UTC, datetime, timedelta
+
+from tocsin.v1.execution_pb2 import Execution, HourSummary
+from tocsin.web import charts
+
+ONE = datetime(2030, 1, 1, 13, tzinfo=UTC)
+
+
+def at(minutes):
+    return ONE + timedelta(minutes=minutes)
+
+
+def test_one_failure_shows_beside_thousands_of_successes():
+    hours = [HourSummary(succeeded=10_000, failed=1, truncated=True), HourSummary(succeeded=5)]
+    succeeded, failed, skipped, _ = charts.lanes(hours)
+    assert [bar.height for bar in succeeded.bars] == [100, 10]
+    assert [bar.height for bar in failed.bars] == [100, 0]
+    assert (succeeded.figure, skipped.figure) == ("10,005+", "0")
+
+
+def test_backoff_is_drawn_to_scale():
+    execution = Execution(
+        state="EXECUTION_STATE_RETRYING",
+        due_time=ONE,
+        next_attempt_time=at(10),
+        attempts=[
+            {"number": 1, "start_time": at(0), "end_time": at(1), "error": "down"},
+            {"number": 2, "start_time": at(3), "end_time": at(4), "error": "down"},
+        ],
+    )
+    (axis,) = charts.attempt_axes([execution], now=at(5))
+    drawn = [
+        (p.kind, axis.place(p.start), axis.place(p.end)) for p in charts.pieces(execution, ONE)
+    ]
+    assert drawn[1:] == [
+        ("failed", 0, 10),
+        ("wait", 10, 30),
+        ("failed", 30, 40),
+        ("wait", 40, 100),
+        ("created", 100, 100),
+    ]
+
+
+def test_a_record_of_many_due_times_is_drawn_as_a_span():
+    skipped = Execution(state="EXECUTION_STATE_SKIPPED", due_time=ONE, covers_until=at(90))
+    assert charts.pieces(skipped, at(99)) == [
+        charts.Piece("span", ONE, at(90), "Not run for 1h 30m")
+    ]

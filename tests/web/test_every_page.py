@@ -1,0 +1,79 @@
+"""What holds on every page: text stays text, it fits a phone, and it is accessible."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support import fail, free_port, succeed
+from tocsin.v1.cluster_pb2 import HoldDispatchRequest
+
+HOSTILE = "\"'></textarea></title><img/src=x/onerror=alert(1)>{{7*7}}&amp;%2F/../?a=b#é" + "W" * 99
+
+
+@pytest.fixture(scope="module")
+def pages(site):
+    """The address of each page, on a server that has `HOSTILE` wherever text can go."""
+    site.register(HOSTILE)
+    site.register(f"{HOSTILE}2", f"127.0.0.1:{free_port()}")
+    site.executor.script(HOSTILE, succeed(**{HOSTILE: HOSTILE}), then=fail(HOSTILE))
+    site.create(
+        HOSTILE,
+        display_name=HOSTILE,
+        behavior_id=HOSTILE,
+        entity_id=HOSTILE,
+        labels={HOSTILE: HOSTILE},
+        arguments={HOSTILE: HOSTILE},
+        retry_policy={"max_retries": 1},
+    )
+    succeeded = site.run(HOSTILE)
+    site.update(HOSTILE, start_time=datetime.now(UTC) + timedelta(seconds=1))
+    site.create(f"{HOSTILE}2", behavior_id=f"{HOSTILE}2", at=datetime.now(UTC))
+    failed = site.wait_for(HOSTILE, "FAILED")
+    site.api.cluster.HoldDispatch(HoldDispatchRequest(note=HOSTILE))
+    return [
+        site.url(),
+        site.url("/schedules"),
+        site.url("/schedules", search=HOSTILE, behavior=HOSTILE, label=HOSTILE),
+        site.url("/schedules/new"),
+        site.url("/schedule", id=HOSTILE, why=HOSTILE),
+        site.url("/schedule", id=f"{HOSTILE}3"),
+        site.url("/schedule/edit", id=HOSTILE),
+        site.url("/executions", schedule=HOSTILE),
+        site.url("/execution", id=succeeded.execution_id),
+        site.url("/execution", id=failed.execution_id),
+        site.url("/live"),
+    ]
+
+
+def test_text_stays_text_and_fits_a_phone(page, site, pages):
+    page.set_viewport_size({"width": 360, "height": 740})
+    for address in pages:
+        page.goto(address)
+        if address.endswith("/live"):
+            expect(page.locator("#pulse")).to_have_text("Live")
+            site.run(HOSTILE)
+            expect(page.locator("#feed")).to_contain_text("Failed")
+        expect(page.locator("main")).to_contain_text("<img/src=x/onerror=alert(1)>{{7*7}}&amp;")
+        assert page.locator("main img, main script, [onerror], [style]").count() == 0, address
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+
+
+def test_pages_pass_the_accessibility_check(page, pages, locked_site):
+    axe = Axe()
+    for address in [*pages, locked_site.url()]:
+        page.goto(address)
+        for scheme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast"]})):
+            page.emulate_media(color_scheme=scheme)
+            results = axe.run(page, options={"resultTypes": ["violations"], **options})
+            assert not results.violations_count, f"{address}, {scheme}:{results.generate_report()}"
+
+
+@pytest.mark.parametrize("schedule_id", [".", "..", "new", "a/../b?c=d&e#f%2F+é"])
+def test_any_id_can_be_reached_by_its_link(page, site, schedule_id):
+    site.create(schedule_id)
+    page.goto(site.url("/schedules"))
+    page.get_by_role("link", name=schedule_id, exact=True).click()
+    page.get_by_role("link", name="Edit").click()
+    expect(page.locator("h1")).to_have_text(f"Edit {schedule_id}")

@@ -1,0 +1,98 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tocsin.v1.schedule_pb2 import Schedule
+from tocsin.web.schedule_form import InvalidField, edited, fingerprint, texts_of, touched
+
+STORED = Schedule(
+    schedule_id="backup",
+    display_name="two\nlines",
+    labels={"a=b": " spaced ", "note": "two\nlines"},
+    every=timedelta(seconds=90, microseconds=1),
+    time_zone="Europe/Berlin",
+    behavior_id="job",
+    arguments={"days": 30, "ratio": 0.1, "nothing": None, "text": "é\n"},
+    retry_policy={"backoff": "BACKOFF_EXPONENTIAL", "max_retries": 0, "factor": 1.1},
+    start_time={"seconds": 1_900_000_000, "nanos": 123_456_789},
+    exclusions=[{"first_date": "2030-12-24", "last_date": "2030-12-26"}],
+    overlap="OVERLAP_ALLOW",
+)
+
+
+def send(stored=STORED, **typed):
+    """The edit that a browser would ask for."""
+    shown = texts_of(stored)
+    form = {name: text.replace("\n", "\r\n") for name, text in (shown | typed).items()}
+    form |= {f"shown.{name}": fingerprint(text) for name, text in shown.items()}
+    schedule, mask = edited(stored, touched(form))
+    return schedule, list(mask.paths)
+
+
+def test_a_form_sent_back_untouched_changes_nothing():
+    assert send() == (STORED, [])
+
+
+def test_only_what_was_touched_is_in_the_mask():
+    schedule, paths = send(jitter="5m", time_zone="Asia/Tokyo")
+    assert paths == ["jitter", "time_zone"]
+    assert schedule.jitter.ToTimedelta() == timedelta(minutes=5)
+    assert schedule.start_time == STORED.start_time
+
+
+def test_one_part_of_the_retry_policy_leaves_the_others():
+    schedule, paths = send(retry_delay="2s")
+    assert paths == ["retry_policy"]
+    assert schedule.retry_policy.HasField("max_retries")
+    assert schedule.retry_policy.factor == 1.1
+
+
+def test_an_emptied_retry_policy_goes_back_to_the_behaviors():
+    schedule, paths = send(backoff="", max_retries="", factor="")
+    assert paths == ["retry_policy"]
+    assert not schedule.HasField("retry_policy")
+
+
+def test_a_new_label_leaves_awkward_ones_as_they_are():
+    schedule, _ = send(labels=texts_of(STORED)["labels"] + "\n\n team = ops ")
+    assert dict(schedule.labels) == {**STORED.labels, "team": "ops"}
+
+
+def test_arguments_and_exclusions_read_back_as_they_were_shown():
+    shown = texts_of(STORED)
+    assert '"days": 30,' in shown["arguments"]
+    retyped = {name: shown[name] + "\n" for name in ("arguments", "exclusions")}
+    assert send(**retyped) == (STORED, ["arguments", "exclusions"])
+
+
+def test_only_the_chosen_timing_counts():
+    assert send(cron="half typed") == (STORED, [])
+    schedule, paths = send(timing="at", at="2030-07-01 02:00", every="nonsense")
+    assert paths == ["at"]
+    assert schedule.at.ToDatetime(UTC) == datetime(2030, 7, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ({"every": "10"}, "every: '10' is not a span"),
+        ({"timing": "cron"}, "cron: say when"),
+        ({"time_zone": "Berlin"}, "time_zone: .*Europe/Berlin"),
+        ({"end_time": "2030-10-27 02:30"}, "end_time: the clocks change"),
+        ({"end_time": "2030-03-31 02:30"}, "end_time: the clocks change"),
+        ({"end_time": "0001-01-01 00:00"}, "end_time: .* is not a time"),
+        ({"max_runs": "99999999999"}, "max_runs: .* is not a whole number"),
+        ({"factor": "1,5"}, "factor: '1,5' is not a number"),
+        ({"labels": "team"}, "labels: 'team' is not a label"),
+        ({"labels": "a=1\na=2"}, "labels: 'a' is given 2 times"),
+        ({"arguments": "{days: 3}"}, "arguments: .*line 1 column 2"),
+        ({"arguments": "[1]"}, "arguments: write a JSON object"),
+        ({"arguments": '{"a": 1, "a": 2}'}, "arguments: 'a' is given 2 times"),
+        ({"arguments": '{"id": 9007199254740993}'}, "would be rounded"),
+        ({"arguments": '{"a": NaN}'}, "JSON cannot hold"),
+        ({"arguments": "[" * 100_000}, "nested too deeply"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_by_field(typed, message):
+    with pytest.raises(InvalidField, match=message):
+        send(**typed)
