@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import pytest
 
+from tests.files.samples import SECRET_KEY
 from tocsin.cli.exits import run_to_exit_code
 from tocsin.cli.main import app
 
@@ -46,3 +47,8 @@ def write(tmp_path, monkeypatch):
         return path
 
     return write
+
+
+@pytest.fixture(scope="module")
+def shared_server(start_shared_server):
+    return start_shared_server(secret_key=SECRET_KEY)

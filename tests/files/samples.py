@@ -48,3 +48,4 @@ SECRETS = {
     "HOOK_SECRET": "s3cret-two",
     "HOOK_PASSWORD": "s3cret/@\\1",
 }
+SECRET_KEY = "A" * 43 + "="

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.files.samples import EVERY_FIELD, SECRETS
+from tests.files.samples import EVERY_FIELD, SECRET_KEY, SECRETS
 from tests.support import eventually
 from tocsin.cli.files import server as calls
 from tocsin.v1.behavior_pb2 import ListBehaviorsRequest
@@ -196,7 +196,7 @@ def test_secrets_are_compared_and_kept_but_never_shown(tocsin, server, file, mon
 def test_an_export_moves_to_an_empty_server(
     tocsin, server, start_server, executor, write, monkeypatch
 ):
-    empty = start_server(wait=False)
+    empty = start_server(wait=False, secret_key=SECRET_KEY)
     soon = (datetime.now(UTC) - timedelta(seconds=1)).isoformat()
     done = f"""\
         behaviors: [{{behavior_id: quick, grpc: {{address: "{executor.address}"}}}}]

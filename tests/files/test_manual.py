@@ -2,7 +2,6 @@
 
 import json
 import os
-import pwd
 import re
 import shlex
 import subprocess
@@ -11,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tests.files.processes import running
+from tests.files.samples import SECRET_KEY
 from tests.files.test_import_vcf import WEBHOOK, stored
 from tests.support import clean_environment, eventually, free_port
 
@@ -60,9 +60,7 @@ def test_five_commands_make_a_crontab_run_watched_and_outlive_a_restart(
         "TOCSIN_LISTEN": address,
         "TOCSIN_HTTP_LISTEN": "127.0.0.1:0",
         "TOCSIN_DATABASE_URL": database_url,
-        "TOCSIN_DATA_DIR": str(tmp_path / "data"),
-        "TOCSIN_SECRET_KEY": "A" * 43 + "=",
-        "USER": pwd.getpwuid(os.geteuid()).pw_name,
+        "TOCSIN_SECRET_KEY": SECRET_KEY,
         "PATH": f"{tmp_path}:{Path(sys.executable).parent}:{os.environ['PATH']}",
     }
     job = "touch started; until [ -e finish ]; do sleep 0.1; done; cat%done"

@@ -1,19 +1,30 @@
-"""Checks a schedule by the server's own rules, where the server cannot be asked yet."""
+"""Checks a schedule by the server's own rules, when the server does not have its behavior yet."""
 
 from datetime import UTC, datetime
 
+from tocsin.api.convert.behaviors import read_behavior
+from tocsin.api.convert.schedules import read_wanted
 from tocsin.cli.files.definitions import Definition
+from tocsin.domain import editing
+from tocsin.domain.agenda import Terms
+from tocsin.domain.behavior import check_use
 from tocsin.domain.errors import Invalid
+from tocsin.domain.schedule import check_definition
 from tocsin.settings import Settings
 from tocsin.v1.behavior_pb2 import Behavior
-from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, Schedule
+from tocsin.v1.schedule_pb2 import Schedule
+
+_TERMS = Terms(Settings().default_max_delay)
 
 
 def check_offline(schedule: Definition[Schedule], behavior: Behavior, *, exists: bool) -> None:
-    from tocsin.api.preview import preview
-
     try:
-        request = PreviewScheduleRequest(schedule=schedule.message, count=1)
-        preview(request, datetime.now(UTC), Settings().default_max_delay)
+        wanted = read_wanted(schedule.message)
+        job, now = wanted.definition.job, datetime.now(UTC)
+        check_definition(wanted.definition)
+        check_use(read_behavior(behavior)[0], job.entity_id, scheduled=True)
+        if not (exists or wanted.deactivated):
+            editing.check_fires(job.rules, now)
+            editing.create(editing.vacant(schedule.id, job, now), job, _TERMS, now)
     except Invalid as error:
         raise Invalid(schedule.locate(str(error))) from None

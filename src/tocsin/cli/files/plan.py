@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from tocsin.cli.files import server
 from tocsin.cli.files.definitions import Definition, Definitions
-from tocsin.cli.files.offline import check_offline
 from tocsin.cli.files.source import Problems
 from tocsin.cli.files.write_only import with_secrets
 from tocsin.cli.progress import progress
@@ -103,6 +102,10 @@ def _split_by_pending(
     It would refuse a schedule whose behavior is still to be registered. So such a one is checked
     here, and if it exists the server compares the rest of it under the target that it has now.
     """
+    if not pending:
+        return {}, list(schedules)
+    from tocsin.cli.files.offline import check_offline  # It loads much of the server.
+
     changes: dict[str, Change] = {}
     probes = []
     with Problems() as problems:

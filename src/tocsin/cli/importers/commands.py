@@ -17,12 +17,21 @@ from tocsin.cli.runner.config import DEFAULT_LISTEN
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import say
 from tocsin.cli.values import Text, filled, read_with
+from tocsin.client.replicas import split_address
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
 
 app = App(name="import", help="Convert crontabs or VCF Automation schedules.")
 
 Json = Annotated[bool, Parameter(env_var="TOCSIN_JSON")]
+
+
+def _address(text: str) -> str:
+    try:
+        split_address(text)
+    except ValueError as error:
+        raise Invalid(str(error)) from None
+    return text
 
 
 @app.command
@@ -32,7 +41,7 @@ def crontab(
     user: Annotated[Text, read_with(filled)] = None,
     system: bool = False,
     time_zone: Annotated[Text, read_with(lambda name: load_zone(name).key)] = None,
-    address: Annotated[str, read_with(filled), Parameter(metavar="HOST:PORT")] = DEFAULT_LISTEN,
+    address: Annotated[str, read_with(_address), Parameter(metavar="HOST:PORT")] = DEFAULT_LISTEN,
     force: bool = False,
     json: Json = False,
 ) -> None:

@@ -71,7 +71,7 @@ def executor(
             kit.behavior(behavior_id, detached=detached)(partial(run_command, command))
         kit.run(listen or config.listen)
     except (ValueError, SystemExit) as error:
-        raise StartupError(str(error.__context__ or error)) from None
+        raise StartupError(str(error).removeprefix("error: ")) from None
 
 
 async def _can_report_to(server: str | None) -> bool:
