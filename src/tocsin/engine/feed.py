@@ -20,7 +20,10 @@ _MOST_WATCHERS = 1000
 _BUFFERED_EVENTS = 10_000
 _IDLE_SECONDS = 1.0
 _GRANTS_SECONDS = 1.0
+# Long enough for a restart of the database. After that, other replicas may well have it.
+_OUTAGE_SECONDS = 30.0
 
+_RESUME = "call again, with the last cursor"
 _LOST = "list executions to catch up, then watch again without a cursor"
 
 
@@ -58,14 +61,19 @@ class Feed:
         try:
             position, rewinds = await self._join(position), self._rewinds
             batches: list[EventBatch] = []
+            last_up = time.monotonic()
             while not self._closed:
+                if self._database.up:
+                    last_up = time.monotonic()
+                elif time.monotonic() > last_up + _OUTAGE_SECONDS:
+                    raise Unavailable(f"this replica has lost the database: {_RESUME}")
                 for batch in batches or [EventBatch(position, self._database.clock.now(), [])]:
                     position = batch.position
                     yield batch
                 batches = await self._after(position)
                 if rewinds != self._rewinds:
                     raise CursorExpired(f"the database has gone back to an earlier state: {_LOST}")
-            raise Unavailable("this replica is stopping: call again, with the last cursor")
+            raise Unavailable(f"this replica is stopping: {_RESUME}")
         finally:
             self._watchers -= 1
             if not self._watchers:

@@ -54,9 +54,9 @@ class LeaseKeeper:
             locked, _ = await agendas.lock_free(transaction, schedule_ids)
             lapses = await leases.lock_lapsed(transaction, [a.schedule_id for a in locked])
             reports = defaultdict(list)
+            own = set(self._flight.leased())
             for execution in (execution for agenda in locked for execution in agenda.open):
-                in_hand = execution.latest_attempt in self._flight.unrecorded
-                if execution.execution_id in lapses and not in_hand:
+                if execution.execution_id in lapses and execution.latest_attempt not in own:
                     report = lapse_report(execution, lapses[execution.execution_id])
                     reports[execution.schedule_id].append(report)
             decisions = await committing.save_reports(self._context, transaction, locked, reports)

@@ -69,7 +69,7 @@ class Replica:
         grace = self.context.settings.shutdown_grace.total_seconds()
         with suppress(TimeoutError):
             async with asyncio.timeout(grace):
-                while self._flight.calls and not hurry.is_set():
+                while (self._flight.calls or self._recorder.reports) and not hurry.is_set():
                     await asyncio.sleep(0.05)
         self._flight.hand_over()
         try:

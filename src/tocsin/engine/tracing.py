@@ -31,6 +31,8 @@ class Tracer:
     def begin(self, call: Call) -> None:
         from opentelemetry.trace import SpanKind
 
+        if call.ended:
+            return
         execution = call.start.execution
         span = self._spans[call] = self._tracer.start_span(
             f"attempt {execution.behavior_id}",

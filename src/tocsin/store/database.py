@@ -33,6 +33,7 @@ OUTAGES = (
     asyncpg.InvalidAuthorizationSpecificationError,
     asyncpg.InvalidCatalogNameError,
     asyncpg.PostgresSystemError,
+    asyncpg.LockNotAvailableError,
 )
 
 # With no named statements, and with settings made for each transaction, PgBouncer's transaction
@@ -54,11 +55,14 @@ class Database:
         self.clock = Clock()
         self.replica_id = secrets.token_hex(4)
         self.subscribers: list[Callable[[Hint], None]] = []
+        self.suspect = False
+        """A pooled connection gave no answer, so the others are probably dead too."""
         self._pool: asyncpg.Pool | None = None
         # Requests cannot take every connection, so a flood of them does not starve dispatch.
         self._requests = asyncio.Semaphore(_REQUEST_CONNECTIONS)
         # A frozen replica gives up its locks well before its leases lapse.
-        idle_ms = int(min(max(lease.total_seconds() / 2, 2), 5) * 1000)
+        self.longest_silence = timedelta(seconds=min(max(lease.total_seconds() / 2, 2), 5))
+        idle_ms = self.longest_silence // timedelta(milliseconds=1)
         self._settings = (
             f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; "
             f"SET LOCAL statement_timeout = {_STATEMENT_SECONDS * 1000}; "
@@ -70,6 +74,7 @@ class Database:
         return self._pool is not None
 
     async def open(self) -> None:
+        self.suspect = False
         self._pool = await asyncpg.create_pool(
             self.url,
             min_size=0,
@@ -98,13 +103,15 @@ class Database:
         mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
         try:
             async with nullcontext() if for_loop else self._requests:
-                if self._pool is None:
+                if (pool := self._pool) is None:
                     raise Unavailable("the database cannot be reached: try again shortly")
-                async with self._pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
+                async with pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
                     transaction = Transaction(connection, self.clock)
                     terminate = connection.terminate
                     try:
-                        await connection.execute(f"BEGIN ISOLATION LEVEL {mode}; {self._settings}")
+                        if pool is not self._pool:
+                            raise ConnectionError("it was lost while connecting")
+                        await self._begin(transaction, mode)
                         yield transaction
                         await (
                             connection.execute("ROLLBACK") if dry_run else self._commit(transaction)
@@ -122,6 +129,15 @@ class Database:
             self.publish(transaction.hint)
             for callback in transaction.after_commit:
                 callback()
+
+    async def _begin(self, transaction: Transaction, mode: str) -> None:
+        try:
+            await transaction.execute(
+                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}", timeout=CONNECT_SECONDS
+            )
+        except TimeoutError:
+            self.suspect = True
+            raise
 
     async def _commit(self, transaction: Transaction) -> None:
         if transaction.hint != Hint():

@@ -14,15 +14,15 @@ _LOCK = int.from_bytes(b"tocsin")
 
 async def migrate(url: str) -> None:
     try:
+        place = _place(url)
         connection = await asyncpg.connect(url, **CONNECTION_OPTIONS)
-    except (ValueError, IndexError):
+    except (ValueError, IndexError, OverflowError):
         # The message could quote a part of the password.
         raise StartupError(
             "--database-url is not like postgresql://user:password@host:5432/name; "
             "percent-encode any special character in the password"
         ) from None
     except (*OUTAGES, asyncpg.PostgresError) as error:
-        place = urlsplit(url).netloc.rpartition("@")[2] or "its socket"
         raise StartupError(f"cannot reach the database at {place}: {cause_of(error)}") from None
     try:
         _check_server(connection)
@@ -32,6 +32,14 @@ async def migrate(url: str) -> None:
         raise StartupError(f"cannot set up the database's schema: {cause_of(error)}") from None
     finally:
         connection.terminate()
+
+
+def _place(url: str) -> str:
+    """The hosts and ports. With a stray `@`, a part of the password could be taken for them."""
+    parts = urlsplit(url)
+    if parts.netloc.count("@") > 1 or "@" in parts.path + parts.fragment:
+        raise ValueError
+    return parts.netloc.rpartition("@")[2] or "its socket"
 
 
 def _check_server(connection: asyncpg.Connection) -> None:

@@ -18,6 +18,12 @@ log = structlog.get_logger()
 _BEAT_SECONDS = 1.0
 _POLL_SECONDS = 0.2
 
+# PostgreSQL's timeouts miss a client that stops between a statement and its parameters, or while
+# it is sent rows. A frozen or cut-off replica would keep its locks for hours.
+_END_SILENT_TRANSACTIONS = """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = session_user AND application_name = 'tocsin'
+    AND state = 'active' AND wait_event_type = 'Client' AND state_change < now() - $1::interval"""
+
 
 class Monitor:
     def __init__(self, database: Database) -> None:
@@ -26,7 +32,7 @@ class Monitor:
         self._lost = asyncio.Event()
         self.hears_hints = False
         self._server_start: datetime | None = None
-        self._since = self._last_beat = 0.0
+        self._since = self._last_beat = self._next_check = 0.0
 
     @property
     def unbroken_for(self) -> timedelta:
@@ -79,6 +85,7 @@ class Monitor:
                 else:
                     await self._pause()
                     await self._beat(self._connection)
+                    await self._check_sessions(self._connection)
             except (*OUTAGES, asyncpg.PostgresError) as error:
                 was_up = self._database.up
                 self.close()
@@ -108,6 +115,17 @@ class Monitor:
         if self._stalled or server_start != self._server_start:
             self._since = steady()
         self._last_beat, self._server_start = steady(), server_start
+
+    async def _check_sessions(self, connection: asyncpg.Connection) -> None:
+        if self._database.suspect:
+            raise ConnectionError("a pooled connection gave no answer")
+        if steady() < self._next_check:
+            return
+        self._next_check = steady() + _BEAT_SECONDS / 2
+        if ended := await connection.fetch(
+            _END_SILENT_TRANSACTIONS, self._database.longest_silence, timeout=CONNECT_SECONDS
+        ):
+            log.warning("ended the transactions of a silent replica", count=len(ended))
 
     def _on_hint(self, connection: object, pid: int, channel: str, payload: object) -> None:
         hint = msgspec.json.decode(str(payload), type=Hint)
