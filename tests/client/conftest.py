@@ -10,6 +10,16 @@ from tocsin.client import Client, Executor
 from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
 
 
+@pytest.fixture(scope="session")
+def secret_key():
+    return "A" * 43 + "="
+
+
+@pytest.fixture(scope="module")
+def shared_server(start_shared_server, secret_key):
+    return start_shared_server(secret_key=secret_key)
+
+
 @pytest.fixture
 async def client(shared_server):
     async with Client(shared_server.address) as client:

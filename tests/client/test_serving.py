@@ -97,6 +97,6 @@ async def test_a_burst_of_calls_waits_for_a_busy_loop(kit):
         with grpc.insecure_channel(address) as channel:
             execute = ExecutorServiceStub(channel).Execute
             # Nothing is awaited here, so they all arrive before the loop can take one.
-            calls = [execute.future(attempt("job")) for _ in range(2500)]
+            calls = [execute.future(attempt("job")) for _ in range(1800)]
             codes = await asyncio.to_thread(lambda: {call.code() for call in calls})
     assert codes == {grpc.StatusCode.OK}

@@ -22,6 +22,10 @@ _OPTIONS = (
         '{"loadBalancingConfig": [{"pick_first": {"shuffleAddressList": true}}]}',
     ),
 )
+_PLAINER = {
+    "WRONG_VERSION_NUMBER": "it does not use TLS",
+    "Socket closed": "it hung up; it may be stopping, or need TLS or a client certificate",
+}
 
 
 class Replicas:
@@ -90,8 +94,7 @@ class Replicas:
         message = error.details() or error.code().name
         connected = channel.get_state() is ChannelConnectivity.READY
         if error.code() is StatusCode.UNAVAILABLE and not connected:
-            cause = message.rpartition(": ")[2].rstrip("]")
-            message = f"cannot reach the server at {self._server}: {cause}"
+            message = f"cannot reach the server at {self._server}: {_root_cause(message)}"
         return CallError(error.code(), message)
 
 
@@ -100,6 +103,12 @@ def split_address(address: str) -> tuple[str, int]:
     if not match or int(match[2]) > 65_535:
         raise ValueError(f"{address!r} is not an address: write host:port, like 127.0.0.1:7420")
     return match[1], int(match[2])
+
+
+def _root_cause(details: str) -> str:
+    """gRPC gives a chain of causes, of which the last says most."""
+    last = details.removesuffix(": OK").rpartition(": ")[2].rstrip("]")
+    return next((plain for sign, plain in _PLAINER.items() if sign in last), last)
 
 
 async def _connects(channel: grpc.aio.Channel) -> bool:

@@ -1,0 +1,54 @@
+"""The programs on the pages about Python and executors work as they are written."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import free_port
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    """Each block, on a free port, with the output that follows it."""
+    text = (ROOT / "docs" / page).read_text()
+    for address in set(re.findall(r"127\.0\.0\.1:75\d\d", text)):
+        text = text.replace(address, f"127.0.0.1:{free_port()}")
+    found = re.findall(rf"```{language}\n(.*?)```\n(?:\n```text\n(.*?)```)?", text, re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.fixture
+def run(settings, launch):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return lambda *command: launch(
+        *command, PATH=path, TOCSIN_EXECUTOR_SECRET="change-me", **settings
+    )
+
+
+def test_the_python_page(run):
+    for code, output in blocks("python.md", "python"):
+        program = run("python", "-c", code)
+        if "executor.run(" in code:
+            program.wait_for("serving")
+        else:
+            assert (program.wait(), program.output) == (0, output)
+
+
+def test_the_idempotent_executor(run):
+    [(code, _)] = blocks("executors.md", "python")
+    run("python", "-c", code).wait_for("serving")
+    assert run("tocsin", "behavior", "invoke", "charge", "--arg", "cents:=5", "--wait").wait() == 0
+
+
+def test_the_commands_that_run_an_example(run):
+    commands, _ = blocks("executors.md", "sh")[-1]
+    address = re.search(r"--grpc (\S+)", commands)[1]
+    executor = run("python", ROOT / "examples/python/executor.py", address)
+    executor.wait_for("serving")
+    assert run("sh", "-ec", commands).wait() == 0
+    executor.wait_for("Hello, Ada!")
