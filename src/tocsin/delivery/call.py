@@ -24,6 +24,7 @@ class Call:
         "abort",
         "attempt",
         "ended",
+        "lease_end",
         "sent",
         "start",
         "target",
@@ -43,6 +44,7 @@ class Call:
         self.attempt = attempt
         self.token = token
         self.target = target
+        self.lease_end = start.execution.lease_end
         self.traceparent = ""
         self.sent = self.ended = False
         self.abort: Callable[[Call], object] | None = None
@@ -51,10 +53,9 @@ class Call:
 
     def may_send(self, now: datetime) -> bool:
         """The last check. Nothing may be awaited between it and the sending."""
-        lease_end = self.start.execution.lease_end
         if now > self.start.send_by:
             self.end(Unsent())
-        elif lease_end is not None and now > lease_end:
+        elif self.lease_end is not None and now > self.lease_end:
             self.end(Failure("it was not sent: its replica stalled for longer than its lease"))
         return not self.ended
 

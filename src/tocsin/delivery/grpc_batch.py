@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import grpc
@@ -19,68 +20,70 @@ _MOST_ATTEMPTS = 1000
 _MOST_BYTES = 2 * 1024 * 1024
 # How long an executor has to take in the last cancellations and end the call.
 _CLOSING_SECONDS = 5
+_NO_BATCHES = "does not serve ExecuteBatch: unset grpc.batch"
 
 
 class GrpcBatchLink(GrpcLink):
     most_calls = 20_000
 
     def send(self, calls: list[Call]) -> None:
+        for batch in _split(calls):
+            sending = self._when_a_stream_is_free(partial(self._send_batch, batch))
+            self._surroundings.tasks.create_task(sending)
+
+    async def _send_batch(self, calls: list[Call]) -> None:
         method = self._channel.stream_stream(
             f"{SERVICE}/ExecuteBatch",
             ExecuteBatchRequest.SerializeToString,
             payloads.LazyBatchResponse.FromString,
         )
-        for attempts in _split(calls):
-            batch = _Batch(attempts, self._surroundings.now)
-            self._surroundings.tasks.create_task(batch.run(method))
+        await _Stream(calls, self._surroundings.now).run(method)
 
 
-def _split(calls: list[Call]) -> Iterator[dict[Call, ExecuteRequest]]:
-    attempts: dict[Call, ExecuteRequest] = {}
+def _split(calls: list[Call]) -> Iterator[list[Call]]:
+    batch: list[Call] = []
     size = 0
     for call in calls:
-        try:
-            request = payloads.request_of(call)
-        except ValueError as error:
-            call.end(unexpected(error))
-            continue
-        request_size = request.ByteSize()
-        if attempts and (size + request_size > _MOST_BYTES or len(attempts) == _MOST_ATTEMPTS):
-            yield attempts
-            attempts, size = {}, 0
-        attempts[call] = request
-        size += request_size
-    if attempts:
-        yield attempts
+        call_size = payloads.size_of(call)
+        if batch and (size + call_size > _MOST_BYTES or len(batch) == _MOST_ATTEMPTS):
+            yield batch
+            batch, size = [], 0
+        batch.append(call)
+        size += call_size
+    yield batch
 
 
-class _Batch:
-    def __init__(self, attempts: dict[Call, ExecuteRequest], now: Callable[[], datetime]) -> None:
-        self._unsent = attempts
+class _Stream:
+    def __init__(self, calls: list[Call], now: Callable[[], datetime]) -> None:
+        self._target = calls[0].target
         self._now = now
-        self._target = next(iter(attempts)).target
-        self._pending = {call.token: call for call in attempts}
+        self._unsent: list[tuple[Call, ExecuteRequest]] = []
+        for call in calls:
+            try:
+                self._unsent.append((call, payloads.request_of(call)))
+            except ValueError as error:
+                call.end(unexpected(error))
+        self._pending = {call.token: call for call, _ in self._unsent}
         self._cancelled: list[str] = []
         self._news = asyncio.Event()
         self._closing = asyncio.timeout(None)
 
     async def run(self, method: Any) -> None:
-        timeout = self._target.behavior.timeout
-        timer = asyncio.get_running_loop().call_later(timeout.total_seconds(), self._time_out)
-        stream = method(
-            self._requests(),
-            timeout=timeout.total_seconds() + _CLOSING_SECONDS,
-            metadata=metadata_of(self._target),
-        )
+        """If it raises `NoStream`, nothing was sent, and the calls are still open."""
+        now = self._now()
+        if not [call for call in self._pending.values() if call.may_send(now)]:
+            return
+        timeout = self._target.behavior.timeout.total_seconds()
+        timer = asyncio.get_running_loop().call_later(timeout, self._time_out)
+        requests, metadata = self._requests(), metadata_of(self._target)
+        stream = method(requests, timeout=timeout + _CLOSING_SECONDS, metadata=metadata)
         failure = Failure("the executor ended the batch without answering this attempt")
         try:
             async with self._closing:
                 async for reply in stream:
                     self._take(reply)
         except grpc.aio.AioRpcError as error:
-            failure = failure_of(error)
-            if error.code() is grpc.StatusCode.UNIMPLEMENTED:
-                failure = Failure("the executor does not serve ExecuteBatch: unset grpc.batch")
+            failure = _failure_of(error)
         except TimeoutError:
             pass
         except Exception as error:
@@ -88,6 +91,8 @@ class _Batch:
         finally:
             timer.cancel()
             stream.cancel()
+            for call in self._pending.values():
+                call.abort = None
         for call in self._pending.values():
             call.end(failure)
 
@@ -104,15 +109,15 @@ class _Batch:
                 await self._news.wait()
 
     def _first_request(self) -> ExecuteBatchRequest | None:
-        now, requests, cancel = self._now(), [], self._cancel
-        for call, request in self._unsent.items():
+        now, cancel, attempts = self._now(), self._cancel, []
+        for call, request in self._unsent:
             if call.may_send(now):
                 call.abort = cancel
-                requests.append(request)
+                attempts.append(request)
             else:
                 self._forget(call.token)
-        self._unsent = {}
-        return ExecuteBatchRequest(attempts=requests) if requests else None
+        self._unsent = []
+        return ExecuteBatchRequest(attempts=attempts) if attempts else None
 
     def _take(self, reply: Any) -> None:
         for answer in reply.outcomes:
@@ -134,3 +139,12 @@ class _Batch:
             self._news.set()
             self._closing.reschedule(asyncio.get_running_loop().time() + _CLOSING_SECONDS)
         return call
+
+
+def _failure_of(error: grpc.aio.AioRpcError) -> Failure:
+    if error.code() is grpc.StatusCode.UNIMPLEMENTED:
+        return Failure(f"the executor {_NO_BATCHES}")
+    # This is what grpc.aio puts in place of a status that arrives during a write.
+    if error.details() == "Internal error from Core":
+        return Failure(f"the executor broke off the batch. It refused the secret, or {_NO_BATCHES}")
+    return failure_of(error)

@@ -1,7 +1,10 @@
 """A channel to a gRPC executor, and calls through `Execute`."""
 
 import asyncio
-from typing import Any
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import grpc
 
@@ -22,6 +25,8 @@ _OPTIONS: dict[str, Any] = {
     "grpc.enable_retries": 0,
     "grpc.service_config_disable_resolution": 1,
     "grpc.use_local_subchannel_pool": 1,
+    # Or a call past the executor's limit on streams would wait unseen, and be sent however late.
+    "grpc.http.max_concurrent_streams_reject_on_client": 1,
     # The defaults would leave runs waiting for up to two minutes after an executor is back.
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": int(RECONNECT_SECONDS * 1000),
@@ -36,6 +41,16 @@ _OPTIONS: dict[str, Any] = {
     "grpc.max_metadata_size": 4 * 1024 * 1024,
     "grpc.absolute_max_metadata_size": 4 * 1024 * 1024,
 }
+# No status code tells that refusal, which is made before anything is sent, from an executor's.
+_NO_STREAM = "subchannel at max number of connections, but no quota to send RPC"
+_STREAM_WAIT_SECONDS = 1
+_PREAMBLE = re.compile(r".*(last error: (\w+: )?(ipv[46]:\S+ )?|to remote host: )", re.DOTALL)
+
+T = TypeVar("T")
+
+
+class NoStream(Exception):
+    """The executor's connection has as many calls open as it allows."""
 
 
 class GrpcLink(Link):
@@ -45,6 +60,12 @@ class GrpcLink(Link):
         self._execute: Any = self._channel.unary_unary(
             f"{SERVICE}/Execute", ExecuteRequest.SerializeToString, payloads.LazyResponse.FromString
         )
+        self._waiting_for_stream = 0
+        self._stream_freed = asyncio.Semaphore(0)
+
+    @property
+    def room(self) -> int:
+        return 0 if self._waiting_for_stream else super().room
 
     async def run(self) -> None:
         async with self._channel:
@@ -64,9 +85,25 @@ class GrpcLink(Link):
         return self.down or self._connecting
 
     def send(self, calls: list[Call]) -> None:
-        self._send_each(calls, self._call)
+        self._send_each(calls, lambda call: self._when_a_stream_is_free(lambda: self._call(call)))
+
+    async def _when_a_stream_is_free(self, send: Callable[[], Awaitable[T]]) -> T:
+        while True:
+            with suppress(NoStream):
+                result = await send()
+                if self._waiting_for_stream:
+                    self._stream_freed.release()
+                return result
+            self._waiting_for_stream += 1
+            try:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stream_freed.acquire(), _STREAM_WAIT_SECONDS)
+            finally:
+                self._waiting_for_stream -= 1
 
     async def _call(self, call: Call) -> Outcome | None:
+        if not call.may_send(self._surroundings.now()):
+            return None
         metadata = metadata_of(call.target)
         if call.traceparent:
             metadata += (("traceparent", call.traceparent),)
@@ -77,9 +114,9 @@ class GrpcLink(Link):
                 payloads.request_of(call), timeout=timeout.total_seconds(), metadata=metadata
             )
         except grpc.aio.AioRpcError as error:
+            failure = failure_of(error)
             # At the deadline, the executor's side may be the first to hang up.
-            late = asyncio.get_running_loop().time() >= deadline
-            return timed_out(timeout) if late else failure_of(error)
+            return timed_out(timeout) if asyncio.get_running_loop().time() >= deadline else failure
         return (
             Failure("its reply is malformed") if response is None else payloads.outcome_of(response)
         )
@@ -90,7 +127,7 @@ class GrpcLink(Link):
         try:
             await check(b"", timeout=1)
         except grpc.aio.AioRpcError as error:
-            return (error.details() or "").rpartition("last error: ")[2].removeprefix("UNKNOWN: ")
+            return _PREAMBLE.sub("", error.details() or "")
         return "it is only just back"
 
 
@@ -100,6 +137,10 @@ def metadata_of(target: Target) -> tuple[tuple[str, str], ...]:
 
 
 def failure_of(error: grpc.aio.AioRpcError) -> Failure:
+    """Raises `NoStream` if the call never left."""
+    exhausted = error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+    if exhausted and (error.details() or "").endswith(_NO_STREAM):
+        raise NoStream
     return Failure(f"{error.code().name}: {error.details() or 'no reason was given'}")
 
 

@@ -41,6 +41,10 @@ class Link(ABC):
         self._surroundings = surroundings
         self._connecting = Obstacle(WaitCause.CONNECTING, f"connecting to the executor at {place}")
 
+    @property
+    def room(self) -> int:
+        return self.most_calls - self.calls
+
     @abstractmethod
     async def run(self) -> None:
         """Keeps track of the executor until it is cancelled, and then lets go of it."""

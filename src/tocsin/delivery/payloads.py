@@ -20,6 +20,8 @@ from tocsin.domain.spans import LONGEST
 from tocsin.v1 import executor_pb2
 from tocsin.v1.executor_pb2 import ExecuteRequest
 
+# From JSON to protobuf: a small number in a list takes 2 bytes in one, and 11 in the other.
+_MOST_GROWTH = 6
 _PLAIN_SUCCESS = Success()
 _TOO_LARGE = f"is over the limit of {limits.JSON_BYTES // 1024} KiB"
 
@@ -35,8 +37,7 @@ def json_of(values: dict[str, Any], name: str) -> str:
 
 def check_size(serialized_bytes: int, name: str) -> None:
     """Refuses a hopeless `Struct` before work is spent on it."""
-    # A small number takes 11 bytes here and 2 in JSON.
-    if serialized_bytes > 6 * limits.JSON_BYTES:
+    if serialized_bytes > _MOST_GROWTH * limits.JSON_BYTES:
         raise ValueError(f"{name} {_TOO_LARGE}")
 
 
@@ -60,6 +61,13 @@ def duration_of(span: timedelta) -> Duration:
 
 
 _arguments_of = lru_cache(maxsize=16)(struct_of)
+
+
+def size_of(call: Call) -> int:
+    """No less than the size of its request."""
+    execution, arguments = call.start.execution, call.start.arguments
+    names = len(execution.schedule_id) + len(execution.behavior_id) + len(execution.entity_id)
+    return 300 + 4 * names + _MOST_GROWTH * len(arguments)
 
 
 def request_of(call: Call) -> ExecuteRequest:

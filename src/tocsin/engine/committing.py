@@ -9,13 +9,14 @@ from tocsin.domain.settling import SYSTEM, settle
 from tocsin.engine import telemetry
 from tocsin.engine.context import Context
 from tocsin.store import agendas, behaviors
+from tocsin.store.decisions import save_decisions
 from tocsin.store.transaction import Transaction
 
 
 async def save(
     transaction: Transaction, decisions: Sequence[Decision], now: datetime, by: str = SYSTEM
 ) -> None:
-    await agendas.save(transaction, decisions, now, by)
+    await save_decisions(transaction, decisions, now, by)
     transaction.after_commit.append(lambda: telemetry.note(decisions))
 
 

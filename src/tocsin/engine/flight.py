@@ -1,7 +1,8 @@
 """The attempts that this replica has committed and whose outcome is not yet written."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 from tocsin.delivery.call import Call, Target
 from tocsin.delivery.link import Link
@@ -78,6 +79,11 @@ class Flight:
         for departure in departures:
             for call in departure.calls:
                 call.end(None)
+
+    def renewed(self, attempts: Iterable[AttemptKey], lease_end: datetime) -> None:
+        for attempt in attempts:
+            if call := self._calls.get(attempt):
+                call.lease_end = lease_end
 
     def interrupt(self, attempt: AttemptKey) -> None:
         """Ends the call of an attempt that the database no longer has as running."""

@@ -32,7 +32,7 @@ class Route:
         if isinstance(self.way, Obstacle):
             return Gate(self.held, self.way)
         link = self.way[1]
-        call_room = min(replica_room, link.most_calls - link.calls)
+        call_room = min(replica_room, link.room)
         return Gate(self.held, link.obstacle(), self.concurrency_room, self.rate_room, call_room)
 
     def note_starts(self, now: datetime, starts: int) -> None:

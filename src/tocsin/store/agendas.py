@@ -1,4 +1,4 @@
-"""Locking agendas, and committing the decisions on them with their events."""
+"""Finding, locking and loading agendas, in batches."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -7,13 +7,11 @@ from typing import Any
 
 import structlog
 
-from tocsin.domain.agenda import STOPPED_STATES, Agenda, Decision, WaitCause
-from tocsin.domain.execution import OPEN_STATES, Execution
+from tocsin.domain.agenda import Agenda, WaitCause
 from tocsin.domain.limits import cut_error
-from tocsin.domain.settling import SYSTEM
-from tocsin.store import events, rows
-from tocsin.store.rows import AGENDA, ENDED, OPEN, Row
-from tocsin.store.transaction import Columns, Transaction
+from tocsin.store import rows
+from tocsin.store.rows import AGENDA, OPEN, Row
+from tocsin.store.transaction import Transaction
 
 log = structlog.get_logger()
 
@@ -21,7 +19,6 @@ log = structlog.get_logger()
 _BATCH_BYTES = 16 * 1024 * 1024
 
 SELECT = f"SELECT {rows.select_list(AGENDA)} FROM agendas"
-_TRANSITION = Columns(schedule_id="text", time="timestamptz", state="text", principal="text")
 
 
 async def lock_due(transaction: Transaction, limit: int, *, newest_first: bool) -> list[Agenda]:
@@ -114,52 +111,6 @@ async def open_rows(transaction: Transaction, schedule_ids: list[str]) -> dict[s
     for row in found:
         by_schedule[row[1]].append(row)
     return by_schedule
-
-
-async def save(
-    transaction: Transaction, decisions: Sequence[Decision], now: datetime, by: str = SYSTEM
-) -> None:
-    agendas, opened, closed, transitions = [], [], [], []
-    changes: list[Execution] = []
-    hint = transaction.hint
-    for decision in decisions:
-        before, after = decision.before, decision.after
-        if after == before:
-            continue
-        agendas.append(rows.agenda_row(after))
-        changes += decision.changes
-        hint.wake_by(now if after.wait_cause and not before.wait_cause else after.wake_time)
-        if before.open:
-            were_open = {execution.execution_id: execution for execution in before.open}
-            opened += [e for e in after.open if were_open.pop(e.execution_id, None) != e]
-            closed += list(were_open)
-            hint.interrupted += decision.interrupted
-        else:
-            opened += after.open
-        if before.state is not after.state and STOPPED_STATES & {before.state, after.state}:
-            transitions.append((after.schedule_id, now, after.state, by))
-    await transaction.write(_UPDATE_AGENDAS, agendas)
-    await transaction.write(_UPSERT_OPEN, list(map(rows.open_row, opened)))
-    if closed:
-        await transaction.execute(
-            "DELETE FROM open_executions WHERE execution_id = ANY($1)", closed
-        )
-    ended = [rows.ended_row(e) for e in changes if e.state not in OPEN_STATES]
-    await transaction.write(ENDED.insert("ended_executions"), ended)
-    await transaction.write(_TRANSITION.insert("transitions"), transitions)
-    await events.append(transaction, changes, now)
-
-
-_UPDATE_AGENDAS = f"""UPDATE agendas SET {AGENDA.assign("given")} FROM {AGENDA.unnest}
-    WHERE agendas.schedule_id = given.schedule_id"""
-
-# Leases are renewed without the agenda's lock, so the one that was read may be out of date.
-_UPSERT_OPEN = f"""{OPEN.insert("open_executions")} ON CONFLICT (execution_id) DO UPDATE SET
-    {OPEN.assign("excluded")}""".replace(
-    "lease_end = excluded.lease_end",
-    "lease_end = CASE WHEN open_executions.attempt = excluded.attempt "
-    "THEN open_executions.lease_end ELSE excluded.lease_end END",
-)
 
 
 async def set_aside(transaction: Transaction, faults: dict[str, Exception]) -> None:
