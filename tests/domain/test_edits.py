@@ -17,7 +17,7 @@ def test_moving_a_time_into_the_past_runs_neither_the_old_nor_the_new():
 
 
 @pytest.mark.parametrize(
-    "changes", [{}, {"cron": " 0 0  * * * *"}, {"jitter": None}, {"max_delay": HOUR}]
+    "changes", [{}, {"cron": "@hourly"}, {"jitter": None}, {"max_delay": HOUR}]
 )
 def test_an_edit_keeps_a_jittered_start_that_is_waiting(changes):
     run = Simulation(cron=HOURLY, jitter=HOUR).run_until("13:00:01")

@@ -1,7 +1,7 @@
 """Drives the rules through random edits, failures, holds and outages, and checks every step.
 
-The due times that must be accounted for come from a model of its own, which walks the clock second
-by second and shares no code with the rules.
+The due times that must be accounted for come from a model of its own, which shares no code
+with the rules.
 """
 
 from collections import Counter
@@ -11,7 +11,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from tests.domain.simulation import BROKEN, DOWN, HELD, OK, SECOND, Simulation
+from tests.domain.simulation import BROKEN, DOWN, HELD, OK, SECOND, Simulation, at
 from tocsin.domain.agenda import STOPPED_STATES, ScheduleState
 from tocsin.domain.errors import WrongState
 from tocsin.domain.execution import OPEN_STATES, ExecutionState
@@ -46,6 +46,7 @@ POLICIES = st.fixed_dictionaries(
     }
 ).filter(lambda p: (p["catch_up"], p["overlap"]) != (CatchUp.ALL, Overlap.SKIP))
 OUTCOMES = [OK, BROKEN, Failure("no", permanent=True), Failure("later", retry_after=7 * SECOND)]
+ANSWERS = st.sampled_from([BROKEN, None, None, *OUTCOMES])
 
 
 class Checked(Simulation):
@@ -76,31 +77,41 @@ class Checked(Simulation):
 
 
 class Promises(RuleBasedStateMachine):
-    @initialize(timing=TIMINGS, policies=POLICIES)
-    def create(self, timing, policies):
-        self.run = Checked(then=None, **timing, **policies)
+    @initialize(timing=TIMINGS, policies=POLICIES, answer=ANSWERS)
+    def create(self, timing, policies, answer):
+        self.run = Checked(then=answer, **timing, **policies)
         self.due = []
+        self.dispatch(20)
 
-    def pass_second(self):
-        agenda, time = self.run.agenda, self.run.now + SECOND
-        rules = agenda.job.rules
+    @rule(answer=ANSWERS)
+    def change_the_executor(self, answer):
+        self.run.then = answer
+
+    def move_clock(self, end):
+        agenda, rules = self.run.agenda, self.run.agenda.job.rules
         if rules.cron:
-            is_due = time.second % int(rules.cron.split()[0].removeprefix("*/")) == 0
+            time, step = at("00:00"), int(rules.cron.split()[0].removeprefix("*/")) * SECOND
         else:
-            is_due = not (time - agenda.anchor) % rules.every
-        if is_due and agenda.state not in STOPPED_STATES:
+            time, step = agenda.anchor, rules.every
+        time += (self.run.now - time) // step * step
+        while (time := time + step) <= end and agenda.state not in STOPPED_STATES:
             self.due.append(time)
-        return time
+        self.run.now = end
 
     @rule(seconds=st.integers(1, 12))
     def dispatch(self, seconds):
-        for _ in range(seconds):
-            self.run.run_until(self.pass_second())
+        end = self.run.now + seconds * SECOND
+        while self.run.run_until(self.run.now).now < end:
+            self.move_clock(min(end, self.run.agenda.wake_time or end))
 
     @rule(seconds=st.integers(1, 60))
     def outage(self, seconds):
-        for _ in range(seconds):
-            self.run.now = self.pass_second()
+        self.move_clock(self.run.now + seconds * SECOND)
+
+    @rule(seconds=st.integers(1, 60))
+    def outage_and_recovery(self, seconds):
+        self.outage(seconds)
+        self.dispatch(1)
 
     @precondition(lambda self: any(e.running for e in self.run.agenda.open))
     @rule(outcome=st.sampled_from([*OUTCOMES, Unsent()]))
@@ -161,5 +172,5 @@ class Promises(RuleBasedStateMachine):
 
 TestPromises = Promises.TestCase
 TestPromises.settings = settings(
-    max_examples=120, stateful_step_count=40, derandomize=True, deadline=None, database=None
+    max_examples=100, stateful_step_count=30, derandomize=True, deadline=None, database=None
 )

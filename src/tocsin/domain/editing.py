@@ -133,7 +133,7 @@ def _deactivate(draft: Draft, by: str) -> None:
 def _calendar(rules: Rules) -> object:
     """What fixes the due times. Another spelling of the same cron is no change."""
     if rules.cron is not None:
-        return parse_cron(rules.cron), rules.time_zone, rules.start_time
+        return parse_cron(rules.cron).meaning, rules.time_zone, rules.start_time
     return rules.at or (rules.every, rules.start_time)
 
 

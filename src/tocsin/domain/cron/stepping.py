@@ -32,6 +32,11 @@ class Cron:
     dates: Dates = field(compare=False, repr=False)
     follows_real_time: bool = field(compare=False, repr=False)
 
+    @property
+    def meaning(self) -> object:
+        """Equal for two spellings of the same times."""
+        return self.times, self.dates, self.follows_real_time
+
     def after(self, time: datetime, zone: ZoneInfo) -> datetime | None:
         """The first due time strictly after `time`, in UTC, or None if none is left."""
         if time >= _DUSK:
