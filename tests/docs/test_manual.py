@@ -1,0 +1,107 @@
+"""The manual's commands, run as they are written. Only the ports are changed."""
+
+import re
+import shlex
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from itertools import takewhile
+from pathlib import Path
+
+import pytest
+
+from tests.support import clean_environment, eventually, free_port
+from tests.support.tools import require
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def shell(command, cwd=None, **variables):
+    environment = clean_environment(TZ="UTC", **variables)
+    environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
+    done = subprocess.run(
+        ["sh", "-ec", command], env=environment, cwd=cwd, capture_output=True, text=True, timeout=90
+    )
+    assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+    return done.stdout
+
+
+@contextmanager
+def running(*command):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def localised(start_server):
+    """A server, and what rewrites a command for its port and the example executor's."""
+    server, address = start_server(), f"127.0.0.1:{free_port()}"
+    with running(sys.executable, ROOT / "examples/python/executor.py", address):
+        host, port = address.split(":")
+        eventually(lambda: socket.socket().connect_ex((host, int(port))) == 0)
+        yield (
+            server,
+            lambda text: text.replace("127.0.0.1:7420", server.address).replace(
+                "127.0.0.1:7500", address
+            ),
+        )
+
+
+def test_the_grpcurl_walk_through(localised):
+    server, localise = localised
+    grpcurl = require("grpcurl")
+    text = localise("\n".join(b for b in blocks("README.md", "sh") if b.startswith("grpcurl")))
+    *steps, outdated = (shlex.split(c)[1:] for c in text.replace("\\\n", "").strip().split("\n\n"))
+
+    watched = []
+    for arguments in steps:
+        if not arguments[-1].endswith("WatchExecutions"):
+            subprocess.run([grpcurl, *arguments], check=True, capture_output=True)
+            continue
+        with running(grpcurl, *arguments) as watch:
+            watched.append("".join(takewhile(lambda line: "SUCCEEDED" not in line, watch.stdout)))
+            assert watch.poll() is None
+    assert ["RETRYING" in text for text in watched] == [False, True]
+
+    server.stop()
+    time.sleep(10)
+    server.start().wait_for_log("outdated", schedule_id="mend")
+    assert "EXECUTION_STATE_SKIPPED" in subprocess.check_output([grpcurl, *outdated], text=True)
+
+
+def test_the_quickstart(localised, tmp_path):
+    server, localise = localised
+    commands = [block for block in blocks("docs/quickstart.md", "sh") if block.startswith("tocsin")]
+    output = shell(localise("".join(commands)), tmp_path, TOCSIN_SERVER=server.address)
+    for expected in ("Hello, you!", "At 09:00 on Monday to Friday", "not yet created"):
+        assert expected in output
+
+
+@pytest.mark.parametrize(
+    "block",
+    [*blocks("docs/time.md", "console"), *blocks("docs/late-runs-and-retries.md", "console")],
+)
+def test_a_preview_prints_what_the_manual_shows(block):
+    command, _, shown = block.removeprefix("$ ").partition("\n")
+    assert shell(command) == shown
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text(), re.M)
+            assert anchor in (re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings)
