@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 
 from tocsin.domain.errors import Invalid
 from tocsin.engine.context import Context
+from tocsin.engine.operations.pacing import in_turn
 
 PAGE_BYTES = 3 * 1024 * 1024
 _DEFAULT_ITEMS = 100
@@ -31,7 +32,7 @@ async def page_of(
     *,
     read: Callable[[str, int], Awaitable[Sequence[Item]]],
     place_of: Callable[[Item], str],
-    show: Callable[[Item], Shown],
+    show: Callable[[Item], Shown | Awaitable[Shown]],
     order: str = "",
 ) -> tuple[list[Shown], str]:
     """A page and its `next_page_token`. `read` gives so many items after a place, or ""."""
@@ -45,8 +46,9 @@ async def page_of(
     while True:
         wanted = min(most + 1 - len(page), _ITEMS_PER_READ)
         items = await read(place, wanted)
-        for item in items:
-            message = show(item)
+        async for _, item in in_turn(items):
+            shown = show(item)
+            message = await shown if isinstance(shown, Awaitable) else shown
             size += message.ByteSize() + 8
             if len(page) == most or (page and size > PAGE_BYTES - 8192):
                 signed = context.sign(_PURPOSE, listing + place)

@@ -5,7 +5,7 @@ from itertools import islice
 
 from tocsin.api.convert.scalars import read_time
 from tocsin.api.convert.schedules import read_rules
-from tocsin.domain import foresight, limits
+from tocsin.domain import editing, foresight, limits
 from tocsin.domain.agenda import Terms
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import NO_ARGUMENTS, Job, check_rules, describe
@@ -23,6 +23,7 @@ def preview(
     rules, after = read_rules(request.schedule), read_time(request, "after")
     check_rules(rules)
     limits.check_time("after", after)
+    editing.check_fires(rules, after or now)
     limits.check_count("count", request.count, limits.PREVIEWED_TIMES)
     limits.check_count("failing_attempts", request.failing_attempts, 2**31 - 1)
     attempts = foresight.preview(

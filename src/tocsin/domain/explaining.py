@@ -6,11 +6,12 @@ from msgspec import Struct
 
 from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
 from tocsin.domain.execution import Execution, ExecutionState
-from tocsin.domain.schedule import Rules, format_time
+from tocsin.domain.schedule import format_time
 from tocsin.domain.spans import format_span
 from tocsin.domain.timetable import TICK
 
 SECOND = timedelta(seconds=1)
+_MOST_TOLD = 3
 
 
 class Transition(Struct, frozen=True):
@@ -26,8 +27,11 @@ class Evidence(Struct, frozen=True):
 
     executions: list[Execution]
     """The last few that were due up to the end of that second."""
+    next_ended: datetime | None
+    """The first due time after it whose execution has ended."""
     transition: Transition | None
     """The last one up to the end of that second."""
+    create_time: datetime
     history_start: datetime
     """Executions that ended before this may have been removed."""
 
@@ -41,34 +45,40 @@ class Explanation(Struct, frozen=True):
 
 def explain(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -> Explanation:
     """`time` is a whole second."""
-    rules = agenda.job.rules
-    if covering := [e for e in evidence.executions if _last_due(e) >= time]:
-        execution, *others = sorted(covering, key=lambda e: (_called_off(e), e.manual))
-        told = [execution, *(other for other in others if other.manual)]
-        text = " ".join(_what_happened(e, rules, now) for e in told[:3])
-        return Explanation(time, text, execution=execution)
-    due = agenda.timetable.at_or_before(time + SECOND - TICK)
-    future = agenda.future
+    future, due = agenda.future, _due_by(agenda, time)
     if future and due and due >= time and due > future.due_time:
         if due > now:
-            excluded = agenda.timetable.excluded_until(due)
-            then = ", but the date is excluded, so it will be skipped" if excluded else ""
-            return Explanation(time, f"That time has not come yet. It is due then{then}.")
-        text = f"It was due then, behind the run due at {format_time(future.due_time, rules)}."
-        return Explanation(time, f"{text} {_what_happened(future, rules, now)}", execution=future)
+            return Explanation(time, f"That time has not come yet. {_outlook(agenda, due)}")
+        first = format_time(future.due_time, agenda.job.rules)
+        text = f"It was due then, but nothing has started since {first}: {_holdup(future)}."
+        return Explanation(time, text, execution=future)
+    if covering := [e for e in evidence.executions if _last_due(e) >= time]:
+        execution, *others = sorted(covering, key=lambda e: (_called_off(e), e.manual))
+        told = [execution, *(other for other in others if other.manual)][:_MOST_TOLD]
+        text = " ".join(_what_happened(agenda, e, now) for e in told)
+        return Explanation(time, text, execution=execution)
     latest = _latest(evidence.executions)
     return Explanation(time, _why_nothing(agenda, time, evidence, now), previous=latest)
 
 
 def latest_due_time(
-    agenda: Agenda, created: datetime, executions: list[Execution], now: datetime
+    agenda: Agenda, executions: list[Execution], transition: Transition | None, now: datetime
 ) -> datetime:
-    """The time that someone who gives none is asking about."""
+    """The time that someone who gives none is asking about.
+
+    `transition` is the last one before the timetable's latest due time. The timetable counts only
+    where nothing is recorded, since it also reaches back to before it was edited.
+    """
     due, latest = agenda.timetable.at_or_before(now), _latest(executions)
     times = [_last_due(latest)] if latest else []
-    if due and due >= created and agenda.state is not ScheduleState.FINISHED:
+    overdue = agenda.future and agenda.future.due_time <= now
+    if due and (overdue or (transition and transition.state in STOPPED_STATES)):
         times.append(due)
     return max(times, default=now)
+
+
+def _due_by(agenda: Agenda, time: datetime) -> datetime | None:
+    return agenda.timetable.at_or_before(time + SECOND - TICK)
 
 
 def _latest(executions: list[Execution]) -> Execution | None:
@@ -85,46 +95,62 @@ def _called_off(execution: Execution) -> bool:
     return execution.end_time is not None and execution.end_time < execution.due_time
 
 
-def _what_happened(execution: Execution, rules: Rules, now: datetime) -> str:
-    because = f": {execution.detail}" if execution.detail else ""
-    if execution.covers_until:
-        because += (
-            f". So was every due time from {format_time(execution.due_time, rules)} "
-            f"to {format_time(execution.covers_until, rules)}"
-        )
+def _outlook(agenda: Agenda, due: datetime) -> str:
+    if agenda.timetable.excluded_until(due):
+        return "It will be skipped: the date is among the schedule's exclusions."
+    limit = ", unless it has had its max_runs" if agenda.job.rules.max_runs else ""
+    return f"It is due then{limit}."
+
+
+def _holdup(execution: Execution) -> str:
+    return execution.detail.removeprefix("waiting: ") or "no replica has got to it yet"
+
+
+def _what_happened(agenda: Agenda, execution: Execution, now: datetime) -> str:
+    rules, attempts = agenda.job.rules, len(execution.attempts)
     subject = f"A manual run by {execution.started_by}" if execution.manual else "It"
+    if execution.covers_until:
+        first, last = (format_time(t, rules) for t in (execution.due_time, execution.covers_until))
+        subject = f"Every due time from {first} to {last}"
+    because = f" ({execution.reason}): {execution.detail.rstrip('.')}"
     planned = format_time(execution.planned_time, rules)
-    attempts = len(execution.attempts)
     match execution.state:
-        case ExecutionState.CREATED if execution.planned_time > now:
-            return f"{subject} has not started: it is planned for {planned}."
+        case ExecutionState.CREATED if execution.planned_time <= now:
+            return f"{subject} is overdue: {_holdup(execution)}."
+        case ExecutionState.CREATED if agenda.timetable.excluded_until(execution.due_time):
+            return _outlook(agenda, execution.due_time)
         case ExecutionState.CREATED:
-            return f"{subject} is overdue, and is {execution.detail or 'waiting for a replica'}."
+            return f"{subject} has not started: it is planned for {planned}."
         case ExecutionState.RUNNING:
             since = format_time(execution.attempts[-1].start_time, rules)
             return f"{subject} is running: attempt {attempts} started at {since}."
         case ExecutionState.RETRYING:
-            return f"Attempt {attempts} failed, and a retry is planned for {planned}{because}."
+            error = execution.attempts[-1].error
+            retry = f"is planned for {planned}"
+            if execution.detail != error:
+                retry = f"is overdue: {_holdup(execution)}"
+            return f"Attempt {attempts} failed: {error.rstrip('.')}. A retry {retry}."
         case ExecutionState.SUCCEEDED:
             start = execution.attempts[0].start_time
             late = timedelta(seconds=(execution.lateness or timedelta(0)) // SECOND)
             return (
-                f"{subject} ran at {format_time(start, rules)}"
+                f"{subject} started at {format_time(start, rules)}"
                 f"{f', {format_span(late)} late,' if late else ''} and succeeded"
                 f"{f' on attempt {attempts}' if attempts > 1 else ''}."
             )
         case ExecutionState.FAILED:
             tried = f" after {attempts} attempts" if attempts > 1 else ""
-            return f"{subject} failed{tried} ({execution.reason}){because}."
+            return f"{subject} failed{tried}{because}."
         case ExecutionState.SKIPPED | ExecutionState.CANCELLED:
-            return f"{subject} was {execution.state.lower()} ({execution.reason}){because}."
+            return f"{subject} was {execution.state.lower()}{because}."
 
 
 def _why_nothing(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -> str:
     rules, transition, latest = agenda.job.rules, evidence.transition, _latest(evidence.executions)
     was = "is" if time > now else "was"
     if transition is None:
-        return "The schedule was not yet created."
+        created = format_time(evidence.create_time, rules)
+        return f"The schedule was not yet created: it dates from {created}."
     if transition.state in STOPPED_STATES:
         return (
             f"The schedule {was} {transition.state.lower()}: {transition.principal} did that "
@@ -132,13 +158,37 @@ def _why_nothing(agenda: Agenda, time: datetime, evidence: Evidence, now: dateti
         )
     if time < evidence.history_start and (latest is None or latest.due_time < transition.time):
         return "No record is left of that time: it is older than the history that is kept."
-    if rules.start_time and time < rules.start_time:
-        why = f"its start_time is {format_time(rules.start_time, rules)}"
-    elif rules.end_time and time > rules.end_time:
-        why = f"its end_time is {format_time(rules.end_time, rules)}"
-    elif latest is None:
-        why = "nothing had been due yet"
+    before, after = _neighbours(agenda, time, evidence)
+    cause = _bound_passed(agenda, time, after)
+    nearest = [format_time(due, rules) for due in (before, after) if due]
+    if before and after:
+        hint = f"The nearest due times are {' and '.join(nearest)}."
+    elif nearest:
+        hint = f"The {'last' if before else 'next'} due time is {nearest[0]}."
     else:
-        why = f"the due time before that was {format_time(_last_due(latest), rules)}"
-    finished = " The schedule has finished." if agenda.state is ScheduleState.FINISHED else ""
-    return f"It {was} not due at {format_time(time, rules)}: {why}.{finished}"
+        hint = "It has no due time."
+    return f"It {was} not due at {format_time(time, rules)}{cause and f': {cause}'}. {hint}"
+
+
+def _neighbours(
+    agenda: Agenda, time: datetime, evidence: Evidence
+) -> tuple[datetime | None, datetime | None]:
+    """The due times on either side: from the records up to the future, then from the timetable."""
+    if agenda.future and agenda.future.due_time < time:
+        return _due_by(agenda, time), agenda.timetable.after(time)
+    later = [e.due_time for e in (*agenda.open, agenda.future) if e and not e.manual]
+    if evidence.next_ended:
+        later.append(evidence.next_ended)
+    latest = _latest(evidence.executions)
+    return latest and _last_due(latest), min((due for due in later if due > time), default=None)
+
+
+def _bound_passed(agenda: Agenda, time: datetime, next_due: datetime | None) -> str:
+    rules = agenda.job.rules
+    if rules.start_time and time < rules.start_time:
+        return f"its start_time is {format_time(rules.start_time, rules)}"
+    if rules.end_time and time > rules.end_time:
+        return f"its end_time is {format_time(rules.end_time, rules)}"
+    if next_due is None and 0 < rules.max_runs <= agenda.run_count:
+        return f"it has had its max_runs of {rules.max_runs:,}"
+    return ""

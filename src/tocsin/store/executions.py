@@ -117,6 +117,20 @@ def _filter(query: ExecutionQuery, viewer: list[str] | None, before: str) -> Fil
     return where
 
 
+async def first_ended_from(
+    transaction: Transaction, schedule_id: str, time: datetime
+) -> datetime | None:
+    """The first due time from `time` on that has come, and whose execution has ended."""
+    due_time: datetime | None = await transaction.fetchval(
+        """SELECT due_time FROM ended_executions
+        WHERE schedule_id = $1 AND execution_id >= $2
+        AND trigger = 'SCHEDULED' AND due_time <= end_time ORDER BY execution_id LIMIT 1""",
+        schedule_id,
+        lowest_execution_id(time),
+    )
+    return due_time
+
+
 async def recent(
     transaction: Transaction, schedule_ids: list[str], now: datetime, count: int
 ) -> dict[str, list[Execution]]:

@@ -66,9 +66,24 @@ def read_span(message: Message, field: str, parent: str = "") -> timedelta | Non
 def read_arguments(arguments: Struct) -> str:
     try:
         payloads.check_size(arguments.ByteSize(), "arguments")
-        return payloads.json_of(from_struct(arguments), "arguments")
+        values = from_struct(arguments)
+        text = payloads.json_of(values, "arguments")
     except ValueError as error:
         raise Invalid(str(error)) from None
+    if (place := _rounded_number(values)) is not None:
+        raise Invalid(f"arguments{place} is 2^53 or more, so it was rounded: send it as a string")
+    return text
+
+
+def _rounded_number(value: object) -> str | None:
+    """The path to a number that is too large for a double to have carried it exactly."""
+    if isinstance(value, float):
+        return "" if abs(value) >= 2**53 else None
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if (rest := _rounded_number(item)) is not None:
+                return f".{key}{rest}" if isinstance(key, str) else f"[{key}]{rest}"
+    return None
 
 
 def timestamp(time: datetime | None) -> Timestamp | None:

@@ -7,8 +7,10 @@ from tocsin.api.convert.scalars import duration, read_arguments, read_time
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
 from tocsin.delivery import payloads
+from tocsin.domain.execution import Execution
 from tocsin.domain.schedule import Job, Rules
 from tocsin.engine.operations import history, runs
+from tocsin.engine.operations.pacing import aside_if_large
 from tocsin.store.executions import ExecutionQuery
 from tocsin.v1 import execution_pb2 as pb
 
@@ -16,7 +18,7 @@ from tocsin.v1 import execution_pb2 as pb
 class ExecutionService(Service):
     async def GetExecution(self, request: pb.GetExecutionRequest) -> pb.GetExecutionResponse:
         execution = await history.get(self.context, self.permit, request.execution_id)
-        return pb.GetExecutionResponse(execution=execution_message(execution))
+        return pb.GetExecutionResponse(execution=await shown(execution))
 
     async def ListExecutions(self, request: pb.ListExecutionsRequest) -> pb.ListExecutionsResponse:
         query = ExecutionQuery(
@@ -33,25 +35,26 @@ class ExecutionService(Service):
             request,
             read=partial(history.page, self.context, self.permit, query),
             place_of=lambda execution: execution.execution_id,
-            show=execution_message,
+            show=shown,
         )
         return pb.ListExecutionsResponse(executions=page, next_page_token=token)
 
     async def WaitExecution(self, request: pb.WaitExecutionRequest) -> pb.WaitExecutionResponse:
         execution = await history.wait(self.context, self.feed, self.permit, request.execution_id)
-        return pb.WaitExecutionResponse(execution=execution_message(execution))
+        return pb.WaitExecutionResponse(execution=await shown(execution))
 
     async def CancelExecution(
         self, request: pb.CancelExecutionRequest
     ) -> pb.CancelExecutionResponse:
         execution = await runs.cancel(self.context, self.permit, request.execution_id)
-        return pb.CancelExecutionResponse(execution=execution_message(execution))
+        return pb.CancelExecutionResponse(execution=await shown(execution))
 
     async def InvokeBehavior(self, request: pb.InvokeBehaviorRequest) -> pb.InvokeBehaviorResponse:
-        arguments = read_arguments(request.arguments)
+        read = partial(read_arguments, request.arguments)
+        arguments = await aside_if_large(request.ByteSize(), read)
         job = Job(request.behavior_id, request.entity_id, arguments, Rules())
         execution = await runs.invoke(self.context, self.permit, job, request.request_id)
-        return pb.InvokeBehaviorResponse(execution=execution_message(execution))
+        return pb.InvokeBehaviorResponse(execution=await shown(execution))
 
     def WatchExecutions(
         self, request: pb.WatchExecutionsRequest
@@ -74,10 +77,15 @@ class ExecutionService(Service):
     async def CompleteExecution(
         self, request: pb.CompleteExecutionRequest
     ) -> pb.CompleteExecutionResponse:
+        result = request.result.SerializeToString()
         outcome = (
             payloads.failure_of(request.failure)
             if request.HasField("failure")
-            else payloads.success_of(request.result.SerializeToString())
+            else await aside_if_large(len(result), partial(payloads.success_of, result))
         )
         recorded = await runs.complete(self.context, request.attempt_token, outcome)
         return pb.CompleteExecutionResponse(recorded=recorded)
+
+
+async def shown(execution: Execution) -> pb.Execution:
+    return await aside_if_large(len(execution.result or ""), partial(execution_message, execution))

@@ -1,18 +1,19 @@
-import asyncio
 from functools import partial
 from uuid import uuid4
 
 from tocsin.api.convert import masks
 from tocsin.api.convert.behaviors import change_message
-from tocsin.api.convert.executions import execution_message
 from tocsin.api.convert.scalars import read_time, timestamp
 from tocsin.api.convert.schedules import SCHEDULE_STATE, read_wanted, schedule_message
 from tocsin.api.paging import PAGE_BYTES, page_of
 from tocsin.api.preview import preview
+from tocsin.api.services.executions import shown
 from tocsin.api.services.service import Service
 from tocsin.domain import limits
 from tocsin.domain.schedule import check_labels
 from tocsin.engine.operations import behaviors, defining, history, runs, schedules
+from tocsin.engine.operations.pacing import aside, aside_if_large, in_turn
+from tocsin.engine.operations.views import ScheduleView
 from tocsin.store.schedules import ScheduleQuery
 from tocsin.v1 import schedule_pb2 as pb
 
@@ -22,15 +23,15 @@ class ScheduleService(Service):
         view = await defining.create(
             self.context,
             self.permit,
-            read_wanted(request.schedule, default_id=str(uuid4())),
+            await _read(request.schedule, default_id=str(uuid4())),
             (request.request_id, request.schedule.schedule_id),
             dry_run=request.validate_only,
         )
-        return pb.CreateScheduleResponse(schedule=schedule_message(view))
+        return pb.CreateScheduleResponse(schedule=await _shown(view))
 
     async def GetSchedule(self, request: pb.GetScheduleRequest) -> pb.GetScheduleResponse:
         view = await schedules.get(self.context, self.permit, request.schedule_id)
-        return pb.GetScheduleResponse(schedule=schedule_message(view))
+        return pb.GetScheduleResponse(schedule=await _shown(view))
 
     async def ListSchedules(self, request: pb.ListSchedulesRequest) -> pb.ListSchedulesResponse:
         query = ScheduleQuery(
@@ -50,7 +51,7 @@ class ScheduleService(Service):
                 schedules.page, self.context, self.permit, query, request.recent_executions
             ),
             place_of=lambda view: query.place_of(view.agenda),
-            show=partial(schedule_message, in_list=True),
+            show=partial(_shown, in_list=True),
             order="soonest" if query.soonest_first else "",
         )
         return pb.ListSchedulesResponse(schedules=page, next_page_token=token)
@@ -60,10 +61,10 @@ class ScheduleService(Service):
             self.context,
             self.permit,
             request.schedule.schedule_id,
-            lambda stored: masks.updated(stored, request),
+            await aside_if_large(request.ByteSize(), partial(masks.read_edit, request)),
             dry_run=request.validate_only,
         )
-        return pb.UpdateScheduleResponse(schedule=schedule_message(view))
+        return pb.UpdateScheduleResponse(schedule=await _shown(view))
 
     async def DeleteSchedule(self, request: pb.DeleteScheduleRequest) -> pb.DeleteScheduleResponse:
         await schedules.delete(self.context, self.permit, request.schedule_id, request.etag)
@@ -73,13 +74,13 @@ class ScheduleService(Service):
         self, request: pb.DeactivateScheduleRequest
     ) -> pb.DeactivateScheduleResponse:
         view = await schedules.deactivate(self.context, self.permit, request.schedule_id)
-        return pb.DeactivateScheduleResponse(schedule=schedule_message(view))
+        return pb.DeactivateScheduleResponse(schedule=await _shown(view))
 
     async def ReactivateSchedule(
         self, request: pb.ReactivateScheduleRequest
     ) -> pb.ReactivateScheduleResponse:
         view = await schedules.reactivate(self.context, self.permit, request.schedule_id)
-        return pb.ReactivateScheduleResponse(schedule=schedule_message(view))
+        return pb.ReactivateScheduleResponse(schedule=await _shown(view))
 
     async def TriggerSchedule(
         self, request: pb.TriggerScheduleRequest
@@ -88,22 +89,22 @@ class ScheduleService(Service):
         execution = await runs.trigger(
             self.context, self.permit, request.schedule_id, due_time, request.request_id
         )
-        return pb.TriggerScheduleResponse(execution=execution_message(execution))
+        return pb.TriggerScheduleResponse(execution=await shown(execution))
 
     async def ApplySchedules(self, request: pb.ApplySchedulesRequest) -> pb.ApplySchedulesResponse:
         count = len(request.schedules)
         limits.check_count("schedules: their number", count, limits.APPLIED_SCHEDULES)
         all_wanted = []
-        async for index, message in defining.in_turn(request.schedules):
+        async for index, message in in_turn(request.schedules):
             with defining.at_index(index):
-                all_wanted.append(read_wanted(message))
+                all_wanted.append(await _read(message))
         views, changes = await defining.apply(
             self.context, self.permit, all_wanted, dry_run=request.validate_only
         )
         response = pb.ApplySchedulesResponse(changes=map(change_message, changes))
         size = response.ByteSize()
-        async for _, view in defining.in_turn(views):
-            message = schedule_message(view, in_list=True)
+        async for _, view in in_turn(views):
+            message = await _shown(view, in_list=True)
             if (size := size + message.ByteSize() + 8) > PAGE_BYTES:
                 break
             response.schedules.append(message)
@@ -115,7 +116,7 @@ class ScheduleService(Service):
         context, behavior_id = self.context, request.schedule.behavior_id
         policy = await behaviors.retry_policy(context, self.permit, behavior_id)
         now, max_delay = context.database.clock.now(), context.settings.default_max_delay
-        return await asyncio.to_thread(preview, request, now, max_delay, policy)
+        return await aside(partial(preview, request, now, max_delay, policy))
 
     async def ExplainSchedule(
         self, request: pb.ExplainScheduleRequest
@@ -125,6 +126,15 @@ class ScheduleService(Service):
         return pb.ExplainScheduleResponse(
             explanation=answer.text,
             time=timestamp(answer.time),
-            execution=execution_message(answer.execution) if answer.execution else None,
-            previous=execution_message(answer.previous) if answer.previous else None,
+            execution=await shown(answer.execution) if answer.execution else None,
+            previous=await shown(answer.previous) if answer.previous else None,
         )
+
+
+async def _read(message: pb.Schedule, default_id: str = "") -> defining.Wanted:
+    return await aside_if_large(message.ByteSize(), partial(read_wanted, message, default_id))
+
+
+async def _shown(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:
+    size = len(view.agenda.job.arguments)
+    return await aside_if_large(size, partial(schedule_message, view, in_list=in_list))

@@ -1,6 +1,5 @@
 """Status, hold and forecast."""
 
-import asyncio
 from datetime import datetime
 
 from msgspec import Struct
@@ -10,6 +9,7 @@ from tocsin.domain.access import Permit
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.foresight import Forecast, forecast
 from tocsin.engine.context import Context
+from tocsin.engine.operations.pacing import in_turn
 from tocsin.store import agendas, behaviors, cluster
 from tocsin.store.cluster import Backlog, Hold
 
@@ -52,9 +52,7 @@ async def forecast_page(
     async with context.database.transaction(read_only=True) as transaction:
         pending = await agendas.read_pending(transaction, time, permit.caller.viewer, after, limit)
         used = await behaviors.read(transaction, {agenda.job.behavior_id for agenda in pending})
-    forecasts = []
-    for agenda in pending:
-        terms = context.terms(used.get(agenda.job.behavior_id))
-        forecasts.append(forecast(agenda, terms, time))
-        await asyncio.sleep(0)
-    return forecasts
+    return [
+        forecast(agenda, context.terms(used.get(agenda.job.behavior_id)), time)
+        async for _, agenda in in_turn(pending)
+    ]

@@ -1,11 +1,10 @@
 """Creating and redefining schedules. Create, update and apply all write through `_Writer`."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Self, TypeVar
+from typing import Self
 
 from msgspec import Struct
 
@@ -13,18 +12,17 @@ from tocsin.domain import editing
 from tocsin.domain.access import REUSE_OF_ID, Permit, Rights
 from tocsin.domain.agenda import Decision, ScheduleState
 from tocsin.domain.behavior import StoredBehavior, check_use
-from tocsin.domain.errors import AlreadyExists, Invalid, TocsinError
+from tocsin.domain.errors import AlreadyExists, Invalid, StaleEtag, TocsinError
 from tocsin.domain.schedule import Definition, Schedule, changed_fields, check_definition
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.pacing import in_turn
 from tocsin.engine.operations.views import Change, ScheduleView, views_of
 from tocsin.store import access, behaviors, schedules
 from tocsin.store.requests import Request
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
-
-Item = TypeVar("Item")
 
 
 class Wanted(Struct, frozen=True):
@@ -85,13 +83,6 @@ async def apply(
         return await writer.save(), writer.changes
 
 
-async def in_turn(items: Iterable[Item]) -> AsyncIterator[tuple[int, Item]]:
-    """Enumerates, and lets dispatch have the event loop in between."""
-    for index, item in enumerate(items):
-        await asyncio.sleep(0)
-        yield index, item
-
-
 @contextmanager
 def at_index(index: int) -> Iterator[None]:
     try:
@@ -140,6 +131,8 @@ class _Writer:
         check_use(behavior.behavior, job.entity_id, scheduled=True)
         if live:
             self._redefine(live, wanted)
+        elif stored and may_replace and wanted.etag:
+            raise StaleEtag("etag is stale: the schedule was deleted. Omit it to create it again")
         else:
             self._create(stored, wanted, behavior)
 
@@ -173,7 +166,7 @@ class _Writer:
         definition, now, by = wanted.definition, self.now, self.guard.permit.caller.principal
         stored.schedule.check_etag(wanted.etag)
         fields = changed_fields(stored.schedule.definition, definition)
-        if "cron" in fields:
+        if "cron" in fields or "time_zone" in fields:
             editing.check_fires(definition.job.rules, now)
         if wanted.deactivated and stored.agenda.state is not ScheduleState.DEACTIVATED:
             fields.append("state")

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from tocsin.domain import limits
 from tocsin.domain.access import Permit
+from tocsin.domain.agenda import Agenda
 from tocsin.domain.execution import OPEN_STATES, Execution, Trigger
 from tocsin.domain.explaining import SECOND, Evidence, Explanation, explain, latest_due_time
 from tocsin.engine.context import Context
@@ -54,18 +55,25 @@ async def why(
     async with context.database.transaction(read_only=True) as transaction:
         stored = await Guard(transaction, permit).permitted(schedule_id, deleted_too=True)
         now = await transaction.now()
-        if time is None:
-            latest = await _due_before(transaction, schedule_id, now, Trigger.SCHEDULED)
-            time = latest_due_time(stored.agenda, stored.schedule.create_time, latest, now)
+        time = time or await _latest_due_time(transaction, stored.agenda, now)
         time = time.replace(microsecond=0)
         end = time + SECOND
         evidence = Evidence(
             await _due_before(transaction, schedule_id, end, Trigger.SCHEDULED)
             + await _due_before(transaction, schedule_id, end, Trigger.MANUAL, start=time),
+            await executions.first_ended_from(transaction, schedule_id, end),
             await schedules.last_transition(transaction, schedule_id, end),
+            stored.schedule.create_time,
             history_start=now - context.settings.retention,
         )
     return explain(stored.agenda, time, evidence, now)
+
+
+async def _latest_due_time(transaction: Transaction, agenda: Agenda, now: datetime) -> datetime:
+    latest = await _due_before(transaction, agenda.schedule_id, now, Trigger.SCHEDULED)
+    due = agenda.timetable.at_or_before(now) or now
+    transition = await schedules.last_transition(transaction, agenda.schedule_id, due)
+    return latest_due_time(agenda, latest, transition, now)
 
 
 async def _due_before(

@@ -1,0 +1,34 @@
+"""Keeps a large request from holding the event loop, which dispatch needs too."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_TURN_SECONDS = 0.003
+# Arguments of this size hold a few thousand values at most, and convert within about one turn.
+_SMALL_BYTES = 4096
+# Each further thread would take another share of the interpreter from the loop.
+_WORKER = ThreadPoolExecutor(1, "requests")
+
+
+async def in_turn(items: Iterable[Item]) -> AsyncIterator[tuple[int, Item]]:
+    """Enumerates, and lets go of the loop every few milliseconds."""
+    turn_ends = time.monotonic() + _TURN_SECONDS
+    for index, item in enumerate(items):
+        if time.monotonic() > turn_ends:
+            await asyncio.sleep(0)
+            turn_ends = time.monotonic() + _TURN_SECONDS
+        yield index, item
+
+
+async def aside(work: Callable[[], Item]) -> Item:
+    return await asyncio.get_running_loop().run_in_executor(_WORKER, work)
+
+
+async def aside_if_large(size: int, work: Callable[[], Item]) -> Item:
+    """For work that grows with a size in bytes."""
+    return await aside(work) if size > _SMALL_BYTES else work()
