@@ -13,6 +13,7 @@ from tests.files.processes import running
 from tests.files.samples import SECRET_KEY
 from tests.files.test_import_vcf import WEBHOOK, stored
 from tests.support import clean_environment, eventually, free_port
+from tocsin.cli.runner.config import read_config
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -48,6 +49,11 @@ def test_the_page_on_vcf(tocsin, write, shared_server, monkeypatch):
     follow("from-vcf.md", tocsin, monkeypatch)
     (schedule,) = tocsin("export", "--label", "source=vcf", "--json").json["schedules"]
     assert (schedule["schedule_id"], schedule["state"]) == ("urn:a", "DEACTIVATED")
+
+
+def test_the_example_of_a_commands_file(write):
+    (example,) = blocks("from-cron.md", "yaml")
+    assert read_config(write("commands.yaml", example)).commands["purge"].directory.name == "app"
 
 
 def test_five_commands_make_a_crontab_run_watched_and_outlive_a_restart(

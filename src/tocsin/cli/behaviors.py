@@ -46,7 +46,7 @@ async def register(
 ) -> None:
     """Create a behavior, or replace one as a whole.
 
-    For example: `tocsin behavior register backup --grpc 127.0.0.1:7430`. Its retry flags are the
+    For example: `tocsin behavior register backup --grpc 127.0.0.1:7500`. Its retry flags are the
     default for its schedules.
 
     Parameters

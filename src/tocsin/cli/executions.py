@@ -26,6 +26,7 @@ from tocsin.v1.execution_pb2 import (
     ExecutionState,
     GetExecutionRequest,
     ListExecutionsRequest,
+    Reason,
 )
 
 app = App(name="execution")
@@ -37,6 +38,7 @@ async def list_(
     /,
     *,
     state: Annotated[list[int] | None, choice(ExecutionState)] = None,
+    reason: Annotated[list[int] | None, choice(Reason)] = None,
     behavior: Id = None,
     entity: Id = None,
     since: Time = None,
@@ -52,6 +54,8 @@ async def list_(
         Only of this schedule, which may have been deleted.
     state
         Only in this state. May be repeated.
+    reason
+        Only those that ended for this reason. May be repeated.
     behavior
         Only of this behavior.
     entity
@@ -64,7 +68,8 @@ async def list_(
         Stop after this many.
     """
     request = ListExecutionsRequest(page_size=min(limit or PAGE_SIZE, PAGE_SIZE))
-    assign(request, schedule_id=schedule_id, states=state, behavior_id=behavior, entity_id=entity)
+    assign(request, schedule_id=schedule_id, behavior_id=behavior, entity_id=entity)
+    assign(request, states=state, reasons=reason)
     async with remote.connect() as connection:
         zone, now = await _zone(connection, schedule_id), datetime.now(UTC)
         first = parse_time(since, zone, now, Lean.PAST).first if since else None

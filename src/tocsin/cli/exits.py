@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from enum import IntEnum
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, UnusedCliTokensError
 
 from tocsin.cli.printable import printable
 from tocsin.domain.errors import StartupError, TocsinError
@@ -74,6 +74,8 @@ def _judge(error: BaseException) -> tuple[Exit, str]:
             return Exit.CANNOT_START, str(error)
         case TocsinError():
             return Exit.INVALID, str(error)
+        case UnusedCliTokensError(unused_tokens=[first, *_]):
+            return Exit.INVALID, f"did not expect {first!r}: a value with spaces needs quotes"
         case CycloptsError():
             return Exit.INVALID, " ".join(str(error).split())
         case UnicodeEncodeError():

@@ -25,13 +25,13 @@ async def print_list(
     kept: list[_Item] = []
     count = 0
     async for page in pages:
-        items = page if limit is None else page[: limit - count]
+        items = page[: limit - count] if limit else page
         count += len(items)
         if json:
             kept += items
         else:
             table.add([to_row(item) for item in items])
-        if count == limit:
+        if limit and count == limit:
             break
     if json:
         print_json(kept)

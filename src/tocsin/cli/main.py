@@ -1,6 +1,10 @@
 """The table of commands. Each is named by its import path, so `--help` loads none of them."""
 
+import os
+import re
 import sys
+from inspect import getdoc
+from io import TextIOWrapper
 from typing import NoReturn
 
 from cyclopts import App, Group, Parameter
@@ -51,6 +55,7 @@ app = App(
     name="tocsin",
     help="A scheduler service that accounts for every due time.",
     version=_version,
+    help_format="plaintext",  # Loading the Markdown renderer would double the time of `--help`.
     default_parameter=Parameter(
         negative=(), json_dict=False, json_list=False, show_default=lambda value: value or None
     ),
@@ -67,17 +72,23 @@ app["--help"].group = app["--version"].group = group
 
 
 def load(name: str) -> App:
-    command = app[name]
-    if command.default_command:
-        # The summary stood in for the docstring while the command was not loaded.
-        command.help = command.default_command.__doc__
-    return command
+    """Swaps the summaries for docstrings, with lines joined so that help can wrap them to fit."""
+    top = app[name]
+    for command in (top, *top.subapps):
+        if command.default_command:
+            prose = getdoc(command.default_command) or ""
+            command.help = re.sub(r"(?<!\n)\n(?!\n)", " ", prose.partition("\nParameters\n")[0])
+    return top
 
 
 def _run() -> int | None:
-    if sys.argv[1:] and sys.argv[1] in app:
+    # gRPC would print its own account of an error that the command reports anyway.
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.argv[1:] and sys.argv[1] in app and not sys.argv[1].startswith("-"):
         load(sys.argv[1])
-    code: int | None = app()
+    code: int | None = app(sys.argv[1:])
     return code
 
 

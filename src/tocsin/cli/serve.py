@@ -1,6 +1,7 @@
 """`tocsin serve`. Its flags are the fields of `Settings`, so the two cannot drift apart."""
 
 import inspect
+import sys
 from dataclasses import Field, fields
 from datetime import timedelta
 from pathlib import Path
@@ -21,9 +22,11 @@ def serve(**given: Any) -> None:
     """
     settings = Settings(**given)
 
-    from tocsin import app  # Slow to import, and `--help` should not wait for it.
+    # structlog loads rich whenever it can, which costs a server megabytes for nothing.
+    sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
+    import tocsin.app  # Slow to import, and `--help` should not wait for it.
 
-    app.serve(settings)
+    tocsin.app.serve(settings)
 
 
 def _flag(setting: Field[Any], meaning: str | None) -> inspect.Parameter:

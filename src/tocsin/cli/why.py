@@ -8,7 +8,6 @@ from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import Part, facts, paragraph, say
 from tocsin.cli.typed_times import Lean, Period, parse_time
-from tocsin.cli.values import Time
 from tocsin.cli.views.executions import due, run_facts, verdict
 from tocsin.cli.views.schedules import next_run, standing
 from tocsin.cli.views.times import Zone, stamp, utc, when, zone_of
@@ -30,7 +29,7 @@ _MISSED = (
 )
 
 
-async def why(schedule_id: str, /, *time: Time, remote: Remote = DEFAULT_REMOTE) -> None:
+async def why(schedule_id: str, /, *time: str, remote: Remote = DEFAULT_REMOTE) -> None:
     """Say what a schedule did at some time, or why it did nothing.
 
     For example: `tocsin why nightly yesterday 02:00`.
@@ -45,7 +44,7 @@ async def why(schedule_id: str, /, *time: Time, remote: Remote = DEFAULT_REMOTE)
         zone = zone_of(schedule) if schedule else None
         request = ExplainScheduleRequest(schedule_id=schedule_id)
         if time:
-            period = parse_time(" ".join(filter(None, time)), zone, datetime.now(UTC), Lean.PAST)
+            period = parse_time(" ".join(time), zone, datetime.now(UTC), Lean.PAST)
             request.time.FromDatetime(await _time_meant(connection, schedule_id, period))
         answer = await connection.schedules.ExplainSchedule(request)
     if remote.json:
@@ -80,9 +79,11 @@ def _show_answer(schedule_id: str, answer: ExplainScheduleResponse, zone: Zone) 
     execution, rows = answer.execution, list[tuple[str, Part]]()
     if answer.HasField("execution"):
         text, style = verdict(execution)
+        if execution.state == execution_pb2.EXECUTION_STATE_CREATED:
+            text, style = "not started", "yellow"
         say("  ", (text.upper(), f"bold {style}"))
         covers = due(execution, zone) if execution.HasField("covers_until") else ""
-        rows = [("Covers", covers), *run_facts(execution, zone)]
+        rows = [("Covers", covers), *run_facts(execution, zone, told=answer.explanation)]
     else:
         say("  ", ("NO RUN", "bold"))
         if answer.HasField("previous"):
@@ -95,13 +96,15 @@ def _show_answer(schedule_id: str, answer: ExplainScheduleResponse, zone: Zone) 
 
 
 def _show_what_next(schedule: Schedule, answer: ExplainScheduleResponse) -> None:
+    errors = [answer.explanation, *(attempt.error for attempt in answer.execution.attempts)]
+    told = any(schedule.last_error in error for error in errors)
     say()
     facts(
         [
-            ("Now", standing(schedule)),
-            ("Error", (schedule.last_error, "red")),
-            ("When", schedule.description),
-            ("Next", next_run(schedule)),
+            ("State now", standing(schedule)),
+            ("Error", ("" if told else schedule.last_error, "red")),
+            ("Timing", schedule.description),
+            ("Next run", next_run(schedule)),
         ]
     )
     missed = answer.execution.state in _MISSED and utc(answer.time) < datetime.now(UTC)

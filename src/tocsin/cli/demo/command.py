@@ -45,7 +45,7 @@ async def demo(*, stay: bool = False) -> Exit:
         finally:
             await server.stop()
     say()
-    say("The demo has stopped, and left nothing behind.")
+    say("The demo has stopped, and its folder is gone.")
     if not told.is_set():
         return Exit.INTERRUPTED
     if not stay:

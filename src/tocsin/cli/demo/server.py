@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tocsin.cli.exits import Exit, Stop
+from tocsin.cli.terminal import say
 
 _SECONDS_TO_STOP = 60
 
@@ -34,10 +35,12 @@ class DemoServer:
                 # Ctrl-C goes to the demo alone, which then stops things in order.
                 start_new_session=True,
             )
-        while not self._is_serving():
-            if self._process.returncode is not None:
-                raise self._ended(Exit.CANNOT_START)
-            await asyncio.sleep(0.05)
+        if (await self._logged("downloading", "serving"))["event"] == "downloading":
+            say(
+                "This machine has no PostgreSQL, so it is being fetched into your cache, this once."
+            )
+        serving = await self._logged("serving")
+        self.address, self.http_address = serving["listen"], serving["http_listen"]
 
     async def stop(self) -> None:
         if self._process is None or self._process.returncode is not None:
@@ -56,14 +59,15 @@ class DemoServer:
             await self._process.wait()
         raise self._ended(Exit.FAILED)
 
-    def _is_serving(self) -> bool:
-        for line in self._lines():
-            with suppress(ValueError):
-                match json.loads(line):
-                    case {"event": "serving", "listen": address, "http_listen": http_address}:
-                        self.address, self.http_address = address, http_address
-                        return True
-        return False
+    async def _logged(self, *events: str) -> dict[str, str]:
+        """The first log line of one of these events, once there is one."""
+        while self._process and self._process.returncode is None:
+            for line in self._lines():
+                with suppress(ValueError):
+                    if isinstance(entry := json.loads(line), dict) and entry.get("event") in events:
+                        return entry
+            await asyncio.sleep(0.05)
+        raise self._ended(Exit.CANNOT_START)
 
     def _ended(self, code: Exit) -> Stop:
         last = (self._lines() or ["it gave no reason"])[-1].removeprefix("tocsin: ")

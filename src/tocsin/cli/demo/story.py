@@ -1,6 +1,7 @@
 """The demo's three acts. Each goes on only once the server's own events bear it out."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime, timedelta
 
@@ -24,17 +25,19 @@ from tocsin.v1.retry_pb2 import BACKOFF_EXPONENTIAL, RetryPolicy
 from tocsin.v1.schedule_pb2 import CreateScheduleRequest, ExplainScheduleRequest, Schedule
 
 _SECOND = timedelta(seconds=1)
-_OUTAGE_SECONDS = 8
+_OUTAGE_SECONDS = 7
 _PATIENCE_SECONDS = 60
 
 
 def make_executor(server: str) -> Executor:
     executor = Executor(server=server)
+    # The events tell of each failure already.
+    logging.getLogger("tocsin.executor").setLevel(logging.ERROR)
 
     @executor.behavior("rotate-password")
     async def rotate_password(run: Run) -> None:
         if run.attempt < 3:
-            raise Failure("the vault is not answering")
+            raise Failure("vault is down")
 
     async def pretend(run: Run) -> None:
         await asyncio.sleep(0.2)
@@ -71,11 +74,11 @@ class Story:
     async def _retries(self) -> None:
         self._begin(
             "2. A job fails, backs off and heals",
-            "rotate-password finds its vault down. It is retried after 2 seconds, then after 4.",
+            "rotate-password finds its vault down. It is retried after 2 s, then after 4 s.",
         )
         backoff = build(RetryPolicy, backoff=BACKOFF_EXPONENTIAL, retry_delay=2 * _SECOND)
         schedule = build(
-            Schedule, every=60 * _SECOND, start_time=_from_now(2), retry_policy=backoff
+            Schedule, every=30 * _SECOND, start_time=_from_now(2), retry_policy=backoff
         )
         await self._create("rotate-password", schedule)
         await self._until(

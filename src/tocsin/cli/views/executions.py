@@ -8,7 +8,7 @@ from google.protobuf.struct_pb2 import Struct
 from tocsin.cli.enums import word
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
-from tocsin.cli.views.times import Zone, roughly, stamp, utc, when
+from tocsin.cli.views.times import Zone, between, roughly, stamp, utc, when
 from tocsin.client.values import from_struct
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
@@ -42,7 +42,7 @@ def owner(execution: Execution | Event) -> str:
 
 def due(execution: Execution, zone: Zone) -> str:
     if execution.HasField("covers_until"):
-        return f"{stamp(execution.due_time, zone)} to {stamp(execution.covers_until, zone)}"
+        return between(execution.due_time, execution.covers_until, zone)
     return when(execution.due_time, zone)
 
 
@@ -60,7 +60,7 @@ def execution_row(execution: Execution, zone: Zone, *, named: bool) -> Row:
     remarks = [
         "manual" if execution.trigger == TRIGGER_MANUAL and execution.schedule_id else "",
         f"{len(execution.attempts)} attempts" if len(execution.attempts) > 1 else "",
-        covering(execution, zone),
+        _covering(execution, zone),
         execution.detail,
     ]
     return Row([*cells, (execution.execution_id, "dim")], "; ".join(filter(None, remarks)), "")
@@ -77,13 +77,19 @@ def outcome_row(execution: Execution, zone: Zone) -> Row:
 
 def show_execution(execution: Execution, zone: Zone = None) -> None:
     say((owner(execution), "bold"), "  ", verdict(execution))
-    facts([("Why", execution.detail), ("Due", due(execution, zone)), *run_facts(execution, zone)])
+    story = run_facts(execution, zone, told=execution.detail)
+    facts([("Why", execution.detail), ("Due", due(execution, zone)), *story])
 
 
-def run_facts(execution: Execution, zone: Zone) -> list[tuple[str, Part]]:
+def run_facts(execution: Execution, zone: Zone, told: str) -> list[tuple[str, Part]]:
+    """An error that is in what was `told` already, or that the attempt before had, is left out."""
+    attempts: list[tuple[str, Part]] = []
+    for attempt in execution.attempts:
+        attempts.append((f"Attempt {attempt.number}", _attempt(attempt, zone, told)))
+        told = attempt.error
     planned = execution.HasField("next_attempt_time") and execution.attempts
     return [
-        *((f"Attempt {attempt.number}", _attempt(attempt, zone)) for attempt in execution.attempts),
+        *attempts,
         ("Next attempt", when(execution.next_attempt_time, zone) if planned else ""),
         ("Result", inline(execution.result)),
         ("Behavior", execution.behavior_id),
@@ -109,17 +115,18 @@ def show_event(event: Event, time_format: str = "%H:%M:%S") -> None:
     )
 
 
-def covering(execution: Execution, zone: Zone) -> str:
+def _covering(execution: Execution, zone: Zone) -> str:
     if not execution.HasField("covers_until"):
         return ""
     return f"with every due time up to {stamp(execution.covers_until, zone)}"
 
 
-def _attempt(attempt: Attempt, zone: Zone) -> Part:
+def _attempt(attempt: Attempt, zone: Zone, told: str) -> Part:
     started = stamp(attempt.start_time, zone)
     if not attempt.HasField("end_time"):
         return f"{started}, still running"
     length = roughly(utc(attempt.end_time) - utc(attempt.start_time))
     if attempt.error:
-        return f"{started}, failed after {length}:\n{attempt.error}"
+        cause = ", as above" if attempt.error in told else f":\n{attempt.error}"
+        return f"{started}, failed after {length}{cause}"
     return f"{started}, took {length}"

@@ -1,6 +1,5 @@
 """A retry policy in words."""
 
-from tocsin.cli.views.words import counted
 from tocsin.domain.spans import format_span
 from tocsin.v1 import retry_pb2
 from tocsin.v1.retry_pb2 import RetryPolicy
@@ -17,10 +16,10 @@ def describe_retries(policy: RetryPolicy) -> str:
     match policy.backoff:
         case retry_pb2.BACKOFF_EXPONENTIAL:
             longest = format_span(policy.max_retry_delay.ToTimedelta())
-            pace = f"after {format_span(delay)}, times {policy.factor:g} each, up to {longest}"
+            pace = f"{format_span(delay)} apart, growing ×{policy.factor:g} to at most {longest}"
         case retry_pb2.BACKOFF_QUADRATIC:
             pace = f"with quadratic backoff (factor {policy.factor:g})"
         case _:
             pace = f"{format_span(delay)} apart" if delay else "at once"
-    retries = f"up to {counted(policy.max_retries, 'retry', 'retries')}, {pace}"
+    retries = f"up to {policy.max_retries:,}, {pace}"
     return (retries if policy.max_retries else "none") + _AFTERWARDS.get(policy.after_retries, "")

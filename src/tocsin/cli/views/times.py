@@ -26,6 +26,13 @@ def stamp(moment: Moment, zone: Zone = None) -> str:
     return f"{utc(moment).astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
 
 
+def between(first: Moment, last: Moment, zone: Zone = None) -> str:
+    """`2026-03-01 02:00:00 to 05:00:00 CET`, saying once what both ends share."""
+    start, end = stamp(first, zone).split(), stamp(last, zone).split()
+    same_day, same_zone = start[0] == end[0], start[-1] == end[-1]
+    return " ".join([*(start[:-1] if same_zone else start), "to", *(end[1:] if same_day else end)])
+
+
 def dated(moment: Moment, zone: Zone = None) -> str:
     """`Sun 2026-03-01 02:00:00 CET`"""
     return f"{utc(moment).astimezone(zone):%a} {stamp(moment, zone)}"

@@ -5,8 +5,8 @@ import shlex
 from tocsin.cli.terminal import say, screen_width, width_of
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else noun + 's'}"
 
 
 def hint(purpose: str, *arguments: str) -> None:

@@ -69,7 +69,7 @@ class Service(ExecutorServiceServicer):
             await self._idle(closing_calls, _CLEAN_UP_SECONDS)
             self._runner.close()
             await self._detached.close()
-            await closing_calls
+            await asyncio.gather(closing_calls, server.stop(0))
 
     async def _idle(self, closing_calls: asyncio.Task[None], seconds: float) -> None:
         with suppress(TimeoutError):
