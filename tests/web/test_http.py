@@ -1,5 +1,6 @@
 """What the HTTP server lets in, whatever the browser."""
 
+import json
 import socket
 
 import pytest
@@ -79,6 +80,19 @@ def test_a_form_that_is_sent_twice_acts_once(site):
     assert len({site.submit("/schedules/new", form).getheader("Location") for _ in "12"}) == 1
     form = {"id": site.create("").schedule_id, "request_id": "r"}
     assert len({site.submit("/schedule/trigger", form).getheader("Location") for _ in "12"}) == 1
+
+
+def test_a_large_form_is_read_only_for_someone_with_a_token(locked_site):
+    arguments = json.dumps({"text": "<" * 250_000})
+    form = {"schedule_id": "large", "every": "1d", "timing": "every", "behavior_id": "job"}
+    bearer = f"Bearer {ADMIN_TOKEN}"
+    locked_site.submit("/schedules/new", {**form, "arguments": arguments}, Authorization=bearer)
+    assert len(locked_site.get("large").arguments["text"]) == 250_000
+
+    with locked_site.connect() as connection:
+        promise = {"Content-Length": "9999999", "Sec-Fetch-Site": "same-origin"}
+        connection.request("POST", "/sign-in", headers=promise)
+        assert connection.getresponse().status == 401
 
 
 def test_metrics_need_a_token_once_authentication_is_on(site, locked_site):

@@ -1,7 +1,7 @@
 """Times as a viewer reads them."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -9,6 +9,8 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from tocsin.domain.zones import load_zone
 from tocsin.web.wording import roughly
 
+_MOMENT = timedelta(seconds=1)
+_MINUTE = timedelta(minutes=1)
 _NEAR_DAYS = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}
 
 
@@ -40,8 +42,13 @@ class Clock:
     def exact(self, time: Timestamp | datetime) -> str:
         return f"{self.local(time):%Y-%m-%d %H:%M:%S %Z}"
 
-    def relative(self, time: Timestamp) -> str:
-        ahead = time.ToDatetime(UTC) - self.now
-        if abs(ahead.total_seconds()) < 1:
+    def has_passed(self, time: Timestamp) -> bool:
+        return time.ToDatetime(UTC) <= self.now - _MOMENT
+
+    def relative(self, time: Timestamp, past: str = "ago") -> str:
+        distance = abs(time.ToDatetime(UTC) - self.now)
+        if distance < _MOMENT:
             return "now"
-        return f"in {roughly(ahead)}" if ahead.days >= 0 else f"{roughly(-ahead)} ago"
+        if distance > 2 * _MINUTE:
+            distance = round(distance / _MINUTE) * _MINUTE
+        return f"{roughly(distance)} {past}" if self.has_passed(time) else f"in {roughly(distance)}"

@@ -14,7 +14,7 @@ from aiohttp.http import HttpProcessingError
 from tocsin.domain.errors import Invalid, TocsinError, Unauthenticated
 from tocsin.web import guards, session
 from tocsin.web.pages import actions, editor, executions, live, overview, schedules, sign_in
-from tocsin.web.visit import Visit, http_status
+from tocsin.web.visit import SMALL_FORM, Visit, http_status
 
 if TYPE_CHECKING:
     from tocsin.api.gateway import Gateway
@@ -46,8 +46,6 @@ _PAGES: tuple[tuple[str, str, Page], ...] = (
     ("POST", "/sign-out", sign_in.sign_out),
 )
 
-# Arguments at their limit, once indented and percent-encoded.
-_LARGEST_FORM = 16 * 2**20
 # The Cookie header also carries the cookies of every other port of the host.
 _LARGEST_HEADER = 32 * 2**10
 
@@ -83,7 +81,7 @@ async def serve_http(
 
 
 def _application(gateway: "Gateway") -> web.Application:
-    app = web.Application(middlewares=[guards.same_origin_writes], client_max_size=_LARGEST_FORM)
+    app = web.Application(middlewares=[guards.same_origin_writes], client_max_size=SMALL_FORM)
     if not gateway.authenticates:
         app.middlewares.insert(0, guards.loopback_hosts)
     app.on_response_prepare.append(guards.add_headers)

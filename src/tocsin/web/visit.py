@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 
 Reply = TypeVar("Reply", bound=Message)
 
+SMALL_FORM = 64 * 2**10
+# Arguments at their limit, once indented and percent-encoded.
+_LARGEST_FORM = 16 * 2**20
+
 _STATUSES = {
     errors.Invalid: 400,
     errors.Unauthenticated: 401,
@@ -45,6 +49,7 @@ class Visit:
     def __init__(self, gateway: "Gateway", request: web.Request) -> None:
         self.gateway = gateway
         self.request = request
+        self._form: Mapping[str, str] | None = None
         self._status: GetStatusResponse | None = None
 
     @cached_property
@@ -73,8 +78,15 @@ class Visit:
         return self.request.query.get(name, "").strip()
 
     async def unproved_form(self) -> Mapping[str, str]:
-        fields = await self.request.post()
-        return {name: value for name, value in fields.items() if isinstance(value, str)}
+        if self._form is None:
+            request = self.request
+            if (request.content_length or 0) > SMALL_FORM:
+                # Only a caller with a token may have the server hold that much.
+                await self.gateway.call(GetStatusRequest(), GetStatusResponse, self.token)
+                request = request.clone(client_max_size=_LARGEST_FORM)
+            fields = await request.post()
+            self._form = {name: text for name, text in fields.items() if isinstance(text, str)}
+        return self._form
 
     async def form(self) -> Mapping[str, str]:
         form = await self.unproved_form()

@@ -65,14 +65,16 @@ async def preview(visit: Visit) -> web.Response:
         behavior = await find_behavior(visit, schedule.behavior_id)
         if behavior and not schedule.HasField("retry_policy"):
             schedule.retry_policy.CopyFrom(behavior.retry_policy)
+        # A preview starts an interval afresh, but an edit that leaves the timing keeps its phase.
+        keeps_times = stored.HasField("future") and _MOVE_TIMES.isdisjoint(mask.paths)
+        if keeps_times:
+            schedule.start_time.CopyFrom(stored.future.due_time)
         plain = await _preview(visit, schedule, count=_PREVIEWED)
         failing = await _preview(
             visit, schedule, count=_SUPPOSED_FAILURES, failing_attempts=_SUPPOSED_FAILURES
         )
     except Invalid as error:
         return visit.html("preview.html", schedule=None, error=error)
-    # A preview starts an interval afresh, while an edit that leaves the timing keeps its phase.
-    keeps_times = stored.upcoming_times and _MOVE_TIMES.isdisjoint(mask.paths)
     times = stored.upcoming_times if keeps_times else plain.times
     return visit.html("preview.html", schedule=schedule, times=times, failing=failing)
 

@@ -52,7 +52,7 @@ async def show(visit: Visit) -> web.Response:
         schedule_pb2.ListSchedulesResponse,
     )
     upcoming = await visit.call(
-        schedule_pb2.ListSchedulesRequest(soonest_first=True, page_size=_ROWS),
+        schedule_pb2.ListSchedulesRequest(soonest_first=True, page_size=5),
         schedule_pb2.ListSchedulesResponse,
     )
     forecast = None

@@ -1,6 +1,8 @@
 // A worker that holds the one event stream of all tabs, and resumes it by cursor.
 
 const RETRY_PAUSE = 2000;
+// Even an idle stream repeats its cursor, so silence means a connection that was lost unnoticed.
+const LONGEST_SILENCE = 45_000;
 
 const tabs = new Set(self.postMessage ? [self] : []);
 let cursor = "";
@@ -14,14 +16,21 @@ function tell(message) {
 // An EventSource gives up for good on an error status, such as a proxy's 502, so this retries.
 function connect() {
   const source = new EventSource(`/events?${new URLSearchParams({ cursor })}`);
-  source.onmessage = ({ data, lastEventId }) => {
-    cursor = lastEventId;
-    tell(JSON.parse(data));
-  };
-  source.onerror = () => {
+  let silence = setTimeout(reconnect, LONGEST_SILENCE);
+
+  function reconnect() {
+    clearTimeout(silence);
     source.close();
     tell({ offline: true });
     setTimeout(connect, RETRY_PAUSE);
+  }
+
+  source.onerror = reconnect;
+  source.onmessage = ({ data, lastEventId }) => {
+    clearTimeout(silence);
+    silence = setTimeout(reconnect, LONGEST_SILENCE);
+    cursor = lastEventId;
+    tell(JSON.parse(data));
   };
 }
 
