@@ -1,0 +1,57 @@
+"""A server that cannot start says why in one line, and many may start at once."""
+
+import socket
+
+import pytest
+
+from tests.faults.driving import create
+from tests.support import free_port, sql
+
+
+def last_words(server):
+    assert server.wait() != 0
+    (line,) = server.output
+    return line
+
+
+def test_replicas_start_at_once_on_an_empty_database(database_url, start_server, executor):
+    replicas = [start_server(database_url=database_url, wait=False) for _ in range(3)]
+    for number, replica in enumerate(replicas):
+        create(replica.wait_until_serving(), f"job-{number}", executor)
+    calls = executor.wait_for_calls(3)
+    assert sorted(call.request.schedule_id for call in calls) == ["job-0", "job-1", "job-2"]
+
+
+def test_a_newer_schema_is_refused_by_name(database_url, start_server):
+    sql(database_url, "CREATE TABLE schema_migrations AS SELECT '9999_teleportation' AS name")
+    line = last_words(start_server(database_url=database_url, wait=False))
+    assert "newer" in line
+    assert "9999_teleportation" in line
+
+
+def test_a_port_in_use_is_named(start_server):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        line = last_words(start_server(listen=address, wait=False))
+    assert address in line
+    assert "in use" in line
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("postgresql://me:hunter2@127.0.0.1:{closed}/db", "cannot reach the database at 127.0.0.1"),
+        ("postgresql://tocsin:hunter2@127.0.0.1:{open}/absent", '"absent" does not exist'),
+        ("mysql://me:hunter2@127.0.0.1:{closed}/db", "--database-url is not like"),
+        # Read as a URL, this password is a port and the start of a path.
+        ("postgresql://localhost:{closed}/hunter2@127.0.0.1/db", "percent-encode"),
+    ],
+    ids=["refused", "no such database", "scheme", "slash in the password"],
+)
+def test_a_database_that_cannot_be_used_is_named_without_its_password(
+    postgres, start_server, url, cause
+):
+    url = url.format(closed=free_port(), open=postgres.port)
+    line = last_words(start_server(database_url=url, wait=False))
+    assert cause in line
+    assert "hunter2" not in line
