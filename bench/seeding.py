@@ -76,7 +76,8 @@ def _create_rare(tocsin: Tocsin) -> None:
 
 async def _clone_template(url: str, count: int, runs: int, hours_ago: int) -> None:
     """Each copy is the template moved into the past, the copies spread over 12 hours."""
-    connection = await asyncpg.connect(url, server_settings={"maintenance_work_mem": "512MB"})
+    settings = {"maintenance_work_mem": "512MB", "jit": "off"}
+    connection = await asyncpg.connect(url, server_settings=settings)
 
     async def copy(table: str, days_ago: int, **columns: str) -> None:
         shift = f"interval '{24 * days_ago + hours_ago} h' + interval '12 h' * (1 - n::float / $1)"
@@ -88,10 +89,17 @@ async def _clone_template(url: str, count: int, runs: int, hours_ago: int) -> No
                 f"CREATE TEMPORARY TABLE template_{table} AS SELECT * FROM {table}"
                 f" WHERE schedule_id = '{_TEMPLATE}'"
             )
+        # Its one run came a moment before the edit that set its phase.
+        await connection.execute(
+            "UPDATE template_ended_executions SET due_time = phase, planned_time = phase,"
+            " end_time = phase + (end_time - due_time)"
+            " FROM (SELECT future_due_time - interval '24 h' AS phase FROM template_agendas) AS a"
+        )
         async with _without_indexes(connection):
             await copy(
                 "agendas",
                 0,
+                anchor=f"anchor - shift - interval '{24 * runs} h'",
                 future_id=_execution_id("future_due_time"),
                 last_execution_id=_execution_id("(SELECT due_time FROM template_ended_executions)"),
             )
@@ -119,9 +127,10 @@ async def _copy(
     }
     columns |= {"schedule_id": "'idle-' || lpad(n::text, 8, '0')", **given}
     await connection.execute(
-        f"INSERT INTO {table} ({', '.join(columns)}) SELECT {', '.join(columns.values())}"
-        f" FROM template_{table},"
-        f" (SELECT n, {shift} AS shift FROM generate_series(0, $1::int - 1) AS n) AS copies",
+        "WITH copies AS MATERIALIZED"
+        f" (SELECT n, {shift} AS shift FROM generate_series(0, $1::int - 1) AS n)"
+        f" INSERT INTO {table} ({', '.join(columns)}) SELECT {', '.join(columns.values())}"
+        f" FROM template_{table}, copies",
         count,
     )
 

@@ -104,7 +104,7 @@ def _items(response: Message) -> int:
     for plural in ("schedules", "executions"):
         if hasattr(response, plural):
             return len(getattr(response, plural))
-    return 1
+    return response.HasField("schedule" if hasattr(response, "schedule") else "execution")
 
 
 def _milliseconds(read: Read) -> float:
