@@ -43,7 +43,7 @@ def test_hold_forecast_skip_and_release(tocsin, create, executor, name):
 
     suggested = shlex.split(tocsin("why", "unwanted").out.partition("To run it now: tocsin")[2])
     skipped = tocsin("why", "unwanted", "--json").json["execution"]
-    assert tocsin(*suggested, "--json").json["due_time"] == skipped["due_time"]
+    assert tocsin(*suggested, "--wait", "--json").json["due_time"] == skipped["due_time"]
 
 
 def test_a_forecast_says_how_to_stop_a_retry(tocsin, create, executor, name):

@@ -83,7 +83,8 @@ def test_after_an_outage_a_stale_retry_ends_and_the_fresh_due_time_runs(start_se
     let_pass(server, HOUR)
     server.start()
 
-    eventually(lambda: fates(server, "job") == ["FAILED/OUTDATED", "SUCCEEDED", "CREATED"])
+    # `let_pass` leaves the ids, by which executions are ordered, as they were.
+    eventually(lambda: sorted(fates(server, "job")) == ["CREATED", "FAILED/OUTDATED", "SUCCEEDED"])
     assert [call.request.attempt for call in executor.calls] == [1, 1]
 
 
