@@ -3,6 +3,7 @@
 import os
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -141,6 +142,7 @@ def lowest_execution_id(due_time: datetime, milliseconds_later: int = 0) -> str:
     return f"{_stamp(due_time, milliseconds_later)}-0000-0000-000000000000"
 
 
+@lru_cache(maxsize=256)
 def _stamp(time: datetime, milliseconds_later: int = 0) -> str:
     digits = f"{max(0, (time - FIRST_TIME) // _MILLISECOND + milliseconds_later):012x}"
     return f"{digits[:8]}-{digits[8:]}"

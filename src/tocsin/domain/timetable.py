@@ -6,6 +6,7 @@ No step costs more for a time that is far away, so a year's outage is no more wo
 import hashlib
 from bisect import bisect_right
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.limits import FIRST_TIME, LAST_TIME
@@ -83,7 +84,7 @@ class Timetable:
     def _next(self, moment: datetime) -> datetime | None:
         rules = self._rules
         if rules.cron is not None:
-            return parse_cron(rules.cron).after(moment, load_zone(rules.time_zone))
+            return _cron_after(rules.cron, rules.time_zone, moment)
         if rules.every is not None:
             return moment + rules.every - (moment - self._anchor) % rules.every
         return rules.at if rules.at and rules.at > moment else None
@@ -91,7 +92,7 @@ class Timetable:
     def _latest(self, moment: datetime) -> datetime | None:
         rules = self._rules
         if rules.cron is not None:
-            return parse_cron(rules.cron).at_or_before(moment, load_zone(rules.time_zone))
+            return _cron_at_or_before(rules.cron, rules.time_zone, moment)
         if rules.every is not None:
             return moment - (moment - self._anchor) % rules.every
         return rules.at if rules.at and rules.at <= moment else None
@@ -115,3 +116,14 @@ class Timetable:
     def _midnight(self, day: int) -> datetime:
         midnight = datetime.fromordinal(min(day, LAST_TIME.toordinal() + 1))
         return midnight.replace(tzinfo=load_zone(self._rules.time_zone)).astimezone(UTC)
+
+
+# The schedules of a burst mostly ask the same question.
+@lru_cache(maxsize=4096)
+def _cron_after(cron: str, zone: str, moment: datetime) -> datetime | None:
+    return parse_cron(cron).after(moment, load_zone(zone))
+
+
+@lru_cache(maxsize=4096)
+def _cron_at_or_before(cron: str, zone: str, moment: datetime) -> datetime | None:
+    return parse_cron(cron).at_or_before(moment, load_zone(zone))

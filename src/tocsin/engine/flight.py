@@ -1,6 +1,6 @@
 """The attempts that this replica has committed and whose outcome is not yet written."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -80,8 +80,8 @@ class Flight:
             for call in departure.calls:
                 call.end(None)
 
-    def renewed(self, attempts: Iterable[AttemptKey], lease_end: datetime) -> None:
-        for attempt in attempts:
+    def renewed(self, lease_ends: Mapping[AttemptKey, datetime]) -> None:
+        for attempt, lease_end in lease_ends.items():
             if call := self._calls.get(attempt):
                 call.lease_end = lease_end
 

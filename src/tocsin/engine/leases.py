@@ -32,11 +32,10 @@ class LeaseKeeper:
     async def _renew(self) -> None:
         leased = iter(self._flight.leased())
         while batch := set(islice(leased, _RENEWAL_BATCH)):
-            lease_end = self._database.clock.now() + self._lease
             async with self._database.transaction(for_loop=True) as transaction:
                 running = await leases.renew(transaction, batch, self._lease)
-            self._flight.renewed(running, lease_end)
-            for attempt in batch - running:
+            self._flight.renewed(running)
+            for attempt in batch - running.keys():
                 self._flight.interrupt(attempt)
         seconds = self._lease.total_seconds() / 4
         # Without hints, a renewal is also how a cancellation on another replica is learned.

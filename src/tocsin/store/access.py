@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from tocsin.domain.access import SCHEDULE_LEVELS, AccessLevel, Grant, Token
-from tocsin.store.transaction import Filter, Transaction
+from tocsin.store.transaction import Columns, Filter, Transaction
 
 _TOKEN = "token_id, principal, create_time, expire_time"
 _GRANTS = """(
@@ -90,12 +90,12 @@ async def readable_by(
 
 async def put_grants(transaction: Transaction, grants: list[Grant]) -> None:
     await transaction.write(
-        """INSERT INTO schedule_grants SELECT * FROM unnest($1::text[], $2::text[], $3::text[])
+        f"""{Columns(principal="text", schedule_id="text", level="text").insert("schedule_grants")}
         ON CONFLICT (principal, schedule_id) DO UPDATE SET level = excluded.level""",
         [(g.principal, g.resource_id, g.level) for g in grants if not g.on_behavior],
     )
     await transaction.write(
-        """INSERT INTO behavior_grants SELECT * FROM unnest($1::text[], $2::text[])
+        f"""{Columns(principal="text", behavior_id="text").insert("behavior_grants")}
         ON CONFLICT DO NOTHING""",
         [(g.principal, g.resource_id) for g in grants if g.on_behavior],
     )

@@ -11,7 +11,7 @@ from tocsin.domain.agenda import Agenda, WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.store import rows
 from tocsin.store.rows import AGENDA, OPEN, Row
-from tocsin.store.transaction import Transaction
+from tocsin.store.transaction import Columns, Transaction
 
 log = structlog.get_logger()
 
@@ -119,10 +119,10 @@ async def set_aside(transaction: Transaction, faults: dict[str, Exception]) -> N
     for schedule_id, cause in causes.items():
         log.error("unreadable schedule", schedule_id=schedule_id, cause=cause)
     await transaction.write(
-        """UPDATE agendas SET wake_time = clock_timestamp() + '30 seconds', last_error = cause,
+        f"""UPDATE agendas SET wake_time = clock_timestamp() + '30 seconds', last_error = cause,
             state = CASE state WHEN 'ACTIVE' THEN 'RETRY' ELSE state END,
             wait_cause = NULL, wait_since = NULL, wait_behavior_id = NULL
-        FROM unnest($1::text[], $2::text[]) AS fault(id, cause) WHERE schedule_id = fault.id""",
+        FROM {Columns(id="text", cause="text").given} WHERE schedule_id = given.id""",
         list(causes.items()),
     )
 

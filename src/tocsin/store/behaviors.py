@@ -10,7 +10,7 @@ import structlog
 from tocsin.domain.behavior import Behavior, StoredBehavior
 from tocsin.domain.gate import RecentStarts
 from tocsin.store import rows
-from tocsin.store.transaction import Filter, Transaction
+from tocsin.store.transaction import Columns, Filter, Transaction
 
 log = structlog.get_logger()
 
@@ -101,9 +101,7 @@ async def lock_usage(
 
 async def put_recent_starts(transaction: Transaction, starts: dict[str, RecentStarts]) -> None:
     await transaction.write(
-        """UPDATE behaviors SET recent_starts = given.starts::json
-        FROM unnest($1::text[], $2::text[]) AS given(behavior_id, starts)
-        WHERE behaviors.behavior_id = given.behavior_id""",
+        Columns(behavior_id="text", recent_starts="json").update("behaviors"),
         [(behavior_id, rows.to_json(recent)) for behavior_id, recent in starts.items()],
     )
 

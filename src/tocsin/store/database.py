@@ -44,6 +44,12 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "server_settings": {"application_name": "tocsin"},
 }
 
+# A loop's work follows its batch, and must not follow the size of a table. The statistics that
+# say otherwise are often stale, since a burst fills and empties tables within a second.
+_BY_INDEX = "; ".join(
+    f"SET LOCAL enable_{way} = off" for way in ("seqscan", "hashjoin", "mergejoin")
+)
+
 
 def cause_of(error: BaseException) -> str:
     return " ".join(str(error).split()) or "no answer in time"
@@ -111,7 +117,7 @@ class Database:
                     try:
                         if pool is not self._pool:
                             raise ConnectionError("it was lost while connecting")
-                        await self._begin(transaction, mode)
+                        await self._begin(transaction, mode, _BY_INDEX if for_loop else "")
                         yield transaction
                         await (
                             connection.execute("ROLLBACK") if dry_run else self._commit(transaction)
@@ -130,10 +136,11 @@ class Database:
             for callback in transaction.after_commit:
                 callback()
 
-    async def _begin(self, transaction: Transaction, mode: str) -> None:
+    async def _begin(self, transaction: Transaction, mode: str, settings: str) -> None:
         try:
             await transaction.execute(
-                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}", timeout=CONNECT_SECONDS
+                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}; {settings}",
+                timeout=CONNECT_SECONDS,
             )
         except TimeoutError:
             self.suspect = True

@@ -11,22 +11,18 @@ from tocsin.store.transaction import Columns, Transaction
 
 _TRANSITION = Columns(schedule_id="text", time="timestamptz", state="text", principal="text")
 
-_UPDATE_AGENDAS = f"""UPDATE agendas SET {AGENDA.assign("given")} FROM {AGENDA.unnest}
-    WHERE agendas.schedule_id = given.schedule_id"""
-
-# Leases are renewed without the agenda's lock, so the one that was read may be out of date.
-_UPSERT_OPEN = f"""{OPEN.insert("open_executions")} ON CONFLICT (execution_id) DO UPDATE SET
-    {OPEN.assign("excluded")}""".replace(
-    "lease_end = excluded.lease_end",
-    "lease_end = CASE WHEN open_executions.attempt = excluded.attempt "
-    "THEN open_executions.lease_end ELSE excluded.lease_end END",
+_UPDATE_OPEN = OPEN.update(
+    "open_executions",
+    # Leases are renewed without the agenda's lock, so the one that was read may be out of date.
+    lease_end="""CASE WHEN stored.attempt = given.attempt
+        THEN stored.lease_end ELSE given.lease_end END""",
 )
 
 
 async def save_decisions(
     transaction: Transaction, decisions: Sequence[Decision], now: datetime, by: str
 ) -> None:
-    agendas, opened, closed, transitions = [], [], [], []
+    agendas, opened, changed, closed, transitions = [], [], [], [], []
     changes: list[Execution] = []
     hint = transaction.hint
     for decision in decisions:
@@ -36,20 +32,23 @@ async def save_decisions(
         agendas.append(rows.agenda_row(after))
         changes += decision.changes
         hint.wake_by(now if after.wait_cause and not before.wait_cause else after.wake_time)
-        if before.open:
-            were_open = {execution.execution_id: execution for execution in before.open}
-            opened += [e for e in after.open if were_open.pop(e.execution_id, None) != e]
+        were_open = {execution.execution_id: execution for execution in before.open}
+        for execution in after.open:
+            if (was := were_open.pop(execution.execution_id, None)) is None:
+                opened.append(rows.open_row(execution))
+            elif was != execution:
+                changed.append(rows.open_row(execution))
+        if were_open:
             closed += list(were_open)
             hint.interrupted += decision.interrupted
-        else:
-            opened += after.open
         if before.state is not after.state and STOPPED_STATES & {before.state, after.state}:
             transitions.append((after.schedule_id, now, after.state, by))
-    await transaction.write(_UPDATE_AGENDAS, agendas)
-    await transaction.write(_UPSERT_OPEN, list(map(rows.open_row, opened)))
+    await transaction.write(AGENDA.update("agendas"), agendas)
+    await transaction.write(OPEN.insert("open_executions"), opened)
+    await transaction.write(_UPDATE_OPEN, changed)
     if closed:
         await transaction.execute(
-            "DELETE FROM open_executions WHERE execution_id = ANY($1)", closed
+            "DELETE FROM open_executions WHERE execution_id = ANY($1::text[]::uuid[])", closed
         )
     ended = [rows.ended_row(e) for e in changes if e.state not in OPEN_STATES]
     await transaction.write(ENDED.insert("ended_executions"), ended)

@@ -9,12 +9,11 @@ import msgspec
 
 from tocsin.domain.execution import OPEN_STATES, Event, Execution, event_of
 from tocsin.store import rows
-from tocsin.store.transaction import Columns, Transaction
+from tocsin.store.transaction import Transaction
 
 # Few enough that a batch of the largest events fits in one message to a watcher.
 _EVENTS_PER_BATCH = 500
 
-_BATCH = Columns(time="timestamptz", events="text")
 _decode = msgspec.json.Decoder(list[Event]).decode
 
 
@@ -32,11 +31,14 @@ class EventBatch:
 
 async def append(transaction: Transaction, changes: Sequence[Execution], now: datetime) -> None:
     batches = [
-        (now, rows.to_json(list(map(event_of, changes[start : start + _EVENTS_PER_BATCH]))))
+        rows.to_json(list(map(event_of, changes[start : start + _EVENTS_PER_BATCH])))
         for start in range(0, len(changes), _EVENTS_PER_BATCH)
     ]
-    await transaction.write(_BATCH.insert("event_batches"), batches)
-    transaction.hint.events |= bool(batches)
+    if batches:
+        transaction.hint.events = True
+        await transaction.execute(
+            "INSERT INTO event_batches (time, events) SELECT $1, unnest($2::text[])", now, batches
+        )
 
 
 async def extent(transaction: Transaction) -> tuple[int, int]:

@@ -13,20 +13,24 @@ _NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(exec
 
 async def renew(
     transaction: Transaction, attempts: Collection[AttemptKey], lease: timedelta
-) -> set[AttemptKey]:
-    """Returns those that are still running. One that is locked is left for the next renewal."""
+) -> dict[AttemptKey, datetime]:
+    """The latest end of each lease that is still open. A locked or fresh one is left as it is."""
     running = await transaction.fetch(
         f"""WITH free AS (
-            SELECT execution_id FROM {_NAMED} FOR UPDATE OF open_executions SKIP LOCKED
+            SELECT execution_id FROM {_NAMED}
+            AND lease_end < statement_timestamp() + $3::interval * 0.9
+            FOR UPDATE OF open_executions SKIP LOCKED
         ), renewed AS (
             UPDATE open_executions SET lease_end = clock_timestamp() + $3
             FROM free WHERE open_executions.execution_id = free.execution_id
-        ) SELECT execution_id::text, attempt FROM {_NAMED}""",
+            RETURNING free.execution_id, attempt, lease_end
+        ) SELECT execution_id::text, attempt, lease_end FROM {_NAMED}
+        UNION ALL SELECT execution_id::text, attempt, lease_end FROM renewed ORDER BY lease_end""",
         [attempt.execution_id for attempt in attempts],
         [attempt.number for attempt in attempts],
         lease,
     )
-    return {AttemptKey(*row) for row in running}
+    return {AttemptKey(execution_id, number): end for execution_id, number, end in running}
 
 
 async def heartbeat(transaction: Transaction, attempt: AttemptKey, lease: timedelta) -> bool:

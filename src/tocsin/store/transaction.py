@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from asyncpg import Record
 from asyncpg.pool import PoolConnectionProxy
 
 from tocsin.store.clock import Clock, steady
 from tocsin.store.hints import Hint
+
+_encode = msgspec.json.Encoder().encode
 
 
 class Transaction:
@@ -29,26 +32,39 @@ class Transaction:
         return now
 
     async def write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-        """Runs a statement over `Columns.unnest`, which takes each column as one array."""
+        """Runs a statement that reads the rows from `Columns.given`."""
         if rows:
-            await self.execute(sql, *zip(*rows, strict=True))
+            await self.execute(
+                sql, *(_encode(column).decode() for column in zip(*rows, strict=True))
+            )
 
 
 class Columns:
-    """The columns of a bulk write, with their types, in the order of its rows."""
+    """The columns of a bulk write, with their types, in the order of its rows.
+
+    Each travels as a JSON array. asyncpg's own arrays cost it two ABC checks an element, which
+    would be a third of all that a replica does in a burst.
+    """
 
     def __init__(self, **types: str) -> None:
         self.types = types
         self.names = ", ".join(types)
-        arrays = ", ".join(f"${n}::{kind}[]" for n, kind in enumerate(types.values(), start=1))
-        self.unnest = f"unnest({arrays}) AS given({self.names})"
+        arrays = ", ".join(f"json_array_elements_text(${n + 1})" for n in range(len(types)))
+        typed = ", ".join(f"{name}::{kind}" for name, kind in types.items())
+        self.given = f"(SELECT {typed} FROM ROWS FROM ({arrays}) AS sent({self.names})) AS given"
 
     def insert(self, table: str) -> str:
-        return f"INSERT INTO {table} ({self.names}) SELECT * FROM {self.unnest}"
+        return f"INSERT INTO {table} ({self.names}) SELECT * FROM {self.given}"
 
-    def assign(self, source: str) -> str:
+    def assign(self, source: str, **instead: str) -> str:
         """Every column but the first, which is the key."""
-        return ", ".join(f"{name} = {source}.{name}" for name in list(self.types)[1:])
+        values = {name: f"{source}.{name}" for name in list(self.types)[1:]} | instead
+        return ", ".join(f"{name} = {value}" for name, value in values.items())
+
+    def update(self, table: str, **instead: str) -> str:
+        key = next(iter(self.types))
+        return f"""UPDATE {table} AS stored SET {self.assign("given", **instead)}
+            FROM {self.given} WHERE stored.{key} = given.{key}"""
 
 
 class Filter:

@@ -55,11 +55,12 @@ class Vault:
         opened = {behavior_id: self.open(behavior_id, sealed) for behavior_id, sealed in found}
         if not rotating:
             return 0
-        await transaction.write(
+        await transaction.execute(
             """UPDATE behaviors SET sealed_secrets = given.sealed
             FROM unnest($1::text[], $2::bytea[]) AS given(behavior_id, sealed)
             WHERE behaviors.behavior_id = given.behavior_id""",
-            [(behavior_id, self.seal(secrets)) for behavior_id, secrets in opened.items()],
+            list(opened),
+            list(map(self.seal, opened.values())),
         )
         return len(opened)
 

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from tocsin.domain.cron.dates import (
@@ -54,7 +53,6 @@ def _whole_second(time: datetime) -> datetime:
     return time.astimezone(UTC).replace(microsecond=0)
 
 
-@lru_cache(maxsize=4096)
 def _seek(cron: Cron, zone: ZoneInfo, start: datetime, direction: Direction) -> datetime | None:
     """The nearest due time from `start` on, which may be `start` itself."""
     seek = _seek_real_time if cron.follows_real_time else _seek_fixed_time
