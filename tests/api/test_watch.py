@@ -90,9 +90,9 @@ def test_no_filter_shows_everything(tocsin):
 
 def test_a_cursor_that_cannot_be_honoured_fails_loudly(tocsin):
     with watching(tocsin) as (start, _):
-        database, _, position = start.cursor.partition("-")
+        database, position, time = start.cursor.split("-")
     with invalid("cursor"), watching(tocsin, cursor="yesterday"):
         pass
-    for cursor in (f"00000000-{position}", f"{database}-999999999"):
+    for cursor in (f"00000000-{position}-{time}", f"{database}-999999999-{time}"):
         with refused("OUT_OF_RANGE", "cursor"), watching(tocsin, cursor=cursor):
             pass

@@ -5,14 +5,16 @@ import re
 import subprocess
 from pathlib import Path
 
+import grpc
 import pytest
 from cryptography.fernet import Fernet
 
-from tests.support import ServerExited, clean_environment
+from tests.support import ServerExited, clean_environment, eventually
 from tocsin.store.embedded.account import account_for
 from tocsin.store.embedded.binaries import find_binaries
 from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
 from tocsin.v1.cluster_pb2 import GetStatusRequest, ReleaseDispatchRequest
+from tocsin.v1.execution_pb2 import WatchExecutionsRequest
 from tocsin.v1.schedule_pb2 import CreateScheduleRequest, DeleteScheduleRequest
 
 PAGE = (Path(__file__).parents[2] / "docs/operations.md").read_text("utf-8")
@@ -47,9 +49,16 @@ def fill(server, executor):
     server.api.schedules.CreateSchedule(CreateScheduleRequest(schedule=schedule))
 
 
+def watch(server, cursor=""):
+    return next(server.api.executions.WatchExecutions(WatchExecutionsRequest(cursor=cursor)))
+
+
 def lose(server):
+    """Returns a cursor that the backup knows nothing of."""
     server.api.schedules.DeleteSchedule(DeleteScheduleRequest(schedule_id="tick"))
+    cursor = watch(server).cursor
     assert server.stop() == 0
+    return cursor
 
 
 def assert_restored(server, executor):
@@ -66,9 +75,14 @@ def test_the_private_database(start_server, executor, follow, tmp_path):
     server = start_server(data_dir=data)
     fill(server, executor)
     follow("mkdir -m 700", **names)
-    lose(server)
+    cursor = lose(server)
     data.rename(tmp_path / "old")
-    assert_restored(start_server(**follow("cp -R", **names)), executor)
+    restored = start_server(**follow("cp -R", **names))
+    assert_restored(restored, executor)
+
+    eventually(lambda: int(watch(restored).cursor.split("-")[1]) >= int(cursor.split("-")[1]))
+    with pytest.raises(grpc.RpcError, match="the database was restored"):
+        watch(restored, cursor)
 
 
 def test_a_dump_of_the_private_database_restored_to_ones_own(

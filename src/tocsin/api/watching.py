@@ -9,12 +9,14 @@ from functools import lru_cache
 from tocsin.api.convert.executions import STATE, event_message
 from tocsin.domain.access import Caller
 from tocsin.domain.errors import CursorExpired, Invalid
+from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.timetable import TICK
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
-from tocsin.store.events import EventBatch
+from tocsin.store.events import EventBatch, Place
 from tocsin.v1.execution_pb2 import WatchExecutionsRequest, WatchExecutionsResponse
 
-_CURSOR = re.compile("([0-9a-f]{8})-([0-9]{1,18})")
+_CURSOR = re.compile("([0-9a-f]{8})-([0-9]{1,18})-([0-9a-f]{1,14})")
 _IDLE_SECONDS = 0.9
 
 
@@ -31,7 +33,7 @@ async def watch(
     )
     filtered = viewer or states or schedule_id or behavior_id or entity_id
     quiet_until = 0.0
-    async with aclosing(feed.follow(_position(request.cursor, cluster_id))) as batches:
+    async with aclosing(feed.follow(_place(request.cursor, cluster_id))) as batches:
         async for batch in batches:
             places = [
                 place
@@ -44,7 +46,7 @@ async def watch(
             if viewer and places:
                 readable = await feed.readable(batch, viewer)
                 places = [place for place in places if batch.events[place].schedule_id in readable]
-            cursor = f"{cluster_id}-{batch.position}"
+            cursor = _cursor(batch.place, cluster_id)
             if batch.events and not filtered:
                 yield _whole(batch, cursor)
             elif places:
@@ -59,15 +61,19 @@ async def watch(
 
 @lru_cache(maxsize=8)
 def _whole(batch: EventBatch, cursor: str) -> WatchExecutionsResponse:
-    events = [event_message(event, batch.time) for event in batch.events]
+    events = [event_message(event, batch.place.time) for event in batch.events]
     return WatchExecutionsResponse(events=events, cursor=cursor)
 
 
-def _position(cursor: str, cluster_id: str) -> int | None:
+def _cursor(place: Place, cluster_id: str) -> str:
+    return f"{cluster_id}-{place.position}-{(place.time - FIRST_TIME) // TICK:x}"
+
+
+def _place(cursor: str, cluster_id: str) -> Place | None:
     if not cursor:
         return None
     if not (match := _CURSOR.fullmatch(cursor)):
         raise Invalid("cursor is not one that WatchExecutions has sent")
     if match[1] != cluster_id:
         raise CursorExpired("cursor belongs to another database: watch again without it")
-    return int(match[2])
+    return Place(int(match[2]), FIRST_TIME + TICK * int(match[3], 16))

@@ -180,7 +180,8 @@ def _neighbours(
     if evidence.next_ended:
         later.append(evidence.next_ended)
     latest = _latest(evidence.executions)
-    return latest and _last_due(latest), min((due for due in later if due > time), default=None)
+    following = min((due for due in later if due > time), default=None)
+    return _last_due(latest) if latest else None, following
 
 
 def _bound_passed(agenda: Agenda, time: datetime, next_due: datetime | None) -> str:

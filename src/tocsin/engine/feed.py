@@ -10,10 +10,11 @@ from collections import deque
 from collections.abc import AsyncGenerator
 
 from tocsin.domain.errors import CursorExpired, Overloaded, Unavailable
+from tocsin.domain.limits import FIRST_TIME
 from tocsin.engine import loops, telemetry
 from tocsin.engine.context import Context
 from tocsin.store import access, events
-from tocsin.store.events import EventBatch
+from tocsin.store.events import EventBatch, Place
 from tocsin.store.hints import Hint
 
 _MOST_WATCHERS = 1000
@@ -40,7 +41,7 @@ class Feed:
         self._advanced = asyncio.Event()
         self._rewinds = 0
         self._closed = False
-        self._grants: dict[int, dict[str, set[str]]] = {}
+        self._grants: dict[Place, dict[str, set[str]]] = {}
         self._grants_expire = 0.0
         self._grants_lock = asyncio.Lock()
         self._database.subscribers.append(self._on_hint)
@@ -53,13 +54,13 @@ class Feed:
         self._closed = True
         self._advanced.set()
 
-    async def follow(self, position: int | None) -> AsyncGenerator[EventBatch, None]:
-        """Every batch after `position`, or from now. The first, and those when idle, are empty."""
+    async def follow(self, after: Place | None) -> AsyncGenerator[EventBatch, None]:
+        """Every batch after a place, or from now. The first, and those when idle, are empty."""
         if self._watchers >= _MOST_WATCHERS:
             raise Overloaded(f"this replica is at its limit of {_MOST_WATCHERS:,} open streams")
         self._watchers += 1
         try:
-            position, rewinds = await self._join(position), self._rewinds
+            place, rewinds = await self._join(after), self._rewinds
             batches: list[EventBatch] = []
             last_up = time.monotonic()
             while not self._closed:
@@ -67,10 +68,10 @@ class Feed:
                     last_up = time.monotonic()
                 elif time.monotonic() > last_up + _OUTAGE_SECONDS:
                     raise Unavailable(f"this replica has lost the database: {_RESUME}")
-                for batch in batches or [EventBatch(position, self._database.clock.now(), [])]:
-                    position = batch.position
+                for batch in batches or [EventBatch(place, [])]:
+                    place = batch.place
                     yield batch
-                batches = await self._after(position)
+                batches = await self._after(place.position)
                 if rewinds != self._rewinds:
                     raise CursorExpired(f"the database has gone back to an earlier state: {_LOST}")
             raise Unavailable(f"this replica is stopping: {_RESUME}")
@@ -84,35 +85,35 @@ class Feed:
         async with self._grants_lock:
             if time.monotonic() > self._grants_expire:
                 self._grants, self._grants_expire = {}, time.monotonic() + _GRANTS_SECONDS
-            if batch.position not in self._grants:
+            if batch.place not in self._grants:
                 async with self._database.transaction(read_only=True) as transaction:
                     schedule_ids = {event.schedule_id for event in batch.events}
-                    self._grants[batch.position] = await access.readable_by(
-                        transaction, schedule_ids
-                    )
-            grants = self._grants[batch.position]
+                    self._grants[batch.place] = await access.readable_by(transaction, schedule_ids)
+            grants = self._grants[batch.place]
         return set().union(*(grants.get(principal, ()) for principal in viewer))
 
-    async def _join(self, position: int | None) -> int:
+    async def _join(self, after: Place | None) -> Place:
         async with self._database.transaction(read_only=True) as transaction:
             oldest, head = await events.extent(transaction)
+            position = after.position if after else head
+            written = await events.time_at(transaction, position)
         if self._head is None:
             self._restart_at(head)
             self._hinted.set()
-        if position is not None and not oldest - 1 <= position <= head:
+        if after and not (oldest - 1 <= position <= head and written in (None, after.time)):
             raise _expired()
-        return head if position is None else position
+        return after or Place(head, written or FIRST_TIME)
 
     async def _after(self, position: int) -> list[EventBatch]:
         if self._head is None or position >= self._head:
             await loops.wait(self._advanced, _IDLE_SECONDS)
         if self._head is None or position >= self._head:
             return []
-        if self._buffer and self._buffer[0].position <= position + 1:
-            return [self._buffer[position + 1 - self._buffer[0].position]]
+        if self._buffer and self._buffer[0].place.position <= position + 1:
+            return [self._buffer[position + 1 - self._buffer[0].place.position]]
         async with self._database.transaction(read_only=True) as transaction:
             batches = await events.read_after(transaction, position)
-        if not batches or batches[0].position != position + 1:
+        if not batches or batches[0].place.position != position + 1:
             raise _expired()
         return batches
 
@@ -130,7 +131,7 @@ class Feed:
             batches = await events.read_after(transaction, position) if head > position else []
         if position != self._head or head == position:
             return
-        if batches and batches[0].position == position + 1:
+        if batches and batches[0].place.position == position + 1:
             self._append(batches)
         else:
             self._rewinds += head < position
@@ -141,7 +142,7 @@ class Feed:
         advanced.set()
 
     def _append(self, batches: list[EventBatch]) -> None:
-        self._head = batches[-1].position
+        self._head = batches[-1].place.position
         self._buffer += batches
         self._buffered_events += sum(len(batch.events) for batch in batches)
         while self._buffered_events > _BUFFERED_EVENTS:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,10 +18,16 @@ _EVENTS_PER_BATCH = 500
 _decode = msgspec.json.Decoder(list[Event]).decode
 
 
-@dataclass(frozen=True, eq=False)
-class EventBatch:
+class Place(NamedTuple):
+    """Where a batch is in the log. The time tells it from one that is there after a restore."""
+
     position: int
     time: datetime
+
+
+@dataclass(frozen=True, eq=False)
+class EventBatch:
+    place: Place
     events: list[Event]
 
     @cached_property
@@ -50,6 +57,12 @@ async def extent(transaction: Transaction) -> tuple[int, int]:
     return oldest, head
 
 
+async def time_at(transaction: Transaction, position: int) -> datetime | None:
+    sql = "SELECT time FROM event_batches WHERE position = $1"
+    time: datetime | None = await transaction.fetchval(sql, position)
+    return time
+
+
 async def read_after(transaction: Transaction, position: int) -> list[EventBatch]:
     """The next batches that are still kept: up to 200, and about 1 MiB beyond the first."""
     found = await transaction.fetch(
@@ -59,4 +72,4 @@ async def read_after(transaction: Transaction, position: int) -> list[EventBatch
         ) AS batches WHERE bytes_so_far - octet_length(events) < 1048576 ORDER BY position""",
         position,
     )
-    return [EventBatch(position, time, _decode(events)) for position, time, events in found]
+    return [EventBatch(Place(position, time), _decode(events)) for position, time, events in found]
