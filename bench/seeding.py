@@ -23,6 +23,7 @@ RARE_LABELS = {"team": RARE}
 _RARE_COUNT = 20
 _PAST_RUNS = 5
 _TEMPLATE = "template"
+_CLONE_ID = "'idle-' || lpad(n::text, 8, '0')"
 _TABLES = ("agendas", "schedules", "transitions", "ended_executions")
 
 
@@ -104,7 +105,7 @@ async def _clone_template(url: str, count: int, runs: int, hours_ago: int) -> No
                 last_execution_id=_execution_id("(SELECT due_time FROM template_ended_executions)"),
             )
             entity = "'machine-' || n"
-            await copy("schedules", runs, entity_id=entity)
+            await copy("schedules", runs, entity_id=entity, search_text=_CLONE_ID)
             await copy("transitions", runs)
             for days_ago in reversed(range(runs)):
                 identity = {"execution_id": _execution_id("due_time"), "entity_id": entity}
@@ -125,7 +126,7 @@ async def _copy(
         column.name: f"{column.name} - shift" if column.type.name == "timestamptz" else column.name
         for column in described.get_attributes()
     }
-    columns |= {"schedule_id": "'idle-' || lpad(n::text, 8, '0')", **given}
+    columns |= {"schedule_id": _CLONE_ID, **given}
     await connection.execute(
         "WITH copies AS MATERIALIZED"
         f" (SELECT n, {shift} AS shift FROM generate_series(0, $1::int - 1) AS n)"

@@ -14,7 +14,7 @@ def listed(tocsin, **filters):
 def test_schedules_must_pass_every_filter(tocsin):
     tocsin.create(schedule_id="c", every=MINUTE * 30, labels={"env": "prod", "team": "ops"})
     tocsin.create(schedule_id="b", entity_id="vm-7", labels={"env": "prod"})
-    tocsin.create(schedule_id="a", display_name="50% Backup", state="SCHEDULE_STATE_DEACTIVATED")
+    tocsin.create(schedule_id="a", display_name="50% Backup, Été", state="SCHEDULE_STATE_DEACTIVATED")
     tocsin.create()
     tocsin.delete()
     assert listed(tocsin) == listed(tocsin, page_size=1) == ["a", "b", "c"]
@@ -24,6 +24,8 @@ def test_schedules_must_pass_every_filter(tocsin):
     assert listed(tocsin, labels={"env": "prod", "team": "ops"}) == ["c"]
     assert listed(tocsin, labels={"team": "ops"}, entity_id="vm-7") == []
     assert listed(tocsin, search="bACK") == listed(tocsin, search="%") == ["a"]
+    assert listed(tocsin, search="éTÉ") == ["a"]
+    assert listed(tocsin, search="backups") == []
     assert listed(tocsin, soonest_first=True, page_size=1) == ["c", "b"]
 
 

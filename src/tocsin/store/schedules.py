@@ -26,6 +26,7 @@ _SCHEDULE = Columns(
     update_time="timestamptz",
     updated_by="text",
     delete_time="timestamptz",
+    search_text="text",
 )
 _SELECT = f"""SELECT {rows.select_list(rows.AGENDA)}, {_SCHEDULE.names}
     FROM agendas JOIN schedules USING (schedule_id)"""
@@ -121,10 +122,10 @@ async def page(
     where.add("behavior_id = {}", query.behavior_id)
     where.add("entity_id = {}", query.entity_id)
     where.add("labels @> {}", query.labels and rows.to_json(query.labels))
-    where.add(
-        """strpos(lower(schedule_id COLLATE "default" || ' ' || display_name), lower({})) > 0""",
-        query.search,
-    )
+    search = query.search.casefold()
+    where.add("strpos(search_text, {}) > 0", search)
+    if len(search) >= 3:
+        where.add("trigrams(search_text) @> trigrams({})", search)
     where.add_viewer(viewer)
     failing = ["last_error <> ''"] if query.failing else []
     sql = f"{_SELECT} {where.where(failing)} ORDER BY {order} LIMIT {where.parameter(limit)}"
@@ -158,6 +159,7 @@ def _row(schedule: Schedule, deleted: bool) -> rows.Row:
         schedule.update_time,
         schedule.updated_by,
         schedule.update_time if deleted else None,
+        f"{definition.schedule_id} {definition.display_name}".casefold(),
     )
 
 
@@ -165,9 +167,9 @@ async def _complete(transaction: Transaction, found: list[Any]) -> list[StoredSc
     opened = await agendas.open_rows(transaction, [row[0] for row in found]) if found else {}
     completed = []
     for row in found:
-        schedule_id, *job_fields, display_name, labels = row[-12:-5]
+        schedule_id, *job_fields, display_name, labels = row[-13:-6]
         job = rows.job_from(job_fields)
         definition = Definition(schedule_id, job, display_name, msgspec.json.decode(labels))
         agenda = rows.agenda_from(row, job, opened.get(schedule_id, ()))
-        completed.append(StoredSchedule(Schedule(definition, *row[-5:-1]), agenda))
+        completed.append(StoredSchedule(Schedule(definition, *row[-6:-2]), agenda))
     return completed

@@ -67,6 +67,10 @@ CREATE INDEX agendas_waiting ON agendas (wait_behavior_id, wait_cause, wait_sinc
 CREATE INDEX agendas_not_active ON agendas (state, schedule_id) WHERE state <> 'ACTIVE';
 CREATE INDEX agendas_failing ON agendas (schedule_id) WHERE last_error <> '';
 
+-- Lets an index find any part of a text, with no extension.
+CREATE FUNCTION trigrams(text) RETURNS text[] LANGUAGE sql IMMUTABLE PARALLEL SAFE COST 1000
+RETURN ARRAY(SELECT substr($1, place, 3) FROM generate_series(1, length($1) - 2) AS place);
+
 -- What edits change. A deleted schedule keeps its rows until its history has expired.
 CREATE TABLE schedules (
     schedule_id text COLLATE "C" PRIMARY KEY REFERENCES agendas ON DELETE CASCADE,
@@ -81,11 +85,14 @@ CREATE TABLE schedules (
     create_time timestamptz NOT NULL,
     update_time timestamptz NOT NULL,
     updated_by text NOT NULL,
-    delete_time timestamptz
+    delete_time timestamptz,
+    -- The id and display name, case-folded by Tocsin, since not every database's locale can.
+    search_text text COLLATE "C" NOT NULL
 );
 CREATE INDEX schedules_by_behavior ON schedules (behavior_id, schedule_id);
 CREATE INDEX schedules_by_entity ON schedules (entity_id, schedule_id) WHERE entity_id <> '';
 CREATE INDEX schedules_by_label ON schedules USING gin (labels jsonb_path_ops);
+CREATE INDEX schedules_by_text ON schedules USING gin (trigrams(search_text));
 CREATE INDEX schedules_deleted ON schedules (delete_time) WHERE delete_time IS NOT NULL;
 
 -- Each time that a schedule was created, deactivated, reactivated or deleted.
