@@ -3,8 +3,8 @@ import re
 import shlex
 import signal
 
-from tests.client.certificates import Authority
 from tests.support import block, eventually, fail
+from tests.support.certificates import Authority
 
 
 def test_a_behavior_gets_its_secret_from_outside_the_command_line(

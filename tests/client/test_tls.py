@@ -4,7 +4,7 @@ import grpc
 import pytest
 
 from tests.client.calls import attempt
-from tests.client.certificates import Authority
+from tests.support.certificates import Authority
 from tocsin.client import CallError, Client, ExecutionState, Executor, ExecutorTls, Tls
 from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
 

@@ -8,29 +8,14 @@ import sys
 import time
 from contextlib import contextmanager
 from itertools import takewhile
-from pathlib import Path
 
 import pytest
 
-from tests.support import clean_environment, eventually, free_port
+from tests.support import eventually, free_port
+from tests.support.manual import ROOT, blocks, shell
 from tests.support.tools import require
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
-
-
-def shell(command, cwd=None, **variables):
-    environment = clean_environment(TZ="UTC", **variables)
-    environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
-    done = subprocess.run(
-        ["sh", "-ec", command], env=environment, cwd=cwd, capture_output=True, text=True, timeout=90
-    )
-    assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
-    return done.stdout
 
 
 @contextmanager
