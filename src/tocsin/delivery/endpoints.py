@@ -34,7 +34,7 @@ _METADATA = {ip_address(a) for a in ("fd00:ec2::254", "fd20:ce::254", "100.100.1
 
 def is_link_local(text: str) -> bool:
     """Also when an IPv4 address is wrapped in an IPv6 one. Raises `ValueError` for a name."""
-    address = ip_address(text)
+    address = ip_address(text.partition("%")[0])
     if isinstance(address, IPv6Address):
         translated = IPv4Address(int(address) % 2**32) if address in _NAT64 else None
         address = address.ipv4_mapped or address.sixtofour or translated or address

@@ -1,12 +1,15 @@
 """Calls to a webhook, and the probe that says beforehand whether one would connect."""
 
 import asyncio
+import base64
 import os
 import socket
+import ssl
 import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from types import SimpleNamespace
 from typing import Any
 
 import aiohttp
@@ -18,17 +21,22 @@ from tocsin.delivery.call import Call
 from tocsin.delivery.endpoints import refuse_link_local, tls_context
 from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, Surroundings
 from tocsin.domain import limits
-from tocsin.domain.behavior import Secrets, WebhookExecutor, WebhookFormat
+from tocsin.domain.behavior import HIDDEN, Secrets, WebhookExecutor, WebhookFormat
 from tocsin.domain.gate import Obstacle
 from tocsin.domain.outcome import Failure, Outcome
 from tocsin.domain.settling import timed_out
 
-# A probe that got through vouches for a little while, and for less once it has been relied on.
-_UNUSED_PROBE_SECONDS = 2
+# A probe that got through vouches for a little while, and for less once calls have gone out on it.
+_UNUSED_PROBE_SECONDS = 1
 _USED_PROBE_SECONDS = 0.2
 # An executor that is down is probed for this long after a run last asked about it.
 _INTEREST_SECONDS = 5
 _SEND_CONNECT_SECONDS = 10
+_BODY_SECONDS = 10
+
+
+class _TooLate(Exception):
+    """The call failed its last check, and has ended."""
 
 
 class WebhookLink(Link):
@@ -37,9 +45,14 @@ class WebhookLink(Link):
         # The path of a webhook is often a secret in itself.
         super().__init__(str(url.origin()), surroundings)
         self._format = executor.format
-        self._url = url.with_password(secrets.url_password) if secrets.url_password else url
+        self._url = url.with_user(None)
+        # aiohttp would encode them as Latin-1, and fail on any other character.
+        login = f"{url.user or ''}:{secrets.url_password}"
+        self._credentials = base64.b64encode(login.encode()) if login != ":" else b""
         self._tls = tls_context(executor.tls, secrets) if url.scheme == "https" else None
         self._server_name = (executor.tls and executor.tls.server_name) or None
+        hooks = aiohttp.TraceConfig()
+        hooks.on_request_headers_sent.append(self._check_before_sending)
         self._session = aiohttp.ClientSession(
             # A kept connection could be found closed only after the attempt had been sent on it.
             connector=aiohttp.TCPConnector(
@@ -53,6 +66,7 @@ class WebhookLink(Link):
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=["accept-encoding"],
             auto_decompress=False,
+            trace_configs=[hooks],
         )
         self._wanted = asyncio.Event()
         self._asked_at = self._good_until = 0.0
@@ -72,7 +86,6 @@ class WebhookLink(Link):
     def obstacle(self) -> Obstacle | None:
         now = self._asked_at = time.monotonic()
         if now < self._good_until:
-            self._good_until = min(self._good_until, now + _USED_PROBE_SECONDS)
             return None
         if not self._wanted.is_set():
             self._wanted.set()
@@ -80,6 +93,7 @@ class WebhookLink(Link):
         return self.down if self.down and self.tried.is_set() else self._connecting
 
     def send(self, calls: list[Call]) -> None:
+        self._good_until = min(self._good_until, time.monotonic() + _USED_PROBE_SECONDS)
         self._send_each(calls, self._post)
 
     async def _probe(self) -> str | None:
@@ -107,7 +121,7 @@ class WebhookLink(Link):
         )
         writer.close()
 
-    async def _post(self, call: Call) -> Outcome:
+    async def _post(self, call: Call) -> Outcome | None:
         now, timeout = self._surroundings.now(), call.target.behavior.timeout
         if self._format is WebhookFormat.VCF:
             body, headers = webhook_formats.vcf_request(call, self._url, now)
@@ -115,8 +129,8 @@ class WebhookLink(Link):
             body, headers = webhook_formats.standard_request(call, now)
         if call.traceparent:
             headers["traceparent"] = call.traceparent
-        # Connecting must not carry the sending past max_delay.
-        time_left = max((call.start.send_by - now).total_seconds(), 0.001)
+        if self._credentials:
+            headers["authorization"] = f"Basic {self._credentials.decode()}"
         try:
             async with self._session.post(
                 self._url,
@@ -124,31 +138,45 @@ class WebhookLink(Link):
                 headers=headers,
                 allow_redirects=False,
                 server_hostname=self._server_name,
+                trace_request_ctx={"call": call},
                 timeout=aiohttp.ClientTimeout(
                     total=timeout.total_seconds(),
-                    connect=min(time_left, _SEND_CONNECT_SECONDS),
+                    connect=_SEND_CONNECT_SECONDS,
                     ceil_threshold=float("inf"),
                 ),
             ) as response:
                 return await self._judge(response)
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            return Failure(f"could not connect to {self._place}: {_cause_of(error)}")
-        except TimeoutError:
-            return timed_out(timeout)
-        except aiohttp.ClientError as error:
-            # Its text may quote the URL.
-            return Failure(f"the request to {self._place} failed: {type(error).__name__}")
+        except _TooLate:
+            return None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            # Or retries that follow at once would all be spent on a receiver that has just gone.
+            self._good_until = 0
+            if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+                return Failure(f"could not connect to {self._place}: {_cause_of(error)}")
+            if isinstance(error, TimeoutError):
+                return timed_out(timeout)
+            return Failure(f"the request to {self._place} failed: {_breach_of(error)}")
+
+    async def _check_before_sending(
+        self, session: object, context: SimpleNamespace, parameters: object
+    ) -> None:
+        """Connecting takes time. aiohttp calls this once it is done, before it writes a byte."""
+        if not context.trace_request_ctx["call"].may_send(self._surroundings.now()):
+            raise _TooLate
 
     async def _judge(self, response: aiohttp.ClientResponse) -> Outcome:
         """The status alone decides. The body only adds a result or a cause."""
-        succeeded = 200 <= response.status < 300
-        body = await _read(response, limits.JSON_BYTES if succeeded else limits.ERROR_BYTES)
-        if not succeeded:
+        # An error is cut only after secrets are hidden in it, or half of one could be left.
+        body = await _read(response, limits.JSON_BYTES)
+        too_large = body is not None and len(body) > limits.JSON_BYTES
+        if body and self._credentials:
+            body = body.replace(self._credentials, HIDDEN.encode())
+        if response.status // 100 != 2:
             text = "redirects are not followed" if response.status // 100 == 3 else ""
             text = text or (body or b"").decode(errors="replace").strip()
             wait = _retry_after(response.headers.get("retry-after", ""), self._surroundings.now())
             return Failure(f"HTTP {response.status}: {text}".removesuffix(": "), retry_after=wait)
-        if body is None or len(body) > limits.JSON_BYTES:
+        if body is None or too_large:
             return payloads.dropped_result("the reply was too large, too slow or broken off")
         try:
             return payloads.success_with(msgspec.json.decode(body, type=dict[str, Any]))
@@ -159,7 +187,7 @@ class WebhookLink(Link):
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes | None:
     """At most one byte more than the limit, or None if the reply stalls or breaks off."""
     try:
-        async with asyncio.timeout(_SEND_CONNECT_SECONDS):
+        async with asyncio.timeout(_BODY_SECONDS):
             return await response.content.readexactly(limit + 1)
     except asyncio.IncompleteReadError as whole:
         return whole.partial
@@ -184,6 +212,15 @@ def _open_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
     family, kind, protocol, _, address = address_info
     refuse_link_local(str(address[0]))
     return socket.socket(family, kind, protocol)
+
+
+def _breach_of(error: aiohttp.ClientError) -> str:
+    """In words of our own, since aiohttp's may quote the URL."""
+    if isinstance(error, aiohttp.ClientResponseError):
+        return "its reply is not valid HTTP"
+    if isinstance(error.__cause__, ssl.SSLError):
+        return f"TLS failed ({error.__cause__.reason})"
+    return "the connection was closed before a reply"
 
 
 def _cause_of(error: BaseException) -> str:

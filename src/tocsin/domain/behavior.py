@@ -57,15 +57,22 @@ class Secrets(Struct, frozen=True, omit_defaults=True):
         """An executor may quote what it was sent, and others can read what it says."""
         if isinstance(outcome, Failure):
             return replace(outcome, message=self._hide(outcome.message))
-        if isinstance(outcome, Success) and outcome.result and self.secret:
-            quoted = msgspec.json.encode(self.secret).decode()[1:-1]
+        if not isinstance(outcome, Success) or not (self.secret or self.url_password):
+            return outcome
+        for value in self._quotable if outcome.result else ():
+            quoted = msgspec.json.encode(value).decode()[1:-1]
             # A very short secret turns up in innocent results.
-            if len(quoted) >= 8 and quoted in outcome.result:
+            if len(quoted) >= 8 and quoted in (outcome.result or ""):
                 return Success(note="the result was dropped: it holds the behavior's secret")
-        return outcome
+        return replace(outcome, note=self._hide(outcome.note)) if outcome.note else outcome
+
+    @property
+    def _quotable(self) -> list[str]:
+        values = (self.secret, self.secret.removeprefix("whsec_"), self.url_password)
+        return [value for value in values if value]
 
     def _hide(self, text: str) -> str:
-        for value in filter(None, (self.secret, self.url_password)):
+        for value in self._quotable:
             text = text.replace(value, HIDDEN)
         return text
 
