@@ -46,12 +46,13 @@ def serve(settings: Settings) -> None:
     )
     keys = settings.secret_key.split(",") if settings.secret_key else []
     with ExitStack() as stack:
-        url = settings.database_url
+        url, source = settings.database_url, "TOCSIN_SECRET_KEY"
         if url is None:
             data_dir = settings.data_dir or default_data_dir()
             url = stack.enter_context(embedded_postgres(data_dir, settings.postgres_bin))
+            source = source if keys else "secret.key in the data directory"
             keys.append(key_from_file(data_dir / "secret.key"))
-        uvloop.run(_run(settings, url, Vault(keys), listeners))
+        uvloop.run(_run(settings, url, Vault(keys, source), listeners))
 
 
 async def _run(settings: Settings, url: str, vault: Vault, listeners: _Listeners) -> None:

@@ -9,7 +9,14 @@ from typing import Literal
 from tocsin.domain.errors import StartupError
 from tocsin.domain.spans import LONGEST, format_span
 
-_SAFE_ISSUER = re.compile(r"https://|http://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?(/|$)")
+_SAFE_URL = re.compile(
+    r"(https://[^/?#@]+|http://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?)([/?]|$)"
+)
+
+
+def is_safe_for_keys(url: str) -> bool:
+    """Whether nobody on the network could answer in its place, and it holds no password."""
+    return bool(_SAFE_URL.match(url))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +63,9 @@ class Settings:
     secret_key: str | None = field(default=None, repr=False)
     """Encrypts behaviors' secrets: 32 bytes in URL-safe base64. To rotate, give `new,old`."""
 
+    allow_unreadable_secrets: bool = False
+    """Start although a key is lost. A behavior waits until its secret is registered again."""
+
     tls_cert: Path | None = None
     """A PEM certificate chain. With it, gRPC and HTTP are served over TLS."""
 
@@ -93,8 +103,13 @@ class Settings:
             raise StartupError("--max-job-delay-cycles must be 1 or more, and under 100 years")
         if self.admin_token is not None and not self.admin_token.strip():
             raise StartupError("TOCSIN_ADMIN_TOKEN is set but empty: give it a value, or unset it")
-        if self.oidc_issuer and not _SAFE_ISSUER.match(self.oidc_issuer):
-            raise StartupError("--oidc-issuer must be an https URL, or an http URL on loopback")
+        for name, token in (("ADMIN", self.admin_token), ("METRICS", self.metrics_token)):
+            if token and not (token.isascii() and token.strip().isprintable()):
+                raise StartupError(f"TOCSIN_{name}_TOKEN must be printable ASCII, to fit a header")
+        if self.oidc_issuer and not is_safe_for_keys(self.oidc_issuer):
+            raise StartupError(
+                "--oidc-issuer must be an https URL, or an http URL on loopback, with no password"
+            )
         for flag, value, other_flag, other in (
             ("--tls-cert", self.tls_cert, "--tls-key", self.tls_key),
             ("--tls-key", self.tls_key, "--tls-cert", self.tls_cert),

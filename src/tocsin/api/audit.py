@@ -6,8 +6,8 @@ import structlog
 from google.protobuf.message import Message
 
 from tocsin.domain.access import Caller, Rule
-from tocsin.domain.errors import Denied, NotFound, TocsinError, Unauthenticated
-from tocsin.domain.limits import NAME_LENGTH
+from tocsin.domain.errors import Denied, NotFound, TocsinError, Unauthenticated, Unavailable
+from tocsin.domain.limits import NAME_LENGTH, cut_error
 from tocsin.engine.operations.access import TOKEN_PREFIX
 from tocsin.v1 import access_pb2
 from tocsin.v1.schedule_pb2 import ApplySchedulesResponse
@@ -26,28 +26,38 @@ def changed(method: str, caller: Caller, request: Message, response: Message) ->
     if isinstance(response, ApplySchedulesResponse):
         fields["schedule_ids"] = [c.id for c in response.changes if c.created or c.fields]
     if isinstance(response, access_pb2.SetGrantResponse):
-        fields["level"] = access_pb2.AccessLevel.Name(response.grant.level)
+        fields["access_level"] = access_pb2.AccessLevel.Name(response.grant.level)
     log.info("audit", outcome="changed", method=method, principal=caller.principal, **fields)
 
 
-def refused(
+def failed(
     method: str,
     rule: Rule | None,
     caller: Caller | None,
     request: Message | None,
-    error: TocsinError,
+    error: BaseException,
 ) -> None:
-    """To anyone but the admin, NOT_FOUND is also how a refusal looks."""
-    hidden = isinstance(error, NotFound) and caller and not caller.admin
-    if hidden or isinstance(error, Unauthenticated | Denied) or (rule and rule.changes):
-        log.warning(
-            "audit",
-            outcome="refused",
-            method=method,
-            principal=caller and caller.principal,
-            cause=str(error),
-            **dict(_ids(request) if request and caller else ()),
-        )
+    """A change that is cut off may have been committed, so hanging up does not evade the log."""
+    changes = caller and rule and rule.changes
+    if isinstance(error, TocsinError) and not isinstance(error, Unavailable):
+        # To anyone but the admin, NOT_FOUND is also how a refusal looks.
+        hidden = isinstance(error, NotFound) and caller and not caller.admin
+        if not (changes or hidden or isinstance(error, Unauthenticated | Denied)):
+            return
+        outcome, cause = "refused", cut_error(str(error))
+    elif changes and not getattr(request, "validate_only", False):
+        outcome = "unknown"
+        cause = str(error) if isinstance(error, Unavailable) else "the call was cut off"
+    else:
+        return
+    log.warning(
+        "audit",
+        outcome=outcome,
+        method=method,
+        principal=caller and caller.principal,
+        cause=cause,
+        **dict(_ids(request) if request and caller else ()),
+    )
 
 
 def _ids(message: Message) -> Iterator[tuple[str, str]]:

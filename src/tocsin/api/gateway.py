@@ -83,7 +83,7 @@ class Gateway:
                 caller = await self._authenticator.caller(token)
                 require_admin(caller, "read the metrics")
             except TocsinError as error:
-                audit.refused("metrics", None, caller, None, error)
+                audit.failed("metrics", None, caller, None, error)
                 raise
         return await self._replica.metrics()
 
@@ -101,8 +101,8 @@ class Gateway:
                 require_admin(caller, f"call {method}")
             _check_texts(request)
             yield method, service(self._replica.context, self._replica.feed, Permit(caller, rule))
-        except TocsinError as error:
-            audit.refused(method, rule, caller, request, error)
+        except BaseException as error:
+            audit.failed(method, rule, caller, request, error)
             raise
 
 

@@ -2,17 +2,19 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 import aiohttp
 import jwt
+import msgspec
 import structlog
 
 from tocsin.domain import limits
 from tocsin.domain.access import Caller
 from tocsin.domain.errors import Unauthenticated, Unavailable
-from tocsin.settings import Settings
+from tocsin.settings import Settings, is_safe_for_keys
 
 log = structlog.get_logger()
 
@@ -21,6 +23,7 @@ _ALGORITHMS = [*(f"{k}{n}" for k in ("RS", "PS", "ES") for n in (256, 384, 512))
 _KEYS_SECONDS = 60
 # Made-up key ids must not turn into a flood of requests to the issuer.
 _BETWEEN_FETCHES_SECONDS = 1
+_FETCH_SECONDS = 3
 _EARLY_SECONDS = 60
 
 
@@ -28,12 +31,17 @@ class OidcVerifier:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._keys: list[jwt.PyJWK] = []
-        self._fetched_at = float("-inf")
+        self._tried_at = self._fetched_at = float("-inf")
+        """When the latest fetch began, and the latest that was not cancelled."""
+        self._issuer_is_up = False
         self._fetching = asyncio.Lock()
 
     async def caller(self, token: str, now: datetime) -> Caller:
         try:
-            key = await self._key(jwt.get_unverified_header(token).get("kid"))
+            header = jwt.get_unverified_header(token)
+            if header.get("alg") not in _ALGORITHMS:
+                raise jwt.InvalidTokenError("it must be signed with one of the issuer's keys")
+            key = await self._key(header.get("kid"))
             claims = jwt.decode(
                 token,
                 key.key,
@@ -64,45 +72,67 @@ class OidcVerifier:
         return Caller(f"user:{claims['sub']}", tuple(f"group:{name}" for name in names))
 
     async def _key(self, key_id: str | None) -> jwt.PyJWK:
-        if self._find(key_id) is None:
+        asked_at = time.monotonic()
+        stale = asked_at > self._fetched_at + _KEYS_SECONDS and not self._fetching.locked()
+        if stale or self._find(key_id) is None:
             async with self._fetching:
-                if self._find(key_id) is None and self._age > _BETWEEN_FETCHES_SECONDS:
-                    await self._fetch()
-        elif self._age > _KEYS_SECONDS and not self._fetching.locked():
-            async with self._fetching:
-                await self._fetch()
-        if not self._keys:
-            raise Unavailable("the keys of the OIDC issuer cannot be fetched: try again")
+                # A fetch that began earlier could have missed a key that is brand new.
+                if self._fetched_at < asked_at and (stale or self._find(key_id) is None):
+                    await self._refresh()
         if key := self._find(key_id):
             return key
+        if not self._issuer_is_up:
+            raise Unavailable("the keys of the OIDC issuer cannot be fetched: try again")
         raise jwt.InvalidTokenError("the issuer has no such key")
-
-    @property
-    def _age(self) -> float:
-        return time.monotonic() - self._fetched_at
 
     def _find(self, key_id: str | None) -> jwt.PyJWK | None:
         if key_id is None and len(self._keys) == 1:
             return self._keys[0]
         return next((key for key in self._keys if key.key_id == key_id), None)
 
-    async def _fetch(self) -> None:
+    async def _refresh(self) -> None:
         """If the issuer is down, the keys in hand go on working."""
-        discovery = (
-            f"{self._settings.oidc_issuer}".rstrip("/") + "/.well-known/openid-configuration"
-        )
+        await asyncio.sleep(max(0, self._tried_at + _BETWEEN_FETCHES_SECONDS - time.monotonic()))
+        self._tried_at = time.monotonic()
         try:
-            async with aiohttp.ClientSession(
-                timeout=aiohttp.ClientTimeout(total=3), raise_for_status=True
-            ) as session:
-                async with session.get(discovery) as response:
-                    keys_url = (await response.json(content_type=None))["jwks_uri"]
-                async with session.get(keys_url) as response:
-                    keys = jwt.PyJWKSet.from_dict(await response.json(content_type=None)).keys
-            self._keys = [key for key in keys if key.public_key_use in (None, "sig")]
-        except (aiohttp.ClientError, jwt.PyJWTError, OSError, ValueError, KeyError) as error:
-            log.error("cannot fetch the OIDC issuer's keys", cause=repr(error))
-        self._fetched_at = time.monotonic()
+            self._keys = await _fetch_keys(f"{self._settings.oidc_issuer}")
+            self._issuer_is_up = True
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            cause = str(error) or "no answer in time"
+            log.error("cannot fetch the OIDC issuer's keys", cause=cause)
+            self._issuer_is_up = False
+        self._fetched_at = self._tried_at
+
+
+class _Discovery(msgspec.Struct):
+    jwks_uri: str
+
+
+class _KeySet(msgspec.Struct):
+    keys: list[dict[str, Any]]
+
+
+async def _fetch_keys(issuer: str) -> list[jwt.PyJWK]:
+    async with asyncio.timeout(_FETCH_SECONDS), aiohttp.ClientSession() as session:
+        discovery = await _get(session, f"{issuer.rstrip('/')}/.well-known/openid-configuration")
+        published = await _get(session, msgspec.json.decode(discovery, type=_Discovery).jwks_uri)
+    keys = []
+    for key in msgspec.json.decode(published, type=_KeySet).keys:
+        # One key of a kind that is unknown here must not spoil the others.
+        with suppress(jwt.PyJWTError, KeyError, TypeError, ValueError):
+            if key.get("use", "sig") == "sig":
+                keys.append(jwt.PyJWK(key))
+    return keys
+
+
+async def _get(session: aiohttp.ClientSession, url: str) -> bytes:
+    if not is_safe_for_keys(url):
+        raise ValueError("its jwks_uri is not an https URL")
+    # A redirect could lead away from https.
+    async with session.get(url, allow_redirects=False) as response:
+        if response.status != 200:
+            raise ValueError(f"{url} answered HTTP {response.status}")
+        return await response.read()
 
 
 def _is_name(value: object) -> bool:

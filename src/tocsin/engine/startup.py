@@ -10,6 +10,7 @@ from tocsin.store import access, cluster
 from tocsin.store.database import Database
 from tocsin.store.migrate import migrate
 from tocsin.store.monitor import Monitor
+from tocsin.store.transaction import Transaction
 from tocsin.store.vault import Vault
 
 log = structlog.get_logger()
@@ -26,10 +27,22 @@ async def prepare(
                 "the database holds API tokens, so it must not be served without "
                 "authentication: set TOCSIN_ADMIN_TOKEN"
             )
-        if rotated := await vault.check_and_rotate(transaction):
-            log.info("secrets are under the first key", count=rotated)
+        await _check_secrets(settings, vault, transaction)
         if settings.hold:
             await cluster.set_hold(transaction, SYSTEM, "started with --hold")
         if hold := await cluster.hold(transaction):
             log.warning("dispatch is held", held_by=hold.held_by, note=hold.note)
         return Context(settings, database, vault, await cluster.identity(transaction))
+
+
+async def _check_secrets(settings: Settings, vault: Vault, transaction: Transaction) -> None:
+    moved, unreadable = await vault.rotate(transaction)
+    for behavior_id, cause in unreadable.items():
+        if not settings.allow_unreadable_secrets:
+            raise StartupError(
+                f"{cause}. If that key is lost, start with --allow-unreadable-secrets "
+                "and register each secret again"
+            )
+        log.error("unreadable secret", behavior_id=behavior_id, cause=cause)
+    if moved:
+        log.info("secrets moved to the first key", count=moved)

@@ -57,6 +57,9 @@ async def expire_executions(transaction: Transaction, cutoff: datetime) -> bool:
 
 async def expire_deleted_schedules(transaction: Transaction, cutoff: datetime) -> bool:
     """Their last executions go too, and with them the id's grants."""
+    # Their events go first, or whoever takes the id next could replay them.
+    oldest = await transaction.fetchval("SELECT time FROM event_batches ORDER BY position LIMIT 1")
+    cutoff = min(cutoff, oldest or cutoff)
     locked = await transaction.fetch(
         """SELECT schedule_id FROM schedules JOIN agendas USING (schedule_id)
         WHERE delete_time < $1 AND state = 'DELETED'
@@ -111,4 +114,4 @@ async def expire_requests(transaction: Transaction, cutoff: datetime) -> bool:
     return bool(removed)
 
 
-STEPS = (expire_executions, expire_deleted_schedules, expire_events, expire_requests)
+STEPS = (expire_executions, expire_events, expire_deleted_schedules, expire_requests)

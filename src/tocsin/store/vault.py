@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -16,13 +17,14 @@ _NONE = Secrets()
 
 
 class Vault:
-    def __init__(self, keys: list[str]) -> None:
-        """The first key encrypts, and any of them decrypts."""
+    def __init__(self, keys: list[str], source: str) -> None:
+        """The first key encrypts, and any of them decrypts. Errors name their `source`."""
+        self._source = source
         try:
-            self._keys = [Fernet(key.strip()) for key in keys]
+            self._keys = [Fernet(key.strip().rstrip("=") + "=") for key in keys]
         except ValueError:
             raise StartupError(
-                f"TOCSIN_SECRET_KEY must be 32 bytes in URL-safe base64; {_MAKE_ONE}"
+                f"{source} must be 32 bytes in URL-safe base64; {_MAKE_ONE}"
             ) from None
 
     def seal(self, secrets: Secrets) -> bytes | None:
@@ -37,7 +39,7 @@ class Vault:
     def open(self, behavior_id: str, sealed: bytes | None) -> Secrets:
         if sealed is None:
             return _NONE
-        problem = f"the secret of behavior {behavior_id!r} cannot be read: TOCSIN_SECRET_KEY is"
+        problem = f"the secret of behavior {behavior_id!r} cannot be read: {self._source} is"
         if not self._keys:
             raise WrongState(f"{problem} not set")
         try:
@@ -45,23 +47,32 @@ class Vault:
         except InvalidToken:
             raise WrongState(f"{problem} not the key that it was stored with") from None
 
-    async def check_and_rotate(self, transaction: Transaction) -> int:
-        """Checks that every secret opens, and moves each to the first key. Counts those moved."""
-        rotating = len(self._keys) > 1
+    async def rotate(self, transaction: Transaction) -> tuple[int, dict[str, str]]:
+        """Moves secrets to the first key. Counts those moved, and says why the rest do not open."""
         found = await transaction.fetch(
             f"""SELECT behavior_id, sealed_secrets FROM behaviors WHERE sealed_secrets IS NOT NULL
-            ORDER BY behavior_id {"FOR NO KEY UPDATE" if rotating else ""}"""
+            ORDER BY behavior_id {"FOR NO KEY UPDATE" if len(self._keys) > 1 else ""}"""
         )
-        opened = {behavior_id: self.open(behavior_id, sealed) for behavior_id, sealed in found}
-        if not rotating:
-            return 0
+        moved, unreadable = [], {}
+        for behavior_id, sealed in found:
+            if self._is_under_first_key(sealed):
+                continue
+            try:
+                moved.append((behavior_id, self.seal(self.open(behavior_id, sealed))))
+            except WrongState as error:
+                unreadable[behavior_id] = str(error)
         await transaction.write(
             """UPDATE behaviors SET sealed_secrets = given.sealed
             FROM unnest($1::text[], $2::bytea[]) AS given(behavior_id, sealed)
             WHERE behaviors.behavior_id = given.behavior_id""",
-            [(behavior_id, self.seal(secrets)) for behavior_id, secrets in opened.items()],
+            moved,
         )
-        return len(opened)
+        return len(moved), unreadable
+
+    def _is_under_first_key(self, sealed: bytes) -> bool:
+        with suppress(InvalidToken):
+            return bool(self._keys and self._keys[0].decrypt(sealed))
+        return False
 
 
 def key_from_file(path: Path) -> str:
@@ -72,4 +83,4 @@ def key_from_file(path: Path) -> str:
             file.flush()
             os.fsync(file.fileno())
         Path(file.name).rename(path)
-    return path.read_text(encoding="ascii")
+    return path.read_text(encoding="ascii", errors="replace")

@@ -5,7 +5,7 @@ import secrets
 from datetime import datetime
 
 from tocsin.domain import limits
-from tocsin.domain.access import ADMIN, ANONYMOUS, Grant, Permit, Token, require_admin
+from tocsin.domain.access import ADMIN, ANONYMOUS, EXECUTOR, Grant, Permit, Token, require_admin
 from tocsin.domain.errors import Invalid, NotFound, WrongState
 from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
@@ -26,7 +26,7 @@ async def create_token(
     context: Context, principal: str, expire_time: datetime | None
 ) -> tuple[str, Token]:
     limits.check_name("principal", principal)
-    if principal in (ADMIN.principal, ANONYMOUS.principal, SYSTEM):
+    if principal in (ADMIN.principal, ANONYMOUS.principal, EXECUTOR.principal, SYSTEM):
         raise Invalid(f"principal {principal!r} is reserved: choose another")
     if not context.settings.admin_token:
         raise WrongState("tokens need authentication to be on: set TOCSIN_ADMIN_TOKEN and restart")

@@ -21,7 +21,7 @@ async def register(
     name = behavior.behavior_id
     async with context.database.transaction(dry_run=dry_run) as transaction:
         old = (await behaviors.read(transaction, [name], "FOR UPDATE")).get(name)
-        old_secrets = context.vault.open(name, old.sealed_secrets if old else None)
+        old_secrets = _stored_secrets(context, old, sent) if old else Secrets()
         secrets = with_kept_secrets(behavior.executor, sent, old_secrets)
         check_endpoint(behavior.executor, secrets)
         behavior = replace(behavior, has_secret=bool(secrets.secret))
@@ -65,6 +65,18 @@ async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
         if execution_id := await behaviors.open_execution_of(transaction, behavior_id):
             raise WrongState(f"{refusal}: wait for execution {execution_id}, or cancel it")
         await behaviors.delete(transaction, behavior_id)
+
+
+def _stored_secrets(context: Context, old: StoredBehavior, sent: Secrets) -> Secrets:
+    """Those under a lost key can be replaced, but a secret is never just dropped."""
+    try:
+        return context.vault.open(old.behavior.behavior_id, old.sealed_secrets)
+    except WrongState as error:
+        if not context.settings.allow_unreadable_secrets:
+            raise
+        if old.behavior.has_secret and not sent.secret:
+            raise WrongState(f"{error}: send the secret again") from None
+        return Secrets()
 
 
 async def _check_fits_its_schedules(transaction: Transaction, behavior: Behavior) -> None:

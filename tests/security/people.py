@@ -1,0 +1,57 @@
+"""The API tests' vocabulary, spoken with different tokens."""
+
+from types import SimpleNamespace
+from uuid import uuid4
+
+import grpc
+
+from tests.api.vocabulary import Tocsin
+
+ADMIN_TOKEN = "the-admin-token-of-the-security-tests"
+METRICS_TOKEN = "the-metrics-token-of-the-security-tests"
+DATABASE_PASSWORD = "the-password-of-the-database"
+
+
+class Person(Tocsin):
+    def __init__(self, admin, token, principal=None, server=None):
+        api = (server or admin.server).connect(token)
+        super().__init__(SimpleNamespace(api=api), admin.executor, admin.id)
+        self.token, self.principal = token, principal
+
+    def outcome(self, rpc, **fields):
+        """The name of the status code. Of a stream, only the first message is read."""
+        try:
+            reply = self.call(rpc, **fields)
+            if isinstance(reply, grpc.RpcContext):
+                next(reply)
+                reply.cancel()
+        except grpc.RpcError as error:
+            return error.code().name
+        return "OK"
+
+
+class Admin(Tocsin):
+    def person(self, name, *levels, **token):
+        """The bearer of a new token, with these levels on this test's behavior and schedule."""
+        principal = f"{name}@{self.id}"
+        for level in levels:
+            self.call("SetGrant", grant=self.grant(principal, level))
+        created = self.call("CreateToken", principal=principal, **token)
+        person = Person(self, created.token, principal)
+        person.token_id = created.info.token_id
+        return person
+
+    def grant(self, principal, level):
+        resource = "behavior_id" if level == "INVOKE" else "schedule_id"
+        return {"principal": principal, resource: self.id, "level": f"ACCESS_LEVEL_{level}"}
+
+    def audit(self, since=0):
+        """The audit lines from that index on, up to this moment."""
+        mark = str(uuid4())
+        Person(self, ADMIN_TOKEN).outcome("DeleteBehavior", behavior_id=mark)
+        self.server.wait_for_log("audit", since=since, behavior_id=mark)
+        return self.server.find_logs("audit", since=since)[:-1]
+
+    def audit_position(self):
+        self.audit(len(self.server.logs))
+        return len(self.server.logs)

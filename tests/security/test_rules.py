@@ -1,0 +1,214 @@
+"""Every RPC, against every kind of caller. The expected table is written here, not imported."""
+
+from dataclasses import dataclass
+from uuid import uuid4
+
+import pytest
+from google.protobuf import descriptor_pool
+from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+from tests.api.vocabulary import METHODS, refused
+from tests.security.people import ADMIN_TOKEN, METRICS_TOKEN, Person
+from tests.support import accept
+from tocsin.domain import access
+from tocsin.domain.errors import Denied
+
+LEVELS = [None, "READ", "READ_WRITE", "FULL_CONTROL"]
+
+
+@dataclass(frozen=True)
+class Needs:
+    level: str | None = None
+    invoke: bool = False
+    admin: bool = False
+    attempt_token: bool = False
+
+    def outcome(self, level, invoke):
+        """What is not granted at all does not exist. What can be seen is denied."""
+        if self.admin:
+            return "PERMISSION_DENIED"
+        if (self.level and not level) or (not self.level and self.invoke and not invoke):
+            return "NOT_FOUND"
+        enough = LEVELS.index(level) >= LEVELS.index(self.level) and invoke >= self.invoke
+        return "OK" if enough else "PERMISSION_DENIED"
+
+
+TOKEN, ADMIN, INVOKE = Needs(), Needs(admin=True), Needs(invoke=True)
+READ, STOP, OWN = (Needs(level) for level in LEVELS[1:])
+START, ATTEMPT = Needs("READ_WRITE", invoke=True), Needs(attempt_token=True)
+
+
+def nothing(admin):
+    return {}
+
+
+def behavior(admin):
+    return {"behavior_id": admin.id}
+
+
+def schedule(admin):
+    return {"schedule_id": admin.id}
+
+
+def new_behavior(admin):
+    return {"behavior": {"behavior_id": str(uuid4()), "grpc": {"address": admin.executor.address}}}
+
+
+def unused_behavior(admin):
+    stored = admin.call("RegisterBehavior", **new_behavior(admin)).behavior
+    return {"behavior_id": stored.behavior_id}
+
+
+def live_schedule(admin):
+    admin.call("ApplySchedules", schedules=[admin.definition()])
+    return schedule(admin)
+
+
+def cancelled_execution(admin):
+    return {"execution_id": admin.cancel(admin.get().future).execution_id}
+
+
+def attempt(admin):
+    admin.answer(accept())
+    (call,) = admin.executor.wait_for_calls(execution_id=admin.invoke().execution_id)
+    return {"attempt_token": call.request.attempt_token}
+
+
+def set_grant(admin):
+    admin.call("SetGrant", grant=admin.grant("guest", "READ"))
+    return {"grant": admin.grant("guest", "READ")}
+
+
+# What it needs, whether it is audited, and what makes a request that would work.
+RPCS = {
+    "RegisterBehavior": (ADMIN, True, new_behavior),
+    "GetBehavior": (INVOKE, False, behavior),
+    "ListBehaviors": (TOKEN, False, nothing),
+    "DeleteBehavior": (ADMIN, True, unused_behavior),
+    "CreateSchedule": (INVOKE, True, lambda a: {"schedule": a.definition(schedule_id="")}),
+    "GetSchedule": (READ, False, schedule),
+    "ListSchedules": (TOKEN, False, nothing),
+    "UpdateSchedule": (START, True, lambda a: {"schedule": a.definition(display_name="new")}),
+    "DeleteSchedule": (OWN, True, live_schedule),
+    "DeactivateSchedule": (STOP, True, schedule),
+    "ReactivateSchedule": (START, True, schedule),
+    "TriggerSchedule": (START, True, schedule),
+    "ApplySchedules": (START, True, lambda a: {"schedules": [a.definition(display_name="new")]}),
+    "PreviewSchedule": (TOKEN, False, lambda a: {"schedule": a.definition()}),
+    "ExplainSchedule": (READ, False, schedule),
+    "GetExecution": (READ, False, cancelled_execution),
+    "ListExecutions": (TOKEN, False, nothing),
+    "WaitExecution": (READ, False, cancelled_execution),
+    "CancelExecution": (STOP, True, lambda a: {"execution_id": a.get().future.execution_id}),
+    "InvokeBehavior": (INVOKE, True, behavior),
+    "WatchExecutions": (TOKEN, False, nothing),
+    "SummarizeExecutions": (TOKEN, False, nothing),
+    "HeartbeatExecution": (ATTEMPT, False, attempt),
+    "CompleteExecution": (ATTEMPT, False, attempt),
+    "GetStatus": (TOKEN, False, nothing),
+    "HoldDispatch": (ADMIN, True, nothing),
+    "ReleaseDispatch": (ADMIN, True, nothing),
+    "ForecastDispatch": (TOKEN, False, nothing),
+    "CreateToken": (ADMIN, True, lambda a: {"principal": "guest"}),
+    "ListTokens": (ADMIN, False, nothing),
+    "RevokeToken": (ADMIN, True, lambda a: {"token_id": a.person("guest").token_id}),
+    "SetGrant": (OWN, True, lambda a: {"grant": a.grant("guest", "READ")}),
+    "DeleteGrant": (OWN, True, set_grant),
+    "ListGrants": (OWN, False, schedule),
+}
+
+
+def test_every_rpc_against_every_caller(admin):
+    assert served_rpcs(admin.server) == METHODS.keys() == RPCS.keys() == access.RULES.keys()
+    admin.create(overlap="OVERLAP_ALLOW")
+    unknown = [Person(admin, token) for token in (None, "tocsin_made-up", "x.y.z", METRICS_TOKEN)]
+    members = {
+        (level, invoke): admin.person(f"{level}-{invoke}", *filter(None, [level, invoke]))
+        for level in LEVELS
+        for invoke in (None, "INVOKE")
+    }
+    root = Person(admin, ADMIN_TOKEN, "admin")
+
+    for rpc, (needs, audited, prepare) in RPCS.items():
+        admin.call("ApplySchedules", schedules=[admin.definition(overlap="OVERLAP_ALLOW")])
+        admin.reactivate()
+        request = prepare(admin)
+        if needs.attempt_token:
+            forged = request["attempt_token"].replace(".1.", ".2.")
+            assert root.outcome(rpc, attempt_token=forged) == "UNAUTHENTICATED", rpc
+            assert unknown[0].outcome(rpc, **request) == "OK", rpc
+            continue
+        expected = dict.fromkeys(unknown, "UNAUTHENTICATED")
+        for (level, invoke), member in members.items():
+            expected[member] = needs.outcome(level, bool(invoke))
+            if rpc == "ApplySchedules" and not level:
+                expected[member] = "ALREADY_EXISTS"
+        since, lines = admin.audit_position(), []
+        for caller, outcome in (expected | {root: "OK"}).items():
+            assert caller.outcome(rpc, **request) == outcome, (rpc, caller.principal)
+            if outcome != "OK":
+                lines.append((caller.principal, "refused"))
+            elif audited:
+                lines.append((caller.principal, "changed"))
+                request = prepare(admin)
+        logged = [line for line in admin.audit(since) if line["method"] == rpc]
+        assert [(line["principal"], line["outcome"]) for line in logged] == lines, rpc
+
+
+def served_rpcs(server):
+    """Asked of reflection, which needs no token."""
+    database = ProtoReflectionDescriptorDatabase(server.connect().channel)
+    pool = descriptor_pool.DescriptorPool(database)
+    names = [name for name in database.get_services() if not name.startswith("grpc.")]
+    return {method.name for name in names for method in pool.FindServiceByName(name).methods}
+
+
+def test_an_rpc_without_a_rule_is_denied():
+    with pytest.raises(Denied, match="no access rule"):
+        access.rule_of("Teleport")
+
+
+def test_health_needs_no_token(server):
+    reply = server.connect().health.Check(HealthCheckRequest(service="liveness"))
+    assert reply.status == reply.SERVING
+
+
+def test_an_edit_needs_invoke_on_the_behavior_that_the_schedule_will_have(admin):
+    other = unused_behavior(admin)
+    admin.create()
+    ann = admin.person("ann", "FULL_CONTROL", "INVOKE")
+    with refused("NOT_FOUND", "there is no behavior"):
+        ann.update(**other)
+    admin.call("DeleteGrant", grant=admin.grant(ann.principal, "INVOKE"))
+    invoke = {"principal": ann.principal, "level": "ACCESS_LEVEL_INVOKE", **other}
+    admin.call("SetGrant", grant=invoke)
+    assert ann.update(**other).behavior_id == other["behavior_id"]
+
+
+def test_only_the_admin_has_a_say_in_the_grants_on_a_behavior(admin):
+    ann = admin.person("ann", "INVOKE")
+    for rpc, request in {
+        "SetGrant": {"grant": admin.grant("bob", "INVOKE")},
+        "DeleteGrant": {"grant": admin.grant(ann.principal, "INVOKE")},
+        "ListGrants": behavior(admin),
+    }.items():
+        assert ann.outcome(rpc, **request) == "PERMISSION_DENIED"
+
+
+def test_a_creator_keeps_control_and_its_schedule_runs_on_without_invoke(admin):
+    ann = admin.person("ann", "INVOKE")
+    run = ann.invoke()
+    future = ann.start().future
+    admin.call("DeleteGrant", grant=admin.grant(ann.principal, "INVOKE"))
+    assert len(ann.wait(run).attempts) == len(ann.wait(future).attempts) == 1
+    (grant,) = ann.call("ListGrants").grants
+    assert grant == type(grant)(**admin.grant(ann.principal, "FULL_CONTROL"))
+
+
+@pytest.mark.parametrize("principal", ["admin", "anonymous", "executor", "tocsin"])
+def test_no_token_can_pose_as_one_of_the_built_in_principals(admin, principal):
+    with refused("INVALID_ARGUMENT", "reserved"):
+        admin.call("CreateToken", principal=principal)
