@@ -34,7 +34,8 @@ class LeaseKeeper:
         while batch := set(islice(leased, _RENEWAL_BATCH)):
             async with self._database.transaction(for_loop=True) as transaction:
                 running = await leases.renew(transaction, batch, self._lease)
-            for attempt in batch - running:
+            self._flight.renewed(running)
+            for attempt in batch - running.keys():
                 self._flight.interrupt(attempt)
         seconds = self._lease.total_seconds() / 4
         # Without hints, a renewal is also how a cancellation on another replica is learned.

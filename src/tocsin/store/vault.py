@@ -53,19 +53,20 @@ class Vault:
             f"""SELECT behavior_id, sealed_secrets FROM behaviors WHERE sealed_secrets IS NOT NULL
             ORDER BY behavior_id {"FOR NO KEY UPDATE" if len(self._keys) > 1 else ""}"""
         )
-        moved, unreadable = [], {}
+        moved, unreadable = {}, {}
         for behavior_id, sealed in found:
             if self._is_under_first_key(sealed):
                 continue
             try:
-                moved.append((behavior_id, self.seal(self.open(behavior_id, sealed))))
+                moved[behavior_id] = self.seal(self.open(behavior_id, sealed))
             except WrongState as error:
                 unreadable[behavior_id] = str(error)
-        await transaction.write(
+        await transaction.execute(
             """UPDATE behaviors SET sealed_secrets = given.sealed
             FROM unnest($1::text[], $2::bytea[]) AS given(behavior_id, sealed)
             WHERE behaviors.behavior_id = given.behavior_id""",
-            moved,
+            list(moved),
+            list(moved.values()),
         )
         return len(moved), unreadable
 
