@@ -14,7 +14,7 @@ generate_stubs = PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.prot
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	protos/tocsin/v1/*.proto
 
-.PHONY: help demo run test lint format stubs docs chaos bench constraints released-api
+.PHONY: help demo run test lint format stubs docs chaos bench constraints released
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s%s\n", $$1, $$2 }' Makefile
@@ -64,8 +64,9 @@ constraints: ## Pin every dependency at its newest version
 	echo '# The versions that are tested. `make constraints` writes this file.' > constraints.txt
 	build/newest/bin/python -m pip freeze --exclude-editable >> constraints.txt
 
-released-api: .venv/with-dev ## At a release: make today's API the one that must not break
+released: .venv/with-dev ## At a release: record the API and a database that must keep working
 	$(BIN)/buf build --exclude-source-info --output $(RELEASED_API)
+	$(BIN)/python -m tests.store.released
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

@@ -7,7 +7,7 @@ import grpc
 import pytest
 
 from tests.api.vocabulary import MINUTE, SECOND, nested, now, state
-from tests.support import block, eventually, fail, succeed
+from tests.support import Executor, block, eventually, fail, succeed
 from tocsin.v1.executor_pb2 import ExecuteResponse
 
 pytestmark = pytest.mark.usefixtures("side_by_side")
@@ -156,3 +156,21 @@ def test_a_batch_that_ends_unanswered_fails_its_attempts(tocsin):
     with bare_executor(ExecuteBatch=silence) as address:
         tocsin.register(grpc={"address": address, "batch": True})
         assert "without answering" in tocsin.wait(tocsin.invoke()).detail
+
+
+@both_ways
+def test_a_call_past_the_executors_limit_on_streams_waits_and_is_never_sent_stale(tocsin, batch):
+    with Executor(options=[("grpc.max_concurrent_streams", 1)]) as narrow:
+        tocsin.register(grpc={"address": narrow.address, "batch": batch})
+        narrow.script(tocsin.id, block())
+        first = tocsin.invoke()
+        (call,) = narrow.wait_for_calls()
+        due = now() + SECOND
+        hasty = tocsin.definition(at=due, max_delay=2 * SECOND)
+        patient = tocsin.definition(schedule_id=f"{tocsin.id}-patient", at=due)
+        hasty, patient = tocsin.call("ApplySchedules", schedules=[hasty, patient]).schedules
+        tocsin.passes(due + 2 * SECOND)
+        call.release()
+        assert state(tocsin.wait(hasty.future)) == "SKIPPED/OUTDATED"
+        assert state(tocsin.wait(first)) == state(tocsin.wait(patient.future)) == "SUCCEEDED"
+        assert len(narrow.calls) == 2

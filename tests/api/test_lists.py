@@ -14,7 +14,9 @@ def listed(tocsin, **filters):
 def test_schedules_must_pass_every_filter(tocsin):
     tocsin.create(schedule_id="c", every=MINUTE * 30, labels={"env": "prod", "team": "ops"})
     tocsin.create(schedule_id="b", entity_id="vm-7", labels={"env": "prod"})
-    tocsin.create(schedule_id="a", display_name="50% Backup, Été", state="SCHEDULE_STATE_DEACTIVATED")
+    tocsin.create(
+        schedule_id="a", display_name="50% Backup, Été", state="SCHEDULE_STATE_DEACTIVATED"
+    )
     tocsin.create()
     tocsin.delete()
     assert listed(tocsin) == listed(tocsin, page_size=1) == ["a", "b", "c"]

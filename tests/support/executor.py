@@ -71,10 +71,11 @@ class Executor:
     `calls` holds every `Call`, oldest first. `credentials` are `grpc.ServerCredentials`, for TLS.
     """
 
-    def __init__(self, credentials=None):
+    def __init__(self, credentials=None, options=()):
         self.address = f"127.0.0.1:{free_port()}"
         self.calls = []
         self._credentials = credentials
+        self._options = [*SERVER_OPTIONS, *options]
         self._scripts = {}
         self._server = None
         self._loop = asyncio.new_event_loop()
@@ -178,7 +179,7 @@ class Executor:
             call.ended = datetime.now(UTC)
 
     async def _listen(self):
-        self._server = grpc.aio.server(options=SERVER_OPTIONS)
+        self._server = grpc.aio.server(options=self._options)
         executor_pb2_grpc.add_ExecutorServiceServicer_to_server(self, self._server)
         if self._credentials:
             self._server.add_secure_port(self.address, self._credentials)

@@ -1,0 +1,33 @@
+"""A database from each released schema version, with what the API showed of it at the time.
+
+`python -m tests.store.released` writes the pair for today's schema. Nothing in it is due for
+decades, so it stays as it is whenever it is opened.
+"""
+
+from pathlib import Path
+
+from google.protobuf.json_format import MessageToDict
+
+from tests.api.vocabulary import Tocsin
+
+FOLDER = Path(__file__).parent
+SECRET = "the-behaviors-secret"
+FLAGS = {
+    "admin_token": "the-admin-token",
+    "secret_key": "dGhlLWtleS1vZi10aGUtcmVsZWFzZWQtZGF0YWJhc2U=",
+    "retention": "36000d",
+}
+
+
+def shown(server, first_cursor):
+    """All that is stored, as the API gives it."""
+    tocsin = Tocsin(server, None, "")
+    lists = ("ListBehaviors", "ListSchedules", "ListExecutions", "ListTokens", "ListGrants")
+    replies = {rpc: MessageToDict(tocsin.call(rpc)) for rpc in lists}
+    last_cursor = next(tocsin.call("WatchExecutions")).cursor
+    events = []
+    for message in tocsin.call("WatchExecutions", cursor=first_cursor):
+        events += map(MessageToDict, message.events)
+        if message.cursor == last_cursor:
+            break
+    return {**replies, "events": events, "hold": MessageToDict(tocsin.call("GetStatus").hold)}
