@@ -1,0 +1,25 @@
+"""The checker: pure functions of the evidence, which share no code with Tocsin."""
+
+from tests.chaos.checks import accounting, events, overlap, processes, sending, staleness
+from tests.chaos.checks.index import Index
+
+_CHECKS = {
+    "unaccounted": (accounting.due_times, accounting.outcomes),
+    "stalled": (accounting.recovery,),
+    "stale": (staleness.on_record, staleness.at_executors),
+    "twice": (sending.once, sending.on_record),
+    "overlap": (overlap.on_record, overlap.at_executors),
+    "limit": (overlap.concurrency, overlap.rate),
+    "events": (events.stream, events.histories),
+    "process": (processes.exits, processes.complaints),
+}
+
+
+def check(evidence):
+    """The violations in words, by kind. Empty if the promises were kept."""
+    index = Index(evidence)
+    found = {
+        kind: [violation for one in checks for violation in one(index)]
+        for kind, checks in _CHECKS.items()
+    }
+    return {kind: violations for kind, violations in found.items() if violations}

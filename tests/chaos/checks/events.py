@@ -1,0 +1,49 @@
+"""The watcher saw each change once, in commit order."""
+
+from collections import Counter
+
+from tests.chaos.checks.index import grouped, name_of
+
+_RESUMABLE = {"UNAVAILABLE", "CANCELLED"}
+
+
+def stream(index):
+    """Against the database's log of events."""
+    committed, watched = index.evidence.committed, index.evidence.watched
+    lost, extra = Counter(committed) - Counter(watched), Counter(watched) - Counter(committed)
+    yield from (f"the watcher lost {event}" for event in lost)
+    yield from (f"the watcher got one too many of {event}" for event in extra)
+    if not lost and not extra and watched != committed:
+        first = next(seen for seen, due in zip(watched, committed, strict=True) if seen != due)
+        yield f"the watcher got {first} out of order"
+    for code in set(index.evidence.watch_breaks) - _RESUMABLE:
+        yield f"a watch ended with {code}"
+
+
+def histories(index):
+    """Against the records, which finds a change that never got into the log."""
+    by_execution = grouped(index.evidence.watched, lambda event: event.execution_id)
+    for record in index.evidence.records:
+        seen = [(e.state, e.attempt, e.reason) for e in by_execution.pop(record.execution_id, [])]
+        if record.end_time and seen not in _possible_histories(record):
+            yield f"the events of {name_of(record)} do not match its record: {seen}"
+    for execution_id in by_execution:
+        yield f"the watcher heard of {execution_id}, which is not on record"
+
+
+def _possible_histories(record):
+    count = len(record.attempts)
+    final = (record.state, count, record.reason)
+    steps = [("CREATED", 0, None)]
+    for number in range(1, count + 1):
+        steps += [("RUNNING", number, None), ("RETRYING", number, None)]
+    if count and record.reason != "OUTDATED":
+        yield [*steps[:-1], final]
+    if not count or record.reason in ("OUTDATED", "REPLACED", "DEACTIVATED"):
+        yield [*steps, final]
+    if record.reason == "OUTDATED":
+        # An attempt that was committed, found stale at the last check, and taken back.
+        yield [*steps, ("RUNNING", count + 1, None), final]
+    if not count and record.state == "SKIPPED":
+        # Skipped along with the future before it, so it never was one itself.
+        yield [final]

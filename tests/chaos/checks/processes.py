@@ -1,0 +1,31 @@
+"""No process ends by itself, or meets an error that nobody expected."""
+
+from tests.chaos.plan import Kind
+from tests.chaos.workload import REPLICAS
+
+# A rule that raises is logged without a traceback, as an unreadable schedule.
+_COMPLAINTS = ("Traceback (most recent call last)", '"unreadable ')
+
+
+def exits(index):
+    crashes = [window for window in index.evidence.windows if window.kind is Kind.CRASH]
+    for ended in index.evidence.exits:
+        stopped = ended.doing == "stopping" and ended.status == 0
+        had_no_database = (
+            ended.doing == "starting"
+            and ended.target in REPLICAS
+            and ended.status > 0
+            and any(c.start_time <= ended.time and ended.since <= c.end_time for c in crashes)
+        )
+        if not stopped and not had_no_database:
+            yield (
+                f"{ended.target} exited with status {ended.status} while {ended.doing}, "
+                f"by {ended.time:%T.%f}"
+            )
+
+
+def complaints(index):
+    for name, lines in index.evidence.output.items():
+        for line in lines:
+            if any(complaint in line for complaint in _COMPLAINTS):
+                yield f"{name} logged {line.strip()}"

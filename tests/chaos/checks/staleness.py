@@ -1,0 +1,32 @@
+"""No attempt starts before its planned time, or more than `max_delay` after it."""
+
+from tests.chaos.checks.tolerances import last_arrival
+
+
+def on_record(index):
+    for start in index.starts:
+        schedule, record, number, attempt, _ = start
+        if number == 1:
+            earliest, latest = record.due_time, record.due_time + schedule.jitter
+        else:
+            failed_at = record.attempts[number - 2].end_time
+            earliest = latest = failed_at + schedule.delay_before(number - 1)
+        if not earliest <= attempt.planned_time <= latest:
+            yield f"{start} was wrongly planned for {attempt.planned_time:%T.%f}"
+        lateness = (attempt.start_time - attempt.planned_time).total_seconds()
+        if not 0 <= lateness <= schedule.max_delay.total_seconds():
+            yield f"{start} was committed {lateness:+.3f} s from its planned time"
+
+
+def at_executors(index):
+    for start, excess in late_arrivals(index):
+        if start.call.start_time > last_arrival(start, index.evidence.windows):
+            yield f"{start} reached its executor {excess.total_seconds():.3f} s past max_delay"
+
+
+def late_arrivals(index):
+    """Those logged past `max_delay`, and by how much, before any tolerance."""
+    for start in index.starts:
+        send_by = start.attempt.planned_time + start.schedule.max_delay
+        if start.call and start.call.start_time > send_by:
+            yield start, start.call.start_time - send_by

@@ -1,0 +1,78 @@
+"""The processes of a run, and what starts and ends them."""
+
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from subprocess import TimeoutExpired
+
+from tests.chaos.evidence import Exit
+from tests.chaos.executor_process import ExecutorProcess
+from tests.chaos.workload import EXECUTORS, LEASE, REPLICAS
+from tests.faults.driving import now
+from tests.faults.proxy import Proxy
+from tests.support import Postgres, Server, ServerExited, eventually
+
+
+class Stage(ExitStack):
+    """Each replica reaches PostgreSQL through a proxy of its own."""
+
+    def open(self):
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="tocsin-chaos-")))
+        self.postgres = self.enter_context(Postgres())
+        self.database_url = self.postgres.create_database()
+        self.proxies = {name: self.enter_context(Proxy(self.database_url)) for name in REPLICAS}
+        self.replicas = {
+            name: Server(database_url=proxy.url, lease=f"{LEASE.seconds}s", shutdown_grace="1s")
+            for name, proxy in self.proxies.items()
+        }
+        addresses = [replica.flags["listen"] for replica in self.replicas.values()]
+        self.executors = {name: ExecutorProcess(name, folder, addresses) for name in EXECUTORS}
+        self.members = self.replicas | self.executors
+        self.exits = []
+        for member in self.members.values():
+            self.callback(member.close)
+            member.spawn()
+        for member in self.members.values():
+            member.wait_until_serving()
+
+    def start(self, name):
+        """Tries again as a supervisor would: a replica does not start without its database."""
+        member = self.members[name]
+
+        def started():
+            since = now()
+            member.spawn()
+            try:
+                member.wait_until_serving()
+            except ServerExited:
+                self._note_exit(name, "starting", since)
+                return False
+            return True
+
+        eventually(started, what=f"{name} to start")
+
+    def revive(self, name):
+        """Notes it if it has ended by itself, and starts it again."""
+        if self.members[name].process.poll() is not None:
+            self._note_exit(name, "serving", now())
+            self.start(name)
+
+    def await_stop(self, name):
+        """After SIGTERM."""
+        since = now()
+        try:
+            self.members[name].wait()
+        except TimeoutExpired:
+            self.members[name].kill()
+        self._note_exit(name, "stopping", since)
+
+    def stop_all(self):
+        for name in self.members:
+            self.revive(name)
+        for member in self.members.values():
+            member.process.terminate()
+        for name in self.members:
+            self.await_stop(name)
+
+    def _note_exit(self, name, doing, since):
+        self.exits.append(Exit(name, self.members[name].wait(), doing, since, now()))
