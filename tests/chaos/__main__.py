@@ -14,6 +14,7 @@ os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
 
 from tests.chaos.checks import check
 from tests.chaos.figures import table
+from tests.chaos.plan import draw_faults
 from tests.chaos.run import run
 
 _SHOWN_OF_A_KIND = 10
@@ -29,7 +30,7 @@ def main():
     # So that the processes are cleared away, as after Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"Injecting {options.faults} faults with seed {options.seed}.", file=sys.stderr)
-    evidence = run(options.seed, options.faults)
+    evidence = run(options.seed, draw_faults(options.seed, options.faults))
     violations = check(evidence)
     print(table(options.seed, evidence, violations))
     if not violations:

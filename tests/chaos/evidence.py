@@ -34,6 +34,7 @@ class Call(Struct, frozen=True):
     execution_id: str
     attempt: int
     schedule_id: str
+    sender: str
     due_time: datetime
     start_time: datetime
     end_time: datetime

@@ -12,11 +12,12 @@ from pathlib import Path
 
 import grpc
 
-from tests.chaos.workload import BATCHED, BEHAVIORS, PLANNED_FAILURE
+from tests.chaos.workload import BATCHED, BEHAVIORS, LEASES, PLANNED_FAILURE
 from tocsin.client import Executor, Failure, Run
 from tocsin.v1 import executor_pb2, executor_pb2_grpc
 
 _GRACE_SECONDS = 1
+_SENDERS = {lease: replica for replica, lease in LEASES.items()}
 _BEHAVIORS = {behavior.behavior_id: behavior for behavior in BEHAVIORS}
 
 
@@ -25,7 +26,8 @@ async def work(log, run):
         line = {"execution_id": run.execution_id, "attempt": run.attempt, "time": datetime.now(UTC)}
         log.write(json.dumps(line | fields, default=datetime.isoformat).encode() + b"\n")
 
-    note(schedule_id=run.schedule_id, due_time=run.due_time)
+    sender = _SENDERS[run._request.lease.ToTimedelta()]
+    note(schedule_id=run.schedule_id, sender=sender, due_time=run.due_time)
     behavior = _BEHAVIORS[run.behavior_id]
     try:
         await asyncio.sleep(random.uniform(0, behavior.longest))

@@ -83,4 +83,4 @@ def _calls_in(log):
             key = line["execution_id"], line["attempt"]
             ending = endings[key].pop(0) if endings[key] else lines[-1] | {"outcome": "died"}
             times = map(datetime.fromisoformat, (line["due_time"], line["time"], ending["time"]))
-            yield Call(*key, line["schedule_id"], *times, ending["outcome"])
+            yield Call(*key, line["schedule_id"], line["sender"], *times, ending["outcome"])

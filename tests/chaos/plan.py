@@ -9,7 +9,6 @@ from msgspec import Struct
 from tests.chaos.workload import EXECUTORS, REPLICAS
 
 POSTGRES = "postgres"
-_MEAN_GAP_SECONDS = 1.45
 # What a target is left for starting again and getting some work.
 _REST_SECONDS = 2
 
@@ -49,12 +48,12 @@ class Fault(Struct, frozen=True):
     at_commit: bool
 
 
-def draw_faults(seed, count):
+def draw_faults(seed, count, mean_gap=1.45):
     chance = random.Random(f"faults {seed}")
     faults, free_after, after = [], {}, 0
     for kind in islice(_deal(chance), count):
         _, targets, longest = _KINDS[kind]
-        after += chance.uniform(0, 2 * _MEAN_GAP_SECONDS)
+        after += chance.uniform(0, 2 * mean_gap)
         free = [target for target in targets if free_after.get(target, 0) <= after]
         target = chance.choice(free or [min(targets, key=free_after.get)])
         seconds = chance.uniform(longest / 10, longest)

@@ -8,7 +8,6 @@ from grpc import RpcError
 from tests.chaos import reading
 from tests.chaos.evidence import Event, Evidence
 from tests.chaos.injecting import inject
-from tests.chaos.plan import draw_faults
 from tests.chaos.stage import Stage
 from tests.chaos.workload import BATCHED, BEHAVIORS, SECOND, draw_schedules
 from tests.faults.driving import Watcher, apply, fate, now, register
@@ -19,12 +18,13 @@ _WATCHER_STAY_SECONDS = 2
 
 
 def run(seed, faults):
+    """`seed` draws the schedules, and `faults` is a plan."""
     with Stage() as stage:
         stage.open()
         url = stage.database_url
         with _roaming_watcher(stage) as watcher:
             schedules = _define(stage, seed)
-            windows = inject(stage, draw_faults(seed, faults))
+            windows = inject(stage, faults)
             for name in stage.members:
                 stage.revive(name)
             healed_time = now()

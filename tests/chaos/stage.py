@@ -7,10 +7,11 @@ from subprocess import TimeoutExpired
 
 from tests.chaos.evidence import Exit
 from tests.chaos.executor_process import ExecutorProcess
-from tests.chaos.workload import EXECUTORS, LEASE, REPLICAS
+from tests.chaos.workload import EXECUTORS, LEASES, REPLICAS
 from tests.faults.driving import now
 from tests.faults.proxy import Proxy
 from tests.support import Postgres, Server, ServerExited, eventually
+from tocsin.domain.spans import format_span
 
 
 class Stage(ExitStack):
@@ -22,7 +23,9 @@ class Stage(ExitStack):
         self.database_url = self.postgres.create_database()
         self.proxies = {name: self.enter_context(Proxy(self.database_url)) for name in REPLICAS}
         self.replicas = {
-            name: Server(database_url=proxy.url, lease=f"{LEASE.seconds}s", shutdown_grace="1s")
+            name: Server(
+                database_url=proxy.url, lease=format_span(LEASES[name]), shutdown_grace="1s"
+            )
             for name, proxy in self.proxies.items()
         }
         addresses = [replica.flags["listen"] for replica in self.replicas.values()]

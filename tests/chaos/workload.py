@@ -10,6 +10,8 @@ SECOND = timedelta(seconds=1)
 LEASE = 3 * SECOND
 SCHEDULES = 200
 REPLICAS = ("replica-1", "replica-2", "replica-3")
+# A call carries its lease, so a millisecond's difference tells an executor which replica sent it.
+LEASES = {name: LEASE + timedelta(milliseconds=n) for n, name in enumerate(REPLICAS)}
 BATCHED, PLAIN = EXECUTORS = ("batched-executor", "plain-executor")
 PLANNED_FAILURE = "failed on purpose"
 

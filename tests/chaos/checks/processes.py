@@ -3,8 +3,13 @@
 from tests.chaos.plan import Kind
 from tests.chaos.workload import REPLICAS
 
-# A rule that raises is logged without a traceback, as an unreadable schedule.
-_COMPLAINTS = ("Traceback (most recent call last)", '"unreadable ')
+_COMPLAINTS = (
+    "Traceback (most recent call last)",
+    # These come without one: a rule that raised, and tasks that asyncio found abandoned.
+    "unreadable schedule",
+    "Task was destroyed",
+    "exception was never retrieved",
+)
 
 
 def exits(index):

@@ -4,82 +4,80 @@ Nothing on record is given any tolerance.
 """
 
 from tests.chaos.plan import Kind
-from tests.chaos.workload import EXECUTORS, LEASE, SECOND
+from tests.chaos.workload import LEASE, REPLICAS, SECOND
 
 TRANSIT = SECOND
 """For a message to get from one busy process to the handler in another."""
 
-# A connection that was tried just before the fault ended takes this long to be given up.
-_CONNECT = 3 * SECOND
 # A replica that missed the notification learns of a cancellation at its next renewal.
 _RENEWAL = LEASE / 4
+# A connection that was tried just before a black hole ended takes this long to be given up.
+_RECONNECT = 3.25 * SECOND
 _HEARTBEAT = LEASE / 3
+# The kit's deadline for a heartbeat, and its longest pause before it asks the next replica.
+_FAILED_HEARTBEAT = 2 * SECOND
 
-# How long a replica may go on being deaf after the fault's end.
-_DEAFENING = {
+# How long after a fault's end a replica may still not know of a cancellation.
+_DEAF_AFTER = {
     Kind.FREEZE_REPLICA: _RENEWAL,
     Kind.CUT: _RENEWAL,
     Kind.CRASH: _RENEWAL,
-    Kind.BLACK_HOLE: _CONNECT + SECOND + _RENEWAL,
+    Kind.BLACK_HOLE: _RECONNECT + _RENEWAL,
 }
 
 
 def last_arrival(start, windows):
     """By when its executor must have logged the attempt."""
-    send_by = start.attempt.planned_time + start.schedule.max_delay
-    limit = send_by + TRANSIT
+    limit = start.attempt.planned_time + start.schedule.max_delay + TRANSIT
     for window in windows:
-        if _froze_executor(window, start):
-            held_up = window.start_time <= limit
-        else:
-            # It may have caught the call between the last check and the socket. One that struck
-            # at the commit came before that check.
-            held_up = (
-                window.kind is Kind.FREEZE_REPLICA
-                and not window.at_commit
-                and 0 * SECOND <= window.start_time - start.attempt.start_time <= TRANSIT
-            )
-        if held_up:
+        if window.start_time > limit:
+            break
+        if _froze_executor(window, start) or _froze_mid_send(window, start):
             limit = max(limit, window.end_time + TRANSIT)
     return limit
 
 
 def last_stop(start, windows):
     """By when the handler must have stopped, of an attempt that Tocsin ended unanswered."""
-    if start.schedule.behavior.detached:
-        return _last_heartbeat(start, windows)
-    # The record does not say which replica held it.
-    holders = {window.target for window in windows if window.kind in _DEAFENING}
-    return max(_last_notice(start, windows, holder) for holder in holders | {None})
-
-
-def _last_notice(start, windows, holder):
-    limit = start.attempt.end_time + TRANSIT
+    ended, detached = start.attempt.end_time, start.schedule.behavior.detached
+    limit = ended + TRANSIT + _HEARTBEAT * detached
     for window in windows:
         if window.start_time > limit:
             break
         if _froze_executor(window, start):
-            limit = max(limit, window.end_time + TRANSIT)
-        elif (
-            window.kind in _DEAFENING
-            and (window.target == holder or window.kind is Kind.CRASH)
-            # Its holder was well when it made the claim.
-            and window.start_time >= start.attempt.start_time
-        ):
-            limit = max(limit, window.end_time + _DEAFENING[window.kind] + TRANSIT)
-    return limit
-
-
-def _last_heartbeat(start, windows):
-    """A detached run hears only by asking, and may ask any replica."""
-    limit = start.attempt.end_time + _HEARTBEAT + TRANSIT
-    for window in windows:
-        if window.start_time <= limit and (
-            _froze_executor(window, start) or window.target not in EXECUTORS
-        ):
-            limit = max(limit, window.end_time + _CONNECT + TRANSIT)
+            limit = max(limit, window.end_time + TRANSIT + _HEARTBEAT * detached)
+        elif _deafened_sender(window, start):
+            limit = max(limit, _deaf_until(window) + TRANSIT + _FAILED_HEARTBEAT * detached)
+        elif detached and window.target in REPLICAS and _deaf_until(window) > ended:
+            limit += _FAILED_HEARTBEAT
     return limit
 
 
 def _froze_executor(window, start):
     return window.kind is Kind.FREEZE_EXECUTOR and window.target == start.schedule.behavior.executor
+
+
+def _froze_mid_send(window, start):
+    """Between the last check and the socket, perhaps. A freeze at the commit precedes both."""
+    committed = start.attempt.start_time
+    return (
+        window.kind is Kind.FREEZE_REPLICA
+        and window.target == start.call.sender
+        and not window.at_commit
+        and committed <= window.start_time <= committed + TRANSIT
+    )
+
+
+def _deafened_sender(window, start):
+    # Once it has been sent, a detached run no longer needs its sender.
+    needed = not start.schedule.behavior.detached or window.start_time < start.call.start_time
+    return (
+        window.kind in _DEAF_AFTER
+        and (window.kind is Kind.CRASH or (window.target == start.call.sender and needed))
+        # The sender had the database when it made the claim.
+        and window.end_time >= start.attempt.start_time
+    )
+
+
+def _deaf_until(window):
+    return window.end_time + _DEAF_AFTER.get(window.kind, 0 * SECOND)
