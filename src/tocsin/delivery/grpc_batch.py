@@ -91,9 +91,12 @@ class _Stream:
         finally:
             timer.cancel()
             stream.cancel()
-            for call in self._pending.values():
+            # gRPC goes on waiting for the requests of a broken stream, so they must end here.
+            unanswered, self._pending = self._pending.values(), {}
+            self._news.set()
+            for call in unanswered:
                 call.abort = None
-        for call in self._pending.values():
+        for call in unanswered:
             call.end(failure)
 
     async def _requests(self) -> AsyncIterator[ExecuteBatchRequest]:
