@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from tests.chaos.checks.accounting import timetables
 from tests.chaos.checks.index import Index
 from tests.chaos.checks.overlap import handler_overlaps
 from tests.chaos.checks.staleness import late_arrivals
@@ -11,7 +12,7 @@ from tests.chaos.checks.tolerances import TRANSIT
 def table(seed, evidence, violations):
     index, windows, records = Index(evidence), evidence.windows, evidence.records
     begun = min(schedule.start_time for schedule in evidence.schedules)
-    due_times = sum(len(list(s.due_times(evidence.stop_time))) for s in evidence.schedules)
+    due_times = sum(len(expected) for _, _, expected in timetables(index))
     at_commit = sum(window.at_commit for window in windows)
     late = [excess for _, excess in late_arrivals(index)]
     overlaps = [until - earlier.attempt.end_time for earlier, _, until in _ended_overlaps(index)]
@@ -23,7 +24,7 @@ def table(seed, evidence, violations):
         "Records": _tally(record.reason or record.state for record in records),
         "Events": f"{len(evidence.watched):,}, over {len(evidence.watch_breaks):,} streams",
         "Calls logged past `max_delay`": _tolerated(late),
-        "Handlers that ran into the next": _tolerated(overlaps),
+        "Handlers that outlived their attempt and met the next": _tolerated(overlaps),
         "Violations": _tally(kind for kind, found in violations.items() for _ in found),
     }
     return "\n".join(

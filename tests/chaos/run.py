@@ -1,6 +1,7 @@
 """One run: set up, break things, heal, drain, and gather the evidence."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from grpc import RpcError
@@ -91,15 +92,18 @@ def _define(stage, seed):
 
 
 def _deactivate(stage, schedules):
-    def deactivated(request):
+    def answered(request):
         for replica in stage.replicas.values():
             with suppress(RpcError):
                 return replica.api.schedules.DeactivateSchedule(request, timeout=PATIENCE)
         return None
 
-    for schedule in schedules:
+    def deactivate(schedule):
         request = DeactivateScheduleRequest(schedule_id=schedule.schedule_id)
-        eventually(lambda request=request: deactivated(request), what="a replica to answer")
+        eventually(lambda: answered(request), what="a replica to answer")
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(deactivate, schedules))
 
 
 def _allow(condition):

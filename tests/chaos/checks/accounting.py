@@ -7,12 +7,17 @@ from tests.chaos.checks.index import grouped, name_of
 from tests.chaos.workload import PLANNED_FAILURE, SECOND
 
 
-def due_times(index):
+def timetables(index):
+    """Each schedule, its records, and the due times that they must cover."""
     by_schedule = grouped(index.evidence.records, lambda record: record.schedule_id)
     for schedule in index.evidence.schedules:
         records = by_schedule[schedule.schedule_id]
         until = max([index.evidence.stop_time, *map(_last_due, records)])
-        expected = list(schedule.due_times(until))
+        yield schedule, records, list(schedule.due_times(until))
+
+
+def due_times(index):
+    for schedule, records, expected in timetables(index):
         known, counts = set(expected), Counter()
         for record in records:
             first, last = record.due_time, _last_due(record)

@@ -40,17 +40,18 @@ def last_arrival(start, windows):
 def last_stop(start, windows):
     """By when the handler must have stopped, of an attempt that Tocsin ended unanswered."""
     ended, detached = start.attempt.end_time, start.schedule.behavior.detached
-    limit = ended + TRANSIT + _HEARTBEAT * detached
+    notice = TRANSIT + _HEARTBEAT * detached
+    limit, asked_in_vain = ended + notice, set()
     for window in windows:
-        if window.start_time > limit:
+        if window.start_time > limit + _FAILED_HEARTBEAT * len(asked_in_vain):
             break
         if _froze_executor(window, start):
-            limit = max(limit, window.end_time + TRANSIT + _HEARTBEAT * detached)
+            limit = max(limit, window.end_time + notice)
         elif _deafened_sender(window, start):
-            limit = max(limit, _deaf_until(window) + TRANSIT + _FAILED_HEARTBEAT * detached)
-        elif detached and window.target in REPLICAS and _deaf_until(window) > ended:
-            limit += _FAILED_HEARTBEAT
-    return limit
+            limit = max(limit, _deaf_until(window) + notice)
+        if detached and window.target in REPLICAS and _deaf_until(window) > ended:
+            asked_in_vain.add(window.target)
+    return limit + _FAILED_HEARTBEAT * len(asked_in_vain)
 
 
 def _froze_executor(window, start):
