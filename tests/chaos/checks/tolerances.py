@@ -1,0 +1,84 @@
+"""How much later than the database an executor may see something. docs/promises.md lists these.
+
+Nothing on record is given any tolerance.
+"""
+
+from tests.chaos.plan import Kind
+from tests.chaos.workload import LEASE, REPLICAS, SECOND
+
+TRANSIT = SECOND
+"""For a message to get from one busy process to the handler in another."""
+
+# A replica that missed the notification learns of a cancellation at its next renewal.
+_RENEWAL = LEASE / 4
+# A connection that was tried just before a black hole ended takes this long to be given up.
+_RECONNECT = 3.25 * SECOND
+_HEARTBEAT = LEASE / 3
+# The kit's deadline for a heartbeat, and its longest pause before it asks the next replica.
+_FAILED_HEARTBEAT = 2 * SECOND
+
+# How long after a fault's end a replica may still not know of a cancellation.
+_DEAF_AFTER = {
+    Kind.FREEZE_REPLICA: _RENEWAL,
+    Kind.CUT: _RENEWAL,
+    Kind.CRASH: _RENEWAL,
+    Kind.BLACK_HOLE: _RECONNECT + _RENEWAL,
+}
+
+
+def last_arrival(start, windows):
+    """By when its executor must have logged the attempt."""
+    limit = start.attempt.planned_time + start.schedule.max_delay + TRANSIT
+    for window in windows:
+        if window.start_time > limit:
+            break
+        if _froze_executor(window, start) or _froze_mid_send(window, start):
+            limit = max(limit, window.end_time + TRANSIT)
+    return limit
+
+
+def last_stop(start, windows):
+    """By when the handler must have stopped, of an attempt that Tocsin ended unanswered."""
+    ended, detached = start.attempt.end_time, start.schedule.behavior.detached
+    notice = TRANSIT + _HEARTBEAT * detached
+    limit, asked_in_vain = ended + notice, set()
+    for window in windows:
+        if window.start_time > limit + _FAILED_HEARTBEAT * len(asked_in_vain):
+            break
+        if _froze_executor(window, start):
+            limit = max(limit, window.end_time + notice)
+        elif _deafened_sender(window, start):
+            limit = max(limit, _deaf_until(window) + notice)
+        if detached and window.target in REPLICAS and _deaf_until(window) > ended:
+            asked_in_vain.add(window.target)
+    return limit + _FAILED_HEARTBEAT * len(asked_in_vain)
+
+
+def _froze_executor(window, start):
+    return window.kind is Kind.FREEZE_EXECUTOR and window.target == start.schedule.behavior.executor
+
+
+def _froze_mid_send(window, start):
+    """Between the last check and the socket, perhaps. A freeze at the commit precedes both."""
+    committed = start.attempt.start_time
+    return (
+        window.kind is Kind.FREEZE_REPLICA
+        and window.target == start.call.sender
+        and not window.at_commit
+        and committed <= window.start_time <= committed + TRANSIT
+    )
+
+
+def _deafened_sender(window, start):
+    # Once it has been sent, a detached run no longer needs its sender.
+    needed = not start.schedule.behavior.detached or window.start_time < start.call.start_time
+    return (
+        window.kind in _DEAF_AFTER
+        and (window.kind is Kind.CRASH or (window.target == start.call.sender and needed))
+        # The sender had the database when it made the claim.
+        and window.end_time >= start.attempt.start_time
+    )
+
+
+def _deaf_until(window):
+    return window.end_time + _DEAF_AFTER.get(window.kind, 0 * SECOND)
