@@ -178,3 +178,11 @@ def test_a_rate_limit_is_never_passed_and_nearly_reached(rate):
         b - a >= SECOND * allowed / rate for a, b in zip(starts, starts[allowed:], strict=False)
     )
     assert 0.9 * rate * 60 <= len(starts) <= rate * 60 + 1
+
+
+def test_a_replacement_that_waits_for_the_rate_of_a_full_behavior_looks_again_by_itself():
+    run = Simulation(every=MINUTE, overlap=Overlap.REPLACE, then=None).run_until("13:00")
+    run.gate = Gate(concurrency_room=0, rate_room=0)
+    run.run_until("13:01:10")
+    run.gate = Gate(concurrency_room=0)
+    assert len(run.run_until("13:01:11").starts) == 2

@@ -168,6 +168,12 @@ def test_an_attempt_that_was_too_late_to_send_is_outdated_and_no_failure():
     assert (run.records, run.agenda.retry_counter) == (["13:00 OUTDATED"], 0)
 
 
+def test_a_run_that_was_never_sent_does_not_use_up_max_runs():
+    run = Simulation(cron=HOURLY, max_runs=1, answers=[Unsent()]).run_until("16:00")
+    assert run.records == ["13:00 OUTDATED", "14:00 SUCCEEDED"]
+    assert (run.agenda.run_count, run.agenda.state) == (1, ScheduleState.FINISHED)
+
+
 def test_a_manual_failure_is_not_retried_and_leaves_the_retry_state_alone():
     run = Simulation(cron=HOURLY, then=BROKEN).trigger().run_until("12:59:59")
     assert run.records == ["12:59 RETRIES_EXHAUSTED"]

@@ -20,6 +20,7 @@ from tocsin.domain.timetable import TICK
 # Bounds the work of one decision. What is left over is decided in the next round.
 _STEPS = 100
 _DOUBT = timedelta(seconds=1)
+_REPLACING = timedelta(milliseconds=250)
 # Time for one more try to connect, so that an executor that has just come up is found.
 _RECONNECT = timedelta(milliseconds=800)
 _WAITING = "waiting: "
@@ -146,6 +147,9 @@ class _Turn(Draft):
                 return future
             replacing = sum(e.running and e.behavior_id == future.behavior_id for e in earlier)
         if obstacle := self.gate.obstacle(manual=False, replacing=replacing):
+            if replacing and obstacle.cause is WaitCause.LIMIT and self.gate.concurrency_room <= 0:
+                # Its queue gets no turn while the behavior is full, though this run needs no room.
+                self._wake_by(self.now + _REPLACING)
             return self._wait_at_gate(future, obstacle)
         for execution in earlier:
             self.cancel(execution, Reason.REPLACED, "a later run replaced it")

@@ -38,8 +38,7 @@ def settle(agenda: Agenda, reports: Iterable[Report], terms: Terms, now: datetim
             attempts = (*earlier, replace(attempt, end_time=end_time))
             _succeed(draft, replace(execution, attempts=attempts, result=outcome.result), outcome)
         elif isinstance(outcome, Unsent):
-            detail = "its replica stalled until it was too late to send"
-            draft.give_up(replace(execution, attempts=earlier), Reason.OUTDATED, detail)
+            _take_back(draft, replace(execution, attempts=earlier))
         else:
             failure = replace(outcome, message=cut_error(outcome.message) or "no reason was given")
             attempts = (*earlier, replace(attempt, end_time=end_time, error=failure.message))
@@ -58,6 +57,17 @@ def lapse_report(execution: Execution, lease_end: datetime) -> Report:
 
 def timed_out(timeout: timedelta) -> Failure:
     return Failure(f"timeout: the attempt was not done after {format_span(timeout)}")
+
+
+def _take_back(draft: Draft, execution: Execution) -> None:
+    """An execution that never reached its executor does not count towards `max_runs`."""
+    draft.give_up(execution, Reason.OUTDATED, "its replica stalled until it was too late to send")
+    if execution.attempts or execution.manual or execution.disowned is Reason.DELETED:
+        return
+    was_last = draft.out_of_runs
+    draft.agenda = replace(draft.agenda, run_count=draft.agenda.run_count - 1)
+    if was_last:
+        draft.plan(draft.agenda.timetable.first(draft.now))
 
 
 def _succeed(draft: Draft, execution: Execution, success: Success) -> None:
