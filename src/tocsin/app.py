@@ -2,8 +2,9 @@
 
 import asyncio
 import gc
+import resource
 import signal
-from contextlib import AsyncExitStack, ExitStack, closing
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 
 import structlog
@@ -39,6 +40,7 @@ class _Stopped(Exception):
 
 def serve(settings: Settings) -> None:
     configure_logs(settings.log_format)
+    _allow_many_files()
     listeners = _Listeners(
         free_address("--listen", settings.listen, settings),
         free_address("--http-listen", settings.http_listen, settings),
@@ -53,6 +55,13 @@ def serve(settings: Settings) -> None:
             source = source if keys else "secret.key in the data directory"
             keys.append(key_from_file(data_dir / "secret.key"))
         uvloop.run(_run(settings, url, Vault(keys, source), listeners))
+
+
+def _allow_many_files() -> None:
+    """Each webhook call takes one, and the usual soft limit is only 1,024."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS reports a hard limit that it does not grant.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 async def _run(settings: Settings, url: str, vault: Vault, listeners: _Listeners) -> None:

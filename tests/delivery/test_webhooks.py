@@ -12,9 +12,10 @@ import time
 from email.utils import format_datetime, parsedate_to_datetime
 
 import pytest
+from cryptography.fernet import Fernet
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from tests.api.vocabulary import HOUR, MINUTE, SECOND, invalid, now, state, when
+from tests.api.vocabulary import HOUR, MINUTE, SECOND, Tocsin, invalid, now, state, when
 from tests.delivery.hooks import SECRET, register, run
 from tests.support import clean_environment, eventually, free_port
 from tests.support.manual import block_with, blocks, shell
@@ -195,6 +196,35 @@ def test_cancelling_hangs_up(tocsin, receiver):
     (request,) = receiver.wait_for_requests()
     assert state(tocsin.cancel(execution)) == "CANCELLED/REQUESTED"
     eventually(lambda: request.abandoned, timeout=30)
+
+
+def test_webhooks_of_one_origin_keep_their_own_paths_logins_and_secrets(tocsin, receiver):
+    other = Tocsin(tocsin.server, None, f"{tocsin.id}-other")
+    register(tocsin, receiver.url.replace("//", "//ann:pass@") + "/first")
+    register(other, f"{receiver.url}/second", format="VCF")
+    assert state(run(tocsin)) == state(run(other)) == "SUCCEEDED"
+    seen = [
+        (r.path, "authorization" in r.headers, "x-vcloud-digest" in r.headers)
+        for r in receiver.requests
+    ]
+    assert seen == [("/first", True, False), ("/second", False, True)]
+
+
+def test_a_host_name_is_resolved(tocsin, receiver):
+    register(tocsin, f"http://localhost:{receiver.port}")
+    assert state(run(tocsin)) == "SUCCEEDED"
+
+
+def test_calls_leave_half_of_the_open_files_for_the_rest(start_server, receiver):
+    limited = ["sh", "-c", 'ulimit -n 200; ulimit -S -n 64; exec "$@"', "sh"]
+    server = start_server(launcher=limited, secret_key=Fernet.generate_key().decode())
+    tocsin = Tocsin(server, None, "slow")
+    register(tocsin, receiver.url)
+    receiver.script(then=stall)
+    jobs = [tocsin.definition(schedule_id=f"slow-{n}", at=now()) for n in range(100)]
+    tocsin.call("ApplySchedules", schedules=jobs)
+    receiver.wait_for_requests(100)
+    tocsin.until(lambda seen: "as many calls" in seen.detail, tocsin.invoke())
 
 
 def test_max_concurrency_holds(tocsin, receiver):

@@ -69,6 +69,15 @@ def test_a_silent_run_is_retried_and_its_late_word_changes_nothing(server, execu
     assert "its lease lapsed" in record.attempts[0].error
 
 
+def test_a_timeout_shorter_than_the_lease_is_kept(start_server, executor):
+    server = start_server(lease="1h")
+    attempt = detach(server, "late", executor, behavior={"timeout": SECOND}, retry_policy=ONCE)
+    capped = "SELECT FROM open_executions WHERE lease_end = deadline AND deadline < now()"
+    eventually(lambda: sql(server.database_url, capped))
+    assert not complete(server, attempt, result={})
+    assert ended(server, attempt.execution_id).attempts[0].error.startswith("timeout")
+
+
 def test_heartbeats_do_not_outlast_the_timeout(server, executor):
     attempt = detach(server, "endless", executor, behavior={"timeout": SECOND}, retry_policy=ONCE)
     eventually(lambda: told_to_stop(server, attempt))

@@ -85,7 +85,7 @@ class Receiver:
 
     def start(self):
         """Listens again, on the same port."""
-        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), self._serve)
+        self._server = _Server(("127.0.0.1", self.port), self._serve)
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 
     def stop(self):
@@ -107,6 +107,10 @@ class Receiver:
         answer = self._answers.popleft() if self._answers else self._then
         self.requests.append(request)
         answer(request)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 1024
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -51,6 +51,11 @@ class Call:
         """Set by whatever carries the call, to tell the executor that it is over."""
         self._on_end = on_end
 
+    @property
+    def may_outlast_deadline(self) -> bool:
+        deadline = self.start.execution.deadline
+        return bool(deadline and self.lease_end and deadline < self.lease_end)
+
     def may_send(self, now: datetime) -> bool:
         """The last check. Nothing may be awaited between it and the sending."""
         if now > self.start.send_by:

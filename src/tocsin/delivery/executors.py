@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from yarl import URL
+
 from tocsin.delivery.call import Target
 from tocsin.delivery.grpc_batch import GrpcBatchLink
 from tocsin.delivery.grpc_link import GrpcLink
 from tocsin.delivery.link import Link, Surroundings
-from tocsin.delivery.webhook_link import WebhookLink
-from tocsin.domain.behavior import GrpcExecutor
+from tocsin.delivery.webhook_link import Sockets, WebhookLink
+from tocsin.domain.behavior import Executor, GrpcExecutor
 
 # A nearby executor answers within this, which saves its runs a trip through the waiting queue.
 _FIRST_TRY_SECONDS = 0.02
@@ -28,19 +30,20 @@ class _Entry:
 class Executors:
     def __init__(self, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
+        self._sockets = Sockets()
         self._entries: dict[object, _Entry] = {}
         self._by_behavior: dict[str, _Entry] = {}
 
     def link(self, target: Target) -> Link:
         executor, secrets = target.behavior.executor, target.secrets
-        key = (executor, secrets.client_key, secrets.url_password)
+        key = (_place_of(executor), executor.tls, secrets.client_key)
         if (entry := self._entries.get(key)) is None:
             link: Link
             if isinstance(executor, GrpcExecutor):
                 kind = GrpcBatchLink if executor.batch else GrpcLink
                 link = kind(executor, secrets, self._surroundings)
             else:
-                link = WebhookLink(executor, secrets, self._surroundings)
+                link = WebhookLink(executor, secrets, self._surroundings, self._sockets)
             task = self._surroundings.tasks.create_task(link.run())
             entry = self._entries[key] = _Entry(link, task)
         entry.used_at = time.monotonic()
@@ -63,6 +66,10 @@ class Executors:
                 for name, entry in self._by_behavior.items()
                 if not entry.task.cancelling()
             }
+
+
+def _place_of(executor: Executor) -> object:
+    return executor if isinstance(executor, GrpcExecutor) else URL(executor.url).origin()
 
 
 async def first_tries(links: Iterable[Link]) -> None:

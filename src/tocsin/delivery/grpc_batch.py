@@ -1,19 +1,19 @@
 """Calls through `ExecuteBatch`: one stream for many attempts, each with its own outcome."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from datetime import datetime
+from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
 
 import grpc
 
 from tocsin.delivery import payloads
-from tocsin.delivery.call import Call
+from tocsin.delivery.call import Call, Target
 from tocsin.delivery.grpc_link import SERVICE, GrpcLink, failure_of, metadata_of
-from tocsin.delivery.link import unexpected
+from tocsin.delivery.link import Surroundings, unexpected
 from tocsin.domain.outcome import Failure
 from tocsin.domain.settling import timed_out
+from tocsin.pacing import SMALL_BYTES, aside
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest, ExecuteRequest
 
 _MOST_ATTEMPTS = 1000
@@ -28,16 +28,23 @@ class GrpcBatchLink(GrpcLink):
 
     def send(self, calls: list[Call]) -> None:
         for batch in _split(calls):
-            sending = self._when_a_stream_is_free(partial(self._send_batch, batch))
-            self._surroundings.tasks.create_task(sending)
+            self._surroundings.tasks.create_task(self._send_batch(batch))
 
     async def _send_batch(self, calls: list[Call]) -> None:
+        requests = []
+        for call in calls:
+            try:
+                requests.append((call, await payloads.request_of(call)))
+            except ValueError as error:
+                call.end(unexpected(error))
         method = self._channel.stream_stream(
             f"{SERVICE}/ExecuteBatch",
             ExecuteBatchRequest.SerializeToString,
             payloads.LazyBatchResponse.FromString,
         )
-        await _Stream(calls, self._surroundings.now).run(method)
+        await self._when_a_stream_is_free(
+            lambda: _Stream(calls[0].target, requests, self._surroundings).run(method)
+        )
 
 
 def _split(calls: list[Call]) -> Iterator[list[Call]]:
@@ -54,15 +61,13 @@ def _split(calls: list[Call]) -> Iterator[list[Call]]:
 
 
 class _Stream:
-    def __init__(self, calls: list[Call], now: Callable[[], datetime]) -> None:
-        self._target = calls[0].target
-        self._now = now
-        self._unsent: list[tuple[Call, ExecuteRequest]] = []
-        for call in calls:
-            try:
-                self._unsent.append((call, payloads.request_of(call)))
-            except ValueError as error:
-                call.end(unexpected(error))
+    def __init__(
+        self, target: Target, unsent: list[tuple[Call, ExecuteRequest]], surroundings: Surroundings
+    ) -> None:
+        self._target = target
+        self._unsent = unsent
+        self._now = surroundings.now
+        self._tasks = surroundings.tasks
         self._pending = {call.token: call for call, _ in self._unsent}
         self._cancelled: list[str] = []
         self._news = asyncio.Event()
@@ -124,8 +129,14 @@ class _Stream:
 
     def _take(self, reply: Any) -> None:
         for answer in reply.outcomes:
-            if call := self._forget(answer.attempt_token):
-                call.end(payloads.outcome_of(answer.response))
+            if (call := self._forget(answer.attempt_token)) is None:
+                continue
+            response = answer.response
+            if len(response.result) > SMALL_BYTES:
+                call.abort = None
+                self._tasks.create_task(_end_aside(call, response))
+            else:
+                call.end(payloads.outcome_of(response))
 
     def _cancel(self, call: Call) -> None:
         self._forget(call.token)
@@ -142,6 +153,10 @@ class _Stream:
             self._news.set()
             self._closing.reschedule(asyncio.get_running_loop().time() + _CLOSING_SECONDS)
         return call
+
+
+async def _end_aside(call: Call, response: Any) -> None:
+    call.end(await aside(partial(payloads.outcome_of, response)))
 
 
 def _failure_of(error: grpc.aio.AioRpcError) -> Failure:

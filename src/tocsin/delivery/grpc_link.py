@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import grpc
@@ -15,6 +16,7 @@ from tocsin.domain.behavior import GrpcExecutor, Secrets
 from tocsin.domain.gate import Obstacle
 from tocsin.domain.outcome import Failure, Outcome
 from tocsin.domain.settling import timed_out
+from tocsin.pacing import aside_if_large
 from tocsin.v1.executor_pb2 import ExecuteRequest
 
 SERVICE = "/tocsin.v1.ExecutorService"
@@ -102,24 +104,24 @@ class GrpcLink(Link):
                 self._waiting_for_stream -= 1
 
     async def _call(self, call: Call) -> Outcome | None:
-        if not call.may_send(self._surroundings.now()):
-            return None
+        request = await payloads.request_of(call)
         metadata = metadata_of(call.target)
         if call.traceparent:
             metadata += (("traceparent", call.traceparent),)
-        timeout = call.target.behavior.timeout
-        deadline = asyncio.get_running_loop().time() + timeout.total_seconds() - 0.01
+        loop, timeout = asyncio.get_running_loop(), call.target.behavior.timeout
+        deadline = loop.time() + timeout.total_seconds() - 0.01
+        # grpc.aio sends from a task of its own. This puts the last check right before that task.
+        loop.call_soon(lambda: call.may_send(self._surroundings.now()) or rpc.cancel())
+        rpc: Any = self._execute(request, timeout=timeout.total_seconds(), metadata=metadata)
         try:
-            response = await self._execute(
-                payloads.request_of(call), timeout=timeout.total_seconds(), metadata=metadata
-            )
+            response = await rpc
         except grpc.aio.AioRpcError as error:
             failure = failure_of(error)
             # At the deadline, the executor's side may be the first to hang up.
-            return timed_out(timeout) if asyncio.get_running_loop().time() >= deadline else failure
-        return (
-            Failure("its reply is malformed") if response is None else payloads.outcome_of(response)
-        )
+            return timed_out(timeout) if loop.time() >= deadline else failure
+        if response is None:
+            return Failure("its reply is malformed")
+        return await aside_if_large(len(response.result), partial(payloads.outcome_of, response))
 
     async def _cause(self) -> str:
         """A channel that is down gives its reason only to a call, which fails at once."""

@@ -45,6 +45,10 @@ class Link(ABC):
     def room(self) -> int:
         return self.most_calls - self.calls
 
+    def count(self, calls: int) -> None:
+        """Takes up room, or with a negative number frees it."""
+        self.calls += calls
+
     @abstractmethod
     async def run(self) -> None:
         """Keeps track of the executor until it is cancelled, and then lets go of it."""

@@ -1,7 +1,7 @@
 """Between what executors send and receive, and the values and JSON text that are stored."""
 
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -17,6 +17,7 @@ from tocsin.domain import limits
 from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.schedule import NO_ARGUMENTS, public_id
 from tocsin.domain.spans import LONGEST
+from tocsin.pacing import aside_if_large
 from tocsin.v1 import executor_pb2
 from tocsin.v1.executor_pb2 import ExecuteRequest
 
@@ -70,8 +71,11 @@ def size_of(call: Call) -> int:
     return 300 + 4 * names + _MOST_GROWTH * len(arguments)
 
 
-def request_of(call: Call) -> ExecuteRequest:
-    execution, arguments = call.start.execution, call.start.arguments
+async def request_of(call: Call) -> ExecuteRequest:
+    execution, text = call.start.execution, call.start.arguments
+    arguments = None
+    if text != NO_ARGUMENTS:
+        arguments = await aside_if_large(len(text), partial(_arguments_of, text))
     return ExecuteRequest(
         execution_id=execution.execution_id,
         attempt=call.attempt.number,
@@ -80,7 +84,7 @@ def request_of(call: Call) -> ExecuteRequest:
         entity_id=execution.entity_id,
         due_time=timestamp_of(execution.due_time),
         trigger=executor_pb2.TRIGGER_MANUAL if execution.manual else executor_pb2.TRIGGER_SCHEDULED,
-        arguments=None if arguments == NO_ARGUMENTS else _arguments_of(arguments),
+        arguments=arguments,
         attempt_token=call.token,
         timeout=duration_of(call.target.behavior.timeout),
         lease=duration_of(call.target.lease),

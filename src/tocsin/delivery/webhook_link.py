@@ -3,25 +3,21 @@
 import asyncio
 import base64
 import os
+import resource
 import socket
 import ssl
 import time
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from contextlib import AsyncExitStack, suppress
 from types import SimpleNamespace
-from typing import Any
 
 import aiohttp
-import msgspec
 from yarl import URL
 
-from tocsin.delivery import payloads, webhook_formats
+from tocsin.delivery import webhook_formats, webhook_replies
 from tocsin.delivery.call import Call
 from tocsin.delivery.endpoints import refuse_link_local, tls_context
 from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, Surroundings
-from tocsin.domain import limits
-from tocsin.domain.behavior import HIDDEN, Secrets, WebhookExecutor, WebhookFormat
+from tocsin.domain.behavior import Secrets, WebhookExecutor, WebhookFormat
 from tocsin.domain.gate import Obstacle
 from tocsin.domain.outcome import Failure, Outcome
 from tocsin.domain.settling import timed_out
@@ -32,23 +28,34 @@ _USED_PROBE_SECONDS = 0.2
 # An executor that is down is probed for this long after a run last asked about it.
 _INTEREST_SECONDS = 5
 _SEND_CONNECT_SECONDS = 10
-_BODY_SECONDS = 10
 
 
 class _TooLate(Exception):
     """The call failed its last check, and has ended."""
 
 
+class Sockets:
+    """The calls to all webhooks, which must leave files for the database and for clients."""
+
+    def __init__(self) -> None:
+        self.room = resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2
+
+
 class WebhookLink(Link):
-    def __init__(self, executor: WebhookExecutor, secrets: Secrets, surroundings: Surroundings):
-        url = URL(executor.url)
-        # The path of a webhook is often a secret in itself.
-        super().__init__(str(url.origin()), surroundings)
-        self._format = executor.format
-        self._url = url.with_user(None)
-        # aiohttp would encode them as Latin-1, and fail on any other character.
-        login = f"{url.user or ''}:{secrets.url_password}"
-        self._credentials = base64.b64encode(login.encode()) if login != ":" else b""
+    """Serves every webhook of one origin. It names only that, since a path is often a secret."""
+
+    def __init__(
+        self,
+        executor: WebhookExecutor,
+        secrets: Secrets,
+        surroundings: Surroundings,
+        sockets: Sockets,
+    ) -> None:
+        url = self._origin = URL(executor.url).origin()
+        super().__init__(str(url), surroundings)
+        self._sockets = sockets
+        # The system's resolver blocks a shared thread, so one dead name would hold up all others.
+        self._resolver = aiohttp.AsyncResolver()
         self._tls = tls_context(executor.tls, secrets) if url.scheme == "https" else None
         self._server_name = (executor.tls and executor.tls.server_name) or None
         hooks = aiohttp.TraceConfig()
@@ -59,6 +66,7 @@ class WebhookLink(Link):
                 ssl=self._tls or True,
                 limit=0,
                 force_close=True,
+                resolver=self._resolver,
                 use_dns_cache=False,
                 socket_factory=_open_socket,
             ),
@@ -71,8 +79,18 @@ class WebhookLink(Link):
         self._wanted = asyncio.Event()
         self._asked_at = self._good_until = 0.0
 
+    @property
+    def room(self) -> int:
+        return min(super().room, self._sockets.room)
+
+    def count(self, calls: int) -> None:
+        super().count(calls)
+        self._sockets.room -= calls
+
     async def run(self) -> None:
-        async with self._session:
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._resolver.close)
+            await stack.enter_async_context(self._session)
             while True:
                 await self._wanted.wait()
                 problem = await self._probe()
@@ -99,10 +117,9 @@ class WebhookLink(Link):
     async def _probe(self) -> str | None:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                found = await asyncio.get_running_loop().getaddrinfo(
-                    self._url.raw_host, self._url.port, type=socket.SOCK_STREAM
-                )
-                *earlier, last = [str(info[4][0]) for info in found]
+                host = self._origin.raw_host or ""
+                found = await self._resolver.resolve(host, family=socket.AF_UNSPEC)
+                *earlier, last = [each["host"] for each in found]
                 for address in earlier:
                     with suppress(OSError):
                         async with asyncio.timeout(CONNECT_SECONDS / len(found)):
@@ -115,25 +132,29 @@ class WebhookLink(Link):
 
     async def _connect(self, address: str) -> None:
         refuse_link_local(address)
-        name = self._tls and (self._server_name or self._url.raw_host)
+        name = self._tls and (self._server_name or self._origin.raw_host)
         _, writer = await asyncio.open_connection(
-            address, self._url.port, ssl=self._tls, server_hostname=name
+            address, self._origin.port, ssl=self._tls, server_hostname=name
         )
         writer.close()
 
     async def _post(self, call: Call) -> Outcome | None:
-        now, timeout = self._surroundings.now(), call.target.behavior.timeout
-        if self._format is WebhookFormat.VCF:
-            body, headers = webhook_formats.vcf_request(call, self._url, now)
+        executor, timeout = call.target.behavior.executor, call.target.behavior.timeout
+        assert isinstance(executor, WebhookExecutor)
+        now, url = self._surroundings.now(), URL(executor.url)
+        if executor.format is WebhookFormat.VCF:
+            body, headers = webhook_formats.vcf_request(call, url, now)
         else:
             body, headers = webhook_formats.standard_request(call, now)
         if call.traceparent:
             headers["traceparent"] = call.traceparent
-        if self._credentials:
-            headers["authorization"] = f"Basic {self._credentials.decode()}"
+        # aiohttp would encode them as Latin-1, and fail on any other character.
+        login = f"{url.user or ''}:{call.target.secrets.url_password}"
+        if credentials := base64.b64encode(login.encode()) if login != ":" else b"":
+            headers["authorization"] = f"Basic {credentials.decode()}"
         try:
             async with self._session.post(
-                self._url,
+                url.with_user(None),
                 data=body,
                 headers=headers,
                 allow_redirects=False,
@@ -145,7 +166,9 @@ class WebhookLink(Link):
                     ceil_threshold=float("inf"),
                 ),
             ) as response:
-                return await self._judge(response)
+                return await webhook_replies.outcome_of(
+                    response, credentials, self._surroundings.now()
+                )
         except _TooLate:
             return None
         except (aiohttp.ClientError, TimeoutError) as error:
@@ -163,48 +186,6 @@ class WebhookLink(Link):
         """Connecting takes time. aiohttp calls this once it is done, before it writes a byte."""
         if not context.trace_request_ctx["call"].may_send(self._surroundings.now()):
             raise _TooLate
-
-    async def _judge(self, response: aiohttp.ClientResponse) -> Outcome:
-        """The status alone decides. The body only adds a result or a cause."""
-        # An error is cut only after secrets are hidden in it, or half of one could be left.
-        body = await _read(response, limits.JSON_BYTES)
-        too_large = body is not None and len(body) > limits.JSON_BYTES
-        if body and self._credentials:
-            body = body.replace(self._credentials, HIDDEN.encode())
-        if response.status // 100 != 2:
-            text = "redirects are not followed" if response.status // 100 == 3 else ""
-            text = text or (body or b"").decode(errors="replace").strip()
-            wait = _retry_after(response.headers.get("retry-after", ""), self._surroundings.now())
-            return Failure(f"HTTP {response.status}: {text}".removesuffix(": "), retry_after=wait)
-        if body is None or too_large:
-            return payloads.dropped_result("the reply was too large, too slow or broken off")
-        try:
-            return payloads.success_with(msgspec.json.decode(body, type=dict[str, Any]))
-        except (ValueError, RecursionError):
-            return payloads.success_of(b"")
-
-
-async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes | None:
-    """At most one byte more than the limit, or None if the reply stalls or breaks off."""
-    try:
-        async with asyncio.timeout(_BODY_SECONDS):
-            return await response.content.readexactly(limit + 1)
-    except asyncio.IncompleteReadError as whole:
-        return whole.partial
-    except (aiohttp.ClientError, TimeoutError):
-        return None
-
-
-def _retry_after(header: str, now: datetime) -> timedelta | None:
-    if header.isascii() and header.isdigit():
-        return payloads.bounded_wait(float(header))
-    try:
-        moment = parsedate_to_datetime(header)
-    except (ValueError, OverflowError):
-        return None
-    return payloads.bounded_wait(
-        (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds()
-    )
 
 
 def _open_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:

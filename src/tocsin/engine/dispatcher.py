@@ -102,21 +102,19 @@ class Dispatcher:
             self._flight.note_backlog()
         queues = self._queues = await agendas.waiting_queues(transaction)
         behavior_ids = {agenda.job.behavior_id for agenda in due} | {name for name, _ in queues}
-        routes: dict[str, Route] = {}
-        waiting: list[Agenda] = []
         if behavior_ids:
             routes, now = await self._router.routes(transaction, behavior_ids)
-            if turns := self._turns_for(queues, routes):
-                waiting = await agendas.lock_waiting(transaction, turns, _BATCH)
+            turns = self._turns_for(queues, routes)
+            waiting = await agendas.lock_waiting(transaction, turns, _BATCH) if turns else []
             await self._decide(transaction, [*waiting, *due], routes, now, departures)
+            for behavior_id, cause in queues:
+                reopens = routes[behavior_id].reopens(now) if cause is WaitCause.LIMIT else None
+                self._wake_by(reopens or now + _WHILE_WAITING)
+            if waiting:
+                self.look_now()
         now = self._context.database.clock.now()
         if wake_time := await agendas.next_wake_time(transaction):
             self._wake_by(wake_time if due or wake_time > now else now + _CONTENDED)
-        for behavior_id, cause in queues:
-            reopens = routes[behavior_id].reopens(now) if cause is WaitCause.LIMIT else None
-            self._wake_by(reopens if reopens and reopens > now else now + _WHILE_WAITING)
-        if waiting:
-            self.look_now()
 
     def _turns_for(
         self, queues: list[Queue], routes: dict[str, Route]

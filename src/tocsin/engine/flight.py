@@ -29,6 +29,8 @@ class Flight:
         self._recorder = recorder
         self._tracer = tracer
         self._calls: dict[AttemptKey, Call] = {}
+        self.detached: list[AttemptKey] = []
+        """Those that their executors have taken over, and whose lease may outlast their timeout."""
         self.note_backlog = recorder.make_way
         context.database.subscribers.append(self._on_hint)
         telemetry.IN_FLIGHT.set_function(lambda: _MOST_ATTEMPTS - self.room)
@@ -54,7 +56,7 @@ class Flight:
         """Takes up room before the commit, so that two rounds cannot both count on it."""
 
         def on_end(call: Call, outcome: Outcome | None) -> None:
-            link.calls -= 1
+            link.count(-1)
             self._ended(call, outcome)
 
         calls = []
@@ -63,7 +65,7 @@ class Flight:
             token = attempt_tokens.token_of(self._context, attempt)
             calls.append(Call(start, attempt, token, target, on_end))
             self._calls[attempt] = calls[-1]
-        link.calls += len(calls)
+        link.count(len(calls))
         return Departure(link, calls)
 
     def send(self, departures: list[Departure]) -> None:
@@ -107,3 +109,5 @@ class Flight:
         if outcome is not None:
             now = self._context.database.clock.now()
             self._recorder.add(Report(call.start.execution.schedule_id, call.attempt, outcome, now))
+        elif call.sent and call.may_outlast_deadline:
+            self.detached.append(call.attempt)

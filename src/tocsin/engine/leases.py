@@ -42,6 +42,10 @@ class LeaseKeeper:
         await asyncio.sleep(seconds if self._monitor.hears_hints else min(seconds, 1))
 
     async def _sweep(self) -> None:
+        detached, self._flight.detached = self._flight.detached, []
+        if detached:
+            async with self._database.transaction(for_loop=True) as transaction:
+                await leases.cut_to_deadline(transaction, detached)
         # After an outage, their holders first get a whole lease in which to renew.
         while self._monitor.unbroken_for >= self._lease and await self._end_lapsed():
             pass

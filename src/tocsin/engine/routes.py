@@ -39,15 +39,16 @@ class Route:
         self.recent_starts = with_starts(self.rate, self.recent_starts, now, starts)
 
     def reopens(self, now: datetime) -> datetime | None:
-        """When its rate limit next lets an attempt through, if it has one."""
-        return rate_room(self.rate, self.recent_starts, now)[1] if self.rate else None
+        """When its rate limit lets attempts through again, if it does not now."""
+        room, time = rate_room(self.rate, self.recent_starts, now) if self.rate else (1, now)
+        return time if room <= 0 else None
 
 
 class Router:
     def __init__(self, context: Context, executors: Executors) -> None:
         self._context = context
         self._executors = executors
-        self._open_secrets = lru_cache(maxsize=1024)(context.vault.open)
+        self._open_secrets = lru_cache(maxsize=behaviors.MOST_CACHED)(context.vault.open)
 
     async def routes(
         self, transaction: Transaction, behavior_ids: Collection[str]

@@ -16,6 +16,9 @@ log = structlog.get_logger()
 
 Lock = Literal["", "FOR KEY SHARE", "FOR UPDATE"]
 
+# Each round reads every behavior that has runs waiting, so a smaller cache would never hit.
+MOST_CACHED = 16_384
+
 _SELECT = "SELECT behavior_id, definition, sealed_secrets, create_time, update_time FROM behaviors"
 
 
@@ -115,7 +118,7 @@ def _readable(found: list[Any]) -> list[StoredBehavior]:
     ]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=MOST_CACHED)
 def _behavior_from(behavior_id: str, definition: str) -> Behavior | None:
     try:
         return msgspec.json.decode(definition, type=Behavior)

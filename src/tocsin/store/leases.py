@@ -33,6 +33,17 @@ async def renew(
     return {AttemptKey(execution_id, number): end for execution_id, number, end in running}
 
 
+async def cut_to_deadline(transaction: Transaction, attempts: Collection[AttemptKey]) -> None:
+    await transaction.execute(
+        f"""WITH free AS (
+            SELECT execution_id FROM {_NAMED} FOR UPDATE OF open_executions SKIP LOCKED
+        ) UPDATE open_executions SET lease_end = least(lease_end, deadline)
+        FROM free WHERE open_executions.execution_id = free.execution_id""",
+        [attempt.execution_id for attempt in attempts],
+        [attempt.number for attempt in attempts],
+    )
+
+
 async def heartbeat(transaction: Transaction, attempt: AttemptKey, lease: timedelta) -> bool:
     """Renews a detached attempt's lease, never past its deadline. False tells it to stop."""
     in_time = await transaction.fetchval(

@@ -10,6 +10,7 @@ from tocsin.domain.errors import WrongState
 from tocsin.domain.execution import Execution, ExecutionState
 from tocsin.domain.outcome import Outcome, Report
 from tocsin.domain.schedule import Definition, Job, Schedule, unlisted_id
+from tocsin.domain.settling import lapse_report
 from tocsin.engine import attempt_tokens, committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
@@ -91,12 +92,17 @@ async def complete(context: Context, attempt_token: str, outcome: Outcome) -> bo
         )
         if not execution or not stored:
             return False
-        outcome = await _without_secrets(context, transaction, execution.behavior_id, outcome)
-        report = Report(stored.schedule_id, attempt, outcome, await transaction.now())
+        now = await transaction.now()
+        overdue = execution.deadline if execution.deadline and execution.deadline < now else None
+        if overdue and execution.latest_attempt == attempt:
+            report = lapse_report(execution, overdue)
+        else:
+            outcome = await _without_secrets(context, transaction, execution.behavior_id, outcome)
+            report = Report(stored.schedule_id, attempt, outcome, now)
         decisions = await committing.save_reports(
             context, transaction, [stored.agenda], {stored.schedule_id: [report]}
         )
-        return any(decision.changes for decision in decisions)
+        return not overdue and any(decision.changes for decision in decisions)
 
 
 async def _without_secrets(

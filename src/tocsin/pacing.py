@@ -1,4 +1,4 @@
-"""Keeps a large request from holding the event loop, which dispatch needs too."""
+"""Keeps large requests, arguments and results from holding the event loop, which dispatch needs."""
 
 import asyncio
 import time
@@ -10,9 +10,9 @@ Item = TypeVar("Item")
 
 _TURN_SECONDS = 0.003
 # Arguments of this size hold a few thousand values at most, and convert within about one turn.
-_SMALL_BYTES = 4096
+SMALL_BYTES = 4096
 # Each further thread would take another share of the interpreter from the loop.
-_WORKER = ThreadPoolExecutor(1, "requests")
+_WORKER = ThreadPoolExecutor(1, "aside")
 
 
 async def in_turn(items: Iterable[Item]) -> AsyncIterator[tuple[int, Item]]:
@@ -31,4 +31,4 @@ async def aside(work: Callable[[], Item]) -> Item:
 
 async def aside_if_large(size: int, work: Callable[[], Item]) -> Item:
     """For work that grows with a size in bytes."""
-    return await aside(work) if size > _SMALL_BYTES else work()
+    return await aside(work) if size > SMALL_BYTES else work()
