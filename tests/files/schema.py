@@ -10,7 +10,8 @@ from pathlib import Path
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from tocsin.cli import files
-from tocsin.cli.files.fields import LISTS, WRITE_ONLY, file_fields, is_map, short_names
+from tocsin.cli.enums import short_names
+from tocsin.cli.files.fields import LISTS, WRITE_ONLY, file_fields, is_map
 
 SHIPPED = Path(files.__file__).with_name("schema.json")
 PROTOS = Path(__file__).parents[2] / "protos"

@@ -11,7 +11,7 @@ import pytest
 from tests.files.processes import running
 from tests.support import eventually, free_port
 from tests.support.waiting import PATIENCE
-from tocsin.cli.runner.config import read_config
+from tocsin.cli.executor.config import read_config
 from tocsin.client.values import from_struct
 from tocsin.domain.errors import Invalid
 from tocsin.v1.executor_pb2 import ExecuteRequest

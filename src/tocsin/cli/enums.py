@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import Protocol, get_origin
+from functools import cache
+from typing import Any, get_origin
 
 from cyclopts import Parameter, Token
 
 
-class ApiEnum(Protocol):
-    def items(self) -> Sequence[tuple[str, int]]: ...
-
-
-def word(enum: ApiEnum, value: int) -> str:
+def word(enum: Any, value: int) -> str:
     """Empty for UNSPECIFIED, and for a value that only a newer server knows."""
     return next((name for name, number in _words(enum).items() if number == value), "")
 
 
-def choice(enum: ApiEnum) -> Parameter:
+def choice(enum: Any) -> Parameter:
     """For a flag of type `int` or `list[int]`. Case does not matter, nor `-` against `_`."""
     words = _words(enum)
 
@@ -28,7 +25,13 @@ def choice(enum: ApiEnum) -> Parameter:
     return Parameter(choices=Enum("Choice", words), converter=convert)
 
 
-def _words(enum: ApiEnum) -> dict[str, int]:
-    (unspecified, _), *values = enum.items()
-    prefix = unspecified.removesuffix("UNSPECIFIED")
-    return {name.removeprefix(prefix).lower().replace("_", "-"): number for name, number in values}
+@cache
+def short_names(descriptor: Any) -> dict[str, int]:
+    """An enum's values without their prefix, and without UNSPECIFIED."""
+    unspecified, *values = descriptor.values
+    prefix = unspecified.name.removesuffix("UNSPECIFIED")
+    return {value.name.removeprefix(prefix): value.number for value in values}
+
+
+def _words(enum: Any) -> dict[str, int]:
+    return {name.lower().replace("_", "-"): n for name, n in short_names(enum.DESCRIPTOR).items()}

@@ -1,6 +1,6 @@
 """`tocsin execution`."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
 
@@ -15,7 +15,7 @@ from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import note
-from tocsin.cli.typed_times import Lean, parse_time
+from tocsin.cli.typed_times import TICK, Lean, parse_time
 from tocsin.cli.values import Count, Id, Time
 from tocsin.cli.views.executions import execution_row, show_execution
 from tocsin.cli.views.times import Zone, stamp, zone_of
@@ -74,7 +74,7 @@ async def list_(
         zone, now = await _zone(connection, schedule_id), datetime.now(UTC)
         first = parse_time(since, zone, now, Lean.PAST).first if since else None
         last = parse_time(until, zone, now, Lean.PAST).last if until else None
-        assign(request, start_time=first, end_time=last and last + timedelta(microseconds=1))
+        assign(request, start_time=first, end_time=last and last + TICK)
         if (first or last) and not remote.json:
             ends = [("from", first), ("up to", last)]
             note(" ".join(["Due", *(f"{end} {stamp(at, zone)}" for end, at in ends if at)]) + ":")

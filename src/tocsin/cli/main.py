@@ -21,7 +21,7 @@ _COMMANDS = {
         "behavior": ("behaviors:app", "Register and invoke the things that can be run."),
         "schedule": ("schedules.commands:app", "Create, list, change and trigger schedules."),
         "execution": ("executions:app", "List runs, wait for them and cancel them."),
-        "executor": ("runner.command:executor", "Run the commands in a file for a server."),
+        "executor": ("executor.command:executor", "Run the commands in a file for a server."),
     },
     "Keep schedules in files": {
         "apply": ("files.commands:apply", "Make the server match the files."),

@@ -14,7 +14,7 @@ from tocsin.cli.messages import assign, build
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import Part, paragraph, say
 from tocsin.cli.typed_times import Lean, parse_time
-from tocsin.cli.values import Count, Text, Time
+from tocsin.cli.values import Count, Json, Text, Time
 from tocsin.cli.views.times import Zone, dated, relative, utc, zone_of
 from tocsin.cli.views.words import counted
 from tocsin.domain.errors import Invalid
@@ -31,7 +31,7 @@ def preview(
     after: Time = None,
     failing: Count = 0,
     retries: RetryFlags = NO_RETRY_FLAGS,
-    json: Annotated[bool, Parameter(env_var="TOCSIN_JSON")] = False,
+    json: Json = False,
 ) -> None:
     """Say what a schedule means and when it would run. Needs no server.
 

@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from grpc import StatusCode
 
 from tocsin.cli.exits import Exit, Stop
-from tocsin.cli.values import File, filled, read_with
+from tocsin.cli.values import File, Json, filled, read_with
 from tocsin.client.connection import DEFAULT_SERVER, CallError, Connection, Tls
 from tocsin.domain.errors import Invalid
 
@@ -40,7 +40,7 @@ class Remote:
     )
     """An API token or a JWT. Prefer the variable to the flag."""
 
-    json: Annotated[bool, Parameter(env_var="TOCSIN_JSON")] = False
+    json: Json = False
     """Print JSON."""
 
     tls: Annotated[bool, Parameter(env_var="TOCSIN_TLS")] = False

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from tocsin.cli.files.source import read_text
 from tocsin.domain.errors import Invalid
 
 
@@ -15,12 +16,6 @@ def secret_from_env(name: str) -> str:
 
 
 def secret_from_file(path: Path) -> str:
-    try:
-        secret = path.read_text(encoding="utf-8-sig").strip()
-    except OSError as error:
-        raise Invalid(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeError:
-        raise Invalid(f"{path} is not UTF-8 text") from None
-    if not secret:
+    if not (secret := read_text(path).strip()):
         raise Invalid(f"{path} is empty")
     return secret

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
+from textwrap import TextWrapper
 from typing import TextIO
 
 from rich.cells import cell_len
@@ -30,8 +31,10 @@ def paragraph(text: str, style: str = "", *, lead: Sequence[Part] = ()) -> None:
     """Text that may be long or have several lines, hung under the end of `lead`."""
     indent = " " * sum(map(width_of, lead))
     room = max(screen_width() - len(indent), 30)
+    # It breaks only at spaces, so that an id stays whole and can be copied.
+    wrapper = TextWrapper(room, break_long_words=False, break_on_hyphens=False)
     for line in text.splitlines() or [""]:
-        for piece in _wrap(printable(line.expandtabs(4)), room):
+        for piece in wrapper.wrap(printable(line.expandtabs(4))) or [""]:
             say(*lead, (piece, style))
             lead = [indent]
 
@@ -52,19 +55,6 @@ def screen_width() -> int:
     """Piped output is not wrapped, so that `grep` finds whole sentences."""
     console = _console(stderr=False)
     return console.width if console.is_terminal else sys.maxsize
-
-
-def _wrap(line: str, room: int) -> list[str]:
-    """Breaks only at spaces, so that an id stays whole and can be copied."""
-    first, *words = line.split(" ")
-    pieces, used = [[first]], cell_len(first)
-    for word in words:
-        used += 1 + cell_len(word)
-        if used > room and word:
-            pieces.append([])
-            used = cell_len(word)
-        pieces[-1].append(word)
-    return [" ".join(piece) for piece in pieces]
 
 
 def _styled(part: Part) -> tuple[str, str]:

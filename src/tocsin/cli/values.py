@@ -65,3 +65,9 @@ Id = Annotated[str | None, read_with(filled), Parameter(metavar="ID")]
 
 Time = Annotated[str | None, read_with(filled), Parameter(metavar="TIME")]
 """A time as it was typed. `parse_time` reads it once the zone is known."""
+
+Address = Annotated[Id, Parameter(metavar="HOST:PORT")]
+
+Pairs = Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")]
+
+Json = Annotated[bool, Parameter(env_var="TOCSIN_JSON")]

@@ -3,9 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 from tocsin.cli.exits import Exit
 from tocsin.cli.files import server
@@ -20,14 +18,13 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.labels import parse_labels
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import note, say
+from tocsin.cli.values import Pairs
 from tocsin.domain.errors import Invalid
 from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
 
-Labels = Annotated[Sequence[str], Parameter(metavar="KEY=VALUE", show_default=False)]
-
 
 async def apply(
-    *files: Path, prune: bool = False, label: Labels = (), remote: Remote = DEFAULT_REMOTE
+    *files: Path, prune: bool = False, label: Pairs = (), remote: Remote = DEFAULT_REMOTE
 ) -> None:
     """Make the server match the files.
 
@@ -67,7 +64,7 @@ async def apply(
 
 
 async def diff(
-    *files: Path, prune: bool = False, label: Labels = (), remote: Remote = DEFAULT_REMOTE
+    *files: Path, prune: bool = False, label: Pairs = (), remote: Remote = DEFAULT_REMOTE
 ) -> Exit:
     """Show what `apply` would change. Exits with 1 if it would change anything.
 
@@ -108,7 +105,7 @@ async def diff(
     return Exit.FAILED if steps else Exit.OK
 
 
-async def export(*, label: Labels = (), remote: Remote = DEFAULT_REMOTE) -> None:
+async def export(*, label: Pairs = (), remote: Remote = DEFAULT_REMOTE) -> None:
     """Print behaviors and schedules as a file for `apply`. Secrets are named, never written.
 
     Parameters

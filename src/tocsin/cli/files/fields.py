@@ -44,12 +44,5 @@ def file_fields(message: Any) -> dict[str, Any]:
     return {field.name: field for field in message.fields if field.name not in _SET_BY_THE_SERVER}
 
 
-@cache
-def short_names(enum: Any) -> dict[str, int]:
-    """An enum's values without their prefix, and without UNSPECIFIED."""
-    prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
-    return {value.name.removeprefix(prefix): value.number for value in enum.values[1:]}
-
-
 def is_map(field: Any) -> bool:
     return bool(field.message_type and field.message_type.GetOptions().map_entry)

@@ -9,7 +9,8 @@ from google.protobuf.duration_pb2 import Duration
 from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from tocsin.cli.files.fields import WRITE_ONLY, file_fields, is_map, short_names
+from tocsin.cli.enums import short_names
+from tocsin.cli.files.fields import WRITE_ONLY, file_fields, is_map
 from tocsin.cli.files.node import Node
 from tocsin.cli.files.secrets import HIDDEN, URL_PASSWORD, Secret
 from tocsin.cli.files.source import suggestion

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from grpc import StatusCode
 
 from tocsin.cli.files.definitions import Definition
+from tocsin.cli.listing import PAGE_SIZE
 from tocsin.client.connection import CallError, Connection, pages
 from tocsin.domain.limits import APPLIED_SCHEDULES
 from tocsin.v1.behavior_pb2 import Behavior, ListBehaviorsRequest, RegisterBehaviorRequest
@@ -17,19 +18,18 @@ from tocsin.v1.schedule_pb2 import (
     Schedule,
 )
 
-_PAGE = 1000
 _CALL_BYTES = 4 * 2**20 - 2**14
 _WORTH_LISTING = 100
 _APPLY_SECONDS = 120
 
 
 async def list_behaviors(connection: Connection) -> dict[str, Behavior]:
-    listing = pages(connection.behaviors.ListBehaviors, ListBehaviorsRequest(page_size=_PAGE))
+    listing = pages(connection.behaviors.ListBehaviors, ListBehaviorsRequest(page_size=PAGE_SIZE))
     return {one.behavior_id: one async for page in listing for one in page.behaviors}
 
 
 async def list_schedules(connection: Connection, labels: Mapping[str, str]) -> dict[str, Schedule]:
-    request = ListSchedulesRequest(labels=labels, page_size=_PAGE)
+    request = ListSchedulesRequest(labels=labels, page_size=PAGE_SIZE)
     listing = pages(connection.schedules.ListSchedules, request)
     return {one.schedule_id: one async for page in listing for one in page.schedules}
 

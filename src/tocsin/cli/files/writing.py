@@ -10,7 +10,8 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
-from tocsin.cli.files.fields import WRITE_ONLY, file_fields, is_map, short_names
+from tocsin.cli.enums import short_names
+from tocsin.cli.files.fields import WRITE_ONLY, file_fields, is_map
 from tocsin.cli.printable import printable
 from tocsin.client.values import from_struct
 from tocsin.domain.spans import format_span

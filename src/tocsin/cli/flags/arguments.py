@@ -1,8 +1,6 @@
 """The flags that say what a run is given."""
 
 import json
-import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +8,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 from google.protobuf.struct_pb2 import Struct
 
-from tocsin.cli.values import Text
+from tocsin.cli.files.source import read_text
+from tocsin.cli.values import Pairs, Text
 from tocsin.client.values import from_struct, to_struct
 from tocsin.domain.errors import Invalid
 
@@ -21,7 +20,7 @@ class ArgumentFlags:
     entity: Annotated[Text, Parameter(metavar="ID")] = None
     """What to run the behavior on."""
 
-    arg: Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")] = ()
+    arg: Pairs = ()
     """One argument: `name=text`, or `name:=JSON` as in `keep:=7`. May be repeated."""
 
     arguments: Annotated[Text, Parameter(metavar="JSON")] = None
@@ -40,10 +39,7 @@ class ArgumentFlags:
 
 
 def _whole(text: str) -> dict[str, Any]:
-    source: str | bytes = text
-    if text.startswith("@"):
-        source = sys.stdin.buffer.read() if text == "@-" else Path(text[1:]).read_bytes()
-    values = _decode(source, "--arguments")
+    values = _decode(read_text(Path(text[1:])) if text.startswith("@") else text, "--arguments")
     if not isinstance(values, dict):
         raise Invalid('--arguments must be a JSON object, like {"keep": 7}')
     return values
@@ -58,7 +54,7 @@ def _pair(text: str) -> tuple[str, object]:
     return name, value
 
 
-def _decode(source: str | bytes, flag: str) -> object:
+def _decode(source: str, flag: str) -> object:
     try:
         return json.loads(source)
     except (ValueError, RecursionError) as error:

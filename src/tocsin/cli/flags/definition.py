@@ -1,6 +1,5 @@
 """All the flags that define a schedule, for `schedule create` and `schedule update`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,7 +11,7 @@ from tocsin.cli.flags.retries import NO_RETRY_FLAGS, RetryFlags
 from tocsin.cli.flags.timing import NO_TIMING_FLAGS, TimingFlags
 from tocsin.cli.labels import parse_labels
 from tocsin.cli.messages import assign
-from tocsin.cli.values import Id, Span, Text
+from tocsin.cli.values import Id, Pairs, Span, Text
 from tocsin.v1.schedule_pb2 import CatchUp, Overlap, Schedule
 
 _LATE_RUNS = Parameter(group=Group("Late runs", sort_key=2))
@@ -29,7 +28,7 @@ class DefinitionFlags:
     name: Text = None
     """A name for people."""
 
-    label: Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")] = ()
+    label: Pairs = ()
     """For finding it. May be repeated."""
 
     timing: TimingFlags = NO_TIMING_FLAGS

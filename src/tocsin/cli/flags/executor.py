@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from tocsin.cli.enums import choice
 from tocsin.cli.messages import assign
 from tocsin.cli.secrets import secret_from_env, secret_from_file
-from tocsin.cli.values import File, Text
+from tocsin.cli.values import Address, File, Text
 from tocsin.domain.errors import Invalid
 from tocsin.v1.behavior_pb2 import Behavior, Tls, WebhookFormat
 
@@ -17,7 +17,7 @@ from tocsin.v1.behavior_pb2 import Behavior, Tls, WebhookFormat
 @Parameter(name="*", group=Group("Executor", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class ExecutorFlags:
-    grpc: Annotated[Text, Parameter(metavar="HOST:PORT")] = None
+    grpc: Address = None
     """The address of a gRPC executor."""
 
     batch: bool = False

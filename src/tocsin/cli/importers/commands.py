@@ -7,23 +7,21 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from tocsin.cli.executor.config import DEFAULT_LISTEN
 from tocsin.cli.files.source import Problems
 from tocsin.cli.files.writing import to_yaml
 from tocsin.cli.importers.from_cron import SECRET_FILE, CronImport
 from tocsin.cli.importers.from_vcf import import_vcf
 from tocsin.cli.importers.output import Imported, create_private, write_all
 from tocsin.cli.json_output import print_json
-from tocsin.cli.runner.config import DEFAULT_LISTEN
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import say
-from tocsin.cli.values import Text, filled, read_with
+from tocsin.cli.values import Json, Text, filled, read_with
 from tocsin.client.replicas import split_address
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
 
 app = App(name="import", help="Convert crontabs or VCF Automation schedules.")
-
-Json = Annotated[bool, Parameter(env_var="TOCSIN_JSON")]
 
 
 def _address(text: str) -> str:

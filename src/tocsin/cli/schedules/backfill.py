@@ -10,12 +10,12 @@ from tocsin.cli.exits import Exit
 from tocsin.cli.json_output import print_json
 from tocsin.cli.progress import progress
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
-from tocsin.cli.schedules.due_times import TICK, due_times
+from tocsin.cli.schedules.due_times import due_times
 from tocsin.cli.schedules.reading import fetch
 from tocsin.cli.schedules.rerun import Rerunner
 from tocsin.cli.table import Table
 from tocsin.cli.terminal import facts, note, say
-from tocsin.cli.typed_times import Lean, parse_time
+from tocsin.cli.typed_times import TICK, Lean, parse_time
 from tocsin.cli.views.executions import outcome_row
 from tocsin.cli.views.times import Zone, dated, stamp, utc, zone_of
 from tocsin.cli.views.words import counted

@@ -1,9 +1,10 @@
 """The due times that a schedule has, or would have had, in a range of the past."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.messages import build
+from tocsin.cli.typed_times import TICK
 from tocsin.cli.views.times import utc
 from tocsin.client.connection import Connection, pages
 from tocsin.domain.errors import Invalid
@@ -11,8 +12,7 @@ from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.executor_pb2 import TRIGGER_SCHEDULED
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, Schedule
 
-MOST = 20_000
-TICK = timedelta(microseconds=1)
+_MOST = 20_000
 
 
 async def due_times(
@@ -39,8 +39,8 @@ async def due_times(
         previewed = map(utc, (await connection.schedules.PreviewSchedule(request)).times)
         page = [time for time in previewed if time <= last]
         times += page
-        if len(times) > MOST:
-            raise Invalid(f"that range has more than {MOST:,} due times: backfill it in parts")
+        if len(times) > _MOST:
+            raise Invalid(f"that range has more than {_MOST:,} due times: backfill it in parts")
         if len(page) < PAGE_SIZE:
             return times
 

@@ -1,9 +1,7 @@
 """`tocsin schedule get` and `list`."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
-from cyclopts import Parameter
 from grpc import StatusCode
 
 from tocsin.cli.enums import choice
@@ -12,7 +10,7 @@ from tocsin.cli.labels import parse_labels
 from tocsin.cli.listing import PAGE_SIZE, print_list
 from tocsin.cli.messages import assign
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
-from tocsin.cli.values import Count, Id, Text
+from tocsin.cli.values import Count, Id, Pairs, Text
 from tocsin.cli.views.schedules import HEADINGS, schedule_row, show_schedule
 from tocsin.client.connection import CallError, Connection, pages
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
@@ -32,7 +30,7 @@ async def list_(
     state: Annotated[list[int] | None, choice(ScheduleState)] = None,
     behavior: Id = None,
     entity: Id = None,
-    label: Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")] = (),
+    label: Pairs = (),
     search: Text = None,
     soonest: bool = False,
     limit: Count = None,

@@ -10,7 +10,7 @@ from grpc import StatusCode
 
 from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.messages import build
-from tocsin.cli.schedules.due_times import TICK
+from tocsin.cli.typed_times import TICK
 from tocsin.client.connection import CallError, Connection, pages, pauses
 from tocsin.v1.execution_pb2 import (
     EXECUTION_STATE_CREATED,

@@ -9,16 +9,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from tocsin.cli.runner.config import read_config
-from tocsin.cli.runner.process import run_command
+from tocsin.cli.executor.config import read_config
+from tocsin.cli.executor.process import run_command
 from tocsin.cli.terminal import note
-from tocsin.cli.values import SPAN, Text, filled, read_with
+from tocsin.cli.values import SPAN, Address, File
 from tocsin.client.connection import DEFAULT_SERVER, CallError, Connection, Tls
 from tocsin.client.kit.executor import Executor
 from tocsin.domain.errors import StartupError
 from tocsin.v1.cluster_pb2 import GetStatusRequest
-
-Address = Annotated[Text, read_with(filled), Parameter(metavar="HOST:PORT")]
 
 
 def executor(
@@ -28,9 +26,9 @@ def executor(
     server: Annotated[Address, Parameter(env_var="TOCSIN_SERVER")] = None,
     attached: bool = False,
     grace: Annotated[timedelta, SPAN] = timedelta(seconds=20),
-    tls_cert: Path | None = None,
-    tls_key: Path | None = None,
-    tls_client_ca: Path | None = None,
+    tls_cert: File = None,
+    tls_key: File = None,
+    tls_client_ca: File = None,
 ) -> None:
     """Run the commands in a file whenever a server asks for them, and no others.
 

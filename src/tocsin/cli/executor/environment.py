@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from tocsin.cli.runner.config import Command
+from tocsin.cli.executor.config import Command
 from tocsin.client.kit.run import Run
 from tocsin.domain.errors import Invalid
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from tocsin.cli.runner.config import Command, account_of
-from tocsin.cli.runner.environment import environment
+from tocsin.cli.executor.config import Command, account_of
+from tocsin.cli.executor.environment import environment
 from tocsin.client.kit.outcomes import Failure
 from tocsin.client.kit.run import Run
 from tocsin.domain.errors import Invalid
