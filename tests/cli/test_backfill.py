@@ -46,7 +46,8 @@ def test_after_ctrl_c_it_waits_for_the_run_that_was_left(create, spawn, executor
     first = spawn("schedule", "backfill", name, *RANGE)
     running = executor.wait_for_calls(2)[1]
     first.send_signal(signal.SIGINT)
-    assert "Traceback" not in first.communicate()[1]
+    (remark,) = first.communicate()[1].splitlines()
+    assert "A run that has started goes on" in remark
     assert first.returncode == 130
 
     second = spawn("schedule", "backfill", name, *RANGE)

@@ -3,7 +3,7 @@ import re
 import shlex
 import signal
 
-from tests.support import block, eventually, fail
+from tests.support import block, eventually, fail, succeed
 from tests.support.certificates import Authority
 
 
@@ -23,6 +23,18 @@ def test_a_behavior_gets_its_secret_from_outside_the_command_line(
     assert executor.address in tocsin("behavior", "list").out
     tocsin("behavior", "delete", name)
     tocsin("behavior", "get", name, code=3)
+
+
+def test_a_result_of_several_lines_is_shown_as_lines(tocsin, executor, name):
+    executor.script(name, succeed(exit_status=0, output="one\n\x1b[2Jtwo\n"))
+    shown = tocsin("behavior", "invoke", name, "--wait").out
+    assert re.search(r'Result +{"exit_status": 0}\n +output:\n +one\n +\\x1b\[2Jtwo\n', shown)
+
+
+def test_a_run_with_one_attempt_is_not_said_to_have_exhausted_retries(tocsin, executor, name):
+    executor.script(name, fail())
+    shown = tocsin("behavior", "invoke", name, "--wait", code=1).out
+    assert shown.splitlines()[0] == f"{name} (invoked)  failed"
 
 
 def test_hold_forecast_skip_and_release(tocsin, create, executor, name):

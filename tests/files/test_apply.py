@@ -129,6 +129,7 @@ def test_a_refusal_has_its_place_and_nothing_is_stored(
     before = behaviors(server)
     ran = tocsin("apply", file(A, mistake, behavior="timeout: 5m", suffix=suffix), code=2)
     assert ran.err.startswith(f"tocsin: f.yaml:5: schedules[1].{field}: ")
+    assert f"{field}: {field} " not in ran.err
     assert (stored(server), behaviors(server)) == ({}, before)
 
 

@@ -34,7 +34,7 @@ def imported(tocsin, write):
     """Imports files, and returns each job's schedule and command merged, by id."""
 
     def imported(*arguments):
-        tocsin("import", "crontab", *arguments, "--out", "out", "--force", "--time-zone", "UTC")
+        tocsin("import", "crontab", *arguments, "--out", "out", "--force", "--zone", "UTC")
         schedules = YAML(typ="safe").load(Path("out/schedules.yaml"))["schedules"]
         commands = YAML(typ="safe").load(Path("out/commands.yaml"))["commands"]
         return {one["schedule_id"]: one | commands[one["behavior_id"]] for one in schedules}
@@ -73,12 +73,13 @@ def test_jobs_are_not_retried_cut_short_or_skipped_for_overlap(imported, write):
 
 def test_what_cannot_carry_over_is_reported_by_line(tocsin, write):
     ran = tocsin("import", "crontab", write("jobs.txt", CRONTAB), "--out", "out", "--json")
-    mailto, reboot, never = ran.json["remarks"]
+    mailto, reboot, percent, never = ran.json["remarks"]
     assert mailto.startswith("jobs.txt:2: MAILTO has no effect")
     assert reboot.startswith("jobs.txt:8: NOT IMPORTED: @reboot")
+    assert percent.startswith("jobs.txt:9: the command ends at %")
     assert never.startswith("jobs.txt:10: NOT IMPORTED: '0 0 31 2 *' never fires")
     assert ran.json["left_out"] == 2
-    assert ran.err.splitlines() == [mailto, reboot, never]
+    assert ran.err.splitlines() == [mailto, reboot, percent, never]
     assert f"# {reboot}\n" in Path("out/schedules.yaml").read_text()
 
 
@@ -110,6 +111,9 @@ def test_percent_and_backslash_work_as_in_debian_cron(text, command, stdin):
         ("test -x /bin/x && perl -e 'sleep int(rand(9))' && certbot renew", "certbot"),
         ("export PASSWORD='a;secret'; KEY=secret flock /run/a.lock ./Dump_DB.sh", "dump-db"),
         ("sh -c 'mysql -psecret'", "job"),
+        ("sleep $[(RANDOM%10)+10]; ./balance.sh", "balance"),
+        ("sleep $(shuf -i 0-9 -n 1) && $(which php) artisan", "artisan"),
+        ("KEY=`cat /run/key` ./sync.sh", "sync"),
         ("echo 'unclosed", "echo"),
     ],
 )

@@ -55,7 +55,7 @@ def test_a_request_body_carries_over_under_an_id_that_it_keeps(imported):
         "retry_policy": {"max_retries": 0, "retry_delay": "5m"},
         "labels": {"source": "vcf"},
     }
-    assert f"{URN} is not among the webhooks imported" in remarks
+    assert f"{URN}: it is not among the webhooks imported" in remarks
 
 
 def test_entities_come_alone_in_lists_and_in_pages(imported):

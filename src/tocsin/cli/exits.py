@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from enum import IntEnum
 
-from cyclopts import CycloptsError, UnusedCliTokensError
+from cyclopts import CycloptsError, UnknownCommandError, UnusedCliTokensError
 
 from tocsin.cli.printable import printable
 from tocsin.domain.errors import StartupError, TocsinError
@@ -76,6 +76,10 @@ def _judge(error: BaseException) -> tuple[Exit, str]:
             return Exit.INVALID, str(error)
         case UnusedCliTokensError(unused_tokens=[first, *_]):
             return Exit.INVALID, f"did not expect {first!r}: a value with spaces needs quotes"
+        case UnknownCommandError(unused_tokens=[first, *_]) if first.startswith("-"):
+            return Exit.INVALID, f"{first.partition('=')[0]} goes after the command's name"
+        case UnknownCommandError(unused_tokens=["help", *_]):
+            return Exit.INVALID, "for help, add --help to any command, or run `tocsin --help`"
         case CycloptsError():
             return Exit.INVALID, " ".join(str(error).split())
         case UnicodeEncodeError():

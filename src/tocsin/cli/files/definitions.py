@@ -26,7 +26,7 @@ class Definition(Generic[_M]):
 
     def locate(self, refusal: str) -> str:
         """Puts the place before a refusal by the server, which starts with a field if it can."""
-        named = re.match(r"(?:(?:schedule|behavior)\.)?([\w.\[\]]*)(: )?", refusal)
+        named = re.match(r"(?:(?:schedule|behavior)\.)?([\w.\[\]]*)(:? )?", refusal)
         assert named
         node = self.node
         for name, index in re.findall(r"(\w+)(?:\[([0-9]+)\])?", named[1]):

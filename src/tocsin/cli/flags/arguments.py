@@ -1,6 +1,7 @@
 """The flags that say what a run is given."""
 
 import json
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,6 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 from google.protobuf.struct_pb2 import Struct
 
-from tocsin.cli.files.source import read_text
 from tocsin.cli.values import Pairs, Text
 from tocsin.client.values import from_struct, to_struct
 from tocsin.domain.errors import Invalid
@@ -39,7 +39,10 @@ class ArgumentFlags:
 
 
 def _whole(text: str) -> dict[str, Any]:
-    values = _decode(read_text(Path(text[1:])) if text.startswith("@") else text, "--arguments")
+    source: str | bytes = text
+    if text.startswith("@"):
+        source = sys.stdin.buffer.read() if text == "@-" else Path(text[1:]).read_bytes()
+    values = _decode(source, "--arguments")
     if not isinstance(values, dict):
         raise Invalid('--arguments must be a JSON object, like {"keep": 7}')
     return values
@@ -54,7 +57,7 @@ def _pair(text: str) -> tuple[str, object]:
     return name, value
 
 
-def _decode(source: str, flag: str) -> object:
+def _decode(source: str | bytes, flag: str) -> object:
     try:
         return json.loads(source)
     except (ValueError, RecursionError) as error:

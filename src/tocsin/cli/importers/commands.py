@@ -17,6 +17,7 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import say
 from tocsin.cli.values import Json, Text, filled, read_with
+from tocsin.cli.views.words import counted
 from tocsin.client.replicas import split_address
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
@@ -38,7 +39,7 @@ def crontab(
     out: Path,
     user: Annotated[Text, read_with(filled)] = None,
     system: bool = False,
-    time_zone: Annotated[Text, read_with(lambda name: load_zone(name).key)] = None,
+    zone: Annotated[Text, read_with(lambda name: load_zone(name).key)] = None,
     address: Annotated[str, read_with(_address), Parameter(metavar="HOST:PORT")] = DEFAULT_LISTEN,
     force: bool = False,
     json: Json = False,
@@ -55,7 +56,7 @@ def crontab(
         They are this user's crontabs. Default: the owner of each file.
     system
         They have a user column, as `/etc/crontab` has. Default: each file's place and content tell.
-    time_zone
+    zone
         The zone of jobs without `CRON_TZ`. Default: this machine's.
     address
         Where the executor listens and the server calls it.
@@ -66,7 +67,7 @@ def crontab(
     """
     if user and system:
         raise Invalid("--user and --system exclude each other: a system crontab names its users")
-    imported = CronImport(address=address, time_zone=time_zone)
+    imported = CronImport(address=address, time_zone=zone)
     with Problems() as problems:
         for path in dict.fromkeys(files):
             with problems.gathered():
@@ -130,8 +131,8 @@ def _report(imported: Imported, paths: list[Path], json: bool) -> None:
         account = {"left_out": imported.left_out, "remarks": imported.remarks}
         print_json({"files": list(map(str, paths)), **counts, **account})
         return
-    say(f"Wrote {', '.join(map(str, paths))}.")
-    say(", ".join(f"{name.capitalize()}: {count:,}" for name, count in counts.items()), ".")
+    schedules, behaviors = (counted(count, name[:-1]) for name, count in counts.items())
+    say(f"Imported {schedules} and {behaviors} into {', '.join(map(str, paths))}.")
     if imported.left_out:
         say((f"Not imported: {imported.left_out:,}, for the reasons above.", "bold yellow"))
     say("After a review, run:")

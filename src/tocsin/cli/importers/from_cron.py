@@ -79,6 +79,9 @@ class CronImport(Imported):
         run, stdin = split_input(rest)
         if not run.strip():
             raise job.place.problem("this has no command")
+        if stdin:
+            cause = "the command ends at % and the rest is its input, as in cron"
+            self.remark(job.place, f"{cause}; write \\% for a percent sign")
         if not is_account(user):
             self.remark(job.place, f"this machine has no user {user!r}, which the executor needs")
         zone = self._zone(settings.get("CRON_TZ"))
@@ -121,7 +124,7 @@ def _machine_zone() -> str:
     try:
         return load_zone(tzlocal.get_localzone_name() or "").key
     except (Invalid, LookupError, ValueError):
-        raise Invalid("this machine's time zone has no IANA name: pass --time-zone") from None
+        raise Invalid("this machine's time zone has no IANA name: pass --zone") from None
 
 
 def _split_user(job: Job) -> tuple[str, str]:

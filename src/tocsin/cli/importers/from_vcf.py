@@ -49,10 +49,8 @@ def import_vcf(paths: Sequence[Path]) -> Imported:
                 if webhook := _webhook(record, used, webhooks, imported):
                     _add_once(webhooks, webhook, "behavior_id", record)
         imported.behaviors = list(webhooks.values())
-    imported.remarks += [
-        f"{name} is not among the webhooks imported: register it before you apply"
-        for name in sorted(used - webhooks.keys())
-    ]
+    for name in sorted(used - webhooks.keys()):
+        imported.remark(name, "it is not among the webhooks imported: register it before you apply")
     return imported
 
 

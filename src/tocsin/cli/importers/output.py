@@ -19,8 +19,9 @@ class Imported:
     remarks: list[str] = field(default_factory=list)
     left_out: int = 0
 
-    def remark(self, place: Place, text: str) -> None:
-        self.remarks.append(f"{place}: {text}")
+    def remark(self, subject: Place | str, text: str) -> None:
+        self.remarks.append(f"{subject}: {text}")
+        note(self.remarks[-1])
 
     def leave_out(self, place: Place, cause: object) -> None:
         self.left_out += 1
@@ -28,8 +29,6 @@ class Imported:
 
     def as_yaml(self) -> str:
         """The remarks head the file too, where whoever reviews it will see them."""
-        for remark in self.remarks:
-            note(remark)
         if not (self.behaviors or self.schedules):
             raise Invalid("there is nothing to import, so nothing was written")
         lists = {"behaviors": self.behaviors, "schedules": self.schedules}

@@ -13,6 +13,7 @@ WRAPPER = re.compile(
 )
 _WRAPPERS_ARGUMENT = re.compile(r"-.*|[0-9.]+[smhd]?|\w+=.*|.*\.lock", re.DOTALL)
 _INLINE_CODE = {"-c", "-e", "-r", "<", ">", ">>", "|"}
+_SUBSTITUTION = re.compile(r"\$\([^)]*\)+|\$\[[^]]*\]|`[^`]*`")
 
 
 def main_program(run: str) -> str:
@@ -28,7 +29,8 @@ def main_program(run: str) -> str:
 
 
 def _commands(run: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(run, posix=True, punctuation_chars=True)
+    # What a substitution runs is not the job, as in `sleep $(shuf -i 0-9 -n 1)`.
+    lexer = shlex.shlex(_SUBSTITUTION.sub("0", run), posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     words: list[str] = []
     with suppress(ValueError):  # An open quote is for the shell to complain of.

@@ -119,7 +119,11 @@ async def _run_each(
 ) -> AsyncIterator[Execution]:
     with progress("Backfilling", len(times)) as advance:
         for time in times:
-            run = await rerunner.run(time)
+            try:
+                run = await rerunner.run(time)
+            except BaseException:
+                note("Stopped. A run that has started goes on. The same command does the rest.")
+                raise
             advance(1)
             yield run
             if run.state != EXECUTION_STATE_SUCCEEDED and not keep_going:

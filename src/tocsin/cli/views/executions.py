@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from textwrap import indent
 
 from google.protobuf.struct_pb2 import Struct
 
@@ -9,7 +10,7 @@ from tocsin.cli.enums import word
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
 from tocsin.cli.views.times import Zone, between, roughly, stamp, utc, when
-from tocsin.client.values import from_struct
+from tocsin.client.values import from_struct, to_struct
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
@@ -32,6 +33,8 @@ def state_of(state: ExecutionState.ValueType) -> tuple[str, str]:
 def verdict(execution: Execution) -> tuple[str, str]:
     """`skipped (outdated)`"""
     state, style = state_of(execution.state)
+    if execution.reason == execution_pb2.REASON_RETRIES_EXHAUSTED and len(execution.attempts) == 1:
+        return state, style  # It had no retries to exhaust.
     reason = word(Reason, execution.reason).replace("-", " ")
     return f"{state} ({reason})" if reason else state, style
 
@@ -91,7 +94,7 @@ def run_facts(execution: Execution, zone: Zone, told: str) -> list[tuple[str, Pa
     return [
         *attempts,
         ("Next attempt", when(execution.next_attempt_time, zone) if planned else ""),
-        ("Result", inline(execution.result)),
+        ("Result", _result(execution.result)),
         ("Behavior", execution.behavior_id),
         ("Entity", execution.entity_id),
         ("Started by", execution.started_by),
@@ -113,6 +116,15 @@ def show_event(event: Event, time_format: str = "%H:%M:%S") -> None:
         "dim" if style == "dim" else "",
         lead=[(f"{utc(event.time).astimezone():{time_format}}  ", "dim"), (f"{state:<11}", style)],
     )
+
+
+def _result(result: Struct) -> str:
+    """Text of several lines, such as a command's output, cannot be read as JSON."""
+    values = from_struct(result)
+    texts = {key: text for key, text in values.items() if isinstance(text, str) and "\n" in text}
+    others = {key: value for key, value in values.items() if key not in texts}
+    blocks = [f"{key}:\n{indent(text.rstrip(), '  ')}" for key, text in sorted(texts.items())]
+    return "\n".join(filter(None, [inline(to_struct(others)), *blocks]))
 
 
 def _covering(execution: Execution, zone: Zone) -> str:
