@@ -1,37 +1,12 @@
-import json
-from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
+from tests.cli.conftest import tocsin
 from tests.files.samples import SECRET_KEY
-from tocsin.cli.exits import run_to_exit_code
-from tocsin.cli.main import app
 
-
-@dataclass
-class Ran:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
-@pytest.fixture
-def tocsin(capsys):
-    """Runs a command in this process, which spares a second of imports, and checks its status."""
-
-    def run(*arguments, code=0):
-        status = run_to_exit_code(lambda: app([str(argument) for argument in arguments]))
-        ran = Ran(status, *capsys.readouterr())
-        assert ran.code == code, ran
-        return ran
-
-    return run
+__all__ = ["tocsin"]
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from grpc import StatusCode
 
-from tocsin.cli.files import server
+from tocsin.cli.files import calls
 from tocsin.cli.files.plan import Plan, differs
 from tocsin.cli.files.report import Step
 from tocsin.cli.progress import progress
@@ -15,15 +15,15 @@ from tocsin.v1.schedule_pb2 import DeleteScheduleRequest
 async def carry_out(connection: Connection, plan: Plan, done: Callable[[Step], None]) -> None:
     """Calls `done` for each change as it is stored, so that a failure leaves a true account."""
     total = len(plan.behaviors) + len(plan.schedules) + len(plan.deletions)
-    batches = list(server.batches([schedule for schedule, _ in plan.schedules]))
+    batches = list(calls.batches([schedule for schedule, _ in plan.schedules]))
     with progress("Applying", total) as advance:
         for behavior, _ in plan.behaviors:
-            change = await server.register(connection, behavior, validate_only=False)
+            change = await calls.register(connection, behavior, validate_only=False)
             if differs(change):
                 done(Step.of("behavior", change))
             advance(1)
         for batch in batches:
-            changes = await server.apply_batch(connection, batch, validate_only=False)
+            changes = await calls.apply_batch(connection, batch, validate_only=False)
             for change in filter(differs, changes):
                 done(Step.of("schedule", change))
             advance(len(batch))

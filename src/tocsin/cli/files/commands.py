@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tocsin.cli.exits import Exit
-from tocsin.cli.files import server
+from tocsin.cli.files import calls
 from tocsin.cli.files.applying import carry_out
 from tocsin.cli.files.definitions import Definitions, read_definitions
 from tocsin.cli.files.plan import make_plan
@@ -81,7 +81,7 @@ async def diff(
     async with remote.connect() as connection:
         plan = await make_plan(connection, definitions, selector)
         edited = [change.id for _, change in plan.schedules if not change.created]
-        stored = await server.find_schedules(connection, edited)
+        stored = await calls.find_schedules(connection, edited)
     # The plan's behaviors hold their secrets, so the values shown are those of the files.
     steps = [
         Step.of("behavior", change).between(
@@ -115,8 +115,8 @@ async def export(*, label: Pairs = (), remote: Remote = DEFAULT_REMOTE) -> None:
     """
     labels = parse_labels(label)
     async with remote.connect() as connection:
-        schedules = (await server.list_schedules(connection, labels)).values()
-        behaviors = await server.list_behaviors(connection)
+        schedules = (await calls.list_schedules(connection, labels)).values()
+        behaviors = await calls.list_behaviors(connection)
     if labels:
         used = {schedule.behavior_id for schedule in schedules}
         behaviors = {name: behavior for name, behavior in behaviors.items() if name in used}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from tocsin.cli.files import server
+from tocsin.cli.files import calls
 from tocsin.cli.files.definitions import Definition, Definitions
 from tocsin.cli.files.source import Problems
 from tocsin.cli.files.write_only import with_secrets
@@ -35,10 +35,10 @@ def differs(change: Change) -> bool:
 
 async def make_plan(connection: Connection, files: Definitions, prune: Mapping[str, str]) -> Plan:
     """Raises the first refusal that applying would meet. `prune` holds the labels, if any."""
-    plan = Plan(stored_behaviors=await server.list_behaviors(connection) if files.behaviors else {})
+    plan = Plan(stored_behaviors=await calls.list_behaviors(connection) if files.behaviors else {})
     with progress("Checking", len(files.behaviors) + len(files.schedules)) as advance:
         for behavior in _with_secrets(files, plan.stored_behaviors):
-            change = await server.register(connection, behavior, validate_only=True)
+            change = await calls.register(connection, behavior, validate_only=True)
             if differs(change):
                 plan.behaviors.append((behavior, change))
             advance(1)
@@ -47,7 +47,7 @@ async def make_plan(connection: Connection, files: Definitions, prune: Mapping[s
             for behavior, change in plan.behaviors
             if change.created or set(change.fields) & set(_TERMS)
         }
-        stored = await server.find_schedules(
+        stored = await calls.find_schedules(
             connection,
             [
                 name
@@ -59,15 +59,15 @@ async def make_plan(connection: Connection, files: Definitions, prune: Mapping[s
         schedules = {name: _to_send(one, name in stored) for name, one in files.schedules.items()}
         changes, probes = _split_by_pending(list(schedules.values()), pending, stored)
         advance(len(schedules) - len(probes))
-        for batch in server.batches(probes):
-            for change in await server.apply_batch(connection, batch, validate_only=True):
+        for batch in calls.batches(probes):
+            for change in await calls.apply_batch(connection, batch, validate_only=True):
                 changes.setdefault(change.id, Change()).MergeFrom(change)
             advance(len(batch))
     plan.schedules.extend(
         (schedule, changes[name]) for name, schedule in schedules.items() if differs(changes[name])
     )
     if prune:
-        labelled = await server.list_schedules(connection, prune)
+        labelled = await calls.list_schedules(connection, prune)
         plan.deletions.extend(one for name, one in labelled.items() if name not in schedules)
     return plan
 

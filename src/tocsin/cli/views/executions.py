@@ -49,7 +49,7 @@ def due(execution: Execution, zone: Zone) -> str:
     return when(execution.due_time, zone)
 
 
-def took(execution: Execution) -> str:
+def _took(execution: Execution) -> str:
     ended = [attempt for attempt in execution.attempts if attempt.HasField("end_time")]
     return roughly(utc(ended[-1].end_time) - utc(ended[-1].start_time)) if ended else ""
 
@@ -70,11 +70,7 @@ def execution_row(execution: Execution, zone: Zone, *, named: bool) -> Row:
 
 
 def outcome_row(execution: Execution, zone: Zone) -> Row:
-    cells: list[Part] = [
-        stamp(execution.due_time, zone),
-        state_of(execution.state),
-        took(execution),
-    ]
+    cells = (stamp(execution.due_time, zone), state_of(execution.state), _took(execution))
     return Row(cells, execution.detail, "")
 
 

@@ -27,19 +27,10 @@ def standing(schedule: Schedule) -> tuple[str, str]:
 
 
 def schedule_row(schedule: Schedule) -> Row:
-    last: Part = ("never", "dim")
-    if schedule.HasField("last_execution_time"):
-        state, style = state_of(schedule.last_execution_status)
-        last = (f"{state} {relative(schedule.last_execution_time)}", style)
     planned = schedule.HasField("next_execution_time")
     upcoming: Part = relative(schedule.next_execution_time) if planned else ("never", "dim")
-    cells: list[Part] = [
-        schedule.schedule_id,
-        standing(schedule),
-        last,
-        upcoming,
-        _timing(schedule),
-    ]
+    last = _last_run(schedule, f" {relative(schedule.last_execution_time)}") or ("never", "dim")
+    cells = (schedule.schedule_id, standing(schedule), last, upcoming, _timing(schedule))
     return Row(cells, schedule.last_error, "red")
 
 
@@ -51,10 +42,6 @@ def echo_schedule(headline: str, schedule: Schedule) -> None:
 
 def show_schedule(schedule: Schedule) -> None:
     zone = zone_of(schedule)
-    last: Part = ""
-    if schedule.HasField("last_execution_time"):
-        state, style = state_of(schedule.last_execution_status)
-        last = (f"{state}, {when(schedule.last_execution_time, zone)}", style)
     failures = counted(schedule.retry_counter, "attempt") + " since the last success"
     editor = f" by {schedule.updated_by}" if schedule.updated_by else ""
     say((schedule.schedule_id, "bold"), "  ", standing(schedule))
@@ -65,7 +52,7 @@ def show_schedule(schedule: Schedule) -> None:
             ("Error", (schedule.last_error, "red")),
             ("Failed", failures if schedule.retry_counter else ""),
             ("Waiting", (schedule.future.detail, "yellow")),
-            ("Last run", last),
+            ("Last run", _last_run(schedule, f", {when(schedule.last_execution_time, zone)}")),
             *_plan(schedule, 5),
             ("Cron", schedule.cron),
             *_policies(schedule),
@@ -86,6 +73,11 @@ def next_run(schedule: Schedule) -> str:
         return "never: its retry policy deactivated it"
     by = f" by {schedule.deactivated_by}" if schedule.deactivated_by else ""
     return f"never: it was deactivated{by}"
+
+
+def _last_run(schedule: Schedule, time: str) -> Part:
+    state, style = state_of(schedule.last_execution_status)
+    return (state + time, style) if schedule.HasField("last_execution_time") else ""
 
 
 def _plan(schedule: Schedule, count: int) -> list[tuple[str, Part]]:

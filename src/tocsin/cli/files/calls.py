@@ -7,16 +7,12 @@ from grpc import StatusCode
 
 from tocsin.cli.files.definitions import Definition
 from tocsin.cli.listing import PAGE_SIZE
+from tocsin.cli.schedules.reading import fetch
 from tocsin.client.connection import CallError, Connection, pages
 from tocsin.domain.limits import APPLIED_SCHEDULES
 from tocsin.v1.behavior_pb2 import Behavior, ListBehaviorsRequest, RegisterBehaviorRequest
 from tocsin.v1.change_pb2 import Change
-from tocsin.v1.schedule_pb2 import (
-    ApplySchedulesRequest,
-    GetScheduleRequest,
-    ListSchedulesRequest,
-    Schedule,
-)
+from tocsin.v1.schedule_pb2 import ApplySchedulesRequest, ListSchedulesRequest, Schedule
 
 _CALL_BYTES = 4 * 2**20 - 2**14
 _WORTH_LISTING = 100
@@ -42,8 +38,7 @@ async def find_schedules(connection: Connection, ids: Collection[str]) -> dict[s
     found = {}
     for name in ids:
         try:
-            reply = await connection.schedules.GetSchedule(GetScheduleRequest(schedule_id=name))
-            found[name] = reply.schedule
+            found[name] = await fetch(connection, name)
         except CallError as error:
             if error.code not in (StatusCode.NOT_FOUND, StatusCode.INVALID_ARGUMENT):
                 raise
