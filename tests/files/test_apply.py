@@ -4,7 +4,7 @@ import pytest
 
 from tests.files.samples import EVERY_FIELD, SECRET_KEY, SECRETS
 from tests.support import eventually
-from tocsin.cli.files import server as calls
+from tocsin.cli.files import calls
 from tocsin.v1.behavior_pb2 import ListBehaviorsRequest
 from tocsin.v1.schedule_pb2 import (
     SCHEDULE_STATE_DEACTIVATED,
@@ -129,6 +129,7 @@ def test_a_refusal_has_its_place_and_nothing_is_stored(
     before = behaviors(server)
     ran = tocsin("apply", file(A, mistake, behavior="timeout: 5m", suffix=suffix), code=2)
     assert ran.err.startswith(f"tocsin: f.yaml:5: schedules[1].{field}: ")
+    assert f"{field}: {field} " not in ran.err
     assert (stored(server), behaviors(server)) == ({}, before)
 
 

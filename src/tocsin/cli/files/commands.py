@@ -3,12 +3,10 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 from tocsin.cli.exits import Exit
-from tocsin.cli.files import server
+from tocsin.cli.files import calls
 from tocsin.cli.files.applying import carry_out
 from tocsin.cli.files.definitions import Definitions, read_definitions
 from tocsin.cli.files.plan import make_plan
@@ -20,14 +18,13 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.labels import parse_labels
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import note, say
+from tocsin.cli.values import Pairs
 from tocsin.domain.errors import Invalid
 from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
 
-Labels = Annotated[Sequence[str], Parameter(metavar="KEY=VALUE", show_default=False)]
-
 
 async def apply(
-    *files: Path, prune: bool = False, label: Labels = (), remote: Remote = DEFAULT_REMOTE
+    *files: Path, prune: bool = False, label: Pairs = (), remote: Remote = DEFAULT_REMOTE
 ) -> None:
     """Make the server match the files.
 
@@ -67,7 +64,7 @@ async def apply(
 
 
 async def diff(
-    *files: Path, prune: bool = False, label: Labels = (), remote: Remote = DEFAULT_REMOTE
+    *files: Path, prune: bool = False, label: Pairs = (), remote: Remote = DEFAULT_REMOTE
 ) -> Exit:
     """Show what `apply` would change. Exits with 1 if it would change anything.
 
@@ -84,7 +81,7 @@ async def diff(
     async with remote.connect() as connection:
         plan = await make_plan(connection, definitions, selector)
         edited = [change.id for _, change in plan.schedules if not change.created]
-        stored = await server.find_schedules(connection, edited)
+        stored = await calls.find_schedules(connection, edited)
     # The plan's behaviors hold their secrets, so the values shown are those of the files.
     steps = [
         Step.of("behavior", change).between(
@@ -108,7 +105,7 @@ async def diff(
     return Exit.FAILED if steps else Exit.OK
 
 
-async def export(*, label: Labels = (), remote: Remote = DEFAULT_REMOTE) -> None:
+async def export(*, label: Pairs = (), remote: Remote = DEFAULT_REMOTE) -> None:
     """Print behaviors and schedules as a file for `apply`. Secrets are named, never written.
 
     Parameters
@@ -118,8 +115,8 @@ async def export(*, label: Labels = (), remote: Remote = DEFAULT_REMOTE) -> None
     """
     labels = parse_labels(label)
     async with remote.connect() as connection:
-        schedules = (await server.list_schedules(connection, labels)).values()
-        behaviors = await server.list_behaviors(connection)
+        schedules = (await calls.list_schedules(connection, labels)).values()
+        behaviors = await calls.list_behaviors(connection)
     if labels:
         used = {schedule.behavior_id for schedule in schedules}
         behaviors = {name: behavior for name, behavior in behaviors.items() if name in used}

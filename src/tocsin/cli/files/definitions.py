@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from tocsin.cli.files.fields import LISTS
-from tocsin.cli.files.messages import Secrets, fill
 from tocsin.cli.files.node import Node
 from tocsin.cli.files.parsing import parse
+from tocsin.cli.files.reading import Secrets, fill
 from tocsin.cli.files.source import Place, Problems
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.schedule_pb2 import Schedule
@@ -26,7 +26,7 @@ class Definition(Generic[_M]):
 
     def locate(self, refusal: str) -> str:
         """Puts the place before a refusal by the server, which starts with a field if it can."""
-        named = re.match(r"(?:(?:schedule|behavior)\.)?([\w.\[\]]*)(: )?", refusal)
+        named = re.match(r"(?:(?:schedule|behavior)\.)?([\w.\[\]]*)(:? )?", refusal)
         assert named
         node = self.node
         for name, index in re.findall(r"(\w+)(?:\[([0-9]+)\])?", named[1]):

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 from google.protobuf.struct_pb2 import Struct
 
-from tocsin.cli.values import Text
+from tocsin.cli.values import Pairs, Text
 from tocsin.client.values import from_struct, to_struct
 from tocsin.domain.errors import Invalid
 
@@ -21,7 +20,7 @@ class ArgumentFlags:
     entity: Annotated[Text, Parameter(metavar="ID")] = None
     """What to run the behavior on."""
 
-    arg: Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")] = ()
+    arg: Pairs = ()
     """One argument: `name=text`, or `name:=JSON` as in `keep:=7`. May be repeated."""
 
     arguments: Annotated[Text, Parameter(metavar="JSON")] = None

@@ -7,23 +7,22 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from tocsin.cli.executor.config import DEFAULT_LISTEN
 from tocsin.cli.files.source import Problems
 from tocsin.cli.files.writing import to_yaml
 from tocsin.cli.importers.from_cron import SECRET_FILE, CronImport
 from tocsin.cli.importers.from_vcf import import_vcf
 from tocsin.cli.importers.output import Imported, create_private, write_all
 from tocsin.cli.json_output import print_json
-from tocsin.cli.runner.config import DEFAULT_LISTEN
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import say
-from tocsin.cli.values import Text, filled, read_with
+from tocsin.cli.values import Json, Text, filled, read_with
+from tocsin.cli.views.words import counted
 from tocsin.client.replicas import split_address
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
 
 app = App(name="import", help="Convert crontabs or VCF Automation schedules.")
-
-Json = Annotated[bool, Parameter(env_var="TOCSIN_JSON")]
 
 
 def _address(text: str) -> str:
@@ -40,7 +39,7 @@ def crontab(
     out: Path,
     user: Annotated[Text, read_with(filled)] = None,
     system: bool = False,
-    time_zone: Annotated[Text, read_with(lambda name: load_zone(name).key)] = None,
+    zone: Annotated[Text, read_with(lambda name: load_zone(name).key)] = None,
     address: Annotated[str, read_with(_address), Parameter(metavar="HOST:PORT")] = DEFAULT_LISTEN,
     force: bool = False,
     json: Json = False,
@@ -57,7 +56,7 @@ def crontab(
         They are this user's crontabs. Default: the owner of each file.
     system
         They have a user column, as `/etc/crontab` has. Default: each file's place and content tell.
-    time_zone
+    zone
         The zone of jobs without `CRON_TZ`. Default: this machine's.
     address
         Where the executor listens and the server calls it.
@@ -68,7 +67,7 @@ def crontab(
     """
     if user and system:
         raise Invalid("--user and --system exclude each other: a system crontab names its users")
-    imported = CronImport(address=address, time_zone=time_zone)
+    imported = CronImport(address=address, time_zone=zone)
     with Problems() as problems:
         for path in dict.fromkeys(files):
             with problems.gathered():
@@ -132,8 +131,8 @@ def _report(imported: Imported, paths: list[Path], json: bool) -> None:
         account = {"left_out": imported.left_out, "remarks": imported.remarks}
         print_json({"files": list(map(str, paths)), **counts, **account})
         return
-    say(f"Wrote {', '.join(map(str, paths))}.")
-    say(", ".join(f"{name.capitalize()}: {count:,}" for name, count in counts.items()), ".")
+    schedules, behaviors = (counted(count, name[:-1]) for name, count in counts.items())
+    say(f"Imported {schedules} and {behaviors} into {', '.join(map(str, paths))}.")
     if imported.left_out:
         say((f"Not imported: {imported.left_out:,}, for the reasons above.", "bold yellow"))
     say("After a review, run:")
