@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tocsin import client
-from tocsin.client import Backoff, Exclusion, RetryPolicy, Schedule, enums, records
+from tocsin.client import Backoff, Exclusion, RetryPolicy, Schedule, enums, keywords, records
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.keywords import ScheduleFields
 from tocsin.client.values import from_struct, to_struct
-from tocsin.v1 import schedule_pb2
+from tocsin.v1 import execution_pb2, schedule_pb2
 
 SCALARS = st.one_of(
     st.none(),
@@ -92,6 +92,10 @@ def test_a_schedule_survives_its_message():
         ({"exclusions": "2030-01-01"}, "exclusions must be a list"),
         ({"retry_policy": {"retries": 1}}, "RetryPolicy has no field 'retries'"),
         ({"cron": 5}, "cron must be a string"),
+        ({"overlap": ["SKIP"]}, "overlap must be one of"),
+        ({"max_runs": 1.5}, "max_runs must be an int, not float"),
+        ({"max_runs": 2**31}, "max_runs must be a number under 2^31"),
+        ({"max_runs": True}, "max_runs must be a number"),
     ],
 )
 def test_a_wrong_value_is_named(fields, message):
@@ -126,6 +130,19 @@ def test_enums_have_the_values_of_the_api(kind):
     enum = descriptor_pool.Default().FindEnumTypeByName(f"tocsin.v1.{kind.__name__}")
     prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
     assert [prefix + member for member in kind] == [value.name for value in enum.values[1:]]
+
+
+@pytest.mark.parametrize(
+    ("filters", "request_type"),
+    [
+        (keywords.ScheduleFilter, schedule_pb2.ListSchedulesRequest),
+        (keywords.ExecutionFilter, execution_pb2.ListExecutionsRequest),
+        (keywords.EventFilter, execution_pb2.WatchExecutionsRequest),
+    ],
+)
+def test_every_filter_of_the_api_is_a_keyword(filters, request_type):
+    fields = set(request_type.DESCRIPTOR.fields_by_name) - {"page_size", "page_token", "cursor"}
+    assert set(filters.__annotations__) == fields
 
 
 def test_every_keyword_of_a_schedule_is_a_field():

@@ -53,7 +53,7 @@ def _encode_fields(descriptor: Any, values: Mapping[str, Any]) -> dict[str, Any]
 def _encode(field: FieldDescriptor, value: Any) -> Any:
     if field.enum_type:
         numbers = _enum_numbers(field.enum_type)
-        if value not in numbers:
+        if not isinstance(value, str) or value not in numbers:
             raise ValueError(f"{field.name} must be one of {', '.join(numbers)}, not {value!r}")
         return numbers[value]
     match field.message_type and field.message_type.name:
@@ -61,8 +61,14 @@ def _encode(field: FieldDescriptor, value: Any) -> Any:
             return _expect(field, value, date, "a date").isoformat()
         case None if field.type == field.TYPE_STRING:
             return _expect(field, value, str, "a string")
+        case None if field.type == field.TYPE_DOUBLE:
+            return _expect(field, value, (int, float), "a number")
+        case None if field.type == field.TYPE_BOOL:
+            return _expect(field, value, bool, "True or False")
         case None:
-            return _expect(field, value, (int, float), "a number or a bool")
+            if isinstance(value, bool) or abs(_expect(field, value, int, "an int")) >= 2**31:
+                raise ValueError(f"{field.name} must be a number under 2^31, not {value}")
+            return value
         case "Timestamp":
             if _expect(field, value, datetime, "a datetime").utcoffset() is None:
                 raise ValueError(f"{field.name} has no time zone: give it a tzinfo, such as UTC")

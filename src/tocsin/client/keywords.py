@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
-from tocsin.client.enums import CatchUp, ExecutionState, Overlap, ScheduleState
+from tocsin.client.enums import CatchUp, ExecutionState, Overlap, Reason, ScheduleState
 from tocsin.client.records import Exclusion, RetryPolicy
 
 
@@ -60,5 +60,6 @@ class EventFilter(TypedDict, total=False):
 
 
 class ExecutionFilter(EventFilter, total=False):
+    reasons: Sequence[Reason]
     start_time: datetime
     end_time: datetime
