@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 from tocsin.v1.execution_pb2 import Execution, HourSummary
-from tocsin.web import charts
+from tocsin.web import charts, wording
 
 ONE = datetime(2030, 1, 1, 13, tzinfo=UTC)
 
@@ -39,6 +39,27 @@ def test_backoff_is_drawn_to_scale():
         ("wait", 40, 100),
         ("created", 100, 100),
     ]
+
+
+def test_an_axis_is_labelled_no_finer_than_it_can_show():
+    assert [*charts.Axis.between(ONE, at(61.5)).labels().values()] == [ONE, at(30), at(61)]
+    assert [*charts.Axis.between(ONE, at(1)).labels().values()] == [ONE, at(0.5), at(1)]
+    assert [*charts.Axis.between(ONE, ONE).labels()] == ["start", "end"]
+
+
+def test_the_future_neither_hides_nor_squeezes_the_past():
+    past = [Execution(due_time=at(minutes)) for minutes in (0, 180)]
+    futures = [Execution(execution_id="next", due_time=at(minutes)) for minutes in (181, 240, 999)]
+    assert [charts.has_room_for(future, past) for future in futures] == [False, True, False]
+
+
+def test_a_late_start_is_said_in_words():
+    def lateness(minutes, **fields):
+        attempts = [{"start_time": at(minutes)}]
+        return wording.lateness(Execution(due_time=ONE, attempts=attempts, **fields))
+
+    assert (lateness(4.5), lateness(0.01)) == ("4m 30s", "")
+    assert lateness(4.5, trigger="TRIGGER_MANUAL") == ""
 
 
 def test_a_record_of_many_due_times_is_drawn_as_a_span():

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from tests.web.site import ADMIN_TOKEN
 from tocsin.v1.execution_pb2 import Event, WatchExecutionsResponse
-from tocsin.web.pages.live import Digest
+from tocsin.web.pages.feed import Digest
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support import fail, free_port, succeed
+from tests.web.accessibility import assert_accessible
 from tocsin.v1.cluster_pb2 import HoldDispatchRequest
 
 HOSTILE = "\"'></textarea></title><img/src=x/onerror=alert(1)>{{7*7}}&amp;%2F/../?a=b#é" + "W" * 99
@@ -43,37 +43,29 @@ def pages(site):
         site.url("/executions", schedule=HOSTILE),
         site.url("/execution", id=succeeded.execution_id),
         site.url("/execution", id=failed.execution_id),
-        site.url("/live"),
+        site.url("/feed"),
     ]
 
 
-def test_text_stays_text_and_fits_a_phone(page, site, pages):
-    page.set_viewport_size({"width": 360, "height": 740})
+def test_text_stays_text_and_pages_are_accessible_and_fit_a_phone(page, site, pages):
     for address in pages:
+        page.set_viewport_size({"width": 1280, "height": 720})
         page.goto(address)
-        if address.endswith("/live"):
+        if address.endswith("/feed"):
             expect(page.locator("#pulse")).to_have_text("Live")
             site.run(HOSTILE)
             expect(page.locator("#feed")).to_contain_text("Failed")
         expect(page.locator("main")).to_contain_text("<img/src=x/onerror=alert(1)>{{7*7}}&amp;")
         assert page.locator("main img, main script, [onerror], [style]").count() == 0, address
+        assert_accessible(page)
+        page.set_viewport_size({"width": 360, "height": 740})
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
 
 
-def test_pages_pass_the_accessibility_check(page, pages, locked_site):
-    axe = Axe()
-    for address in [*pages, locked_site.url()]:
-        page.goto(address)
-        for scheme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast"]})):
-            page.emulate_media(color_scheme=scheme)
-            results = axe.run(page, options={"resultTypes": ["violations"], **options})
-            assert not results.violations_count, f"{address}, {scheme}:{results.generate_report()}"
-
-
-@pytest.mark.parametrize("schedule_id", [".", "..", "new", "a/../b?c=d&e#f%2F+é"])
-def test_any_id_can_be_reached_by_its_link(page, site, schedule_id):
-    site.create(schedule_id)
-    page.goto(site.url("/schedules"))
-    page.get_by_role("link", name=schedule_id, exact=True).click()
-    page.get_by_role("link", name="Edit").click()
-    expect(page.locator("h1")).to_have_text(f"Edit {schedule_id}")
+def test_any_id_can_be_reached_by_its_link(page, site):
+    for schedule_id in (".", "..", "new", "a/../b?c=d&e#f%2F+é"):
+        site.create(schedule_id)
+        page.goto(site.url("/schedules"))
+        page.get_by_role("link", name=schedule_id, exact=True).click()
+        page.get_by_role("link", name="Edit").click()
+        expect(page.locator("h1")).to_have_text(f"Edit {schedule_id}")

@@ -1,10 +1,12 @@
 """What people do with the dashboard, in a real browser."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
 from tests.support import block, eventually, fail, free_port
+from tests.web.accessibility import assert_accessible
 from tests.web.site import ADMIN_TOKEN, Site
 from tocsin.v1.access_pb2 import RevokeTokenRequest
 from tocsin.v1.cluster_pb2 import HoldDispatchRequest
@@ -52,7 +54,7 @@ def test_the_overview_follows_what_goes_wrong(page, start_server, executor):
 
     confirm(page, "Release")
     expect(card(page, "Failing schedules")).to_contain_text("the disk is full")
-    expect(card(page, "Failing schedules")).to_contain_text("Next try")
+    expect(card(page, "Failing schedules")).to_contain_text(re.compile("Next try to(day|morrow)"))
     expect(card(page, "Unreachable executors")).to_contain_text("absent")
     expect(page.locator("h1")).to_contain_text("failing, 1 executor unreachable")
     expect(page.get_by_label("Hold")).to_have_count(0)
@@ -174,7 +176,7 @@ def test_eight_tabs_stay_live_through_a_restart(page, site):
     site.create("watched")
     tabs = [page, *(page.context.new_page() for _ in range(7))]
     for tab in tabs:
-        tab.goto(site.url("/live"))
+        tab.goto(site.url("/feed"))
         expect(tab.locator("#pulse")).to_have_text("Live")
 
     site.server.stop()
@@ -188,6 +190,21 @@ def test_eight_tabs_stay_live_through_a_restart(page, site):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+def test_a_paused_feed_catches_up(page, site):
+    site.create("paused")
+    other = page.context.new_page()
+    for tab in (page, other):
+        tab.goto(site.url("/feed"))
+        expect(tab.locator("#pulse")).to_have_text("Live")
+    press(page, "Live")
+    site.run("paused")
+    expect(other.locator("#feed")).to_contain_text("Succeeded")
+    rows = page.locator("#feed li", has_text="paused")
+    expect(rows).to_have_count(0)
+    press(page, "Paused")
+    expect(rows).to_contain_text(["Succeeded", "Running"])
+
+
 def test_a_reader_sees_only_theirs_and_changes_nothing(page, locked_site):
     site = locked_site
     site.create("readable")
@@ -196,6 +213,7 @@ def test_a_reader_sees_only_theirs_and_changes_nothing(page, locked_site):
     page.goto(site.url("/schedules"))
     sign_in(page, "wrong")
     expect(page.get_by_role("alert")).to_be_visible()
+    assert_accessible(page)
     sign_in(page, reader.token)
     expect(page.locator("tbody .name")).to_have_text(["readable"])
     assert page.goto(site.url("/schedule", id="private")).status == 404

@@ -1,6 +1,7 @@
 """What the HTTP server lets in, whatever the browser."""
 
 import json
+import re
 import socket
 
 import pytest
@@ -105,7 +106,7 @@ def test_metrics_need_a_token_once_authentication_is_on(site, locked_site):
     assert "tocsin_database_up" in allowed.text
 
 
-@pytest.mark.parametrize("path", ["/", "/schedules", "/executions", "/live", "/events"])
+@pytest.mark.parametrize("path", ["/", "/schedules", "/executions", "/feed", "/events"])
 def test_nothing_is_shown_before_signing_in(locked_site, path):
     _, cookie = sign_in(locked_site)
     for forged in ("", cookie[:-8] + "AAAAAAAA", cookie.partition("=")[0] + "=é"):
@@ -122,6 +123,25 @@ def test_the_cookie_keeps_the_token_from_scripts_and_from_other_ports(locked_sit
     assert locked_site.submit("/dispatch/release", {}, Cookie=cookie).status == 401
     form["proof"] = "1-2-3"
     assert locked_site.submit("/schedule/delete", form, Cookie=cookie).status == 303
+
+
+def test_a_sign_in_without_javascript_can_only_read(locked_site):
+    _, cookie = sign_in(locked_site, proof="")
+    assert locked_site.request("/", Cookie=cookie).status == 200
+    form = {"id": locked_site.create("").schedule_id}
+    refused = locked_site.submit("/schedule/deactivate", form, Cookie=cookie)
+    assert (refused.status, "needs JavaScript" in refused.text) == (400, True)
+    assert locked_site.get(form["id"]).state == SCHEDULE_STATE_ACTIVE
+
+
+@pytest.mark.parametrize(
+    ("field", "text"),
+    [("cron", "0 25 * * *"), ("behavior_id", ""), ("factor", "2"), ("max_runs", "many")],
+)
+def test_the_editor_marks_the_field_that_was_refused(site, field, text):
+    form = {"timing": "cron", "cron": "0 2 * * *", "behavior_id": "job", field: text}
+    page = site.submit("/schedules/new", form).text
+    assert re.findall(r' name="(\w+)"[^>]* aria-invalid', page) == [field]
 
 
 def test_behind_a_tls_proxy_any_name_works_and_the_cookie_is_secure(locked_site):

@@ -2,8 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tocsin.domain.errors import Invalid
 from tocsin.v1.schedule_pb2 import Schedule
-from tocsin.web.schedule_form import InvalidField, edited, fingerprint, texts_of, touched
+from tocsin.web.schedule_form import edited, field_at_fault, fingerprint, texts_of, touched
 
 STORED = Schedule(
     schedule_id="backup",
@@ -94,5 +95,6 @@ def test_only_the_chosen_timing_counts():
     ],
 )
 def test_what_cannot_be_read_is_refused_by_field(typed, message):
-    with pytest.raises(InvalidField, match=message):
+    with pytest.raises(Invalid, match=message) as refusal:
         send(**typed)
+    assert field_at_fault(refusal.value) in {*typed, *typed.values()}

@@ -9,7 +9,9 @@ from tocsin.v1.execution_pb2 import Execution, HourSummary
 from tocsin.web import wording
 
 _SHORTEST_AXIS = timedelta(seconds=1)
+_SHOWS_SECONDS = timedelta(minutes=30)
 _SHORTEST_BAR = 10
+_MARK_WIDTH = 0.04
 # Enough to show the shape of a backoff. An execution may have a thousand attempts.
 _MOST_ATTEMPTS = 60
 
@@ -47,7 +49,9 @@ def _outcomes(hours: Sequence[HourSummary], name: str) -> Lane:
 def _late(hours: Sequence[HourSummary]) -> Lane:
     delays = [hour.max_lateness.ToTimedelta() for hour in hours]
     # A few milliseconds are on time, and should not fill the lane.
-    heights = _heights([delay.total_seconds() for delay in delays], least=5)
+    heights = _heights(
+        [delay.total_seconds() for delay in delays], least=wording.ON_TIME.total_seconds()
+    )
     bars = list(map(Bar, hours, heights, map(wording.roughly, delays)))
     return Lane("late", wording.roughly(max(delays)), bars)
 
@@ -69,8 +73,15 @@ class Axis:
     def place(self, time: datetime) -> float:
         return round(min(max(100 * ((time - self.start) / self.length), 0), 100), 2)
 
-    def time_at(self, percent: float) -> datetime:
-        return self.start + self.length * (percent / 100)
+    def labels(self) -> dict[str, datetime]:
+        """By where they stand. They are no finer than the axis can show, and never repeat."""
+        shares = {"start": 0, "middle": 0.5, "end": 1}
+        if self.length < 2 * _SHORTEST_AXIS:
+            del shares["middle"]
+        times = {place: self.start + self.length * share for place, share in shares.items()}
+        if self.length < _SHOWS_SECONDS:
+            return times
+        return {place: time.replace(second=0) for place, time in times.items()}
 
 
 @dataclass(frozen=True)
@@ -113,10 +124,11 @@ def start_of(execution: Execution) -> datetime:
     return execution.due_time.ToDatetime(UTC)
 
 
-def is_near(future: Execution, past: Sequence[Execution]) -> bool:
-    """Whether a timeline can show the future too, without squeezing the past into a corner."""
+def has_room_for(future: Execution, past: Sequence[Execution]) -> bool:
+    """On a timeline, the future must neither cover the latest run nor squeeze the past."""
     times = [start_of(execution) for execution in past]
-    return bool(future.execution_id) and start_of(future) - max(times) <= max(times) - min(times)
+    length, ahead = max(times) - min(times), start_of(future) - max(times)
+    return bool(future.execution_id) and length * _MARK_WIDTH <= ahead <= length
 
 
 def timeline_axis(executions: Sequence[Execution], now: datetime) -> Axis:

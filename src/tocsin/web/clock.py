@@ -11,7 +11,7 @@ from tocsin.web.wording import roughly
 
 _MOMENT = timedelta(seconds=1)
 _MINUTE = timedelta(minutes=1)
-_NEAR_DAYS = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}
+_NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,13 @@ class Clock:
     def time_of_day(self, time: Timestamp | datetime) -> str:
         return f"{self.local(time):%H:%M:%S}".removesuffix(":00")
 
-    def short(self, time: Timestamp | datetime) -> str:
+    def phrase(self, time: Timestamp | datetime) -> str:
+        """For the middle of a sentence."""
         return f"{self.day(time)} {self.time_of_day(time)}"
+
+    def short(self, time: Timestamp | datetime) -> str:
+        text = self.phrase(time)
+        return text[0].upper() + text[1:]
 
     def exact(self, time: Timestamp | datetime) -> str:
         return f"{self.local(time):%Y-%m-%d %H:%M:%S %Z}"

@@ -5,6 +5,7 @@ read back, so an edit cannot round or erase what its author did not touch.
 """
 
 import hashlib
+import re
 from collections.abc import Mapping
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -28,10 +29,9 @@ _INTEGERS = ("max_runs", "max_retries", "catch_up", "overlap", "backoff", "after
 _NAMES = (*_TEXTS, *_SPANS, *_TIMES, *_INTEGERS, "factor", "arguments", "labels", "exclusions")
 
 
-class InvalidField(Invalid):
-    def __init__(self, field: str, problem: object) -> None:
-        super().__init__(f"{field}: {problem}")
-        self.field = field
+def field_at_fault(error: Exception) -> str:
+    """A refusal of a value, the API's or the form's, starts with the name of its field."""
+    return re.split("[ :.]", str(error).removeprefix("retry_policy."), maxsplit=1)[0]
 
 
 def texts_of(schedule: Schedule) -> dict[str, str]:
@@ -70,7 +70,7 @@ def edited(stored: Schedule, changes: Mapping[str, str]) -> tuple[Schedule, Fiel
     if timing in _TIMINGS and (timing in changes or timing != stored.WhichOneof("timing")):
         texts[timing] = changes.get(timing, "").strip()
         if not texts[timing]:
-            raise InvalidField(timing, "say when it should run")
+            raise Invalid(f"{timing}: say when it should run")
     for name in _NAMES:
         if name in texts:
             _set(schedule, name, texts[name])
@@ -84,7 +84,7 @@ def _set(schedule: Schedule, name: str, text: str) -> None:
     try:
         values = {name: _read(name, text, schedule)} if text else {}
     except Invalid as error:
-        raise InvalidField(name, error) from None
+        raise Invalid(f"{name}: {error}") from None
     owner: Any = schedule.retry_policy if name in _OF_POLICY else schedule
     owner.ClearField(name)
     owner.MergeFrom(type(owner)(**values))

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from tocsin.domain.errors import Invalid, TocsinError, Unauthenticated
+from tocsin.domain.errors import Invalid, NotFound, TocsinError, Unauthenticated
 from tocsin.web import guards, session
-from tocsin.web.pages import actions, editor, executions, live, overview, schedules, sign_in
+from tocsin.web.pages import actions, editor, executions, feed, overview, schedules, sign_in
 from tocsin.web.visit import SMALL_FORM, Visit, http_status
 
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ _PAGES: tuple[tuple[str, str, Page], ...] = (
     ("GET", "/execution", executions.show_one),
     ("POST", "/execution/cancel", actions.cancel),
     ("POST", "/dispatch/release", actions.release),
-    ("GET", "/live", live.show),
-    ("GET", "/events", live.stream),
+    ("GET", "/feed", feed.show),
+    ("GET", "/events", feed.stream),
     ("GET", "/sign-in", sign_in.show),
     ("POST", "/sign-in", sign_in.submit),
     ("POST", "/sign-out", sign_in.sign_out),
@@ -85,13 +85,17 @@ def _application(gateway: "Gateway") -> web.Application:
     if not gateway.authenticates:
         app.middlewares.insert(0, guards.loopback_hosts)
     app.on_response_prepare.append(guards.add_headers)
-    live.end_streams_with(app)
+    feed.end_streams_with(app)
     app.router.add_get("/metrics", partial(_metrics, gateway))
     app.router.add_static("/static", Path(__file__).with_name("static"))
     for method, path, page in _PAGES:
         app.add_routes([web.route(method, path, partial(_serve, gateway, page))])
-    app.router.add_get("/{anything:.*}", partial(_serve, gateway, overview.no_such_page))
+    app.router.add_get("/{anything:.*}", partial(_serve, gateway, _no_such_page))
     return app
+
+
+async def _no_such_page(_: Visit) -> web.Response:
+    raise NotFound("there is no page at this address")
 
 
 async def _serve(gateway: "Gateway", page: Page, request: web.Request) -> web.StreamResponse:

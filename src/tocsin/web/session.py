@@ -10,7 +10,6 @@ import hashlib
 import hmac
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
 
 from aiohttp import web
 
@@ -33,14 +32,6 @@ class Session:
     def is_proved_by(self, proof: str) -> bool:
         return hmac.compare_digest(self.proof.encode(), proof.encode())
 
-    def to_bytes(self) -> bytes:
-        return f"{self.token}\n{self.proof}".encode()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        token, _, proof = data.decode().partition("\n")
-        return cls(token, proof)
-
 
 class SessionCookie:
     def __init__(self, key: bytes) -> None:
@@ -55,12 +46,13 @@ class SessionCookie:
 
         sealed = request.cookies.get(self._name, "").encode(errors="replace")
         try:
-            return Session.from_bytes(self._seal.decrypt(sealed, int(_LIFETIME.total_seconds())))
+            text = self._seal.decrypt(sealed, int(_LIFETIME.total_seconds())).decode()
         except InvalidToken:
             return None
+        return Session(*text.split("\n", maxsplit=1))
 
     def write(self, request: web.Request, response: web.Response, session: Session) -> None:
-        sealed = self._seal.encrypt(session.to_bytes()).decode()
+        sealed = self._seal.encrypt(f"{session.token}\n{session.proof}".encode()).decode()
         if len(sealed) > _LARGEST_COOKIE:
             raise Invalid("this token is too long for a browser's cookie: use an API token")
         # Behind a proxy that ends TLS, only the browser's Origin tells the scheme.

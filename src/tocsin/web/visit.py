@@ -90,6 +90,9 @@ class Visit:
 
     async def form(self) -> Mapping[str, str]:
         form = await self.unproved_form()
+        # An empty proof is one that anybody who has seen the cookie could give.
+        if self.session and not self.session.proof:
+            raise errors.Invalid("a change needs JavaScript: turn it on, then sign in anew")
         if self.session and not self.session.is_proved_by(form.get("proof", "")):
             raise errors.Unauthenticated("this browser did not sign in at this address")
         return form

@@ -45,6 +45,8 @@ SCHEDULE_STATES = {
     name.removeprefix("SCHEDULE_STATE_").lower(): value for name, value in ScheduleState.items()[1:]
 }
 
+ON_TIME = timedelta(seconds=5)
+
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 
 
@@ -82,6 +84,14 @@ def effort(execution: Execution, now: datetime) -> str:
     if len(execution.attempts) == 1:
         return roughly(attempt_length(execution.attempts[0], now))
     return count(len(execution.attempts), "attempt") if execution.attempts else ""
+
+
+def lateness(execution: Execution) -> str:
+    """Empty for a run that was on time, or that had no time to keep."""
+    if is_manual(execution) or not execution.attempts:
+        return ""
+    delay = execution.attempts[0].start_time.ToDatetime(UTC) - execution.due_time.ToDatetime(UTC)
+    return roughly(delay) if delay > ON_TIME else ""
 
 
 def name(schedule: Schedule) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
-from tocsin.domain.errors import Invalid, TocsinError, Unauthenticated
+from tocsin.domain.errors import Invalid, TocsinError
 from tocsin.v1 import schedule_pb2
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web import schedule_form
@@ -34,8 +34,6 @@ async def create(visit: Visit) -> web.Response:
         request_id = schedule_form.fingerprint(str(sorted(form.items())))
         request = schedule_pb2.CreateScheduleRequest(schedule=schedule, request_id=request_id)
         reply = await visit.call(request, schedule_pb2.CreateScheduleResponse)
-    except Unauthenticated:
-        raise
     except TocsinError as error:
         return await _editor(visit, Schedule(), {**changes, "schedule_id": schedule_id}, error)
     return redirect("/schedule", id=reply.schedule.schedule_id, notice="created")
@@ -106,6 +104,6 @@ async def _editor(
         fingerprints={name: schedule_form.fingerprint(text) for name, text in shown.items()},
         behaviors=await suggested_behaviors(visit),
         error=error,
-        bad_field=error.field if isinstance(error, schedule_form.InvalidField) else None,
+        bad_field=error and schedule_form.field_at_fault(error),
         stale=stale,
     )

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from tocsin.domain.errors import NotFound
 from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
 from tocsin.v1.execution_pb2 import Execution, ExecutionState, Reason
 from tocsin.web.visit import Visit
@@ -70,10 +69,6 @@ async def show(visit: Visit) -> web.Response:
         mishaps=mishaps,
         verdict=_verdict(status, summary.hours, failing, mishaps),
     )
-
-
-async def no_such_page(visit: Visit) -> web.Response:
-    raise NotFound("there is no page at this address")
 
 
 async def _mishaps(visit: Visit, since: datetime) -> list[Mishap]:

@@ -9,6 +9,7 @@ const FEED_ROWS = 200;
 const main = document.querySelector("main");
 const pulse = document.getElementById("pulse");
 const feed = document.getElementById("feed");
+const heldBack = document.createElement("ol");
 
 const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 document.cookie = `tocsin-zone=${encodeURIComponent(zone)}; path=/; max-age=31536000; samesite=lax`;
@@ -35,13 +36,13 @@ function hear({ data }) {
   if (concernsUs || state !== connection) changed = true;
   connection = state;
   showPulse();
-  if (feed && data.rows && !paused) addRows(data.rows);
+  if (feed && data.rows) addRows(paused ? heldBack : feed, data.rows);
 }
 
-function addRows(rows) {
-  feed.insertAdjacentHTML("afterbegin", rows);
+function addRows(list, rows) {
+  list.insertAdjacentHTML("afterbegin", rows);
   for (const kind of [".trouble", ":not(.trouble)"]) {
-    [...feed.querySelectorAll(`li${kind}`)].slice(FEED_ROWS).forEach((row) => row.remove());
+    [...list.querySelectorAll(`li${kind}`)].slice(FEED_ROWS).forEach((row) => row.remove());
   }
 }
 
@@ -100,6 +101,7 @@ if ("live" in main.dataset) {
   pulse.hidden = false;
   pulse.addEventListener("click", () => {
     paused = !paused;
+    feed?.prepend(...heldBack.children);
     showPulse();
   });
   listen();

@@ -60,7 +60,7 @@ def end_streams_with(app: web.Application) -> None:
 
 
 async def show(visit: Visit) -> web.Response:
-    return await visit.page("live.html")
+    return await visit.page("feed.html")
 
 
 async def stream(visit: Visit) -> web.StreamResponse:
