@@ -142,6 +142,7 @@ def test_the_editor_marks_the_field_that_was_refused(site, field, text):
     form = {"timing": "cron", "cron": "0 2 * * *", "behavior_id": "job", field: text}
     page = site.submit("/schedules/new", form).text
     assert re.findall(r' name="(\w+)"[^>]* aria-invalid', page) == [field]
+    assert re.search(f'<p class="error">[^<]*{field}', page)
 
 
 def test_behind_a_tls_proxy_any_name_works_and_the_cookie_is_secure(locked_site):
