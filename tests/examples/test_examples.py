@@ -6,9 +6,11 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
+from tests.faults.proxy import Proxy
 from tests.support import free_port
 from tests.support.tools import require
 from tocsin.client import Client, GrpcExecutor
@@ -39,23 +41,26 @@ def go(folder):
     generate = [Path(sys.executable).with_name("buf"), "generate", "--output", project]
     subprocess.run(generate, cwd=ROOT / "examples/go", check=True)
     search = {"GO111MODULE": "off", "GOPATH": f"{folder}:{DEBIAN_GO_LIBRARIES}", "CGO_ENABLED": "0"}
-    build = [require("go"), "build", "-gcflags=all=-N -l", "-o", folder, "./executor", "./watcher"]
-    subprocess.run(build, cwd=project, env=os.environ | search, check=True)
+    # A first build compiles gRPC and the standard library, so spare the compiler what we can.
+    quick = ["-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-trimpath"]
+    thrift = {"GOGC": "off", "GOMEMLIMIT": "400MiB"}
+    build = [require("go"), "build", *quick, "-o", folder, "./executor", "./watcher"]
+    subprocess.run(build, cwd=project, env=os.environ | search | thrift, check=True)
     return lambda name: [folder / name]
 
 
-@pytest.fixture(scope="module")
-def other(server, start_shared_server):
-    """A second replica."""
-    ports = {"listen": "127.0.0.1:0", "http_listen": "127.0.0.1:0"}
-    return start_shared_server(**server.flags | ports)
+@pytest.fixture
+def link(server):
+    """The network between a watcher and the server."""
+    with Proxy(f"grpc://{server.address}/") as proxy:
+        yield proxy
 
 
 @pytest.mark.parametrize("build", [python, node, go])
-async def test_an_executor_and_a_watcher(build, server, other, settings, launch, tmp_path):
+async def test_an_executor_and_a_watcher(build, server, link, settings, launch, tmp_path):
     command, address = build(tmp_path), f"127.0.0.1:{free_port()}"
     executor = launch(*command("executor"), address, TOCSIN_EXECUTOR_SECRET="sesame")
-    watcher = launch(*command("watcher"), **settings)
+    watcher = launch(*command("watcher"), **settings | {"TOCSIN_SERVER": urlsplit(link.url).netloc})
     stranger = launch(*command("watcher"), TOCSIN_SERVER=server.address, TOCSIN_TOKEN="wrong")
     executor.wait_for("serving")
     watcher.wait_for("watching")
@@ -73,13 +78,13 @@ async def test_an_executor_and_a_watcher(build, server, other, settings, launch,
         executor.wait_for("Hello, Zoë!")
         watcher.wait_for(f"{hello.execution_id} hello SUCCEEDED 1")
 
-    # What happens on another replica while the watcher's is down must reach it afterwards.
-    server.kill()
-    async with Client(other.address, token=settings["TOCSIN_TOKEN"]) as client:
+        # What happens while the watcher is cut off must reach it afterwards.
+        link.black_hole()
         schedule = await client.create_schedule(behavior_id="flaky", at=datetime.now(UTC))
         [flaky] = [run async for run in client.list_executions(schedule_id=schedule.schedule_id)]
         assert (await client.wait(flaky.execution_id)).result == {"attempts": 3}
-    server.start()
+    link.restore()
+    link.cut()
     watcher.wait_for(f"{flaky.execution_id} flaky SUCCEEDED 3")
 
     events = [line.split() for line in watcher.output.splitlines()]
