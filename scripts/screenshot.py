@@ -131,12 +131,12 @@ def site_after_a_day():
 
 def main():
     with site_after_a_day() as site, chromium() as browser:
-        size = {"width": 1280, "height": 860}
+        size = {"width": 1280, "height": 600}
         page = browser.new_page(viewport=size, device_scale_factor=1.5, timezone_id="UTC")
         page.goto(site.url())
         page.get_by_role("button", name="Live").wait_for()
         PICTURE.parent.mkdir(exist_ok=True)
-        page.screenshot(path=PICTURE)
+        page.screenshot(path=PICTURE, full_page=True)
     print(f"wrote {PICTURE}")
 
 
