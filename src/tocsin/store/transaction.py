@@ -49,9 +49,11 @@ class Columns:
     def __init__(self, **types: str) -> None:
         self.types = types
         self.names = ", ".join(types)
-        arrays = ", ".join(f"json_array_elements_text(${n + 1})" for n in range(len(types)))
-        typed = ", ".join(f"{name}::{kind}" for name, kind in types.items())
-        self.given = f"(SELECT {typed} FROM ROWS FROM ({arrays}) AS sent({self.names})) AS given"
+        arrays = (
+            f"json_array_elements_text(${n})::{kind} AS {name}"
+            for n, (name, kind) in enumerate(types.items(), start=1)
+        )
+        self.given = f"(SELECT {', '.join(arrays)}) AS given"
 
     def insert(self, table: str) -> str:
         return f"INSERT INTO {table} ({self.names}) SELECT * FROM {self.given}"
