@@ -19,7 +19,7 @@ SECOND = timedelta(seconds=1)
 HOUR = timedelta(hours=1)
 
 # What a replica sends PostgreSQL to start an attempt, for `Proxy.intercept`.
-CLAIM = b"INSERT INTO open_executions"
+CLAIM = b'["RUNNING"'
 COMMIT = b"COMMIT\0"
 
 

@@ -73,7 +73,7 @@ def test_dispatch_and_watches_go_on_through_a_black_hole(proxy, start_server, ex
     assert_rides_out(server, executor, "silence", proxy.black_hole, proxy.restore)
 
 
-@pytest.mark.parametrize("marker", [COMMIT, b"INSERT INTO event_batches"], ids=["idle", "parsing"])
+@pytest.mark.parametrize("marker", [COMMIT, b"INTO open_executions"], ids=["idle", "parsing"])
 def test_a_transaction_whose_replica_went_silent_loses_its_locks(
     proxy, database_url, start_server, executor, marker
 ):

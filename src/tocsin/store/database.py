@@ -34,10 +34,11 @@ OUTAGES = (
     asyncpg.InvalidCatalogNameError,
     asyncpg.PostgresSystemError,
     asyncpg.LockNotAvailableError,
+    asyncpg.InvalidCachedStatementError,
 )
 
 # With no named statements, and with settings made for each transaction, PgBouncer's transaction
-# mode needs nothing special. Each statement is also planned for the tables as they are now.
+# mode needs nothing special.
 CONNECTION_OPTIONS: dict[str, Any] = {
     "statement_cache_size": 0,
     "timeout": CONNECT_SECONDS,
@@ -72,15 +73,20 @@ class Database:
         self._settings = (
             f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; "
             f"SET LOCAL statement_timeout = {_STATEMENT_SECONDS * 1000}; "
-            "SET LOCAL jit = off; SET LOCAL random_page_cost = 1.1"
+            "SET LOCAL jit = off; SET LOCAL random_page_cost = 1.1; "
+            "SET LOCAL plan_cache_mode = force_custom_plan"
         )
 
     @property
     def up(self) -> bool:
         return self._pool is not None
 
-    async def open(self) -> None:
+    async def open(self, *, direct: bool) -> None:
+        """On `direct` connections statements are named, which saves each of them a round trip."""
         self.suspect = False
+        options: dict[str, Any] = CONNECTION_OPTIONS | {
+            "statement_cache_size": 100 if direct else 0
+        }
         self._pool = await asyncpg.create_pool(
             self.url,
             min_size=0,
@@ -88,7 +94,7 @@ class Database:
             max_inactive_connection_lifetime=60,
             command_timeout=_STATEMENT_SECONDS + 1,
             reset=_nothing_to_reset,
-            **CONNECTION_OPTIONS,
+            **options,
         )
 
     def close(self) -> None:

@@ -67,7 +67,7 @@ class Monitor:
                 log.info("polling", why="a pooler passes on no notifications", every="200ms")
         self._since = steady()
         await self._beat(connection)
-        await self._database.open()
+        await self._database.open(direct=self.hears_hints)
         self._database.publish(hints.look_everywhere())
 
     def close(self) -> None:
