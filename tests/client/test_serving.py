@@ -10,6 +10,7 @@ import pytest
 from tests.client.calls import attempt, open_batch, read_outcomes
 from tests.support import PATIENCE
 from tocsin.client import Executor
+from tocsin.client.kit.exposure import check_callable
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest
 from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
 
@@ -100,3 +101,10 @@ async def test_a_burst_of_calls_waits_for_a_busy_loop(kit):
             calls = [execute.future(attempt("job")) for _ in range(1800)]
             codes = await asyncio.to_thread(lambda: {call.code() for call in calls})
     assert codes == {grpc.StatusCode.OK}
+
+
+def test_loopback_is_registered_only_with_a_server_on_loopback():
+    check_callable("127.0.0.1", "localhost:7420, [::1]:7420, 127.0.0.2:7420")
+    for servers in ("tocsin.example:7420", "127.0.0.1:7420,192.0.2.1:7420"):
+        with pytest.raises(ValueError, match="advertise"):
+            check_callable("127.0.0.1", servers)

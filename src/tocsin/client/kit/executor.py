@@ -2,11 +2,9 @@
 
 import asyncio
 import inspect
-import ipaddress
 import logging
 import os
 import signal
-import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
@@ -19,6 +17,7 @@ from tocsin.client.connection import CallError, Connection, Tls, bearer, pauses
 from tocsin.client.conversion import to_message
 from tocsin.client.keywords import BehaviorOptions
 from tocsin.client.kit.attempts import Implementation
+from tocsin.client.kit.exposure import check_callable, check_exposure
 from tocsin.client.kit.outcomes import log
 from tocsin.client.kit.run import Handler
 from tocsin.client.kit.service import Service
@@ -121,9 +120,11 @@ class Executor:
     async def serving(self, listen: str = DEFAULT_LISTEN) -> AsyncIterator[str]:
         """Serves during the block, and drains after it. Yields the address, with its real port."""
         host, _ = split_address(listen)
-        self._check_exposure(host)
         # An attempt's own token is all that a detached run needs, and no other can expire on it.
         async with Connection(self._server, token="", tls=self._server_tls) as connection:
+            check_exposure(host, has_secret=bool(self._secret))
+            if self._register and not self._advertise:
+                check_callable(host, connection.server)
             server = grpc.aio.server(options=_SERVER_OPTIONS)
             address = f"{host}:{self._bind(server, listen)}"
             service = Service(self._implementations, self._authorization, connection)
@@ -151,20 +152,6 @@ class Executor:
             asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
         with suppress(asyncio.CancelledError):
             await serving
-
-    def _check_exposure(self, host: str) -> None:
-        try:
-            found = socket.getaddrinfo(host.strip("[]"), None)
-        except socket.gaierror as error:
-            raise OSError(f"cannot listen on {host}: {error.strerror}") from None
-        addresses = [ipaddress.ip_address(info[4][0]) for info in found]
-        if not self._secret and not all(address.is_loopback for address in addresses):
-            raise ValueError(
-                f"anyone who can reach {host} could run these behaviors: "
-                "set TOCSIN_EXECUTOR_SECRET, or listen on 127.0.0.1"
-            )
-        if self._register and not self._advertise and addresses[0].is_unspecified:
-            raise ValueError(f"Tocsin cannot call {host}: give `advertise` an address that it can")
 
     def _bind(self, server: grpc.aio.Server, listen: str) -> int:
         try:
