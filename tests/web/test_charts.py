@@ -58,12 +58,12 @@ def test_a_late_start_is_said_in_words():
         attempts = [{"start_time": at(minutes)}]
         return wording.lateness(Execution(due_time=ONE, attempts=attempts, **fields))
 
-    assert (lateness(4.5), lateness(0.01)) == ("4m 30s", "")
+    assert (lateness(4.5), lateness(0.01)) == ("4m30s", "")
     assert lateness(4.5, trigger="TRIGGER_MANUAL") == ""
 
 
 def test_a_record_of_many_due_times_is_drawn_as_a_span():
     skipped = Execution(state="EXECUTION_STATE_SKIPPED", due_time=ONE, covers_until=at(90))
     assert charts.pieces(skipped, at(99)) == [
-        charts.Piece("span", ONE, at(90), "Not run for 1h 30m")
+        charts.Piece("span", ONE, at(90), "Not run for 1h30m")
     ]

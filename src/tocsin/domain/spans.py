@@ -29,3 +29,12 @@ def format_span(span: timedelta) -> str:
     if seconds or span.microseconds or not parts:
         parts.append(f"{seconds}.{span.microseconds:06d}".rstrip("0").rstrip(".") + "s")
     return "".join(parts)
+
+
+def roughly(span: timedelta) -> str:
+    """To two units at most."""
+    seconds = max(span.total_seconds(), 0)
+    if seconds < 1:
+        return f"{round(seconds * 1000)}ms"
+    step = 1 if seconds < 600 else 60 if seconds < 86_400 else 3600 if seconds < 864_000 else 86_400
+    return format_span(timedelta(seconds=round(seconds / step) * step))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
+from tocsin.domain.spans import roughly
 from tocsin.v1.execution_pb2 import Execution, HourSummary
 from tocsin.web import wording
 
@@ -52,8 +53,8 @@ def _late(hours: Sequence[HourSummary]) -> Lane:
     heights = _heights(
         [delay.total_seconds() for delay in delays], least=wording.ON_TIME.total_seconds()
     )
-    bars = list(map(Bar, hours, heights, map(wording.roughly, delays)))
-    return Lane("late", wording.roughly(max(delays)), bars)
+    bars = list(map(Bar, hours, heights, map(roughly, delays)))
+    return Lane("late", roughly(max(delays)), bars)
 
 
 def _heights(values: Sequence[float], least: float) -> list[float]:
@@ -98,13 +99,13 @@ def pieces(execution: Execution, now: datetime) -> list[Piece]:
     since = start_of(execution)
     if execution.HasField("covers_until"):
         until = execution.covers_until.ToDatetime(UTC)
-        return [Piece("span", since, until, f"Not run for {wording.roughly(until - since)}")]
+        return [Piece("span", since, until, f"Not run for {roughly(until - since)}")]
     found = []
     for attempt in execution.attempts[-_MOST_ATTEMPTS:]:
         start = attempt.start_time.ToDatetime(UTC)
         end = start + wording.attempt_length(attempt, now)
         kind = wording.attempt_state(attempt, execution)
-        label = f"Attempt {attempt.number}: {kind}, {wording.roughly(end - start)}"
+        label = f"Attempt {attempt.number}: {kind}, {roughly(end - start)}"
         found += [_wait(since, start), Piece(kind, start, end, label)]
         since = end
     if wording.state(execution) == "retrying":
@@ -114,7 +115,7 @@ def pieces(execution: Execution, now: datetime) -> list[Piece]:
 
 
 def _wait(start: datetime, end: datetime) -> Piece:
-    return Piece("wait", start, max(start, end), f"Wait of {wording.roughly(abs(end - start))}")
+    return Piece("wait", start, max(start, end), f"Wait of {roughly(abs(end - start))}")
 
 
 def start_of(execution: Execution) -> datetime:

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from tocsin.domain.spans import roughly
 from tocsin.domain.zones import load_zone
-from tocsin.web.wording import roughly
 
 _MOMENT = timedelta(seconds=1)
 _MINUTE = timedelta(minutes=1)

@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
+from tocsin.domain.spans import roughly
 from tocsin.v1.access_pb2 import AccessLevel
 from tocsin.web import charts, fields, wording
 
@@ -36,6 +37,7 @@ def _environment() -> "Environment":
     environment.globals.update(
         link=link,
         new_id=uuid.uuid4,
+        roughly=roughly,
         words=wording,
         charts=charts,
         fields=fields,

@@ -9,7 +9,7 @@ from google.protobuf.duration_pb2 import Duration
 from google.protobuf.struct_pb2 import Struct
 
 from tocsin.client.values import from_struct
-from tocsin.domain.spans import format_span
+from tocsin.domain.spans import format_span, roughly
 from tocsin.v1 import retry_pb2, schedule_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
@@ -46,8 +46,6 @@ SCHEDULE_STATES = {
 }
 
 ON_TIME = timedelta(seconds=5)
-
-_UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
 
 
 def state(subject: Schedule | Execution | Event) -> str:
@@ -110,20 +108,6 @@ def count(number: int, noun: str = "", *, more: bool = False) -> str:
 
 def span(duration: Duration) -> str:
     return format_span(duration.ToTimedelta())
-
-
-def roughly(length: timedelta) -> str:
-    """To the two largest units."""
-    seconds = length.total_seconds()
-    if seconds < 1:
-        return f"{seconds * 1000:.0f}ms"
-    rest = round(seconds)
-    parts: list[str] = []
-    for unit, size in _UNITS:
-        number, rest = divmod(rest, size)
-        if number or parts:
-            parts.append(f"{number}{unit}" if number else "")
-    return " ".join(parts[:2]).strip()
 
 
 def retries(policy: RetryPolicy) -> str:

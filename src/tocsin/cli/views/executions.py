@@ -9,8 +9,9 @@ from google.protobuf.struct_pb2 import Struct
 from tocsin.cli.enums import word
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
-from tocsin.cli.views.times import Zone, between, roughly, stamp, utc, when
+from tocsin.cli.views.times import Zone, between, stamp, utc, when
 from tocsin.client.values import from_struct, to_struct
+from tocsin.domain.spans import roughly
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from tocsin.domain.spans import format_span
+from tocsin.domain.spans import roughly
 from tocsin.domain.zones import load_zone
 from tocsin.v1.schedule_pb2 import Schedule
 
@@ -52,12 +52,3 @@ def relative(moment: Moment, now: datetime | None = None) -> str:
     if abs(ahead) < timedelta(seconds=1):
         return "now"
     return f"in {roughly(ahead)}" if ahead > timedelta() else f"{roughly(-ahead)} ago"
-
-
-def roughly(span: timedelta) -> str:
-    """A span to two units at most."""
-    seconds = max(span.total_seconds(), 0)
-    if seconds < 1:
-        return f"{round(seconds * 1000)}ms"
-    step = 1 if seconds < 600 else 60 if seconds < 86_400 else 3600 if seconds < 864_000 else 86_400
-    return format_span(timedelta(seconds=round(seconds / step) * step))
