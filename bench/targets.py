@@ -12,7 +12,7 @@ from bench.results import Result, Results
 from bench.systems import PEERS, TOCSIN
 from bench.workloads.idle import LARGE, SMALL
 from bench.workloads.restart import BACKLOG, NO_BACKLOG
-from bench.workloads.watchers import UNWATCHED, WATCHED
+from bench.workloads.watchers import UNWATCHED, WATCHED, WATCHED_BY_ONE
 
 AT_LEAST, AT_MOST = "at least", "at most"
 
@@ -97,16 +97,16 @@ TARGETS = (
     ),
     Target("`idle`: the server's CPU at rest", _idle_cpu, AT_MOST, 1, "%"),
     Target(
-        "`watchers`: p99 lateness, with / without",
+        "`watchers`: p99 lateness, all / none",
         partial(_growth, "watchers", figures.P99_LATENESS, UNWATCHED, WATCHED),
         AT_MOST,
         2,
     ),
     Target(
-        "`watchers`: transactions, with / without",
-        partial(_growth, "watchers", figures.TRANSACTIONS, UNWATCHED, WATCHED),
+        "`watchers`: transactions, all / one",
+        partial(_growth, "watchers", figures.TRANSACTIONS, WATCHED_BY_ONE, WATCHED),
         AT_MOST,
-        2,
+        1.1,
     ),
     Target("`reads`: the worst, large / small", _slowest_read, AT_MOST, 2),
     Target(

@@ -19,7 +19,7 @@ from tocsin.v1.execution_pb2 import (
 )
 from tocsin.v1.execution_pb2_grpc import ExecutionServiceStub
 
-UNWATCHED, WATCHED = "without watchers", "with watchers"
+UNWATCHED, WATCHED_BY_ONE, WATCHED = "no watcher", "one watcher", "all watchers"
 
 
 class Watcher:
@@ -58,6 +58,7 @@ class Watcher:
 async def watchers(stage: Stage) -> Rows:
     for _ in range(stage.rounds):
         yield UNWATCHED, await _measure(stage, 0)
+        yield WATCHED_BY_ONE, await _measure(stage, 1)
         yield WATCHED, await _measure(stage, stage.sizes.watchers)
 
 
