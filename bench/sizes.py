@@ -51,6 +51,11 @@ class Sizes:
     outdated_futures: int = 100_000
     """The backlog in `restart`."""
 
+    @property
+    def counting_seconds(self) -> int:
+        """A connection that has gone idle may take 10 s to add its work to PostgreSQL's counts."""
+        return min(self.idle_seconds, 11)
+
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
             if value < (least := _LEAST.get(name, 1)):

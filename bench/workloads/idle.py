@@ -29,8 +29,7 @@ async def _at_rest(stage: Stage, url: str) -> Figures:
         return cpu_seconds(tocsin.pid), stage.databases.busy_seconds(url)
 
     async with start_tocsin(url) as tocsin:
-        # PostgreSQL may take 10 s to count the work of starting up.
-        await asyncio.sleep(min(seconds, 11))
+        await asyncio.sleep(stage.sizes.counting_seconds)
         server_before, database_before = used()
         await asyncio.sleep(seconds)
         server, database = used()

@@ -64,6 +64,7 @@ async def watchers(stage: Stage) -> Rows:
 
 async def _measure(stage: Stage, count: int) -> Figures:
     watching: list[Watcher] = []
+    pause = stage.sizes.counting_seconds
 
     async def close_all() -> None:
         while watching:
@@ -74,6 +75,8 @@ async def _measure(stage: Stage, count: int) -> Figures:
         watching.extend(Watcher(tocsin.server.address) for _ in range(count))
         for watcher in watching:
             await watcher.next_message()
+        # Each has taken one transaction to join, which is no part of the steady state.
+        await asyncio.sleep(pause)
         await tocsin.load(plan)
 
     async def transactions_after(tick: int) -> float:
@@ -82,7 +85,7 @@ async def _measure(stage: Stage, count: int) -> Figures:
 
     schedules, ticks = stage.sizes.steady_schedules, stage.sizes.steady_seconds
     try:
-        async with stage.loaded(TOCSIN, schedules, ticks, load=load, extra_seconds=1) as loaded:
+        async with stage.loaded(TOCSIN, schedules, ticks, load=load, extra_seconds=pause) as loaded:
             tocsin, plan = loaded
             before = await transactions_after(plan.first - 1)
             after = await transactions_after(plan.last)
