@@ -64,6 +64,10 @@ def test_the_grpcurl_walk_through(localised):
     assert "EXECUTION_STATE_SKIPPED" in subprocess.check_output([grpcurl, *outdated], text=True)
 
 
+def test_the_readme_moves_a_crontab_as_the_tested_page_does():
+    assert blocks("docs/from-cron.md", "sh")[0] in blocks("README.md", "sh")
+
+
 def test_the_quickstart(localised, tmp_path):
     server, localise = localised
     commands = [block for block in blocks("docs/quickstart.md", "sh") if block.startswith("tocsin")]
