@@ -26,6 +26,8 @@ run: .venv/with-tocsin ## Serve, on a private PostgreSQL
 	@$(BIN)/tocsin serve $(ARGS)
 
 test: .venv/with-dev ## Run the tests
+	@# Hundreds of processes import the source, and under PYTHONDONTWRITEBYTECODE each would compile it.
+	@$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest -n $(WORKERS) --dist loadfile -ra $(ARGS)
 
 lint: .venv/with-dev ## Check style, types, layers, the protos and the stubs
