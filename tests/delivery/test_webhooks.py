@@ -170,12 +170,13 @@ def test_an_endless_reply_is_cut_off(tocsin, receiver, status):
         assert re.fullmatch(r"HTTP 500: x{1,2048} … \[cut\]", done.attempts[0].error)
 
 
-def test_a_body_that_stalls_leaves_the_status_to_decide(tocsin, receiver):
+@pytest.mark.parametrize("timeout", [SECOND, HOUR], ids=["timeout", "limit on a body"])
+def test_a_body_that_stalls_leaves_the_status_to_decide(tocsin, receiver, timeout):
     def half(request):
         reply(200, b"{", content_length=2)(request)
         stall(request)
 
-    register(tocsin, receiver.url, timeout=SECOND)
+    register(tocsin, receiver.url, timeout=timeout)
     receiver.script(half)
     done = run(tocsin)
     assert (state(done), "too slow" in done.detail) == ("SUCCEEDED", True)

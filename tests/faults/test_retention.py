@@ -93,3 +93,26 @@ def test_a_long_history_goes_in_small_batches(start_server, executor):
     eventually(lambda: count(server, "ended_executions") == 10)
     batches = sql(server.database_url, "SELECT count(*) FROM deletions GROUP BY transaction")
     assert max(size for (size,) in batches) <= 1000
+
+
+def test_a_deleted_id_is_not_freed_while_its_events_could_be_replayed(start_server, executor):
+    server = start_server(retention="1h")
+    ended(server, create(server, "private", executor).future.execution_id)
+    server.api.schedules.DeleteSchedule(DeleteScheduleRequest(schedule_id="private"))
+    server.stop()
+    for statement in (
+        "DELETE FROM event_batches",
+        """INSERT INTO event_batches (time, events)
+        SELECT now() - interval '2 years', '[]' FROM generate_series(1, 500)""",
+        "UPDATE schedules SET delete_time = delete_time - interval '1 year'",
+        "UPDATE ended_executions SET end_time = end_time - interval '1 year'",
+        "CREATE TABLE freed (batches_left bigint)",
+        """CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN INSERT INTO freed SELECT count(*) FROM event_batches; RETURN NULL; END'""",
+        "CREATE TRIGGER note AFTER DELETE ON agendas FOR EACH ROW EXECUTE FUNCTION note()",
+    ):
+        sql(server.database_url, statement)
+    server.start()
+
+    eventually(lambda: count(server, "freed"))
+    assert count(server, "freed", "batches_left > 0") == 0

@@ -37,6 +37,16 @@ def test_a_port_in_use_is_named(start_server):
     assert "in use" in line
 
 
+@pytest.mark.parametrize("flag", ["listen", "http_listen"])
+def test_it_does_not_listen_beyond_loopback_without_an_admin_token(start_server, flag):
+    # The port is taken, so that a server which failed to refuse could still not listen there.
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"0.0.0.0:{taken.getsockname()[1]}"
+        line = last_words(start_server(**{flag: address}, wait=False))
+    assert f"{address} is beyond loopback" in line
+    assert "TOCSIN_ADMIN_TOKEN" in line
+
+
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
