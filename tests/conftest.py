@@ -1,6 +1,7 @@
 """Fixtures over `tests.support`. Those named `shared_…` last for a module, the rest for a test."""
 
 import os
+import signal
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -17,6 +18,8 @@ def pytest_configure():
         del os.environ[name]
     # gRPC otherwise writes a notice to standard error whenever a test starts a process.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    # A script's background job ignores Ctrl-C, and the programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
