@@ -1,6 +1,8 @@
 """The secret, where an executor may listen, and how it stops."""
 
 import asyncio
+import subprocess
+import sys
 from contextlib import AsyncExitStack
 from datetime import timedelta
 
@@ -8,7 +10,7 @@ import grpc
 import pytest
 
 from tests.client.calls import attempt, open_batch, read_outcomes
-from tests.support import PATIENCE
+from tests.support import PATIENCE, clean_environment, free_port
 from tocsin.client import Executor
 from tocsin.client.kit.exposure import check_callable
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest
@@ -108,3 +110,35 @@ def test_loopback_is_registered_only_with_a_server_on_loopback():
     for servers in ("tocsin.example:7420", "127.0.0.1:7420,192.0.2.1:7420"):
         with pytest.raises(ValueError, match="advertise"):
             check_callable("127.0.0.1", servers)
+
+
+FORKING = """
+import asyncio, sys
+from tocsin.client import Executor
+
+executor = Executor(register=False)
+
+@executor.behavior("job")
+async def job(run):
+    assert await (await asyncio.create_subprocess_exec("true")).wait() == 0
+
+executor.run(sys.argv[1])
+"""
+
+
+def test_grpc_keeps_out_of_the_programs_that_handlers_start():
+    address, env = f"127.0.0.1:{free_port()}", clean_environment(GRPC_VERBOSITY="INFO")
+    del env["GRPC_ENABLE_FORK_SUPPORT"]
+    command = [sys.executable, "-c", FORKING, address]
+    with (
+        subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process,
+        grpc.insecure_channel(address) as channel,
+    ):
+        try:
+            execute = ExecutorServiceStub(channel).Execute
+            for _ in range(10):
+                assert not execute(attempt("job"), PATIENCE, wait_for_ready=True).failure.message
+        finally:
+            process.kill()
+        # A crash is rare, but gRPC logs this whenever its handlers are on and find it busy.
+        assert "fork() handlers" not in process.stderr.read()

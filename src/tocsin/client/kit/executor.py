@@ -119,6 +119,8 @@ class Executor:
     @asynccontextmanager
     async def serving(self, listen: str = DEFAULT_LISTEN) -> AsyncIterator[str]:
         """Serves during the block, and drains after it. Yields the address, with its real port."""
+        # gRPC would restart itself in a child that a handler forks, and now and then crash it.
+        os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
         host, _ = split_address(listen)
         # An attempt's own token is all that a detached run needs, and no other can expire on it.
         async with Connection(self._server, token="", tls=self._server_tls) as connection:
