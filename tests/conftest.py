@@ -16,8 +16,6 @@ _open_servers = []
 def pytest_configure():
     for name in os.environ.keys() - clean_environment().keys():
         del os.environ[name]
-    # gRPC otherwise writes a notice to standard error whenever a test starts a process.
-    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     # A script's background job ignores Ctrl-C, and the programs under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

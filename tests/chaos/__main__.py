@@ -1,16 +1,12 @@
 """Breaks replicas, executors and PostgreSQL under load, then checks the promises."""
 
 import argparse
-import os
 import random
 import signal
 import sys
 import tempfile
 
 import msgspec
-
-# gRPC otherwise writes a notice to standard error whenever a process is started.
-os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
 
 from tests.chaos.checks import check
 from tests.chaos.figures import table

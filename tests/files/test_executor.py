@@ -56,7 +56,8 @@ def execute(folder):
     """Returns the future of a call to a real `tocsin executor`."""
     address = f"127.0.0.1:{free_port()}"
     command = ("executor", "--commands", folder / "c.json", "--listen", address, "--attached")
-    with running(*command, KEY=SECRET, TOCSIN_TOKEN="an-admin-token") as process:
+    variables = {"KEY": SECRET, "TOCSIN_TOKEN": "an-admin-token", "GRPC_ENABLE_FORK_SUPPORT": "1"}
+    with running(*command, **variables) as process:
         process.wait_for("serving")
         with grpc.insecure_channel(address) as channel:
 

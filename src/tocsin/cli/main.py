@@ -84,6 +84,8 @@ def load(name: str) -> App:
 def _run() -> int | None:
     # gRPC would print its own account of an error that the command reports anyway.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    # Changing user takes a real fork, in whose child gRPC's handlers would restart it and crash.
+    os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:] and sys.argv[1] in app and not sys.argv[1].startswith("-"):

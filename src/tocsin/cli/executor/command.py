@@ -1,7 +1,6 @@
 """`tocsin executor`."""
 
 import asyncio
-import os
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -52,8 +51,6 @@ def executor(
     tls_client_ca
         PEM authorities, one of which must have signed the caller's certificate.
     """
-    # Changing user takes a real fork, in whose child gRPC's handlers would restart it and crash.
-    os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     config = read_config(commands)
     tls = Tls(ca=tls_client_ca, cert=tls_cert, key=tls_key)
     try:
