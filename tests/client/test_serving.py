@@ -113,14 +113,14 @@ def test_loopback_is_registered_only_with_a_server_on_loopback():
 
 
 FORKING = """
-import asyncio, sys
+import os, subprocess, sys
 from tocsin.client import Executor
 
 executor = Executor(register=False)
 
 @executor.behavior("job")
-async def job(run):
-    assert await (await asyncio.create_subprocess_exec("true")).wait() == 0
+def job(run):
+    subprocess.run(["true"], user=os.getuid(), check=True)  # Naming a user takes a real fork.
 
 executor.run(sys.argv[1])
 """
@@ -136,8 +136,10 @@ def test_grpc_keeps_out_of_the_programs_that_handlers_start():
     ):
         try:
             execute = ExecutorServiceStub(channel).Execute
-            for _ in range(10):
-                assert not execute(attempt("job"), PATIENCE, wait_for_ready=True).failure.message
+            calls = [
+                execute.future(attempt("job"), PATIENCE, wait_for_ready=True) for _ in range(100)
+            ]
+            assert {call.result().failure.message for call in calls} == {""}
         finally:
             process.kill()
         # A crash is rare, but gRPC logs this whenever its handlers are on and find it busy.
