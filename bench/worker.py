@@ -27,7 +27,8 @@ class Worker:
 
     async def ask(self, command: str, *arguments: object) -> Any:
         self._process.stdin.write(json.dumps([command, arguments]).encode() + b"\n")
-        reply = await asyncio.wait_for(self._process.stdout.readline(), _REPLY_SECONDS)
+        async with asyncio.timeout(_REPLY_SECONDS):
+            reply = await self._process.stdout.readline()
         if not reply:
             raise RuntimeError(f"the {self._name} worker ended; its error is above")
         return json.loads(reply)

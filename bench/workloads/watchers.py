@@ -30,7 +30,8 @@ class Watcher:
         self._task = asyncio.create_task(self._receive(address))
 
     async def next_message(self) -> WatchExecutionsResponse:
-        return await asyncio.wait_for(self._messages.get(), PATIENCE)
+        async with asyncio.timeout(PATIENCE):
+            return await self._messages.get()
 
     async def check(self, plan: Plan) -> None:
         """It must have heard of each success once."""

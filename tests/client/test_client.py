@@ -110,7 +110,8 @@ async def test_hold_and_release(client):
 async def test_a_watch_outlives_a_callers_timeout_and_its_cursor_misses_nothing(client, behavior):
     async with client.watch(behavior_id=behavior) as events:
         with pytest.raises(TimeoutError):
-            await asyncio.wait_for(anext(events), 0.01)
+            async with asyncio.timeout(0.01):
+                await anext(events)
         await client.wait((await client.invoke(behavior)).execution_id)
         assert (await anext(events)).state is ExecutionState.CREATED
         cursor = events.cursor

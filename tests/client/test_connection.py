@@ -117,6 +117,7 @@ async def test_a_call_without_a_request_id_is_sent_once(unsteady):
 async def test_a_watch_resumes_until_that_could_lose_events(unsteady, code):
     client, requests = unsteady
     with pytest.raises(CallError, match="for good") as caught:
-        await asyncio.wait_for(anext(client.watch(schedule_id=code)), 60)
+        async with asyncio.timeout(60):
+            await anext(client.watch(schedule_id=code))
     assert caught.value.code.name == code
     assert [request.cursor for request in requests] == ["", "+", "++"]

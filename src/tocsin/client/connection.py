@@ -106,8 +106,7 @@ class Connection:
                     stub = ExecutionServiceStub(channel)
                     call = stub.WatchExecutions(request, metadata=self._metadata)
                     try:
-                        while message := await asyncio.wait_for(call.read(), SILENCE_SECONDS):
-                            assert isinstance(message, WatchExecutionsResponse)
+                        while message := await _next_message(call):
                             request.cursor = message.cursor
                             backoff = pauses()
                             yield message
@@ -192,3 +191,8 @@ def bearer(credential: str, name: str) -> str:
     if not (credential.isascii() and credential.isprintable()):
         raise ValueError(f"{name} must be printable ASCII")
     return f"Bearer {credential}"
+
+
+async def _next_message(call: Any) -> WatchExecutionsResponse | None:
+    async with asyncio.timeout(SILENCE_SECONDS):
+        return await call.read() or None

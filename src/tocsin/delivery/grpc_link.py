@@ -99,7 +99,8 @@ class GrpcLink(Link):
             self._waiting_for_stream += 1
             try:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._stream_freed.acquire(), _STREAM_WAIT_SECONDS)
+                    async with asyncio.timeout(_STREAM_WAIT_SECONDS):
+                        await self._stream_freed.acquire()
             finally:
                 self._waiting_for_stream -= 1
 

@@ -73,7 +73,8 @@ class Replica:
                     await asyncio.sleep(0.05)
         self._flight.hand_over()
         try:
-            await asyncio.wait_for(self._recorder.flushed(), _LAST_WRITES_SECONDS)
+            async with asyncio.timeout(_LAST_WRITES_SECONDS):
+                await self._recorder.flushed()
         except TimeoutError:
             log.error("outcomes not written", count=len(self._recorder.reports))
 

@@ -3,11 +3,12 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from datetime import timedelta
 from typing import Any
 
 import asyncpg
+from asyncpg.pool import PoolConnectionProxy
 
 from tocsin.domain.errors import TocsinError, Unavailable
 from tocsin.store import hints
@@ -117,24 +118,17 @@ class Database:
             async with nullcontext() if for_loop else self._requests:
                 if (pool := self._pool) is None:
                     raise Unavailable("the database cannot be reached: try again shortly")
-                async with pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
+                async with _borrowed(pool) as connection:
+                    if pool is not self._pool:
+                        raise ConnectionError("it was lost while connecting")
                     transaction = Transaction(connection, self.clock)
-                    terminate = connection.terminate
+                    await self._begin(transaction, mode, _BY_INDEX if for_loop else "")
                     try:
-                        if pool is not self._pool:
-                            raise ConnectionError("it was lost while connecting")
-                        await self._begin(transaction, mode, _BY_INDEX if for_loop else "")
                         yield transaction
-                        await (
-                            connection.execute("ROLLBACK") if dry_run else self._commit(transaction)
-                        )
                     except TocsinError:
                         await connection.execute("ROLLBACK")
                         raise
-                    except BaseException:
-                        # Its state is unknown, and a polite rollback could hang.
-                        terminate()
-                        raise
+                    await (connection.execute("ROLLBACK") if dry_run else self._commit(transaction))
         except OUTAGES as error:
             raise Unavailable(f"the database failed ({cause_of(error)}): try again") from error
         if not dry_run:
@@ -160,6 +154,21 @@ class Database:
                 list(transaction.hint.payloads(self.replica_id)),
             )
         await transaction.execute("COMMIT")
+
+
+@asynccontextmanager
+async def _borrowed(pool: asyncpg.Pool) -> AsyncIterator["PoolConnectionProxy[asyncpg.Record]"]:
+    async with pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
+        try:
+            yield connection
+        except TocsinError:
+            raise
+        except BaseException:
+            # Its state is unknown, and a polite rollback could hang. If it is closed already, the
+            # complaint must not take the place of a cancellation.
+            with suppress(asyncpg.InterfaceError):
+                connection.terminate()
+            raise
 
 
 async def _nothing_to_reset(connection: object) -> None:

@@ -97,7 +97,8 @@ class Monitor:
     async def _pause(self) -> None:
         polling = not self.hears_hints
         try:
-            await asyncio.wait_for(self._lost.wait(), _POLL_SECONDS if polling else _BEAT_SECONDS)
+            async with asyncio.timeout(_POLL_SECONDS if polling else _BEAT_SECONDS):
+                await self._lost.wait()
         except TimeoutError:
             if polling:
                 self._database.publish(hints.look_everywhere())

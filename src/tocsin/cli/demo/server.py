@@ -48,7 +48,8 @@ class DemoServer:
         # Unlike SIGTERM, this also unwinds a server that is still creating its database.
         self._process.send_signal(signal.SIGINT)
         try:
-            await asyncio.wait_for(self._process.wait(), _SECONDS_TO_STOP)
+            async with asyncio.timeout(_SECONDS_TO_STOP):
+                await self._process.wait()
         except TimeoutError:
             self._process.kill()
             await self._process.wait()

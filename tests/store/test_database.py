@@ -1,0 +1,40 @@
+"""Losing a connection hides nothing else that ends a transaction."""
+
+import asyncio
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from tocsin.store.database import Database
+
+
+@pytest.fixture
+async def database(database_url):
+    with closing(Database(database_url, timedelta(seconds=30))) as database:
+        await database.open(direct=True)
+        yield database
+
+
+async def test_a_cancellation_is_not_taken_for_an_outage(database):
+    """A loop rides out an outage, so its replica would never stop."""
+    begun = asyncio.Event()
+
+    async def work():
+        async with database.transaction() as transaction:
+            begun.set()
+            await transaction.execute("SELECT pg_sleep(10)")
+
+    task = asyncio.create_task(work())
+    await begun.wait()
+    task.cancel()
+    database.close()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+
+
+async def test_a_fault_is_not_taken_for_an_outage(database):
+    with pytest.raises(ZeroDivisionError):
+        async with database.transaction():
+            database.close()
+            raise ZeroDivisionError
