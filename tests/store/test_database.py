@@ -1,4 +1,4 @@
-"""Losing a connection hides nothing else that ends a transaction."""
+"""How a transaction ends when its connection is closed under it."""
 
 import asyncio
 from contextlib import closing
@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from tocsin.domain.errors import Unavailable
 from tocsin.store.database import Database
 
 
@@ -33,8 +34,12 @@ async def test_a_cancellation_is_not_taken_for_an_outage(database):
         await task
 
 
-async def test_a_fault_is_not_taken_for_an_outage(database):
-    with pytest.raises(ZeroDivisionError):
+async def test_an_error_is_an_outage_only_if_the_connection_was_closed_under_it(database):
+    """asyncpg raises AttributeError if that happens between preparing and executing."""
+    with pytest.raises(AttributeError):
+        async with database.transaction():
+            raise AttributeError
+    with pytest.raises(Unavailable, match="the connection was lost"):
         async with database.transaction():
             database.close()
-            raise ZeroDivisionError
+            raise AttributeError

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, nullcontext
 from datetime import timedelta
 from typing import Any
 
@@ -163,11 +163,14 @@ async def _borrowed(pool: asyncpg.Pool) -> AsyncIterator["PoolConnectionProxy[as
             yield connection
         except TocsinError:
             raise
-        except BaseException:
-            # Its state is unknown, and a polite rollback could hang. If it is closed already, the
-            # complaint must not take the place of a cancellation.
-            with suppress(asyncpg.InterfaceError):
-                connection.terminate()
+        except BaseException as error:
+            try:
+                connection.terminate()  # Its state is unknown, and a polite rollback could hang.
+            except asyncpg.InterfaceError:
+                # It was closed in mid-statement, on which asyncpg may raise anything. Only a
+                # cancellation is still what it seems.
+                if isinstance(error, Exception):
+                    raise ConnectionError("the connection was lost") from error
             raise
 
 
