@@ -1,11 +1,11 @@
-"""Fresh databases on the one PostgreSQL that every system is measured on."""
+"""Fresh databases to measure on, and what PostgreSQL counts of them."""
 
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from urllib.parse import urlsplit
 
-from tests.support import sql
+from tests.support import Postgres, sql
 
 
 class Databases:
@@ -26,17 +26,30 @@ class Databases:
     def setting(self, name: str) -> str:
         return sql(self._url, "SELECT current_setting($1)", name)[0][0]
 
-    def statistic(self, url: str, expression: str) -> float:
-        """From `pg_stat_database`. It is read from another database, so as not to count itself."""
-        query = f"SELECT {expression} FROM pg_stat_database WHERE datname = $1"
-        return sql(self._url, query, urlsplit(url).path.removeprefix("/"))[0][0]
-
     def wal_bytes(self) -> int:
         return sql(self._url, "SELECT (pg_current_wal_lsn() - '0/0')::bigint")[0][0]
 
     def busy_seconds(self, url: str) -> float:
         """The time that its sessions have spent in statements, waits included."""
-        return self.statistic(url, "active_time / 1000")
+        return self._statistic(url, "SELECT active_time / 1000 FROM pg_stat_database")
+
+    def queries(self, url: str) -> float:
+        """How many statements its clients have run. It needs `counting_databases`."""
+        calls = "pg_stat_statements JOIN pg_database ON oid = dbid"
+        return self._statistic(url, f"SELECT sum(calls)::float FROM {calls}")
+
+    def _statistic(self, url: str, query: str) -> float:
+        """It is read from another database, so as not to count itself."""
+        name = urlsplit(url).path.removeprefix("/")
+        return sql(self._url, f"{query} WHERE datname = $1", name)[0][0]
+
+
+@contextmanager
+def counting_databases() -> Iterator[Databases]:
+    """On a PostgreSQL of their own, since counting statements slows every one of them."""
+    with Postgres(shared_preload_libraries="pg_stat_statements") as postgres:
+        sql(postgres.url(), "CREATE EXTENSION pg_stat_statements")
+        yield Databases(postgres.url(), keep=False)
 
 
 def table_mib(url: str) -> dict[str, float]:

@@ -103,8 +103,8 @@ TARGETS = (
         2,
     ),
     Target(
-        "`watchers`: transactions, all / one",
-        partial(_growth, "watchers", figures.TRANSACTIONS, WATCHED_BY_ONE, WATCHED),
+        "`watchers`: queries, all / one",
+        partial(_growth, "watchers", figures.QUERIES, WATCHED_BY_ONE, WATCHED),
         AT_MOST,
         1.1,
     ),

@@ -2,10 +2,12 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 import grpc
 
-from bench.figures import TRANSACTIONS, Figures, Rows
+from bench.databases import counting_databases
+from bench.figures import QUERIES, Figures, Rows
 from bench.plan import Plan, Start
 from bench.stage import Stage
 from bench.systems import PATIENCE, TOCSIN, Tocsin, require_faultless
@@ -57,15 +59,16 @@ class Watcher:
 
 
 async def watchers(stage: Stage) -> Rows:
-    for _ in range(stage.rounds):
-        yield UNWATCHED, await _measure(stage, 0)
-        yield WATCHED_BY_ONE, await _measure(stage, 1)
-        yield WATCHED, await _measure(stage, stage.sizes.watchers)
+    with counting_databases() as databases:
+        stage = replace(stage, databases=databases)
+        for _ in range(stage.rounds):
+            yield UNWATCHED, await _measure(stage, 0)
+            yield WATCHED_BY_ONE, await _measure(stage, 1)
+            yield WATCHED, await _measure(stage, stage.sizes.watchers)
 
 
 async def _measure(stage: Stage, count: int) -> Figures:
     watching: list[Watcher] = []
-    pause = stage.sizes.counting_seconds
 
     async def close_all() -> None:
         while watching:
@@ -76,23 +79,20 @@ async def _measure(stage: Stage, count: int) -> Figures:
         watching.extend(Watcher(tocsin.server.address) for _ in range(count))
         for watcher in watching:
             await watcher.next_message()
-        # Each has taken one transaction to join, which is no part of the steady state.
-        await asyncio.sleep(pause)
         await tocsin.load(plan)
 
-    async def transactions_after(tick: int) -> float:
+    async def queries_after(tick: int) -> float:
         await sleep_until(tick + 0.7)
-        return stage.databases.statistic(tocsin.server.database_url, "xact_commit + xact_rollback")
+        return stage.databases.queries(tocsin.server.database_url)
 
     schedules, ticks = stage.sizes.steady_schedules, stage.sizes.steady_seconds
     try:
-        async with stage.loaded(TOCSIN, schedules, ticks, load=load, extra_seconds=pause) as loaded:
-            tocsin, plan = loaded
-            before = await transactions_after(plan.first - 1)
-            after = await transactions_after(plan.last)
+        async with stage.loaded(TOCSIN, schedules, ticks, load=load) as (tocsin, plan):
+            before = await queries_after(plan.first - 1)
+            after = await queries_after(plan.last)
             starts = await tocsin.finish(plan)
             for watcher in watching:
                 await watcher.check(plan)
     finally:
         await close_all()
-    return lateness(plan.measured(starts)) | {TRANSACTIONS: (after - before) / ticks}
+    return lateness(plan.measured(starts)) | {QUERIES: (after - before) / ticks}
