@@ -114,7 +114,7 @@ class Promises(RuleBasedStateMachine):
         self.dispatch(1)
 
     @precondition(lambda self: any(e.running for e in self.run.agenda.open))
-    @rule(outcome=st.sampled_from([*OUTCOMES, Unsent()]))
+    @rule(outcome=st.sampled_from([*OUTCOMES, Unsent("its replica stalled")]))
     def finish(self, outcome):
         self.run.finish(outcome)
 

@@ -163,13 +163,15 @@ def test_a_late_report_changes_nothing():
 
 
 def test_an_attempt_that_was_too_late_to_send_is_outdated_and_no_failure():
-    run = Simulation(cron=HOURLY, then=Unsent()).run_until("13:00")
+    run = Simulation(cron=HOURLY, then=Unsent("its replica stalled")).run_until("13:00")
     assert (run.ended[0].state, run.ended[0].attempts) == (ExecutionState.SKIPPED, ())
     assert (run.records, run.agenda.retry_counter) == (["13:00 OUTDATED"], 0)
 
 
 def test_a_run_that_was_never_sent_does_not_use_up_max_runs():
-    run = Simulation(cron=HOURLY, max_runs=1, answers=[Unsent()]).run_until("16:00")
+    run = Simulation(cron=HOURLY, max_runs=1, answers=[Unsent("its replica stalled")]).run_until(
+        "16:00"
+    )
     assert run.records == ["13:00 OUTDATED", "14:00 SUCCEEDED"]
     assert (run.agenda.run_count, run.agenda.state) == (1, ScheduleState.FINISHED)
 

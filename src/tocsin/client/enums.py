@@ -41,6 +41,7 @@ class Reason(_Named):
     REQUESTED = enum.auto()
     RESOLVED = enum.auto()
     UNREACHABLE = enum.auto()
+    OUTCOME_UNKNOWN = enum.auto()
 
 
 class Trigger(_Named):

@@ -15,6 +15,7 @@ class BehaviorOptions(TypedDict, total=False):
     max_starts_per_second: float
     requires_entity: bool
     manual_only: bool
+    idempotent: bool
 
 
 class ScheduleFields(TypedDict, total=False):

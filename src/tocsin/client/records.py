@@ -66,6 +66,7 @@ class Behavior:
     max_starts_per_second: float
     requires_entity: bool
     manual_only: bool
+    idempotent: bool
     has_secret: bool
     create_time: datetime
     update_time: datetime

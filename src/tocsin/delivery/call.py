@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from tocsin.domain.agenda import Start
 from tocsin.domain.behavior import Behavior, Secrets
-from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Unsent
+from tocsin.domain.outcome import AttemptKey, Outcome, Unsent
 
 
 class Target(Struct, frozen=True):
@@ -59,9 +59,9 @@ class Call:
     def may_send(self, now: datetime) -> bool:
         """The last check. Nothing may be awaited between it and the sending."""
         if now > self.start.send_by:
-            self.end(Unsent())
+            self.end(Unsent("its replica stalled until it was too late to send"))
         elif self.lease_end is not None and now > self.lease_end:
-            self.end(Failure("it was not sent: its replica stalled for longer than its lease"))
+            self.end(Unsent("its replica stalled for longer than its lease"))
         return not self.ended
 
     def end(self, outcome: Outcome | None) -> None:

@@ -118,7 +118,9 @@ def dropped_result(why: str) -> Success:
 
 def failure_of(failure: executor_pb2.Failure) -> Failure:
     seconds = failure.retry_after.seconds + failure.retry_after.nanos / 1e9
-    return Failure(failure.message, failure.permanent, bounded_wait(seconds))
+    return Failure(
+        failure.message, failure.permanent, bounded_wait(seconds), failure.outcome_unknown
+    )
 
 
 def bounded_wait(seconds: float) -> timedelta:

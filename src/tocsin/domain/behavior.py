@@ -86,6 +86,7 @@ class Behavior(Struct, frozen=True, omit_defaults=True):
     max_starts_per_second: float = 0
     requires_entity: bool = False
     manual_only: bool = False
+    idempotent: bool = False
     has_secret: bool = False
 
     @property

@@ -46,6 +46,7 @@ class Reason(StrEnum):
     REQUESTED = "REQUESTED"
     RESOLVED = "RESOLVED"
     UNREACHABLE = "UNREACHABLE"
+    OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):

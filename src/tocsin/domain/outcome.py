@@ -16,10 +16,14 @@ class Failure(Struct, frozen=True):
     message: str
     permanent: bool = False
     retry_after: timedelta | None = None
+    unknown: bool = False
+    """Nobody answered that it failed, so its work may be done, or still going on."""
 
 
 class Unsent(Struct, frozen=True):
-    """The attempt was committed, but its time had run out by the moment of sending."""
+    """The attempt provably never reached its executor. It is taken back, and costs no retry."""
+
+    cause: str
 
 
 Outcome = Success | Failure | Unsent

@@ -66,6 +66,7 @@ class Behavior(_message.Message):
     HAS_SECRET_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     UPDATE_TIME_FIELD_NUMBER: _builtins.int
+    IDEMPOTENT_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """A name or a URN: up to 255 printable characters, without spaces."""
     secret: _builtins.str
@@ -84,6 +85,10 @@ class Behavior(_message.Message):
     """It can be invoked, but never scheduled."""
     has_secret: _builtins.bool
     """Output only. A secret is stored."""
+    idempotent: _builtins.bool
+    """Doing its work twice is harmless, so an attempt whose outcome is unknown,
+    such as one that timed out, may be retried.
+    """
     @_builtins.property
     def grpc(self) -> Global___GrpcExecutor:
         """A server that implements `ExecutorService`."""
@@ -124,10 +129,11 @@ class Behavior(_message.Message):
         has_secret: _builtins.bool = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
         update_time: _timestamp_pb2.Timestamp | None = ...,
+        idempotent: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_executor: _TypeAlias = _typing.Literal["grpc", "webhook"]  # noqa: Y015
     _WhichOneofArgType_executor: _TypeAlias = _typing.Literal["executor", b"executor"]  # noqa: Y015

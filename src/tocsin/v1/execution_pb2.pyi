@@ -103,6 +103,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """A manual run succeeded while it waited for a retry."""
     REASON_UNREACHABLE: _Reason.ValueType  # 14
     """The executor of a manual run could not be reached."""
+    REASON_OUTCOME_UNKNOWN: _Reason.ValueType  # 15
+    """Its work may be done or still going on, and its behavior is not `idempotent`."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why an execution ended without success."""
@@ -137,6 +139,8 @@ REASON_RESOLVED: Reason.ValueType  # 13
 """A manual run succeeded while it waited for a retry."""
 REASON_UNREACHABLE: Reason.ValueType  # 14
 """The executor of a manual run could not be reached."""
+REASON_OUTCOME_UNKNOWN: Reason.ValueType  # 15
+"""Its work may be done or still going on, and its behavior is not `idempotent`."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final
@@ -837,6 +841,7 @@ class CompleteExecutionRequest(_message.Message):
     ATTEMPT_TOKEN_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    ENDED_AGO_FIELD_NUMBER: _builtins.int
     attempt_token: _builtins.str
     """From the `ExecuteRequest`."""
     @_builtins.property
@@ -847,16 +852,23 @@ class CompleteExecutionRequest(_message.Message):
     def failure(self) -> _executor_pb2.Failure:
         """It failed."""
 
+    @_builtins.property
+    def ended_ago(self) -> _duration_pb2.Duration:
+        """How long ago the work ended. Work that ended inside its timeout counts,
+        however late an outage made this report.
+        """
+
     def __init__(
         self,
         *,
         attempt_token: _builtins.str = ...,
         result: _struct_pb2.Struct | None = ...,
         failure: _executor_pb2.Failure | None = ...,
+        ended_ago: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "outcome", b"outcome", "result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ended_ago", b"ended_ago", "failure", b"failure", "outcome", b"outcome", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_token", b"attempt_token", "failure", b"failure", "outcome", b"outcome", "result", b"result"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_token", b"attempt_token", "ended_ago", b"ended_ago", "failure", b"failure", "outcome", b"outcome", "result", b"result"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["result", "failure"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015

@@ -169,10 +169,15 @@ class Failure(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     PERMANENT_FIELD_NUMBER: _builtins.int
     RETRY_AFTER_FIELD_NUMBER: _builtins.int
+    OUTCOME_UNKNOWN_FIELD_NUMBER: _builtins.int
     message: _builtins.str
     """The cause, for people. It is cut at 2 KiB."""
     permanent: _builtins.bool
     """A retry is pointless."""
+    outcome_unknown: _builtins.bool
+    """The work may be done, or still going on, as after a timeout. It is retried
+    only if the behavior is `idempotent`.
+    """
     @_builtins.property
     def retry_after(self) -> _duration_pb2.Duration:
         """Wait at least this long before the retry, up to `max_retry_delay`."""
@@ -183,10 +188,11 @@ class Failure(_message.Message):
         message: _builtins.str = ...,
         permanent: _builtins.bool = ...,
         retry_after: _duration_pb2.Duration | None = ...,
+        outcome_unknown: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["retry_after", b"retry_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "permanent", b"permanent", "retry_after", b"retry_after"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "outcome_unknown", b"outcome_unknown", "permanent", b"permanent", "retry_after", b"retry_after"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -46,6 +46,7 @@ def read_behavior(message: pb.Behavior) -> tuple[Behavior, Secrets]:
         message.max_starts_per_second,
         message.requires_entity,
         message.manual_only,
+        message.idempotent,
     )
     return behavior, secrets
 
@@ -69,6 +70,7 @@ def behavior_message(stored: StoredBehavior) -> pb.Behavior:
         max_starts_per_second=behavior.max_starts_per_second,
         requires_entity=behavior.requires_entity,
         manual_only=behavior.manual_only,
+        idempotent=behavior.idempotent,
         has_secret=behavior.has_secret,
         create_time=timestamp(stored.create_time),
         update_time=timestamp(stored.update_time),
