@@ -2,11 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tocsin.cli.typed_times import Lean, parse_time
 from tocsin.cli.values import read_span
-from tocsin.cli.views.times import dated, stamp
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
+from tocsin.wording.times import dated, stamp
+from tocsin.wording.typed_times import Lean, parse_time
 
 PARIS = load_zone("Europe/Paris")
 NOW = datetime(2026, 3, 4, 11, 0, tzinfo=UTC)  # Noon on a Wednesday in Paris.

@@ -9,7 +9,7 @@ import pytest
 
 from tests.client.calls import attempt, open_batch, read_outcomes
 from tocsin.client import Failure, Trigger
-from tocsin.client.values import from_struct
+from tocsin.structs import from_struct
 
 
 @pytest.fixture(params=["sync", "async", "async behind a plain decorator"])

@@ -11,7 +11,7 @@ from tocsin import client
 from tocsin.client import Backoff, Exclusion, RetryPolicy, Schedule, enums, keywords, records
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.keywords import ScheduleFields
-from tocsin.client.values import from_struct, to_struct
+from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import execution_pb2, schedule_pb2
 
 SCALARS = st.one_of(

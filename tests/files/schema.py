@@ -11,7 +11,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from tocsin.cli import files
 from tocsin.cli.enums import short_names
-from tocsin.cli.files.fields import LISTS, WRITE_ONLY, file_fields, is_map
+from tocsin.files.fields import LISTS, WRITE_ONLY, file_fields, is_map
 
 SHIPPED = Path(files.__file__).with_name("schema.json")
 PROTOS = Path(__file__).parents[2] / "protos"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.files.samples import EVERY_FIELD, SECRET_KEY, SECRETS
 from tests.support import eventually
-from tocsin.cli.files import calls
+from tocsin.files import calls
 from tocsin.v1.behavior_pb2 import ListBehaviorsRequest
 from tocsin.v1.schedule_pb2 import (
     SCHEDULE_STATE_DEACTIVATED,

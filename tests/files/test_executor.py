@@ -11,9 +11,9 @@ import pytest
 from tests.files.processes import running
 from tests.support import eventually, free_port
 from tests.support.waiting import PATIENCE
-from tocsin.cli.executor.config import read_config
-from tocsin.client.values import from_struct
+from tocsin.command_executor.config import read_config
 from tocsin.domain.errors import Invalid
+from tocsin.structs import from_struct
 from tocsin.v1.executor_pb2 import ExecuteRequest
 from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from tocsin.cli.executor.config import read_config
-from tocsin.cli.files.definitions import read_definitions
-from tocsin.cli.importers.crontab import split_input
-from tocsin.cli.importers.programs import main_program
+from tocsin.command_executor.config import read_config
+from tocsin.files.definitions import read_definitions
+from tocsin.importers.crontab import split_input
+from tocsin.importers.programs import main_program
 
 ME = pwd.getpwuid(os.geteuid()).pw_name
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from tocsin.cli.files.definitions import read_definitions
+from tocsin.files.definitions import read_definitions
 
 URN = "urn:vcloud:behavior-interface:cleanup:acme:ops:1.0.0"
 WEBHOOK = {

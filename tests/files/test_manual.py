@@ -13,7 +13,7 @@ from tests.files.processes import running
 from tests.files.samples import SECRET_KEY
 from tests.files.test_import_vcf import WEBHOOK, stored
 from tests.support import clean_environment, eventually, free_port
-from tocsin.cli.executor.config import read_config
+from tocsin.command_executor.config import read_config
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from tests.files.samples import EVERY_FIELD
-from tocsin.cli.files.definitions import read_definitions
-from tocsin.cli.files.writing import to_entry, to_yaml
-from tocsin.client.values import from_struct, to_struct
 from tocsin.domain.errors import Invalid
+from tocsin.files.definitions import read_definitions
+from tocsin.files.writing import to_entry, to_yaml
+from tocsin.structs import from_struct, to_struct
 from tocsin.v1.schedule_pb2 import OVERLAP_QUEUE, Schedule
 
 HEAD = "schedules:\n  - schedule_id: a\n"

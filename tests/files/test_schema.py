@@ -8,8 +8,8 @@ from ruamel.yaml import YAML
 
 from tests.files import schema
 from tests.files.samples import EVERY_FIELD
-from tocsin.cli.files.definitions import read_definitions
-from tocsin.cli.files.fields import LISTS, WRITE_ONLY, file_fields
+from tocsin.files.definitions import read_definitions
+from tocsin.files.fields import LISTS, WRITE_ONLY, file_fields
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 
 from tocsin.domain.errors import Invalid
 from tocsin.engine.context import Context
-from tocsin.pacing import in_turn
+from tocsin.offloading import in_turn
 
 PAGE_BYTES = 3 * 1024 * 1024
 _DEFAULT_ITEMS = 100

@@ -15,10 +15,8 @@ from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import note
-from tocsin.cli.typed_times import TICK, Lean, parse_time
 from tocsin.cli.values import Count, Id, Time
 from tocsin.cli.views.executions import execution_row, show_execution
-from tocsin.cli.views.times import Zone, stamp, zone_of
 from tocsin.client.connection import Connection, pages
 from tocsin.v1.execution_pb2 import (
     CancelExecutionRequest,
@@ -28,6 +26,8 @@ from tocsin.v1.execution_pb2 import (
     ListExecutionsRequest,
     Reason,
 )
+from tocsin.wording.times import Zone, stamp, zone_of
+from tocsin.wording.typed_times import TICK, Lean, parse_time
 
 app = App(name="execution")
 

@@ -7,8 +7,8 @@ from enum import IntEnum
 
 from cyclopts import CycloptsError, UnknownCommandError, UnusedCliTokensError
 
-from tocsin.cli.printable import printable
 from tocsin.domain.errors import StartupError, TocsinError
+from tocsin.wording.printable import printable
 
 
 class Exit(IntEnum):

@@ -7,10 +7,8 @@ from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.progress import progress
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import paragraph, say
-from tocsin.cli.typed_times import Lean, parse_time
 from tocsin.cli.views.forecast import show_forecast
 from tocsin.cli.views.hold import show_hold
-from tocsin.cli.views.times import dated
 from tocsin.cli.views.words import hint
 from tocsin.client.connection import Connection, pages
 from tocsin.v1.cluster_pb2 import (
@@ -19,6 +17,8 @@ from tocsin.v1.cluster_pb2 import (
     GetStatusRequest,
 )
 from tocsin.v1.execution_pb2 import EXECUTION_STATE_RETRYING, ListExecutionsRequest
+from tocsin.wording.times import dated
+from tocsin.wording.typed_times import Lean, parse_time
 
 
 async def forecast(*time: str, remote: Remote = DEFAULT_REMOTE) -> None:

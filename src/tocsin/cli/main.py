@@ -21,13 +21,13 @@ _COMMANDS = {
         "behavior": ("behaviors:app", "Register and invoke the things that can be run."),
         "schedule": ("schedules.commands:app", "Create, list, change and trigger schedules."),
         "execution": ("executions:app", "List runs, wait for them and cancel them."),
-        "executor": ("executor.command:executor", "Run the commands in a file for a server."),
+        "executor": ("executor:executor", "Run the commands in a file for a server."),
     },
     "Keep schedules in files": {
         "apply": ("files.commands:apply", "Make the server match the files."),
         "diff": ("files.commands:diff", "Show where the server differs from the files."),
         "export": ("files.commands:export", "Write behaviors and schedules as a file."),
-        "import": ("importers.commands:app", "Convert crontabs or VCF Automation schedules."),
+        "import": ("imports:app", "Convert crontabs or VCF Automation schedules."),
     },
     "Operate": {
         "status": ("status:status", "Say how things stand, and what needs attention."),

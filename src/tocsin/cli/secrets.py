@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from tocsin.cli.files.source import read_text
 from tocsin.domain.errors import Invalid
+from tocsin.files.source import read_text
 
 
 def secret_from_env(name: str) -> str:

@@ -11,7 +11,7 @@ from rich.color import ColorSystem
 from rich.console import Console
 from rich.style import Style
 
-from tocsin.cli.printable import printable
+from tocsin.wording.printable import printable
 
 Part = str | tuple[str, str]
 """Text, or text and a style such as "bold red"."""

@@ -9,9 +9,7 @@ from tocsin.cli.listing import PAGE_SIZE, print_list
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import note, say
-from tocsin.cli.typed_times import Lean, parse_time
 from tocsin.cli.values import Time
-from tocsin.cli.views.times import relative, when
 from tocsin.client.connection import pages
 from tocsin.v1.access_pb2 import (
     CreateTokenRequest,
@@ -19,6 +17,8 @@ from tocsin.v1.access_pb2 import (
     RevokeTokenRequest,
     TokenInfo,
 )
+from tocsin.wording.times import relative, when
+from tocsin.wording.typed_times import Lean, parse_time
 
 app = App(name="token")
 

@@ -7,10 +7,8 @@ from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import Part, facts, paragraph, say
-from tocsin.cli.typed_times import Lean, Period, parse_time
 from tocsin.cli.views.executions import due, run_facts, verdict
 from tocsin.cli.views.schedules import next_run, standing
-from tocsin.cli.views.times import Zone, stamp, utc, when, zone_of
 from tocsin.cli.views.words import hint
 from tocsin.client.connection import Connection
 from tocsin.v1 import execution_pb2
@@ -21,6 +19,8 @@ from tocsin.v1.schedule_pb2 import (
     ExplainScheduleResponse,
     Schedule,
 )
+from tocsin.wording.times import Zone, stamp, utc, when, zone_of
+from tocsin.wording.typed_times import Lean, Period, parse_time
 
 _MISSED = (
     execution_pb2.EXECUTION_STATE_FAILED,

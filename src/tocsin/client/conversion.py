@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
 
-from tocsin.client.values import from_struct, to_struct
+from tocsin.structs import from_struct, to_struct
 
 _MessageT = TypeVar("_MessageT", bound=Message)
 _RecordT = TypeVar("_RecordT")

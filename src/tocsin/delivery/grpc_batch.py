@@ -13,7 +13,7 @@ from tocsin.delivery.grpc_link import SERVICE, GrpcLink, failure_of, metadata_of
 from tocsin.delivery.link import Surroundings, unexpected
 from tocsin.domain.outcome import Failure
 from tocsin.domain.settling import timed_out
-from tocsin.pacing import SMALL_BYTES, aside
+from tocsin.offloading import SMALL_BYTES, aside
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest, ExecuteRequest
 
 _MOST_ATTEMPTS = 1000

@@ -16,7 +16,7 @@ from tocsin.domain.behavior import GrpcExecutor, Secrets
 from tocsin.domain.gate import Obstacle
 from tocsin.domain.outcome import Failure, Outcome
 from tocsin.domain.settling import timed_out
-from tocsin.pacing import aside_if_large
+from tocsin.offloading import aside_if_large
 from tocsin.v1.executor_pb2 import ExecuteRequest
 
 SERVICE = "/tocsin.v1.ExecutorService"

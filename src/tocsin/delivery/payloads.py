@@ -11,13 +11,13 @@ from google.protobuf.message import DecodeError
 from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from tocsin.client.values import from_struct, to_struct
 from tocsin.delivery.call import Call
 from tocsin.domain import limits
 from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.schedule import NO_ARGUMENTS, public_id
 from tocsin.domain.spans import LONGEST
-from tocsin.pacing import aside_if_large
+from tocsin.offloading import aside_if_large
+from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import executor_pb2
 from tocsin.v1.executor_pb2 import ExecuteRequest
 

@@ -13,7 +13,7 @@ from tocsin.delivery import payloads
 from tocsin.domain import limits
 from tocsin.domain.behavior import HIDDEN
 from tocsin.domain.outcome import Failure, Outcome, Success
-from tocsin.pacing import aside_if_large
+from tocsin.offloading import aside_if_large
 
 _BODY_SECONDS = 10
 

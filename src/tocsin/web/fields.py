@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from tocsin.client.values import to_struct
 from tocsin.domain.errors import Invalid
+from tocsin.structs import to_struct
 from tocsin.v1.schedule_pb2 import Exclusion
 
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.struct_pb2 import Struct
 
-from tocsin.client.values import from_struct
 from tocsin.domain.spans import format_span, roughly
+from tocsin.structs import from_struct
 from tocsin.v1 import retry_pb2, schedule_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL

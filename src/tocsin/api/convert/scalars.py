@@ -10,11 +10,11 @@ from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from tocsin.client.values import from_struct
 from tocsin.delivery import payloads
 from tocsin.domain.errors import Invalid
 from tocsin.domain.schedule import NO_ARGUMENTS
 from tocsin.domain.spans import LONGEST
+from tocsin.structs import from_struct
 
 E = TypeVar("E", bound=StrEnum)
 

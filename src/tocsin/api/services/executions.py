@@ -10,7 +10,7 @@ from tocsin.delivery import payloads
 from tocsin.domain.execution import Execution
 from tocsin.domain.schedule import Job, Rules
 from tocsin.engine.operations import history, runs
-from tocsin.pacing import aside_if_large
+from tocsin.offloading import aside_if_large
 from tocsin.store.executions import ExecutionQuery
 from tocsin.v1 import execution_pb2 as pb
 

@@ -13,7 +13,7 @@ from tocsin.domain import limits
 from tocsin.domain.schedule import check_labels
 from tocsin.engine.operations import behaviors, defining, history, runs, schedules
 from tocsin.engine.operations.views import ScheduleView
-from tocsin.pacing import aside, aside_if_large, in_turn
+from tocsin.offloading import aside, aside_if_large, in_turn
 from tocsin.store.schedules import ScheduleQuery
 from tocsin.v1 import schedule_pb2 as pb
 

@@ -11,7 +11,6 @@ from tocsin.cli.messages import build
 from tocsin.cli.progress import progress
 from tocsin.cli.terminal import paragraph, say
 from tocsin.cli.views.executions import show_event
-from tocsin.cli.views.times import utc
 from tocsin.client import Executor, Failure, Run
 from tocsin.client.connection import Connection
 from tocsin.v1.execution_pb2 import (
@@ -23,6 +22,7 @@ from tocsin.v1.execution_pb2 import (
 )
 from tocsin.v1.retry_pb2 import BACKOFF_EXPONENTIAL, RetryPolicy
 from tocsin.v1.schedule_pb2 import CreateScheduleRequest, ExplainScheduleRequest, Schedule
+from tocsin.wording.times import utc
 
 _SECOND = timedelta(seconds=1)
 _OUTAGE_SECONDS = 7

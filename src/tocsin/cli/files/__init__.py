@@ -1,1 +1,1 @@
-"""Behaviors and schedules kept in files: `apply`, `diff` and `export`."""
+"""The commands for files, and the JSON Schema that an editor checks the files with."""

@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from tocsin.cli.exits import Exit
-from tocsin.cli.files import calls
-from tocsin.cli.files.applying import carry_out
-from tocsin.cli.files.definitions import Definitions, read_definitions
-from tocsin.cli.files.plan import make_plan
 from tocsin.cli.files.report import Step, show_difference, show_done, tally
-from tocsin.cli.files.source import name_of
-from tocsin.cli.files.write_only import entries_naming_secrets
-from tocsin.cli.files.writing import to_entry, to_yaml
 from tocsin.cli.json_output import print_json
-from tocsin.cli.labels import parse_labels
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import note, say
 from tocsin.cli.values import Pairs
 from tocsin.domain.errors import Invalid
+from tocsin.files import calls
+from tocsin.files.applying import carry_out
+from tocsin.files.definitions import Definitions, read_definitions
+from tocsin.files.plan import make_plan
+from tocsin.files.source import name_of
+from tocsin.files.write_only import entries_naming_secrets
+from tocsin.files.writing import to_entry, to_yaml
 from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
+from tocsin.wording.labels import parse_labels
 
 
 async def apply(

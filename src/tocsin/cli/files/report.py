@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from difflib import unified_diff
 from typing import Any, Literal
 
-from tocsin.cli.files.writing import to_entry, to_yaml
 from tocsin.cli.terminal import say
+from tocsin.files.writing import to_entry, to_yaml
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import Schedule

@@ -10,8 +10,8 @@ from cyclopts import Parameter
 from google.protobuf.struct_pb2 import Struct
 
 from tocsin.cli.values import Pairs, Text
-from tocsin.client.values import from_struct, to_struct
 from tocsin.domain.errors import Invalid
+from tocsin.structs import from_struct, to_struct
 
 
 @Parameter(name="*")

@@ -8,11 +8,11 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from tocsin.cli.messages import assign
-from tocsin.cli.typed_times import Lean, Period, parse_time
 from tocsin.cli.values import Count, Span, Text, Time
-from tocsin.cli.views.times import zone_of
 from tocsin.domain.errors import Invalid
 from tocsin.v1.schedule_pb2 import Exclusion, Schedule
+from tocsin.wording.times import zone_of
+from tocsin.wording.typed_times import Lean, Period, parse_time
 
 
 @Parameter(name="*", group=Group("Timing", sort_key=1))

@@ -9,11 +9,9 @@ from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch
 from tocsin.cli.terminal import facts, say
-from tocsin.cli.typed_times import Lean, parse_time
 from tocsin.cli.values import Time
 from tocsin.cli.views.executions import due
 from tocsin.cli.views.schedules import echo_schedule, next_run
-from tocsin.cli.views.times import zone_of
 from tocsin.cli.views.words import hint
 from tocsin.v1.execution_pb2 import CancelExecutionRequest
 from tocsin.v1.schedule_pb2 import (
@@ -21,6 +19,8 @@ from tocsin.v1.schedule_pb2 import (
     ReactivateScheduleRequest,
     TriggerScheduleRequest,
 )
+from tocsin.wording.times import zone_of
+from tocsin.wording.typed_times import Lean, parse_time
 
 
 async def deactivate(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:

@@ -4,13 +4,13 @@ from datetime import datetime
 
 from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.messages import build
-from tocsin.cli.typed_times import TICK
-from tocsin.cli.views.times import utc
 from tocsin.client.connection import Connection, pages
 from tocsin.domain.errors import Invalid
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.executor_pb2 import TRIGGER_SCHEDULED
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, Schedule
+from tocsin.wording.times import utc
+from tocsin.wording.typed_times import TICK
 
 _MOST = 20_000
 

@@ -10,7 +10,6 @@ from grpc import StatusCode
 
 from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.messages import build
-from tocsin.cli.typed_times import TICK
 from tocsin.client.connection import CallError, Connection, pages, pauses
 from tocsin.v1.execution_pb2 import (
     EXECUTION_STATE_CREATED,
@@ -21,6 +20,7 @@ from tocsin.v1.execution_pb2 import (
 )
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
 from tocsin.v1.schedule_pb2 import TriggerScheduleRequest
+from tocsin.wording.typed_times import TICK
 
 _UNEXPLAINED_REFUSALS = 5
 

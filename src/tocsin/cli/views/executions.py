@@ -9,12 +9,12 @@ from google.protobuf.struct_pb2 import Struct
 from tocsin.cli.enums import word
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
-from tocsin.cli.views.times import Zone, between, stamp, utc, when
-from tocsin.client.values import from_struct, to_struct
 from tocsin.domain.spans import roughly
+from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
+from tocsin.wording.times import Zone, between, stamp, utc, when
 
 _STYLES = {
     execution_pb2.EXECUTION_STATE_CREATED: "dim",

@@ -1,8 +1,8 @@
 """A hold on dispatch, for people."""
 
 from tocsin.cli.terminal import facts, say
-from tocsin.cli.views.times import when
 from tocsin.v1.cluster_pb2 import Hold
+from tocsin.wording.times import when
 
 
 def show_hold(hold: Hold) -> None:

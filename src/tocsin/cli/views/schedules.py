@@ -1,16 +1,16 @@
 """Schedules, for people."""
 
 from tocsin.cli.enums import word
-from tocsin.cli.labels import format_labels
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
 from tocsin.cli.views.executions import inline, state_of
-from tocsin.cli.views.retries import describe_retries
-from tocsin.cli.views.times import relative, stamp, when, zone_of
 from tocsin.cli.views.words import counted
 from tocsin.domain.spans import format_span
 from tocsin.v1 import schedule_pb2
 from tocsin.v1.schedule_pb2 import CatchUp, Overlap, Schedule, ScheduleState
+from tocsin.wording.labels import format_labels
+from tocsin.wording.retries import describe_retries
+from tocsin.wording.times import relative, stamp, when, zone_of
 
 HEADINGS = ("schedule", "state", "last run", "next run", "timing")
 

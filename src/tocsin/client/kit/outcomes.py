@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from tocsin.client.kit.run import Run
-from tocsin.client.values import to_struct
+from tocsin.structs import to_struct
 from tocsin.v1 import executor_pb2
 from tocsin.v1.executor_pb2 import Accepted, ExecuteResponse
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from tocsin.client.enums import Trigger
-from tocsin.client.values import from_struct
+from tocsin.structs import from_struct
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL, ExecuteRequest
 
 

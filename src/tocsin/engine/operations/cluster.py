@@ -9,7 +9,7 @@ from tocsin.domain.access import Permit
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.foresight import Forecast, forecast
 from tocsin.engine.context import Context
-from tocsin.pacing import in_turn
+from tocsin.offloading import in_turn
 from tocsin.store import agendas, behaviors, cluster
 from tocsin.store.cluster import Backlog, Hold
 

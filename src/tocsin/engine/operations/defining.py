@@ -18,7 +18,7 @@ from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change, ScheduleView, views_of
-from tocsin.pacing import in_turn
+from tocsin.offloading import in_turn
 from tocsin.store import access, behaviors, schedules
 from tocsin.store.requests import Request
 from tocsin.store.schedules import StoredSchedule

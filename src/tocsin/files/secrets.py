@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tocsin.cli.files.node import Node
-from tocsin.cli.files.source import Place
 from tocsin.cli.secrets import secret_from_env, secret_from_file
 from tocsin.domain.errors import Invalid
+from tocsin.files.node import Node
+from tocsin.files.source import Place
 
 HIDDEN = "***"
 URL_PASSWORD = re.compile(r"\A(\s*[^/?#]*//[^/?#:]*:)([^/?#]+)@")

@@ -10,13 +10,13 @@ from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from tocsin.cli.enums import short_names
-from tocsin.cli.files.fields import WRITE_ONLY, file_fields, is_map
-from tocsin.cli.files.node import Node
-from tocsin.cli.files.secrets import HIDDEN, URL_PASSWORD, Secret
-from tocsin.cli.files.source import suggestion
-from tocsin.client.values import to_struct
 from tocsin.domain.errors import Invalid
 from tocsin.domain.spans import parse_span
+from tocsin.files.fields import WRITE_ONLY, file_fields, is_map
+from tocsin.files.node import Node
+from tocsin.files.secrets import HIDDEN, URL_PASSWORD, Secret
+from tocsin.files.source import suggestion
+from tocsin.structs import to_struct
 from tocsin.v1.behavior_pb2 import WebhookExecutor
 
 Secrets = dict[str, Secret]

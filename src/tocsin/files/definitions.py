@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from tocsin.cli.files.fields import LISTS
-from tocsin.cli.files.node import Node
-from tocsin.cli.files.parsing import parse
-from tocsin.cli.files.reading import Secrets, fill
-from tocsin.cli.files.source import Place, Problems
+from tocsin.files.fields import LISTS
+from tocsin.files.node import Node
+from tocsin.files.parsing import parse
+from tocsin.files.reading import Secrets, fill
+from tocsin.files.source import Place, Problems
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.schedule_pb2 import Schedule
 

@@ -7,20 +7,20 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from tocsin.cli.executor.config import DEFAULT_LISTEN
-from tocsin.cli.files.source import Problems
-from tocsin.cli.files.writing import to_yaml
-from tocsin.cli.importers.from_cron import SECRET_FILE, CronImport
-from tocsin.cli.importers.from_vcf import import_vcf
-from tocsin.cli.importers.output import Imported, create_private, write_all
 from tocsin.cli.json_output import print_json
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import say
 from tocsin.cli.values import Json, Text, filled, read_with
 from tocsin.cli.views.words import counted
 from tocsin.client.replicas import split_address
+from tocsin.command_executor.config import DEFAULT_LISTEN
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
+from tocsin.files.source import Problems
+from tocsin.files.writing import to_yaml
+from tocsin.importers.from_cron import SECRET_FILE, CronImport
+from tocsin.importers.from_vcf import import_vcf
+from tocsin.importers.output import Imported, create_private, write_all
 
 app = App(name="import", help="Convert crontabs or VCF Automation schedules.")
 

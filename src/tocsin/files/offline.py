@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 from tocsin.api.convert.behaviors import read_behavior
 from tocsin.api.convert.schedules import read_wanted
-from tocsin.cli.files.definitions import Definition
 from tocsin.domain import editing
 from tocsin.domain.agenda import Terms
 from tocsin.domain.behavior import check_use
 from tocsin.domain.errors import Invalid
 from tocsin.domain.schedule import check_definition
+from tocsin.files.definitions import Definition
 from tocsin.settings import Settings
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.schedule_pb2 import Schedule

@@ -8,12 +8,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from tocsin.cli.executor.config import read_config
-from tocsin.cli.executor.process import run_command
 from tocsin.cli.terminal import note
 from tocsin.cli.values import SPAN, Address, File
 from tocsin.client.connection import DEFAULT_SERVER, CallError, Connection, Tls
 from tocsin.client.kit.executor import Executor
+from tocsin.command_executor.config import read_config
+from tocsin.command_executor.process import run_command
 from tocsin.domain.errors import StartupError
 from tocsin.v1.cluster_pb2 import GetStatusRequest
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tocsin.cli.files.source import Place, Problems, read_text
+from tocsin.files.source import Place, Problems, read_text
 
 _SETTING = re.compile(r"""(["']?)([^\s="'*@]+)\1[ \t]*=[ \t]*(.*)""")
 _JOB = re.compile(r"(@\S+|[0-9*]\S*(?:[ \t]+[A-Za-z0-9*?,/#~-]+){4})[ \t]+(.+)")

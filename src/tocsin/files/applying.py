@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from grpc import StatusCode
 
-from tocsin.cli.files import calls
-from tocsin.cli.files.plan import Plan, differs
 from tocsin.cli.files.report import Step
 from tocsin.cli.progress import progress
 from tocsin.client.connection import CallError, Connection
+from tocsin.files import calls
+from tocsin.files.plan import Plan, differs
 from tocsin.v1.schedule_pb2 import DeleteScheduleRequest
 
 

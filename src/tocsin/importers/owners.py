@@ -7,10 +7,10 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from tocsin.cli.files.source import STDIN, name_of
-from tocsin.cli.importers.crontab import Job
-from tocsin.cli.importers.programs import WRAPPER
 from tocsin.domain.errors import Invalid
+from tocsin.files.source import STDIN, name_of
+from tocsin.importers.crontab import Job
+from tocsin.importers.programs import WRAPPER
 
 _SAY_WHICH = "pass --system if it has a user column, or --user NAME if it is one user's"
 _SPOOLS = ("/cron/crontabs", "/spool/cron", "/cron/tabs", "/at/tabs", "/etc/crontabs")

@@ -8,15 +8,15 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from tocsin.cli.files.node import Node
-from tocsin.cli.files.parsing import parse
-from tocsin.cli.files.secrets import HIDDEN, URL_PASSWORD, variable_for
-from tocsin.cli.files.source import Problems, suggestion
-from tocsin.cli.importers.output import Imported
-from tocsin.client.values import from_struct, to_struct
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.errors import Invalid
 from tocsin.domain.spans import format_span
+from tocsin.files.node import Node
+from tocsin.files.parsing import parse
+from tocsin.files.secrets import HIDDEN, URL_PASSWORD, variable_for
+from tocsin.files.source import Problems, suggestion
+from tocsin.importers.output import Imported
+from tocsin.structs import from_struct, to_struct
 
 _STATES = ("ACTIVE", "RETRY", "DEACTIVATED")
 _CARRIED_OVER = {

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from tocsin.cli.executor.config import Command
 from tocsin.client.kit.run import Run
+from tocsin.command_executor.config import Command
 from tocsin.domain.errors import Invalid
 
 # Debian's cron has the first two. The others come after them, for jobs from crons that have more.

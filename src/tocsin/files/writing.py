@@ -11,10 +11,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from tocsin.cli.enums import short_names
-from tocsin.cli.files.fields import WRITE_ONLY, file_fields, is_map
-from tocsin.cli.printable import printable
-from tocsin.client.values import from_struct
 from tocsin.domain.spans import format_span
+from tocsin.files.fields import WRITE_ONLY, file_fields, is_map
+from tocsin.structs import from_struct
+from tocsin.wording.printable import printable
 
 
 def to_entry(message: Any) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from tocsin.cli.files import calls
-from tocsin.cli.files.definitions import Definition, Definitions
-from tocsin.cli.files.source import Problems
-from tocsin.cli.files.write_only import with_secrets
 from tocsin.cli.progress import progress
 from tocsin.client.connection import Connection
+from tocsin.files import calls
+from tocsin.files.definitions import Definition, Definitions
+from tocsin.files.source import Problems
+from tocsin.files.write_only import with_secrets
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
@@ -104,7 +104,7 @@ def _split_by_pending(
     """
     if not pending:
         return {}, list(schedules)
-    from tocsin.cli.files.offline import check_offline  # It loads much of the server.
+    from tocsin.files.offline import check_offline  # It loads much of the server.
 
     changes: dict[str, Change] = {}
     probes = []

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tocsin.cli.files.source import Place
-from tocsin.cli.files.writing import to_yaml
 from tocsin.cli.terminal import note
 from tocsin.domain.errors import Invalid
+from tocsin.files.source import Place
+from tocsin.files.writing import to_yaml
 
 
 @dataclass

@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from tocsin.cli.executor.config import Command, account_of
-from tocsin.cli.executor.environment import environment
 from tocsin.client.kit.outcomes import Failure
 from tocsin.client.kit.run import Run
+from tocsin.command_executor.config import Command, account_of
+from tocsin.command_executor.environment import environment
 from tocsin.domain.errors import Invalid
 from tocsin.domain.limits import ERROR_BYTES
 

@@ -6,11 +6,11 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from tocsin.cli.files.node import Node
-from tocsin.cli.files.parsing import parse
-from tocsin.cli.files.secrets import Secret
-from tocsin.cli.files.source import STDIN, Problems
 from tocsin.domain.errors import Invalid
+from tocsin.files.node import Node
+from tocsin.files.parsing import parse
+from tocsin.files.secrets import Secret
+from tocsin.files.source import STDIN, Problems
 
 DEFAULT_LISTEN = "127.0.0.1:7430"
 

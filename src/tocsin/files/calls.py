@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from grpc import StatusCode
 
-from tocsin.cli.files.definitions import Definition
 from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.schedules.reading import fetch
 from tocsin.client.connection import CallError, Connection, pages
 from tocsin.domain.limits import APPLIED_SCHEDULES
+from tocsin.files.definitions import Definition
 from tocsin.v1.behavior_pb2 import Behavior, ListBehaviorsRequest, RegisterBehaviorRequest
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import ApplySchedulesRequest, ListSchedulesRequest, Schedule

@@ -8,9 +8,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from tocsin.cli.files.node import Node
-from tocsin.cli.files.source import Place, name_of, read_text
 from tocsin.domain.errors import Invalid
+from tocsin.files.node import Node
+from tocsin.files.source import Place, name_of, read_text
 
 _HINTS = {
     r"cron:\s*[*@]": "put a cron expression that starts with * or @ in quotes",

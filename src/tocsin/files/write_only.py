@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from tocsin.cli.files.definitions import Definition
-from tocsin.cli.files.secrets import URL_PASSWORD, variable_for
-from tocsin.cli.files.writing import to_entry
 from tocsin.cli.terminal import note
 from tocsin.domain.errors import Invalid
+from tocsin.files.definitions import Definition
+from tocsin.files.secrets import URL_PASSWORD, variable_for
+from tocsin.files.writing import to_entry
 from tocsin.v1.behavior_pb2 import Behavior
 
 

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 from ruamel.yaml import nodes
 
-from tocsin.cli.files.source import Place, suggestion
-from tocsin.client.values import MAX_DEPTH
 from tocsin.domain.errors import Invalid
+from tocsin.files.source import Place, suggestion
+from tocsin.structs import MAX_DEPTH
 
 _T = TypeVar("_T")
 

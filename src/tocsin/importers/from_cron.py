@@ -9,14 +9,14 @@ from typing import Any
 
 import tzlocal
 
-from tocsin.cli.files.source import Place, Problems
-from tocsin.cli.importers.crontab import Job, Setting, read_crontab, split_input
-from tocsin.cli.importers.output import Imported
-from tocsin.cli.importers.owners import is_account, is_in_cron_d, owner_of
-from tocsin.cli.importers.programs import main_program
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
+from tocsin.files.source import Place, Problems
+from tocsin.importers.crontab import Job, Setting, read_crontab, split_input
+from tocsin.importers.output import Imported
+from tocsin.importers.owners import is_account, is_in_cron_d, owner_of
+from tocsin.importers.programs import main_program
 
 SECRET_FILE = "executor.secret"
 

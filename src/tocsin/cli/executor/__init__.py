@@ -1,1 +1,0 @@
-"""`tocsin executor`: runs the commands that its own file names."""

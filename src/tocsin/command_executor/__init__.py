@@ -1,0 +1,1 @@
+"""An executor that runs the commands that its own file names."""

@@ -1,0 +1,1 @@
+"""What people type and read, the same in the CLI, in files and on the dashboard."""
