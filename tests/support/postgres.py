@@ -39,10 +39,12 @@ class Postgres:
             postgres.crash()
             postgres.start()
 
-    Keyword arguments are PostgreSQL's settings. URLs stay good through a stop or a crash.
+    `bin_dir` holds its programs. Other keyword arguments are PostgreSQL's settings. URLs stay good
+    through a stop or a crash.
     """
 
-    def __init__(self, **settings):
+    def __init__(self, *, bin_dir=None, **settings):
+        self._bin_dir = bin_dir
         self.port = free_port()
         self._settings = {
             "listen_addresses": "127.0.0.1",
@@ -76,7 +78,7 @@ class Postgres:
 
     def start(self):
         """Returns when it accepts connections."""
-        self._running.enter_context(embedded_postgres(self.data_dir, None, self._settings))
+        self._running.enter_context(embedded_postgres(self.data_dir, self._bin_dir, self._settings))
 
     def stop(self):
         """A clean shutdown, which ends every connection."""
