@@ -9,6 +9,7 @@ from typing import Literal
 from tocsin.domain.errors import StartupError
 from tocsin.domain.spans import LONGEST, format_span
 
+_SHORTEST_TOKEN = 16
 _SAFE_URL = re.compile(
     r"(https://[^/?#@]+|http://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?)([/?]|$)"
 )
@@ -106,6 +107,11 @@ class Settings:
         for name, token in (("ADMIN", self.admin_token), ("METRICS", self.metrics_token)):
             if token and not (token.isascii() and token.strip().isprintable()):
                 raise StartupError(f"TOCSIN_{name}_TOKEN must be printable ASCII, to fit a header")
+            if token and len(token.strip()) < _SHORTEST_TOKEN:
+                raise StartupError(
+                    f"TOCSIN_{name}_TOKEN must have at least {_SHORTEST_TOKEN} characters, or it "
+                    "could be guessed: make one with `openssl rand -hex 32`"
+                )
         if self.oidc_issuer and not is_safe_for_keys(self.oidc_issuer):
             raise StartupError(
                 "--oidc-issuer must be an https URL, or an http URL on loopback, with no password"

@@ -70,7 +70,7 @@ def own_issuer():
 def verify(own_issuer, monkeypatch):
     """A verifier in this process, so that its pauses can be short."""
     monkeypatch.setattr(oidc, "_BETWEEN_FETCHES_SECONDS", 0.1)
-    settings = Settings(admin_token="x", oidc_issuer=own_issuer.url, oidc_audience=AUDIENCE)
+    settings = Settings(admin_token="x" * 16, oidc_issuer=own_issuer.url, oidc_audience=AUDIENCE)
     verifier = oidc.OidcVerifier(settings)
     return lambda token: verifier.caller(token, now())
 

@@ -13,7 +13,7 @@ from tests.api.vocabulary import Tocsin
 FOLDER = Path(__file__).parent
 SECRET = "the-behaviors-secret"
 FLAGS = {
-    "admin_token": "the-admin-token",
+    "admin_token": "the-admin-token-of-the-release",
     "secret_key": "dGhlLWtleS1vZi10aGUtcmVsZWFzZWQtZGF0YWJhc2U=",
     "retention": "36000d",
 }
