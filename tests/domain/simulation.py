@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from tocsin.domain import editing
-from tocsin.domain.agenda import Terms, WaitCause
+from tocsin.domain.agenda import RunSettings, WaitCause
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES
 from tocsin.domain.gate import Gate, Obstacle
@@ -17,7 +17,7 @@ SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86_400)
 OK, BROKEN = Success(), Failure("it broke")
 HELD = Gate(held=True)
 DOWN = Gate(executor=Obstacle(WaitCause.UNREACHABLE, "the executor at backup:7500 is down"))
-TERMS = Terms(default_max_delay=1000 * SECOND, lease=10_000 * DAY, timeout=HOUR)
+SETTINGS = RunSettings(default_max_delay=1000 * SECOND, lease=10_000 * DAY, timeout=HOUR)
 
 
 def at(clock, day="2024-05-14"):
@@ -31,9 +31,9 @@ def clock_of(time):
 class Simulation:
     """Attempts end at once with the next of `answers`, or else `then`. None leaves one open."""
 
-    def __init__(self, now="12:59", *, answers=(), then=OK, terms=TERMS, **rules):
+    def __init__(self, now="12:59", *, answers=(), then=OK, settings=SETTINGS, **rules):
         self.now = at(now) if isinstance(now, str) else now
-        self.answers, self.then, self.terms, self.gate = list(answers), then, terms, Gate()
+        self.answers, self.then, self.settings, self.gate = list(answers), then, settings, Gate()
         self.starts, self.changes = [], []
         job = Job("backup", "", "{}", Rules(**rules))
         self.agenda = editing.vacant("nightly", job, self.now)
@@ -59,7 +59,7 @@ class Simulation:
         return self.run_until(self.now)
 
     def look(self, ended=()):
-        decision, _ = decide(self.agenda, self.gate, self.terms, self.now, ended)
+        decision, _ = decide(self.agenda, self.gate, self.settings, self.now, ended)
         self.apply(decision)
         for start in decision.starts:
             if outcome := self.answers.pop(0) if self.answers else self.then:
@@ -74,11 +74,11 @@ class Simulation:
     def finish(self, outcome, execution=None):
         execution = execution or next(e for e in self.agenda.open if e.running)
         report = Report("nightly", execution.latest_attempt, outcome, self.now)
-        self.apply(settle(self.agenda, [report], self.terms, self.now))
+        self.apply(settle(self.agenda, [report], self.settings, self.now))
 
     def create(self):
         check_rules(self.agenda.job.rules)
-        self.apply(editing.create(self.agenda, self.agenda.job, self.terms, self.now))
+        self.apply(editing.create(self.agenda, self.agenda.job, self.settings, self.now))
 
     def edit(self, **changes):
         job = replace(self.agenda.job, rules=replace(self.agenda.job.rules, **changes))

@@ -10,12 +10,12 @@ from tests.domain.simulation import (
     MINUTE,
     OK,
     SECOND,
-    TERMS,
+    SETTINGS,
     Simulation,
     at,
 )
 from tocsin.domain.agenda import ScheduleState
-from tocsin.domain.foresight import forecast
+from tocsin.domain.forecasting import forecast
 from tocsin.domain.gate import Gate, rate_room, with_starts
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import CatchUp, Overlap
@@ -105,9 +105,9 @@ def test_replace_takes_the_slot_of_the_attempt_that_it_ends():
 
 
 def test_a_due_time_is_not_skipped_for_an_attempt_whose_lease_has_lapsed():
-    terms = replace(TERMS, lease=30 * SECOND)
+    settings = replace(SETTINGS, lease=30 * SECOND)
     run = Simulation(
-        cron=HOURLY, retry_policy=RetryPolicy(max_retries=0), terms=terms, answers=[None]
+        cron=HOURLY, retry_policy=RetryPolicy(max_retries=0), settings=settings, answers=[None]
     )
     run.run_until("13:00").outage_until("14:01").finish(BROKEN)
     assert run.run_until("14:02").records == ["13:00 RETRIES_EXHAUSTED", "14:00 SUCCEEDED"]
@@ -156,7 +156,7 @@ def test_a_manual_run_goes_through_a_hold_but_not_to_a_dead_executor():
 def test_the_forecast_is_what_a_release_then_does():
     run = Simulation(cron=EVERY_FIVE, then=None)
     run.now = at("13:26")
-    foreseen = forecast(run.agenda, TERMS, run.now)
+    foreseen = forecast(run.agenda, SETTINGS, run.now)
     run.run_until(run.now)
     assert [(e.due_time, e.reason) for e in foreseen.would_skip] == [
         (e.due_time, e.reason) for e in run.ended

@@ -2,11 +2,11 @@ from itertools import islice
 
 import pytest
 
-from tests.domain.simulation import BROKEN, DAY, HOUR, MINUTE, OK, SECOND, TERMS, Simulation, at
+from tests.domain.simulation import BROKEN, DAY, HOUR, MINUTE, OK, SECOND, SETTINGS, Simulation, at
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.errors import WrongState
 from tocsin.domain.execution import ExecutionState
-from tocsin.domain.foresight import preview
+from tocsin.domain.forecasting import preview
 from tocsin.domain.outcome import Failure, Unsent
 from tocsin.domain.retry import AfterRetries, Backoff, RetryPolicy, effective_policy
 from tocsin.domain.schedule import CatchUp, Exclusion
@@ -59,7 +59,7 @@ def test_the_reference_timeline_and_its_preview():
         "13:34 SUCCEEDED",
         "13:44 SUCCEEDED",
     ]
-    previewed = islice(preview("nightly", run.agenda.job, TERMS, at("12:59"), 5), 7)
+    previewed = islice(preview("nightly", run.agenda.job, SETTINGS, at("12:59"), 5), 7)
     assert [time for time, _ in previewed] == run.start_times
 
 

@@ -5,8 +5,8 @@ from itertools import islice
 
 from tocsin.api.convert.scalars import read_time
 from tocsin.api.convert.schedules import read_rules
-from tocsin.domain import editing, foresight, limits
-from tocsin.domain.agenda import Terms
+from tocsin.domain import editing, forecasting, limits
+from tocsin.domain.agenda import RunSettings
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import NO_ARGUMENTS, Job, check_rules, describe
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
@@ -26,10 +26,10 @@ def preview(
     editing.check_fires(rules, after or now)
     limits.check_count("count", request.count, limits.PREVIEWED_TIMES)
     limits.check_count("failing_attempts", request.failing_attempts, 2**31 - 1)
-    attempts = foresight.preview(
+    attempts = forecasting.preview(
         request.schedule.schedule_id,
         Job("", "", NO_ARGUMENTS, rules),
-        Terms(default_max_delay, retry_policy=behavior_policy),
+        RunSettings(default_max_delay, retry_policy=behavior_policy),
         after or now,
         request.failing_attempts,
     )

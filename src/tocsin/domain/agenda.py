@@ -90,7 +90,7 @@ class Agenda(Struct, frozen=True, gc=False):
         return min(times, default=None)
 
 
-class Terms(Struct, frozen=True):
+class RunSettings(Struct, frozen=True):
     """What the rules need to know of the server and of the schedule's behavior."""
 
     default_max_delay: timedelta

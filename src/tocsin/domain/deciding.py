@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from tocsin.domain.agenda import Agenda, Decision, Start, Terms, WaitCause
+from tocsin.domain.agenda import Agenda, Decision, RunSettings, Start, WaitCause
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Attempt, Execution, ExecutionState, Reason
 from tocsin.domain.gate import Gate, Obstacle
@@ -28,7 +28,11 @@ _EXCLUDED = "the date is among the schedule's exclusions"
 
 
 def decide(
-    agenda: Agenda, gate: Gate, terms: Terms, now: datetime, ended: Container[AttemptKey] = ()
+    agenda: Agenda,
+    gate: Gate,
+    settings: RunSettings,
+    now: datetime,
+    ended: Container[AttemptKey] = (),
 ) -> tuple[Decision, Gate]:
     """Returns the decision, and the gate as it leaves it for the behavior's other schedules.
 
@@ -36,27 +40,32 @@ def decide(
     """
     if agenda.job.rules.fault:
         raise ValueError(agenda.job.rules.fault)
-    turn = _Turn(agenda, gate, terms, now, ended)
+    decider = _Decider(agenda, gate, settings, now, ended)
     if agenda.open:
         waiting = (execution for execution in agenda.open if not execution.running)
         for execution in sorted(waiting, key=lambda e: (not e.manual, e.planned_time)):
-            turn.attend(execution)
-    turn.attend_future()
-    return turn.close(), turn.gate
+            decider.attend(execution)
+    decider.attend_future()
+    return decider.close(), decider.gate
 
 
-class _Turn(Draft):
-    __slots__ = ("_cause", "_ended", "_max_delay", "_terms", "_timetable", "_wake", "gate")
+class _Decider(Draft):
+    __slots__ = ("_cause", "_ended", "_max_delay", "_settings", "_timetable", "_wake", "gate")
 
     def __init__(
-        self, agenda: Agenda, gate: Gate, terms: Terms, now: datetime, ended: Container[AttemptKey]
+        self,
+        agenda: Agenda,
+        gate: Gate,
+        settings: RunSettings,
+        now: datetime,
+        ended: Container[AttemptKey],
     ) -> None:
         super().__init__(agenda, now)
         self.gate = gate
-        self._terms = terms
+        self._settings = settings
         self._ended = ended
         self._timetable = agenda.timetable
-        self._max_delay = terms.max_delay(agenda.job.rules)
+        self._max_delay = settings.max_delay(agenda.job.rules)
         self._wake: datetime | None = None
         self._cause: WaitCause | None = None
 
@@ -197,8 +206,8 @@ class _Turn(Draft):
             state=ExecutionState.RUNNING,
             detail="",
             attempts=(*execution.attempts, Attempt(execution.planned_time, now)),
-            lease_end=now + self._terms.lease,
-            deadline=now + self._terms.timeout,
+            lease_end=now + self._settings.lease,
+            deadline=now + self._settings.timeout,
         )
         self.record(started)
         self.starts.append(Start(started, job.arguments, send_by))
@@ -224,7 +233,7 @@ class _Turn(Draft):
 
     def _patience(self, execution: Execution) -> timedelta:
         if execution.manual:
-            return max(self._max_delay, self._terms.default_max_delay)
+            return max(self._max_delay, self._settings.default_max_delay)
         return self._max_delay
 
     def _outdated(self, execution: Execution) -> str:

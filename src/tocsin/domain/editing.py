@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from tocsin.domain.agenda import Agenda, Decision, ScheduleState, Terms
+from tocsin.domain.agenda import Agenda, Decision, RunSettings, ScheduleState
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.draft import Draft
 from tocsin.domain.errors import Invalid, WrongState
@@ -25,7 +25,7 @@ def check_fires(rules: Rules, now: datetime) -> None:
 
 
 def create(
-    agenda: Agenda, job: Job, terms: Terms, now: datetime, deactivated_by: str = ""
+    agenda: Agenda, job: Job, settings: RunSettings, now: datetime, deactivated_by: str = ""
 ) -> Decision:
     """`agenda` is vacant or a deleted schedule's, whose running attempts still count."""
     rules = job.rules
@@ -35,10 +35,10 @@ def create(
         draft.agenda = replace(
             draft.agenda, state=ScheduleState.DEACTIVATED, deactivated_by=deactivated_by
         )
-    elif rules.at and rules.at < now - terms.max_delay(rules):
+    elif rules.at and rules.at < now - settings.max_delay(rules):
         raise Invalid(
             f"at is {format_time(rules.at, rules)}, which is more than max_delay "
-            f"({format_span(terms.max_delay(rules))}) ago: give a later time"
+            f"({format_span(settings.max_delay(rules))}) ago: give a later time"
         )
     else:
         draft.plan(rules.at or draft.agenda.timetable.first(now))

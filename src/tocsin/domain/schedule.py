@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Self
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tocsin.domain import limits
 from tocsin.domain.cron import describe_cron, parse_cron
@@ -77,28 +77,24 @@ class Job(Struct, frozen=True, gc=False):
     rules: Rules
 
 
-class Definition(Struct, frozen=True):
+class Schedule(Struct, frozen=True):
+    """What a user defines. It changes with edits, never with runs."""
+
     schedule_id: str
     job: Job
     display_name: str = ""
     labels: dict[str, str] = {}
+    deactivated: bool = False
+    """Only in a request, which asks for it to be created or applied deactivated."""
+    etag: str = ""
+    """In a request, the one that the stored schedule must have."""
+    create_time: datetime = limits.FIRST_TIME
+    update_time: datetime = limits.FIRST_TIME
+    updated_by: str = ""
 
-
-class Schedule(Struct, frozen=True):
-    """A stored definition. It changes with edits, never with runs."""
-
-    definition: Definition
-    etag: str
-    create_time: datetime
-    update_time: datetime
-    updated_by: str
-
-    @classmethod
-    def created(cls, definition: Definition, by: str, now: datetime) -> Self:
-        return cls(definition, secrets.token_hex(8), now, now, by)
-
-    def edited(self, definition: Definition, by: str, now: datetime) -> Self:
-        return type(self)(definition, secrets.token_hex(8), self.create_time, now, by)
+    def saved(self, by: str, now: datetime, create_time: datetime) -> Self:
+        etag = secrets.token_hex(8)
+        return replace(self, etag=etag, create_time=create_time, update_time=now, updated_by=by)
 
     def check_etag(self, etag: str) -> None:
         if etag and etag != self.etag:
@@ -133,18 +129,18 @@ EDITABLE_FIELDS = (
 )
 
 
-def changed_fields(old: Definition, new: Definition) -> list[str]:
+def changed_fields(old: Schedule, new: Schedule) -> list[str]:
     before, after = (asdict(d) | asdict(d.job) | asdict(d.job.rules) for d in (old, new))
     return [name for name in EDITABLE_FIELDS if before[name] != after[name]]
 
 
-def check_definition(definition: Definition) -> None:
-    limits.check_id("schedule_id", definition.schedule_id)
-    limits.check_text("display_name", definition.display_name)
-    check_labels(definition.labels)
-    limits.check_id("behavior_id", definition.job.behavior_id)
-    limits.check_text("entity_id", definition.job.entity_id)
-    check_rules(definition.job.rules)
+def check_schedule(schedule: Schedule) -> None:
+    limits.check_id("schedule_id", schedule.schedule_id)
+    limits.check_text("display_name", schedule.display_name)
+    check_labels(schedule.labels)
+    limits.check_id("behavior_id", schedule.job.behavior_id)
+    limits.check_text("entity_id", schedule.job.entity_id)
+    check_rules(schedule.job.rules)
 
 
 def check_labels(labels: dict[str, str]) -> None:

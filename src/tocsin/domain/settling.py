@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from tocsin.domain.agenda import Agenda, Decision, ScheduleState, Terms
+from tocsin.domain.agenda import Agenda, Decision, RunSettings, ScheduleState
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Execution, ExecutionState, Reason
 from tocsin.domain.limits import cut_error
@@ -24,7 +24,9 @@ _WHY_NO_RETRY = {
 }
 
 
-def settle(agenda: Agenda, reports: Iterable[Report], terms: Terms, now: datetime) -> Decision:
+def settle(
+    agenda: Agenda, reports: Iterable[Report], settings: RunSettings, now: datetime
+) -> Decision:
     """A report on any attempt but the running one is late, and changes nothing."""
     draft = Draft(agenda, now)
     for report in reports:
@@ -42,7 +44,7 @@ def settle(agenda: Agenda, reports: Iterable[Report], terms: Terms, now: datetim
         else:
             failure = replace(outcome, message=cut_error(outcome.message) or "no reason was given")
             attempts = (*earlier, replace(attempt, end_time=end_time, error=failure.message))
-            _fail(draft, replace(execution, attempts=attempts), failure, terms, end_time)
+            _fail(draft, replace(execution, attempts=attempts), failure, settings, end_time)
     return draft.decision()
 
 
@@ -82,7 +84,7 @@ def _succeed(draft: Draft, execution: Execution, success: Success) -> None:
 
 
 def _fail(
-    draft: Draft, execution: Execution, failure: Failure, terms: Terms, failed_at: datetime
+    draft: Draft, execution: Execution, failure: Failure, settings: RunSettings, failed_at: datetime
 ) -> None:
     if execution.manual:
         reason = Reason.PERMANENT_FAILURE if failure.permanent else Reason.RETRIES_EXHAUSTED
@@ -92,7 +94,7 @@ def _fail(
     if execution.disowned is not Reason.DELETED:
         agenda = replace(agenda, retry_counter=agenda.retry_counter + 1, last_error=failure.message)
         draft.agenda = agenda
-    policy = terms.policy(agenda.job.rules)
+    policy = settings.policy(agenda.job.rules)
     may_give_way = agenda.future is not None and not agenda.job.rules.keeps_all
     verdict = execution.disowned or after_failure(
         policy,

@@ -29,11 +29,15 @@ async def save_reports(
     """Judges outcomes, given by schedule, whether from a call, a detached run or a lapse."""
     behavior_ids = {agenda.job.behavior_id for agenda in locked}
     stored = await behaviors.read(transaction, behavior_ids)
-    terms = {behavior_id: context.terms(stored.get(behavior_id)) for behavior_id in behavior_ids}
+    settings = {
+        behavior_id: context.run_settings(stored.get(behavior_id)) for behavior_id in behavior_ids
+    }
     now = await transaction.now()
     faults: dict[str, Exception] = {}
     decisions = judge_each(
-        locked, lambda a: settle(a, reports[a.schedule_id], terms[a.job.behavior_id], now), faults
+        locked,
+        lambda a: settle(a, reports[a.schedule_id], settings[a.job.behavior_id], now),
+        faults,
     )
     await agendas.set_aside(transaction, faults)
     await save(transaction, decisions, now)

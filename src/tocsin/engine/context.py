@@ -4,7 +4,7 @@ import hashlib
 import hmac
 from dataclasses import dataclass
 
-from tocsin.domain.agenda import Terms
+from tocsin.domain.agenda import RunSettings
 from tocsin.domain.behavior import StoredBehavior
 from tocsin.settings import Settings
 from tocsin.store.cluster import Identity
@@ -19,11 +19,11 @@ class Context:
     vault: Vault
     identity: Identity
 
-    def terms(self, stored: StoredBehavior | None) -> Terms:
+    def run_settings(self, stored: StoredBehavior | None) -> RunSettings:
         max_delay, lease = self.settings.default_max_delay, self.settings.lease
         if stored is None:
-            return Terms(max_delay, lease)
-        return Terms(max_delay, lease, stored.behavior.timeout, stored.behavior.retry_policy)
+            return RunSettings(max_delay, lease)
+        return RunSettings(max_delay, lease, stored.behavior.timeout, stored.behavior.retry_policy)
 
     def sign(self, purpose: bytes, text: str) -> str:
         """`text` with a signature that any replica of this database can check."""

@@ -14,8 +14,8 @@ from tocsin.domain.gate import Obstacle
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
-from tocsin.engine.flight import Departure, Flight
 from tocsin.engine.routes import Route, Router
+from tocsin.engine.sender import CallGroup, Sender
 from tocsin.store import agendas, behaviors
 from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
@@ -29,10 +29,10 @@ Queue = tuple[str, WaitCause]
 
 
 class Dispatcher:
-    def __init__(self, context: Context, router: Router, flight: Flight) -> None:
+    def __init__(self, context: Context, router: Router, sender: Sender) -> None:
         self._context = context
         self._router = router
-        self._flight = flight
+        self._sender = sender
         self._wake_time = FIRST_TIME
         self._rearm = asyncio.Event()
         self._backlog = asyncio.Event()
@@ -83,30 +83,30 @@ class Dispatcher:
         await self._round(newest_first=True)
 
     async def _round(self, *, newest_first: bool) -> None:
-        departures: list[Departure] = []
+        call_groups: list[CallGroup] = []
         async with self._turns:
             try:
                 async with self._context.database.transaction(for_loop=True) as transaction:
-                    await self._claim(transaction, departures, newest_first=newest_first)
+                    await self._claim(transaction, call_groups, newest_first=newest_first)
             except BaseException:
-                self._flight.call_off(departures)
+                self._sender.call_off(call_groups)
                 raise
-            self._flight.send(departures)
+            self._sender.send(call_groups)
 
     async def _claim(
-        self, transaction: Transaction, departures: list[Departure], *, newest_first: bool
+        self, transaction: Transaction, call_groups: list[CallGroup], *, newest_first: bool
     ) -> None:
         due = await agendas.lock_due(transaction, _BATCH, newest_first=newest_first)
         if len(due) == _BATCH:
             self._backlog.set()
-            self._flight.note_backlog()
+            self._sender.note_backlog()
         queues = self._queues = await agendas.waiting_queues(transaction)
         behavior_ids = {agenda.job.behavior_id for agenda in due} | {name for name, _ in queues}
         if behavior_ids:
             routes, now = await self._router.routes(transaction, behavior_ids)
             turns = self._turns_for(queues, routes)
             waiting = await agendas.lock_waiting(transaction, turns, _BATCH) if turns else []
-            await self._decide(transaction, [*waiting, *due], routes, now, departures)
+            await self._decide(transaction, [*waiting, *due], routes, now, call_groups)
             for behavior_id, cause in queues:
                 reopens = routes[behavior_id].reopens(now) if cause is WaitCause.LIMIT else None
                 self._wake_by(reopens or now + _WHILE_WAITING)
@@ -122,7 +122,7 @@ class Dispatcher:
         """How many to take from each queue: those that can start, or now wait for another cause."""
         turns = []
         for behavior_id, cause in queues:
-            gate = routes[behavior_id].gate(self._flight.room)
+            gate = routes[behavior_id].gate(self._sender.room)
             obstacle = gate.obstacle(manual=cause is not WaitCause.HOLD)
             if obstacle is None:
                 turns.append((behavior_id, cause, min(gate.room, _BATCH)))
@@ -136,7 +136,7 @@ class Dispatcher:
         locked: list[Agenda],
         routes: dict[str, Route],
         now: datetime,
-        departures: list[Departure],
+        call_groups: list[CallGroup],
     ) -> None:
         by_behavior: dict[str, dict[str, Agenda]] = defaultdict(dict)
         for agenda in locked:
@@ -152,7 +152,7 @@ class Dispatcher:
             decisions += decided
             starts = [start for decision in decided for start in decision.starts]
             if starts and not isinstance(route.way, Obstacle):
-                departures.append(self._flight.prepare(*route.way, starts))
+                call_groups.append(self._sender.prepare(*route.way, starts))
                 if route.rate:
                     route.note_starts(now, len(starts))
                     recent_starts[behavior_id] = route.recent_starts
@@ -163,11 +163,11 @@ class Dispatcher:
     def _decide_route(
         self, locked: list[Agenda], route: Route, now: datetime, faults: dict[str, Exception]
     ) -> list[Decision]:
-        gate, ended = route.gate(self._flight.room), self._flight.unrecorded
+        gate, ended = route.gate(self._sender.room), self._sender.unrecorded
 
         def rule(agenda: Agenda) -> Decision:
             nonlocal gate
-            decision, gate = decide(agenda, gate, route.terms, now, ended)
+            decision, gate = decide(agenda, gate, route.settings, now, ended)
             return decision
 
         return committing.judge_each(locked, rule, faults)

@@ -7,7 +7,7 @@ from itertools import islice
 from tocsin.domain.settling import lapse_report
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
-from tocsin.engine.flight import Flight
+from tocsin.engine.sender import Sender
 from tocsin.store import agendas, leases
 from tocsin.store.monitor import Monitor
 
@@ -17,12 +17,12 @@ _SWEEP_SECONDS = 1.0
 
 
 class LeaseKeeper:
-    def __init__(self, context: Context, monitor: Monitor, flight: Flight) -> None:
+    def __init__(self, context: Context, monitor: Monitor, sender: Sender) -> None:
         self._database = context.database
         self._context = context
         self._lease = context.settings.lease
         self._monitor = monitor
-        self._flight = flight
+        self._sender = sender
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -30,19 +30,19 @@ class LeaseKeeper:
             tasks.create_task(loops.repeat("sweep", self._sweep))
 
     async def _renew(self) -> None:
-        leased = iter(self._flight.leased())
+        leased = iter(self._sender.leased())
         while batch := set(islice(leased, _RENEWAL_BATCH)):
             async with self._database.transaction(for_loop=True) as transaction:
                 running = await leases.renew(transaction, batch, self._lease)
-            self._flight.renewed(running)
+            self._sender.renewed(running)
             for attempt in batch - running.keys():
-                self._flight.interrupt(attempt)
+                self._sender.interrupt(attempt)
         seconds = self._lease.total_seconds() / 4
         # Without hints, a renewal is also how a cancellation on another replica is learned.
         await asyncio.sleep(seconds if self._monitor.hears_hints else min(seconds, 1))
 
     async def _sweep(self) -> None:
-        detached, self._flight.detached = self._flight.detached, []
+        detached, self._sender.detached = self._sender.detached, []
         if detached:
             async with self._database.transaction(for_loop=True) as transaction:
                 await leases.cut_to_deadline(transaction, detached)
@@ -59,7 +59,7 @@ class LeaseKeeper:
             locked, _ = await agendas.lock_free(transaction, schedule_ids)
             lapses = await leases.lock_lapsed(transaction, [a.schedule_id for a in locked])
             reports = defaultdict(list)
-            own = set(self._flight.leased())
+            own = set(self._sender.leased())
             for execution in (execution for agenda in locked for execution in agenda.open):
                 if execution.execution_id in lapses and execution.latest_attempt not in own:
                     report = lapse_report(execution, lapses[execution.execution_id])

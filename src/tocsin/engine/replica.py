@@ -14,11 +14,11 @@ from tocsin.engine import telemetry
 from tocsin.engine.context import Context
 from tocsin.engine.dispatcher import Dispatcher
 from tocsin.engine.feed import Feed
-from tocsin.engine.flight import Flight
 from tocsin.engine.leases import LeaseKeeper
 from tocsin.engine.recorder import Recorder
 from tocsin.engine.retention import keep_history_short
 from tocsin.engine.routes import Router
+from tocsin.engine.sender import Sender
 from tocsin.engine.tracing import configured_tracer
 from tocsin.store import cluster
 from tocsin.store.monitor import Monitor
@@ -39,8 +39,8 @@ class Replica:
         surroundings = Surroundings(tasks, context.database.clock.now, self._on_reachability)
         self._executors = Executors(surroundings)
         self._recorder = Recorder(context)
-        self._flight = Flight(context, self._recorder, configured_tracer())
-        self._dispatcher = Dispatcher(context, Router(context, self._executors), self._flight)
+        self._sender = Sender(context, self._recorder, configured_tracer())
+        self._dispatcher = Dispatcher(context, Router(context, self._executors), self._sender)
 
     @property
     def serving(self) -> bool:
@@ -51,7 +51,7 @@ class Replica:
             self._monitor.run(),
             self._dispatcher.run(),
             self._recorder.run(),
-            LeaseKeeper(self.context, self._monitor, self._flight).run(),
+            LeaseKeeper(self.context, self._monitor, self._sender).run(),
             self.feed.run(),
             keep_history_short(self.context),
             self._executors.close_idle(),
@@ -69,9 +69,9 @@ class Replica:
         grace = self.context.settings.shutdown_grace.total_seconds()
         with suppress(TimeoutError):
             async with asyncio.timeout(grace):
-                while (self._flight.calls or self._recorder.reports) and not hurry.is_set():
+                while (self._sender.calls or self._recorder.reports) and not hurry.is_set():
                     await asyncio.sleep(0.05)
-        self._flight.hand_over()
+        self._sender.hand_over()
         try:
             async with asyncio.timeout(_LAST_WRITES_SECONDS):
                 await self._recorder.flushed()

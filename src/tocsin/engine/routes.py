@@ -8,7 +8,7 @@ from functools import lru_cache
 from tocsin.delivery.call import Target
 from tocsin.delivery.executors import Executors, first_tries
 from tocsin.delivery.link import Link
-from tocsin.domain.agenda import Terms, WaitCause
+from tocsin.domain.agenda import RunSettings, WaitCause
 from tocsin.domain.errors import TocsinError, WrongState
 from tocsin.domain.gate import UNLIMITED, Gate, Obstacle, RecentStarts, rate_room, with_starts
 from tocsin.engine.context import Context
@@ -20,7 +20,7 @@ from tocsin.store.transaction import Transaction
 class Route:
     """The way to one behavior's executor, for the length of one transaction."""
 
-    terms: Terms
+    settings: RunSettings
     held: bool
     way: tuple[Target, Link] | Obstacle
     concurrency_room: int = UNLIMITED
@@ -68,7 +68,7 @@ class Router:
                 way = target, self._executors.link(target)
             except (TocsinError, ValueError, OSError) as error:
                 way = Obstacle(WaitCause.UNREACHABLE, str(error))
-            routes[behavior_id] = Route(context.terms(stored.get(behavior_id)), held, way)
+            routes[behavior_id] = Route(context.run_settings(stored.get(behavior_id)), held, way)
         await first_tries(r.way[1] for r in routes.values() if not isinstance(r.way, Obstacle))
 
         limited = [behavior_id for behavior_id, found in stored.items() if found.behavior.limited]

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from tocsin.domain.agenda import Agenda, ScheduleState
 from tocsin.domain.explaining import Transition
-from tocsin.domain.schedule import Definition, Schedule
+from tocsin.domain.schedule import Schedule
 from tocsin.store import agendas, rows
 from tocsin.store.transaction import Columns, Filter, Transaction
 
@@ -145,21 +145,21 @@ async def last_transition(
 
 
 def _row(schedule: Schedule, deleted: bool) -> rows.Row:
-    definition, job = schedule.definition, schedule.definition.job
+    job = schedule.job
     return (
-        definition.schedule_id,
+        schedule.schedule_id,
         job.behavior_id,
         job.entity_id,
         job.arguments,
         rows.to_json(job.rules),
-        definition.display_name,
-        rows.to_json(definition.labels),
+        schedule.display_name,
+        rows.to_json(schedule.labels),
         schedule.etag,
         schedule.create_time,
         schedule.update_time,
         schedule.updated_by,
         schedule.update_time if deleted else None,
-        f"{definition.schedule_id} {definition.display_name}".casefold(),
+        f"{schedule.schedule_id} {schedule.display_name}".casefold(),
     )
 
 
@@ -169,7 +169,8 @@ async def _complete(transaction: Transaction, found: list[Any]) -> list[StoredSc
     for row in found:
         schedule_id, *job_fields, display_name, labels = row[-13:-6]
         job = rows.job_from(job_fields)
-        definition = Definition(schedule_id, job, display_name, msgspec.json.decode(labels))
+        labels = msgspec.json.decode(labels)
+        schedule = Schedule(schedule_id, job, display_name, labels, False, *row[-6:-2])
         agenda = rows.agenda_from(row, job, opened.get(schedule_id, ()))
-        completed.append(StoredSchedule(Schedule(definition, *row[-6:-2]), agenda))
+        completed.append(StoredSchedule(schedule, agenda))
     return completed

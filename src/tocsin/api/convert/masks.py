@@ -6,31 +6,28 @@ from google.protobuf.message import Message
 from msgspec.structs import replace
 
 from tocsin.api.convert.scalars import read_arguments
-from tocsin.api.convert.schedules import definition_message, read_wanted
+from tocsin.api.convert.schedules import definition_message, read_schedule
 from tocsin.domain.errors import Invalid, WrongState
 from tocsin.domain.limits import suggestion
-from tocsin.domain.schedule import EDITABLE_FIELDS, NO_ARGUMENTS, Definition
-from tocsin.engine.operations.defining import Wanted
+from tocsin.domain.schedule import EDITABLE_FIELDS, NO_ARGUMENTS, Schedule
 from tocsin.v1 import schedule_pb2 as pb
 
 _MOST_PATHS = 255
 
 
-def read_edit(request: pb.UpdateScheduleRequest) -> Callable[[Definition], Wanted]:
+def read_edit(request: pb.UpdateScheduleRequest) -> Callable[[Schedule], Schedule]:
     """The edit runs under a lock, so arguments, which can be large, stay text in it."""
     sent, paths = request.schedule, _paths(request)
     arguments = read_arguments(sent.arguments) if "arguments" in paths else None
 
-    def edit(stored: Definition) -> Wanted:
+    def edit(stored: Schedule) -> Schedule:
         if stored.job.rules.fault:
             raise WrongState(stored.job.rules.fault)
         merged = definition_message(_with_arguments(stored, NO_ARGUMENTS))
         merged.etag = sent.etag
         for path in paths - {"arguments"}:
             _apply(path, sent, merged)
-        wanted = read_wanted(merged)
-        definition = _with_arguments(wanted.definition, arguments or stored.job.arguments)
-        return replace(wanted, definition=definition)
+        return _with_arguments(read_schedule(merged), arguments or stored.job.arguments)
 
     return edit
 
@@ -45,7 +42,7 @@ def _paths(request: pb.UpdateScheduleRequest) -> set[str]:
     return present.union(EDITABLE_FIELDS) if "*" in named else named or present
 
 
-def _with_arguments(definition: Definition, arguments: str) -> Definition:
+def _with_arguments(definition: Schedule, arguments: str) -> Schedule:
     return replace(definition, job=replace(definition.job, arguments=arguments))
 
 

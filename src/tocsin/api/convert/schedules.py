@@ -12,8 +12,7 @@ from tocsin.api.convert.scalars import Enumeration, duration, read_span, read_ti
 from tocsin.domain.access import AccessLevel
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.errors import Invalid
-from tocsin.domain.schedule import CatchUp, Definition, Exclusion, Job, Overlap, Rules, describe
-from tocsin.engine.operations.defining import Wanted
+from tocsin.domain.schedule import CatchUp, Exclusion, Job, Overlap, Rules, Schedule, describe
 from tocsin.engine.operations.views import ScheduleView
 from tocsin.v1 import access_pb2
 from tocsin.v1 import schedule_pb2 as pb
@@ -25,13 +24,13 @@ _OVERLAP = Enumeration(Overlap, pb.Overlap)
 _UPCOMING = 5
 
 
-def read_wanted(message: pb.Schedule, default_id: str = "") -> Wanted:
+def read_schedule(message: pb.Schedule, default_id: str = "") -> Schedule:
     arguments = scalars.read_arguments(message.arguments)
     job = Job(message.behavior_id, message.entity_id, arguments, read_rules(message))
     schedule_id = message.schedule_id or default_id
-    definition = Definition(schedule_id, job, message.display_name, dict(message.labels))
-    state = SCHEDULE_STATE.read(message.state, "state")
-    return Wanted(definition, state is ScheduleState.DEACTIVATED, message.etag)
+    deactivated = SCHEDULE_STATE.read(message.state, "state") is ScheduleState.DEACTIVATED
+    labels = dict(message.labels)
+    return Schedule(schedule_id, job, message.display_name, labels, deactivated, message.etag)
 
 
 def read_rules(message: pb.Schedule) -> Rules:
@@ -62,7 +61,7 @@ def _read_date(text: str) -> date:
     raise Invalid(f"exclusions: {text[:40]!r} is not a date: write it as YYYY-MM-DD")
 
 
-def definition_message(definition: Definition) -> pb.Schedule:
+def definition_message(definition: Schedule) -> pb.Schedule:
     job, rules = definition.job, definition.job.rules
     message = pb.Schedule(
         schedule_id=definition.schedule_id,
@@ -95,14 +94,14 @@ def definition_message(definition: Definition) -> pb.Schedule:
 def schedule_message(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:
     schedule, agenda, rules = view.schedule, view.agenda, view.agenda.job.rules
     upcoming = () if in_list else islice(agenda.upcoming(), _UPCOMING)
-    message = definition_message(schedule.definition)
+    message = definition_message(schedule)
     message.MergeFrom(
         pb.Schedule(
             state=SCHEDULE_STATE.number(agenda.state),
             etag=schedule.etag,
             description=describe(rules),
-            effective_retry_policy=policy_message(view.terms.policy(rules)),
-            effective_max_delay=duration(view.terms.max_delay(rules)),
+            effective_retry_policy=policy_message(view.settings.policy(rules)),
+            effective_max_delay=duration(view.settings.max_delay(rules)),
             retry_counter=agenda.retry_counter,
             last_error=agenda.last_error,
             last_execution_time=timestamp(agenda.last_execution_time),

@@ -6,7 +6,7 @@ from tocsin.api.convert.scalars import read_time, timestamp
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
 from tocsin.domain.agenda import ScheduleState
-from tocsin.domain.foresight import Forecast
+from tocsin.domain.forecasting import Forecast
 from tocsin.engine.operations import cluster
 from tocsin.store.cluster import Hold
 from tocsin.v1 import cluster_pb2 as pb

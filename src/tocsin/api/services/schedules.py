@@ -4,13 +4,13 @@ from uuid import uuid4
 from tocsin.api.convert import masks
 from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.scalars import read_time, timestamp
-from tocsin.api.convert.schedules import SCHEDULE_STATE, read_wanted, schedule_message
+from tocsin.api.convert.schedules import SCHEDULE_STATE, read_schedule, schedule_message
 from tocsin.api.paging import PAGE_BYTES, page_of
 from tocsin.api.preview import preview
 from tocsin.api.services.executions import shown
 from tocsin.api.services.service import Service
 from tocsin.domain import limits
-from tocsin.domain.schedule import check_labels
+from tocsin.domain.schedule import Schedule, check_labels
 from tocsin.engine.operations import behaviors, defining, history, runs, schedules
 from tocsin.engine.operations.views import ScheduleView
 from tocsin.offloading import aside, aside_if_large, in_turn
@@ -131,8 +131,8 @@ class ScheduleService(Service):
         )
 
 
-async def _read(message: pb.Schedule, default_id: str = "") -> defining.Wanted:
-    return await aside_if_large(message.ByteSize(), partial(read_wanted, message, default_id))
+async def _read(message: pb.Schedule, default_id: str = "") -> Schedule:
+    return await aside_if_large(message.ByteSize(), partial(read_schedule, message, default_id))
 
 
 async def _shown(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from tocsin.domain import limits
 from tocsin.domain.access import Permit
 from tocsin.domain.agenda import ScheduleState
-from tocsin.domain.foresight import Forecast, forecast
+from tocsin.domain.forecasting import Forecast, forecast
 from tocsin.engine.context import Context
 from tocsin.offloading import in_turn
 from tocsin.store import agendas, behaviors, cluster
@@ -53,6 +53,6 @@ async def forecast_page(
         pending = await agendas.read_pending(transaction, time, permit.caller.viewer, after, limit)
         used = await behaviors.read(transaction, {agenda.job.behavior_id for agenda in pending})
     return [
-        forecast(agenda, context.terms(used.get(agenda.job.behavior_id)), time)
+        forecast(agenda, context.run_settings(used.get(agenda.job.behavior_id)), time)
         async for _, agenda in in_turn(pending)
     ]

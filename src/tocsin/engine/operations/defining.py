@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Self
 
-from msgspec import Struct
-
 from tocsin.domain import editing
 from tocsin.domain.access import REUSE_OF_ID, Permit, Rights
 from tocsin.domain.agenda import Decision, ScheduleState
 from tocsin.domain.behavior import StoredBehavior, check_use
 from tocsin.domain.errors import AlreadyExists, Invalid, StaleEtag, TocsinError
-from tocsin.domain.schedule import Definition, Schedule, changed_fields, check_definition
+from tocsin.domain.schedule import Schedule, changed_fields, check_schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
@@ -25,24 +23,18 @@ from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
 
-class Wanted(Struct, frozen=True):
-    definition: Definition
-    deactivated: bool = False
-    etag: str = ""
-
-
 async def create(
-    context: Context, permit: Permit, wanted: Wanted, request: tuple[str, str], *, dry_run: bool
+    context: Context, permit: Permit, wanted: Schedule, request: tuple[str, str], *, dry_run: bool
 ) -> ScheduleView:
     """`request` is the request id and the schedule id that was sent, which may be empty."""
-    check_definition(wanted.definition)
+    check_schedule(wanted)
     async with context.database.transaction(dry_run=dry_run) as transaction:
         guard = Guard(transaction, permit)
         once = Request(transaction, *request, "create", permit.caller.principal)
         if schedule_id := await once.made():
             stored = await guard.schedule(schedule_id)
             return (await views_of(context, transaction, guard, [stored]))[0]
-        await once.remember(wanted.definition.schedule_id)
+        await once.remember(wanted.schedule_id)
         writer = await _Writer.lock(context, transaction, guard, [wanted])
         await writer.add(wanted, may_replace=False)
         return (await writer.save())[0]
@@ -52,29 +44,29 @@ async def update(
     context: Context,
     permit: Permit,
     schedule_id: str,
-    edit: Callable[[Definition], Wanted],
+    edit: Callable[[Schedule], Schedule],
     *,
     dry_run: bool,
 ) -> ScheduleView:
     async with context.database.transaction(dry_run=dry_run) as transaction:
         guard = Guard(transaction, permit)
-        wanted = edit((await guard.schedule(schedule_id, lock=True)).schedule.definition)
-        check_definition(wanted.definition)
+        wanted = edit((await guard.schedule(schedule_id, lock=True)).schedule)
+        check_schedule(wanted)
         writer = await _Writer.lock(context, transaction, guard, [wanted])
         await writer.add(wanted, may_replace=True)
         return (await writer.save())[0]
 
 
 async def apply(
-    context: Context, permit: Permit, all_wanted: list[Wanted], *, dry_run: bool
+    context: Context, permit: Permit, all_wanted: list[Schedule], *, dry_run: bool
 ) -> tuple[list[ScheduleView], list[Change]]:
     seen = set()
     async for index, wanted in in_turn(all_wanted):
         with at_index(index):
-            check_definition(wanted.definition)
-            if wanted.definition.schedule_id in seen:
-                raise Invalid(f"schedule_id {wanted.definition.schedule_id!r} is given twice")
-            seen.add(wanted.definition.schedule_id)
+            check_schedule(wanted)
+            if wanted.schedule_id in seen:
+                raise Invalid(f"schedule_id {wanted.schedule_id!r} is given twice")
+            seen.add(wanted.schedule_id)
     async with context.database.transaction(dry_run=dry_run) as transaction:
         writer = await _Writer.lock(context, transaction, Guard(transaction, permit), all_wanted)
         async for index, wanted in in_turn(all_wanted):
@@ -106,17 +98,17 @@ class _Writer:
 
     @classmethod
     async def lock(
-        cls, context: Context, transaction: Transaction, guard: Guard, all_wanted: list[Wanted]
+        cls, context: Context, transaction: Transaction, guard: Guard, all_wanted: list[Schedule]
     ) -> Self:
-        schedule_ids = {wanted.definition.schedule_id for wanted in all_wanted}
-        behavior_ids = {wanted.definition.job.behavior_id for wanted in all_wanted}
+        schedule_ids = {wanted.schedule_id for wanted in all_wanted}
+        behavior_ids = {wanted.job.behavior_id for wanted in all_wanted}
         existing = await schedules.lock_or_reserve(transaction, schedule_ids)
         used = await behaviors.read(transaction, behavior_ids, "FOR KEY SHARE")
         rights = await guard.rights(schedule_ids, behavior_ids)
         return cls(context, transaction, guard, rights, existing, used, await transaction.now())
 
-    async def add(self, wanted: Wanted, *, may_replace: bool) -> None:
-        schedule_id, job = wanted.definition.schedule_id, wanted.definition.job
+    async def add(self, wanted: Schedule, *, may_replace: bool) -> None:
+        schedule_id, job = wanted.schedule_id, wanted.job
         stored = self.existing.get(schedule_id)
         if stored and not self._may_take(stored, may_replace=may_replace):
             raise AlreadyExists(f"schedule_id {schedule_id!r} is taken: choose another")
@@ -151,32 +143,32 @@ class _Writer:
         return may_replace and self.rights.level(stored.schedule_id) is not None
 
     def _create(
-        self, deleted: StoredSchedule | None, wanted: Wanted, behavior: StoredBehavior
+        self, deleted: StoredSchedule | None, wanted: Schedule, behavior: StoredBehavior
     ) -> None:
-        definition, now, by = wanted.definition, self.now, self.guard.permit.caller.principal
-        job, terms = definition.job, self.context.terms(behavior)
+        now, by = self.now, self.guard.permit.caller.principal
+        job, settings = wanted.job, self.context.run_settings(behavior)
         if not wanted.deactivated:
             editing.check_fires(job.rules, now)
-        agenda = deleted.agenda if deleted else editing.vacant(definition.schedule_id, job, now)
-        decision = editing.create(agenda, job, terms, now, by if wanted.deactivated else "")
-        self._note(Schedule.created(definition, by, now), decision)
-        self.changes.append(Change(definition.schedule_id, created=True))
+        agenda = deleted.agenda if deleted else editing.vacant(wanted.schedule_id, job, now)
+        decision = editing.create(agenda, job, settings, now, by if wanted.deactivated else "")
+        self._note(wanted.saved(by, now, now), decision)
+        self.changes.append(Change(wanted.schedule_id, created=True))
 
-    def _redefine(self, stored: StoredSchedule, wanted: Wanted) -> None:
-        definition, now, by = wanted.definition, self.now, self.guard.permit.caller.principal
+    def _redefine(self, stored: StoredSchedule, wanted: Schedule) -> None:
+        now, by = self.now, self.guard.permit.caller.principal
         stored.schedule.check_etag(wanted.etag)
-        fields = changed_fields(stored.schedule.definition, definition)
+        fields = changed_fields(stored.schedule, wanted)
         if "cron" in fields or "time_zone" in fields:
-            editing.check_fires(definition.job.rules, now)
+            editing.check_fires(wanted.job.rules, now)
         if wanted.deactivated and stored.agenda.state is not ScheduleState.DEACTIVATED:
             fields.append("state")
-        self.changes.append(Change(definition.schedule_id, fields=fields))
+        self.changes.append(Change(wanted.schedule_id, fields=fields))
         if not fields:
             self.results.append(stored)
             return
-        job, deactivate = definition.job, wanted.deactivated
+        job, deactivate = wanted.job, wanted.deactivated
         decision = editing.redefine(stored.agenda, job, by, now, deactivate=deactivate)
-        self._note(stored.schedule.edited(definition, by, now), decision)
+        self._note(wanted.saved(by, now, stored.schedule.create_time), decision)
 
     def _note(self, schedule: Schedule, decision: Decision) -> None:
         self.results.append(StoredSchedule(schedule, decision.after))

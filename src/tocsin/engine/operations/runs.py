@@ -9,7 +9,7 @@ from tocsin.domain.behavior import check_use
 from tocsin.domain.errors import WrongState
 from tocsin.domain.execution import Execution, ExecutionState
 from tocsin.domain.outcome import Outcome, Report
-from tocsin.domain.schedule import Definition, Job, Schedule, unlisted_id
+from tocsin.domain.schedule import Job, Schedule, unlisted_id
 from tocsin.domain.settling import lapse_report
 from tocsin.engine import attempt_tokens, committing
 from tocsin.engine.context import Context
@@ -50,7 +50,7 @@ async def invoke(context: Context, permit: Permit, job: Job, request_id: str) ->
         await schedules.lock_or_reserve(transaction, [schedule_id])
         now = await transaction.now()
         decision = editing.trigger(editing.vacant(schedule_id, job, now), None, by, now)
-        schedule = Schedule.created(Definition(schedule_id, job), by, now)
+        schedule = Schedule(schedule_id, job).saved(by, now, now)
         await schedules.put(transaction, [StoredSchedule(schedule, decision.after)])
         await access.put_grants(transaction, permit.caller.grants_as_creator([schedule_id]))
         await committing.save(transaction, [decision], now, by)

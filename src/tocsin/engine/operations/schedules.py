@@ -73,7 +73,7 @@ async def _switch(
         now = await transaction.now()
         decision = rule(stored.agenda, by, now)
         if decision.after.state is not stored.agenda.state:
-            schedule = stored.schedule.edited(stored.schedule.definition, by, now)
+            schedule = stored.schedule.saved(by, now, stored.schedule.create_time)
             stored = StoredSchedule(schedule, decision.after)
             await schedules.mark_edited(transaction, stored)
             await committing.save(transaction, [decision], now, by)

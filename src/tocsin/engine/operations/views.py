@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from tocsin.domain.access import AccessLevel
-from tocsin.domain.agenda import Agenda, Terms
+from tocsin.domain.agenda import Agenda, RunSettings
 from tocsin.domain.execution import Execution
 from tocsin.domain.schedule import Schedule
 from tocsin.engine.context import Context
@@ -18,7 +18,7 @@ from tocsin.store.transaction import Transaction
 class ScheduleView(Struct, frozen=True):
     schedule: Schedule
     agenda: Agenda
-    terms: Terms
+    settings: RunSettings
     level: AccessLevel | None
     recent: Sequence[Execution] = ()
 
@@ -38,7 +38,7 @@ async def views_of(
         ScheduleView(
             stored.schedule,
             stored.agenda,
-            context.terms(used.get(stored.agenda.job.behavior_id)),
+            context.run_settings(used.get(stored.agenda.job.behavior_id)),
             rights.level(stored.agenda.schedule_id),
         )
         for stored in found

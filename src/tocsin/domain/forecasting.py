@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tocsin.domain import editing
-from tocsin.domain.agenda import Agenda, Terms
+from tocsin.domain.agenda import Agenda, RunSettings
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES, Execution
 from tocsin.domain.gate import Gate
@@ -20,20 +20,22 @@ _FORECAST_STARTS = 1000
 
 
 def preview(
-    schedule_id: str, job: Job, terms: Terms, now: datetime, failing_attempts: int
+    schedule_id: str, job: Job, settings: RunSettings, now: datetime, failing_attempts: int
 ) -> Iterator[tuple[datetime, int]]:
     """The time and number of each attempt, if the first few fail and none takes any time."""
-    agenda = editing.create(editing.vacant(schedule_id, job, now), job, terms, now).after
+    agenda = editing.create(editing.vacant(schedule_id, job, now), job, settings, now).after
     while (time := _next_chance(agenda)) and time < LAST_TIME:
         now = max(now, time)
-        decision, _ = decide(agenda, Gate(), terms, now)
+        decision, _ = decide(agenda, Gate(), settings, now)
         agenda = decision.after
         for start in decision.starts:
             attempt = start.execution.latest_attempt
             yield now, attempt.number
             outcome = Failure("supposed") if failing_attempts > 0 else Success()
             failing_attempts -= 1
-            agenda = settle(agenda, [Report(schedule_id, attempt, outcome, now)], terms, now).after
+            agenda = settle(
+                agenda, [Report(schedule_id, attempt, outcome, now)], settings, now
+            ).after
 
 
 def _next_chance(agenda: Agenda) -> datetime | None:
@@ -52,7 +54,7 @@ class Forecast(Struct, frozen=True):
     would_wait: list[Execution]
 
 
-def forecast(agenda: Agenda, terms: Terms, now: datetime) -> Forecast:
+def forecast(agenda: Agenda, settings: RunSettings, now: datetime) -> Forecast:
     """What one schedule would do if dispatch went on at `now` with nothing in its way."""
     result = Forecast(agenda.schedule_id, [], [], [])
     if agenda.job.rules.fault:
@@ -64,7 +66,7 @@ def forecast(agenda: Agenda, terms: Terms, now: datetime) -> Forecast:
 
     after = agenda
     while len(result.would_run) < _FORECAST_STARTS:
-        decision, _ = decide(after, Gate(), terms, now)
+        decision, _ = decide(after, Gate(), settings, now)
         after = decision.after
         result.would_run.extend(shown(start.execution) for start in decision.starts)
         result.would_skip.extend(shown(e) for e in decision.changes if e.state not in OPEN_STATES)

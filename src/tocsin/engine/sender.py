@@ -18,12 +18,12 @@ _MOST_ATTEMPTS = 50_000
 
 
 @dataclass(frozen=True)
-class Departure:
+class CallGroup:
     link: Link
     calls: list[Call]
 
 
-class Flight:
+class Sender:
     def __init__(self, context: Context, recorder: Recorder, tracer: Tracer | None) -> None:
         self._context = context
         self._recorder = recorder
@@ -52,7 +52,7 @@ class Flight:
         sent = (attempt for attempt, call in self._calls.items() if call.sent)
         return [*sent, *self._recorder.reports]
 
-    def prepare(self, target: Target, link: Link, starts: list[Start]) -> Departure:
+    def prepare(self, target: Target, link: Link, starts: list[Start]) -> CallGroup:
         """Takes up room before the commit, so that two rounds cannot both count on it."""
 
         def on_end(call: Call, outcome: Outcome | None) -> None:
@@ -66,20 +66,20 @@ class Flight:
             calls.append(Call(start, attempt, token, target, on_end))
             self._calls[attempt] = calls[-1]
         link.count(len(calls))
-        return Departure(link, calls)
+        return CallGroup(link, calls)
 
-    def send(self, departures: list[Departure]) -> None:
-        for departure in departures:
-            for call in departure.calls:
+    def send(self, call_groups: list[CallGroup]) -> None:
+        for call_group in call_groups:
+            for call in call_group.calls:
                 call.sent = True
                 if self._tracer:
                     self._tracer.begin(call)
-            departure.link.send(departure.calls)
+            call_group.link.send(call_group.calls)
 
-    def call_off(self, departures: list[Departure]) -> None:
+    def call_off(self, call_groups: list[CallGroup]) -> None:
         """If their commit went through after all, their leases will lapse."""
-        for departure in departures:
-            for call in departure.calls:
+        for call_group in call_groups:
+            for call in call_group.calls:
                 call.end(None)
 
     def renewed(self, lease_ends: Mapping[AttemptKey, datetime]) -> None:
