@@ -1,9 +1,10 @@
 """A TCP proxy on loopback that fails as networks do."""
 
+import re
 import socket
 import threading
+from collections import Counter
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 from tests.support import free_port
 
@@ -14,8 +15,6 @@ class Connection:
     def __init__(self, client, server):
         self.client, self.server = client, server
         self.silent = False
-        self.sent = []
-        """Which of the markers of `Proxy.intercept` the client has sent."""
         self.on_reply = None
 
     def silence(self):
@@ -34,24 +33,24 @@ class Connection:
 
 
 class Proxy:
-    """Stands in front of a database. `url` is the same database, through the proxy."""
+    """Stands in front of each host of a database. `url` is the same database, through the proxy."""
 
     def __init__(self, database_url):
-        parts, port = urlsplit(database_url), free_port()
-        self.url = database_url.replace(f":{parts.port}/", f":{port}/")
         self.connections = []
-        self._target = ("127.0.0.1", parts.port)
-        self._listener = socket.create_server(("127.0.0.1", port))
+        self._listeners = {}
         self._black_hole = False
         self._trap = None
+        self.url = re.sub(r"127\.0\.0\.1:(\d+)", self._listen_for, database_url)
 
     def __enter__(self):
-        threading.Thread(target=self._accept, daemon=True).start()
+        for port, listener in self._listeners.items():
+            threading.Thread(target=self._accept, args=[listener, port], daemon=True).start()
         return self
 
     def __exit__(self, *_):
-        with self._listener, suppress(OSError):
-            self._listener.shutdown(socket.SHUT_RDWR)
+        for listener in self._listeners.values():
+            with listener, suppress(OSError):
+                listener.shutdown(socket.SHUT_RDWR)
         self.cut()
 
     def cut(self):
@@ -75,17 +74,22 @@ class Proxy:
         The last of them is passed on afterwards. Returns an event that is set by then.
         """
         sprung = threading.Event()
-        self._trap = (list(markers), action, sprung)
+        self._trap = (markers, Counter(), action, sprung)
         return sprung
 
-    def _accept(self):
+    def _listen_for(self, host):
+        port = free_port()
+        self._listeners[int(host[1])] = socket.create_server(("127.0.0.1", port))
+        return f"127.0.0.1:{port}"
+
+    def _accept(self, listener, port):
         with suppress(OSError):
             while True:
-                client, _ = self._listener.accept()
-                threading.Thread(target=self._serve, args=[client], daemon=True).start()
+                client, _ = listener.accept()
+                threading.Thread(target=self._serve, args=[client, port], daemon=True).start()
 
-    def _serve(self, client):
-        with client, suppress(OSError), socket.create_connection(self._target) as server:
+    def _serve(self, client, port):
+        with client, suppress(OSError), socket.create_connection(("127.0.0.1", port)) as server:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             connection = Connection(client, server)
@@ -112,10 +116,9 @@ class Proxy:
 
     def _check_trap(self, connection, data):
         if trap := self._trap:
-            markers, action, sprung = trap
-            if markers[len(connection.sent)] in data:
-                connection.sent.append(markers[len(connection.sent)])
-            if connection.sent == markers:
-                self._trap, connection.sent = None, []
+            markers, seen, action, sprung = trap
+            seen[connection] += markers[seen[connection]] in data
+            if seen[connection] == len(markers):
+                self._trap = None
                 action(connection)
                 sprung.set()
