@@ -1,49 +1,167 @@
-"""The refusals that users see. Each message names the cause and, where it can, the fix."""
+"""The refusals that users see.
+
+The message is for people: it names the cause and, where it can, the fix. Programs read the
+`reason`, and the `violations`, which say which fields are wrong.
+"""
+
+from collections.abc import Callable, Iterable
+from enum import StrEnum, auto
+from typing import ParamSpec, Self
+
+from msgspec import Struct
+
+_P = ParamSpec("_P")
+
+
+class ErrorReason(StrEnum):
+    """Clients depend on these, so none is ever renamed. docs/errors.md explains each."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, *_: object) -> str:  # type: ignore[override]
+        return name
+
+    INVALID_VALUE = auto()
+    NOT_FOUND = auto()
+    ID_TAKEN = auto()
+    STALE_ETAG = auto()
+    WRONG_STATE = auto()
+    BEHAVIOR_IN_USE = auto()
+    EXECUTION_ENDED = auto()
+    EXECUTION_RUNNING = auto()
+    TOKEN_MISSING = auto()
+    TOKEN_INVALID = auto()
+    TOKEN_EXPIRED = auto()
+    NOT_ALLOWED = auto()
+    ADMIN_ONLY = auto()
+    OTHER_ACCOUNT = auto()
+    CURSOR_EXPIRED = auto()
+    OVERLOADED = auto()
+    UNAVAILABLE = auto()
+    STOPPING = auto()
+    INTERNAL = auto()
+
+
+class Violation(Struct, frozen=True):
+    field: str
+    """Its path in the request or the resource, such as `retry_policy.factor`."""
+    description: str
 
 
 class TocsinError(Exception):
     """An expected failure, whose message is fit to show without a traceback."""
 
+    reason = ErrorReason.INTERNAL
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        field: str = "",
+        reason: ErrorReason | None = None,
+        violations: Iterable[Violation] = (),
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason or self.reason
+        self.violations = (Violation(field, message),) if field else tuple(violations)
+
+    def within(self, parent: str) -> Self:
+        """The same refusal, as one of the value at `parent`."""
+        inner = [Violation(f"{parent}.{v.field}", v.description) for v in self.violations]
+        violations = inner or [Violation(parent, str(self))]
+        return type(self)(f"{parent}: {self}", reason=self.reason, violations=violations)
+
 
 class Invalid(TocsinError):
     """A value is wrong, or past a limit."""
+
+    reason = ErrorReason.INVALID_VALUE
 
 
 class NotFound(TocsinError):
     """It does not exist, or the caller may not know that it does."""
 
+    reason = ErrorReason.NOT_FOUND
+
 
 class AlreadyExists(TocsinError):
-    """The id is taken."""
+    reason = ErrorReason.ID_TAKEN
 
 
 class StaleEtag(TocsinError):
     """Someone else edited it first."""
 
+    reason = ErrorReason.STALE_ETAG
+
 
 class WrongState(TocsinError):
     """The request is well formed, but things are not in a state that allows it."""
+
+    reason = ErrorReason.WRONG_STATE
 
 
 class Unauthenticated(TocsinError):
     """The caller's token is missing or not valid."""
 
+    reason = ErrorReason.TOKEN_INVALID
+
 
 class Denied(TocsinError):
     """The caller is known, and may not do this."""
+
+    reason = ErrorReason.NOT_ALLOWED
 
 
 class CursorExpired(TocsinError):
     """The events after a cursor are no longer all there."""
 
+    reason = ErrorReason.CURSOR_EXPIRED
+
 
 class Overloaded(TocsinError):
     """This replica is at one of its bounds."""
+
+    reason = ErrorReason.OVERLOADED
 
 
 class Unavailable(TocsinError):
     """The database or this replica cannot serve now. Trying again may work."""
 
+    reason = ErrorReason.UNAVAILABLE
+
 
 class StartupError(TocsinError):
     """The server cannot start as it is set up."""
+
+
+class Checks:
+    """Goes on after a check has failed, so that one refusal names every wrong field.
+
+    In `with Checks() as check:`, write `check(check_id, "schedule_id", name)`. An `Invalid` that
+    the block itself raises is counted too.
+    """
+
+    def __init__(self) -> None:
+        self._failed: list[Invalid] = []
+
+    def __call__(self, check: Callable[_P, object], *args: _P.args, **kwargs: _P.kwargs) -> None:
+        try:
+            check(*args, **kwargs)
+        except Invalid as error:
+            self._failed.append(error)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if not self._failed or not isinstance(error, Invalid | None):
+            return
+        failed = [*self._failed, error] if error else self._failed
+        # A field's first violation is the cause of any others that it has.
+        by_field: dict[str, Violation] = {}
+        messages = []
+        for one in failed:
+            new = {v.field: v for v in one.violations if v.field not in by_field}
+            if new or not one.violations:
+                by_field |= new
+                messages.append(str(one))
+        raise Invalid(". Also, ".join(messages), violations=by_field.values()) from None

@@ -1,7 +1,7 @@
 """The stated limits, and the checks on single values that every resource shares."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from datetime import UTC, datetime, timedelta
 
 from tocsin.domain.errors import Invalid
@@ -20,40 +20,51 @@ FIRST_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 
 
-def check_text(field: str, text: str) -> None:
+def check_text(field: str, text: str, called: str = "") -> None:
+    """`called` is how the message speaks of a text that is only a part of its field."""
+    called = called or field
     if len(text) > NAME_LENGTH:
-        raise Invalid(f"{field} has {len(text):,} characters; the limit is {NAME_LENGTH}")
+        message = f"{called} has {len(text):,} characters; the limit is {NAME_LENGTH}"
+        raise Invalid(message, field=field)
     if "\0" in text:
-        raise Invalid(f"{field} holds a NUL character: remove it")
+        raise Invalid(f"{called} holds a NUL character: remove it", field=field)
 
 
-def check_name(field: str, name: str) -> None:
+def check_name(field: str, name: str, called: str = "") -> None:
+    called = called or field
     if not name:
-        raise Invalid(f"{field} is required")
-    check_text(field, name)
+        raise Invalid(f"{called} is required", field=field)
+    check_text(field, name, called)
     if not name.isprintable():
-        raise Invalid(f"{field} {name!r} holds a character that cannot be printed: remove it")
+        message = f"{called} {name!r} holds a character that cannot be printed: remove it"
+        raise Invalid(message, field=field)
 
 
 def check_id(field: str, name: str) -> None:
     check_name(field, name)
     if " " in name:
-        raise Invalid(f"{field} {name!r} holds a space: write {name.strip().replace(' ', '-')!r}")
+        better = name.strip().replace(" ", "-")
+        raise Invalid(f"{field} {name!r} holds a space: write {better!r}", field=field)
 
 
 def check_count(field: str, count: int, most: int) -> None:
     if not 0 <= count <= most:
-        raise Invalid(f"{field} is {count:,}; the limit is from 0 to {most:,}")
+        raise Invalid(f"{field} is {count:,}; the limit is from 0 to {most:,}", field=field)
+
+
+def check_entries(field: str, entries: Sized, most: int) -> None:
+    if len(entries) > most:
+        raise Invalid(f"{field} has {len(entries):,} entries; the limit is {most:,}", field=field)
 
 
 def check_span(field: str, span: timedelta | None, least: timedelta = timedelta(0)) -> None:
     if span is not None and not least <= span <= LONGEST:
-        raise Invalid(f"{field} must be from {format_span(least)} to 100 years")
+        raise Invalid(f"{field} must be from {format_span(least)} to 100 years", field=field)
 
 
 def check_time(field: str, time: datetime | None) -> None:
     if time is not None and not FIRST_TIME <= time < LAST_TIME:
-        raise Invalid(f"{field} must be between the years 1970 and 9000")
+        raise Invalid(f"{field} must be between the years 1970 and 9000", field=field)
 
 
 def cut_error(text: str) -> str:
