@@ -7,7 +7,7 @@ import pytest
 
 from tocsin.delivery.call import Call, Target
 from tocsin.delivery.executors import Executors
-from tocsin.delivery.link import Surroundings
+from tocsin.delivery.link import LinkContext
 from tocsin.domain.agenda import Start
 from tocsin.domain.behavior import Behavior, GrpcExecutor, Secrets
 from tocsin.domain.execution import Execution
@@ -36,7 +36,7 @@ async def test_a_stall_in_the_turn_after_the_call_is_begun(executor, batch):
     target = Target(Behavior("job", GrpcExecutor(executor.address, batch)), Secrets(), SECOND)
     others = asyncio.all_tasks()
     async with asyncio.TaskGroup() as tasks:
-        link = Executors(Surroundings(tasks, lambda: now, lambda: None)).link(target)
+        link = Executors(LinkContext(tasks, lambda: now, lambda: None)).link(target)
         await link.tried.wait()
         stale = send("stale")
         asyncio.get_running_loop().call_soon(stall)

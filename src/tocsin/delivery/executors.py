@@ -11,7 +11,7 @@ from yarl import URL
 from tocsin.delivery.call import Target
 from tocsin.delivery.grpc_batch import GrpcBatchLink
 from tocsin.delivery.grpc_link import GrpcLink
-from tocsin.delivery.link import Link, Surroundings
+from tocsin.delivery.link import Link, LinkContext
 from tocsin.delivery.webhook_link import Sockets, WebhookLink
 from tocsin.domain.behavior import Executor, GrpcExecutor
 
@@ -28,8 +28,8 @@ class _Entry:
 
 
 class Executors:
-    def __init__(self, surroundings: Surroundings) -> None:
-        self._surroundings = surroundings
+    def __init__(self, context: LinkContext) -> None:
+        self._context = context
         self._sockets = Sockets()
         self._entries: dict[object, _Entry] = {}
         self._by_behavior: dict[str, _Entry] = {}
@@ -41,10 +41,10 @@ class Executors:
             link: Link
             if isinstance(executor, GrpcExecutor):
                 kind = GrpcBatchLink if executor.batch else GrpcLink
-                link = kind(executor, secrets, self._surroundings)
+                link = kind(executor, secrets, self._context)
             else:
-                link = WebhookLink(executor, secrets, self._surroundings, self._sockets)
-            task = self._surroundings.tasks.create_task(link.run())
+                link = WebhookLink(executor, secrets, self._context, self._sockets)
+            task = self._context.tasks.create_task(link.run())
             entry = self._entries[key] = _Entry(link, task)
         entry.used_at = time.monotonic()
         self._by_behavior[target.behavior.behavior_id] = entry

@@ -10,7 +10,7 @@ import grpc
 from tocsin.delivery import payloads
 from tocsin.delivery.call import Call, Target
 from tocsin.delivery.grpc_link import SERVICE, GrpcLink, failure_of, metadata_of
-from tocsin.delivery.link import Surroundings, unexpected
+from tocsin.delivery.link import LinkContext, unexpected
 from tocsin.domain.outcome import Failure
 from tocsin.domain.settling import timed_out
 from tocsin.offloading import SMALL_BYTES, aside
@@ -28,7 +28,7 @@ class GrpcBatchLink(GrpcLink):
 
     def send(self, calls: list[Call]) -> None:
         for batch in _split(calls):
-            self._surroundings.tasks.create_task(self._send_batch(batch))
+            self._context.tasks.create_task(self._send_batch(batch))
 
     async def _send_batch(self, calls: list[Call]) -> None:
         requests = []
@@ -43,7 +43,7 @@ class GrpcBatchLink(GrpcLink):
             payloads.LazyBatchResponse.FromString,
         )
         await self._when_a_stream_is_free(
-            lambda: _Stream(calls[0].target, requests, self._surroundings).run(method)
+            lambda: _Stream(calls[0].target, requests, self._context).run(method)
         )
 
 
@@ -62,12 +62,12 @@ def _split(calls: list[Call]) -> Iterator[list[Call]]:
 
 class _Stream:
     def __init__(
-        self, target: Target, unsent: list[tuple[Call, ExecuteRequest]], surroundings: Surroundings
+        self, target: Target, unsent: list[tuple[Call, ExecuteRequest]], context: LinkContext
     ) -> None:
         self._target = target
         self._unsent = unsent
-        self._now = surroundings.now
-        self._tasks = surroundings.tasks
+        self._now = context.now
+        self._tasks = context.tasks
         self._pending = {call.token: call for call, _ in self._unsent}
         self._cancelled: list[str] = []
         self._news = asyncio.Event()

@@ -11,7 +11,7 @@ import grpc
 
 from tocsin.delivery import payloads
 from tocsin.delivery.call import Call, Target
-from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, Surroundings
+from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, LinkContext
 from tocsin.domain.behavior import GrpcExecutor, Secrets
 from tocsin.domain.gate import Obstacle
 from tocsin.domain.outcome import Failure, Outcome
@@ -56,8 +56,8 @@ class NoStream(Exception):
 
 
 class GrpcLink(Link):
-    def __init__(self, executor: GrpcExecutor, secrets: Secrets, surroundings: Surroundings):
-        super().__init__(executor.address, surroundings)
+    def __init__(self, executor: GrpcExecutor, secrets: Secrets, context: LinkContext):
+        super().__init__(executor.address, context)
         self._channel = _channel(executor, secrets)
         self._execute: Any = self._channel.unary_unary(
             f"{SERVICE}/Execute", ExecuteRequest.SerializeToString, payloads.LazyResponse.FromString
@@ -112,7 +112,7 @@ class GrpcLink(Link):
         loop, timeout = asyncio.get_running_loop(), call.target.behavior.timeout
         deadline = loop.time() + timeout.total_seconds() - 0.01
         # grpc.aio sends from a task of its own. This puts the last check right before that task.
-        loop.call_soon(lambda: call.may_send(self._surroundings.now()) or rpc.cancel())
+        loop.call_soon(lambda: call.may_send(self._context.now()) or rpc.cancel())
         rpc: Any = self._execute(request, timeout=timeout.total_seconds(), metadata=metadata)
         try:
             response = await rpc

@@ -21,7 +21,7 @@ RECONNECT_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class LinkContext:
     tasks: asyncio.TaskGroup
     now: Callable[[], datetime]
     on_change: Callable[[], None]
@@ -32,13 +32,13 @@ class Link(ABC):
     # gRPC servers start to refuse calls when about 1,000 are waiting to be picked up.
     most_calls = 1000
 
-    def __init__(self, place: str, surroundings: Surroundings) -> None:
+    def __init__(self, place: str, context: LinkContext) -> None:
         self.calls = 0
         self.tried = asyncio.Event()
         """Clear while it is not known whether the executor can be reached."""
         self.down: Obstacle | None = None
         self._place = place
-        self._surroundings = surroundings
+        self._context = context
         self._connecting = Obstacle(WaitCause.CONNECTING, f"connecting to the executor at {place}")
 
     @property
@@ -73,16 +73,16 @@ class Link(ABC):
         self.down = down
         self.tried.set()
         if news:
-            self._surroundings.on_change()
+            self._context.on_change()
 
     def _send_each(
         self, calls: list[Call], send: Callable[[Call], Awaitable[Outcome | None]]
     ) -> None:
         for call in calls:
-            self._surroundings.tasks.create_task(self._carry(call, send))
+            self._context.tasks.create_task(self._carry(call, send))
 
     async def _carry(self, call: Call, send: Callable[[Call], Awaitable[Outcome | None]]) -> None:
-        if not call.may_send(self._surroundings.now()):
+        if not call.may_send(self._context.now()):
             return
         if task := asyncio.current_task():
             call.abort = lambda _: task.cancel()

@@ -16,7 +16,7 @@ from yarl import URL
 from tocsin.delivery import webhook_formats, webhook_replies
 from tocsin.delivery.call import Call
 from tocsin.delivery.endpoints import refuse_link_local, tls_context
-from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, Surroundings
+from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, LinkContext
 from tocsin.domain.behavior import Secrets, WebhookExecutor, WebhookFormat
 from tocsin.domain.gate import Obstacle
 from tocsin.domain.outcome import Failure, Outcome
@@ -48,11 +48,11 @@ class WebhookLink(Link):
         self,
         executor: WebhookExecutor,
         secrets: Secrets,
-        surroundings: Surroundings,
+        context: LinkContext,
         sockets: Sockets,
     ) -> None:
         url = self._origin = URL(executor.url).origin()
-        super().__init__(str(url), surroundings)
+        super().__init__(str(url), context)
         self._sockets = sockets
         # The system's resolver blocks a shared thread, so one dead name would hold up all others.
         self._resolver = aiohttp.AsyncResolver()
@@ -141,7 +141,7 @@ class WebhookLink(Link):
     async def _post(self, call: Call) -> Outcome | None:
         executor, timeout = call.target.behavior.executor, call.target.behavior.timeout
         assert isinstance(executor, WebhookExecutor)
-        now, url = self._surroundings.now(), URL(executor.url)
+        now, url = self._context.now(), URL(executor.url)
         if executor.format is WebhookFormat.VCF:
             body, headers = webhook_formats.vcf_request(call, url, now)
         else:
@@ -166,9 +166,7 @@ class WebhookLink(Link):
                     ceil_threshold=float("inf"),
                 ),
             ) as response:
-                return await webhook_replies.outcome_of(
-                    response, credentials, self._surroundings.now()
-                )
+                return await webhook_replies.outcome_of(response, credentials, self._context.now())
         except _TooLate:
             return None
         except (aiohttp.ClientError, TimeoutError) as error:
@@ -184,7 +182,7 @@ class WebhookLink(Link):
         self, session: object, context: SimpleNamespace, parameters: object
     ) -> None:
         """Connecting takes time. aiohttp calls this once it is done, before it writes a byte."""
-        if not context.trace_request_ctx["call"].may_send(self._surroundings.now()):
+        if not context.trace_request_ctx["call"].may_send(self._context.now()):
             raise _TooLate
 
 

@@ -7,7 +7,7 @@ import prometheus_client
 import structlog
 
 from tocsin.delivery.executors import Executors
-from tocsin.delivery.link import Surroundings
+from tocsin.delivery.link import LinkContext
 from tocsin.domain.agenda import WaitCause
 from tocsin.domain.errors import Unavailable
 from tocsin.engine import telemetry
@@ -36,8 +36,8 @@ class Replica:
         self.stopping = False
         self._tasks = tasks
         self._monitor = monitor
-        surroundings = Surroundings(tasks, context.database.clock.now, self._on_reachability)
-        self._executors = Executors(surroundings)
+        link_context = LinkContext(tasks, context.database.clock.now, self._on_reachability)
+        self._executors = Executors(link_context)
         self._recorder = Recorder(context)
         self._sender = Sender(context, self._recorder, configured_tracer())
         self._dispatcher = Dispatcher(context, Router(context, self._executors), self._sender)

@@ -14,12 +14,12 @@ from aiohttp.http import HttpProcessingError
 from tocsin.domain.errors import Invalid, NotFound, TocsinError, Unauthenticated
 from tocsin.web import guards, session
 from tocsin.web.pages import actions, editor, executions, feed, overview, schedules, sign_in
-from tocsin.web.visit import SMALL_FORM, Visit, http_status
+from tocsin.web.request_context import SMALL_FORM, RequestContext, http_status
 
 if TYPE_CHECKING:
     from tocsin.api.gateway import Gateway
 
-Page = Callable[[Visit], Awaitable[web.StreamResponse]]
+Page = Callable[[RequestContext], Awaitable[web.StreamResponse]]
 
 _PAGES: tuple[tuple[str, str, Page], ...] = (
     ("GET", "/", overview.show),
@@ -94,20 +94,20 @@ def _application(gateway: "Gateway") -> web.Application:
     return app
 
 
-async def _no_such_page(_: Visit) -> web.Response:
+async def _no_such_page(_: RequestContext) -> web.Response:
     raise NotFound("there is no page at this address")
 
 
 async def _serve(gateway: "Gateway", page: Page, request: web.Request) -> web.StreamResponse:
-    visit = Visit(gateway, request)
+    context = RequestContext(gateway, request)
     try:
-        return await page(visit)
+        return await page(context)
     except Unauthenticated:
-        return sign_in.ask(visit)
+        return sign_in.ask(context)
     except TocsinError as error:
-        return visit.refusal(error)
+        return context.refusal(error)
     except UnicodeError:
-        return visit.refusal(Invalid("the request holds text that is not valid UTF-8"))
+        return context.refusal(Invalid("the request holds text that is not valid UTF-8"))
 
 
 async def _metrics(gateway: "Gateway", request: web.Request) -> web.Response:

@@ -1,1 +1,1 @@
-"""One module for each part of the dashboard. Each handler takes a `Visit`."""
+"""One module for each part of the dashboard. Each handler takes a `RequestContext`."""

@@ -4,47 +4,47 @@ from aiohttp import web
 
 from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
 from tocsin.web import fields
-from tocsin.web.visit import Visit, redirect
+from tocsin.web.request_context import RequestContext, redirect
 
 
-async def trigger(visit: Visit) -> web.Response:
+async def trigger(context: RequestContext) -> web.Response:
     request = schedule_pb2.TriggerScheduleRequest(
-        schedule_id=await visit.field("id"), request_id=await visit.field("request_id")
+        schedule_id=await context.field("id"), request_id=await context.field("request_id")
     )
-    if due_time := await visit.field("due_time"):
-        request.due_time.FromDatetime(fields.read_time(due_time, visit.zone))
-    reply = await visit.call(request, schedule_pb2.TriggerScheduleResponse)
+    if due_time := await context.field("due_time"):
+        request.due_time.FromDatetime(fields.read_time(due_time, context.zone))
+    reply = await context.call(request, schedule_pb2.TriggerScheduleResponse)
     return redirect("/execution", id=reply.execution.execution_id, notice="triggered")
 
 
-async def deactivate(visit: Visit) -> web.Response:
-    request = schedule_pb2.DeactivateScheduleRequest(schedule_id=await visit.field("id"))
-    await visit.call(request, schedule_pb2.DeactivateScheduleResponse)
+async def deactivate(context: RequestContext) -> web.Response:
+    request = schedule_pb2.DeactivateScheduleRequest(schedule_id=await context.field("id"))
+    await context.call(request, schedule_pb2.DeactivateScheduleResponse)
     return redirect("/schedule", id=request.schedule_id, notice="deactivated")
 
 
-async def reactivate(visit: Visit) -> web.Response:
-    request = schedule_pb2.ReactivateScheduleRequest(schedule_id=await visit.field("id"))
-    await visit.call(request, schedule_pb2.ReactivateScheduleResponse)
+async def reactivate(context: RequestContext) -> web.Response:
+    request = schedule_pb2.ReactivateScheduleRequest(schedule_id=await context.field("id"))
+    await context.call(request, schedule_pb2.ReactivateScheduleResponse)
     return redirect("/schedule", id=request.schedule_id, notice="reactivated")
 
 
-async def delete(visit: Visit) -> web.Response:
+async def delete(context: RequestContext) -> web.Response:
     request = schedule_pb2.DeleteScheduleRequest(
-        schedule_id=await visit.field("id"), etag=await visit.field("etag")
+        schedule_id=await context.field("id"), etag=await context.field("etag")
     )
-    await visit.call(request, schedule_pb2.DeleteScheduleResponse)
+    await context.call(request, schedule_pb2.DeleteScheduleResponse)
     return redirect("/schedules", notice="deleted")
 
 
-async def cancel(visit: Visit) -> web.Response:
-    request = execution_pb2.CancelExecutionRequest(execution_id=await visit.field("id"))
-    execution = (await visit.call(request, execution_pb2.CancelExecutionResponse)).execution
+async def cancel(context: RequestContext) -> web.Response:
+    request = execution_pb2.CancelExecutionRequest(execution_id=await context.field("id"))
+    execution = (await context.call(request, execution_pb2.CancelExecutionResponse)).execution
     if execution.schedule_id:
         return redirect("/schedule", id=execution.schedule_id, notice="cancelled")
     return redirect("/execution", id=execution.execution_id, notice="cancelled")
 
 
-async def release(visit: Visit) -> web.Response:
-    await visit.call(cluster_pb2.ReleaseDispatchRequest(), cluster_pb2.ReleaseDispatchResponse)
+async def release(context: RequestContext) -> web.Response:
+    await context.call(cluster_pb2.ReleaseDispatchRequest(), cluster_pb2.ReleaseDispatchResponse)
     return redirect("/", notice="released")

@@ -9,7 +9,7 @@ from tocsin.v1 import execution_pb2
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web import wording
 from tocsin.web.pages.lookups import find_behavior, get_schedule
-from tocsin.web.visit import Visit
+from tocsin.web.request_context import RequestContext
 
 _PAGE = 50
 
@@ -17,30 +17,30 @@ _PAGE = 50
 BEGUN = [state for word, state in wording.EXECUTION_STATES.items() if word != "created"]
 
 
-async def show_all(visit: Visit) -> web.Response:
-    state = wording.EXECUTION_STATES.get(visit.query("state"))
+async def show_all(context: RequestContext) -> web.Response:
+    state = wording.EXECUTION_STATES.get(context.query("state"))
     request = execution_pb2.ListExecutionsRequest(
-        schedule_id=visit.query("schedule"),
-        behavior_id=visit.query("behavior"),
-        entity_id=visit.query("entity"),
+        schedule_id=context.query("schedule"),
+        behavior_id=context.query("behavior"),
+        entity_id=context.query("entity"),
         states=[state] if state else BEGUN,
         page_size=_PAGE,
-        page_token=visit.query("page"),
+        page_token=context.query("page"),
     )
-    page = await visit.call(request, execution_pb2.ListExecutionsResponse)
-    return await visit.page("executions.html", page=page)
+    page = await context.call(request, execution_pb2.ListExecutionsResponse)
+    return await context.page("executions.html", page=page)
 
 
-async def show_one(visit: Visit) -> web.Response:
-    request = execution_pb2.GetExecutionRequest(execution_id=visit.query("id"))
-    execution = (await visit.call(request, execution_pb2.GetExecutionResponse)).execution
+async def show_one(context: RequestContext) -> web.Response:
+    request = execution_pb2.GetExecutionRequest(execution_id=context.query("id"))
+    execution = (await context.call(request, execution_pb2.GetExecutionResponse)).execution
     schedule: Schedule | None = None
     if execution.schedule_id:
         with suppress(NotFound):
-            schedule = await get_schedule(visit, execution.schedule_id)
-    return await visit.page(
+            schedule = await get_schedule(context, execution.schedule_id)
+    return await context.page(
         "execution.html",
         execution=execution,
         schedule=schedule,
-        may_invoke=bool(schedule and await find_behavior(visit, schedule.behavior_id)),
+        may_invoke=bool(schedule and await find_behavior(context, schedule.behavior_id)),
     )

@@ -12,7 +12,7 @@ from tocsin.domain.errors import CursorExpired, Invalid, TocsinError
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import Event, WatchExecutionsResponse
 from tocsin.web.pages.executions import BEGUN
-from tocsin.web.visit import Visit
+from tocsin.web.request_context import RequestContext
 
 _STOPPING = web.AppKey("stopping", asyncio.Event)
 _SECONDS_BETWEEN_MESSAGES = 0.5
@@ -59,35 +59,37 @@ def end_streams_with(app: web.Application) -> None:
     app.on_shutdown.append(stop)
 
 
-async def show(visit: Visit) -> web.Response:
-    return await visit.page("feed.html")
+async def show(context: RequestContext) -> web.Response:
+    return await context.page("feed.html")
 
 
-async def stream(visit: Visit) -> web.StreamResponse:
-    cursor = visit.request.headers.get("Last-Event-ID") or visit.query("cursor")
+async def stream(context: RequestContext) -> web.StreamResponse:
+    cursor = context.request.headers.get("Last-Event-ID") or context.query("cursor")
     try:
-        return await _stream_from(visit, cursor)
+        return await _stream_from(context, cursor)
     except (CursorExpired, Invalid):
         # An EventSource cannot see a status, and would offer the same cursor for ever.
-        return await _stream_from(visit, "", after_gap=True)
+        return await _stream_from(context, "", after_gap=True)
 
 
-async def _stream_from(visit: Visit, cursor: str, after_gap: bool = False) -> web.StreamResponse:
+async def _stream_from(
+    context: RequestContext, cursor: str, after_gap: bool = False
+) -> web.StreamResponse:
     request = execution_pb2.WatchExecutionsRequest(cursor=cursor, states=BEGUN)
-    async with aclosing(visit.gateway.watch(request, visit.token)) as messages:
+    async with aclosing(context.gateway.watch(request, context.token)) as messages:
         digest = Digest()
         # A refusal comes with the first message, while there is still a status to set.
         digest.add(await anext(messages))
         response = web.StreamResponse(
             headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
         )
-        await response.prepare(visit.request)
+        await response.prepare(context.request)
         async with asyncio.TaskGroup() as tasks:
             reader = tasks.create_task(_read(messages, digest))
             with suppress(ConnectionError):
-                while not reader.done() and not visit.request.app[_STOPPING].is_set():
+                while not reader.done() and not context.request.app[_STOPPING].is_set():
                     if digest.cursor is not None:
-                        await response.write(_message(visit, digest, after_gap))
+                        await response.write(_message(context, digest, after_gap))
                         after_gap = False
                     await asyncio.wait([reader], timeout=_SECONDS_BETWEEN_MESSAGES)
             reader.cancel()
@@ -101,10 +103,10 @@ async def _read(messages: AsyncIterator[WatchExecutionsResponse], digest: Digest
             digest.add(message)
 
 
-def _message(visit: Visit, digest: Digest, after_gap: bool) -> bytes:
+def _message(context: RequestContext, digest: Digest, after_gap: bool) -> bytes:
     cursor = digest.cursor
     events, left_out = digest.take()
-    rows = visit.render(
+    rows = context.render(
         "events.html", events=events, left_out=left_out, after_gap=after_gap, trouble=_TROUBLE
     )
     data = {

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
 from tocsin.v1.execution_pb2 import Execution, ExecutionState, Reason
-from tocsin.web.visit import Visit
+from tocsin.web.request_context import RequestContext
 from tocsin.web.wording import count, state
 
 _ROWS = 8
@@ -41,26 +41,26 @@ class Verdict:
     headline: str
 
 
-async def show(visit: Visit) -> web.Response:
-    status = await visit.status()
-    summary = await visit.call(
+async def show(context: RequestContext) -> web.Response:
+    status = await context.status()
+    summary = await context.call(
         execution_pb2.SummarizeExecutionsRequest(), execution_pb2.SummarizeExecutionsResponse
     )
-    failing = await visit.call(
+    failing = await context.call(
         schedule_pb2.ListSchedulesRequest(failing=True, page_size=_ROWS, recent_executions=12),
         schedule_pb2.ListSchedulesResponse,
     )
-    upcoming = await visit.call(
+    upcoming = await context.call(
         schedule_pb2.ListSchedulesRequest(soonest_first=True, page_size=5),
         schedule_pb2.ListSchedulesResponse,
     )
     forecast = None
     if status.HasField("hold"):
-        forecast = await visit.call(
+        forecast = await context.call(
             cluster_pb2.ForecastDispatchRequest(), cluster_pb2.ForecastDispatchResponse
         )
-    mishaps = await _mishaps(visit, since=summary.hours[0].start_time.ToDatetime(UTC))
-    return await visit.page(
+    mishaps = await _mishaps(context, since=summary.hours[0].start_time.ToDatetime(UTC))
+    return await context.page(
         "overview.html",
         hours=summary.hours,
         failing=failing,
@@ -71,14 +71,14 @@ async def show(visit: Visit) -> web.Response:
     )
 
 
-async def _mishaps(visit: Visit, since: datetime) -> list[Mishap]:
+async def _mishaps(context: RequestContext, since: datetime) -> list[Mishap]:
     found: dict[tuple[str, int, int], Mishap] = {}
     for outcome, reasons in _MISHAPS:
         # Not by due time: the record of a long outage is due before the day in which it ended.
         request = execution_pb2.ListExecutionsRequest(
             states=[outcome], reasons=reasons, page_size=_LOOKED_AT
         )
-        page = await visit.call(request, execution_pb2.ListExecutionsResponse)
+        page = await context.call(request, execution_pb2.ListExecutionsResponse)
         recent = [each for each in page.executions if each.end_time.ToDatetime(UTC) >= since]
         cut = bool(page.next_page_token) and len(recent) == len(page.executions)
         for execution in recent:

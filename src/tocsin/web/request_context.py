@@ -45,7 +45,7 @@ def redirect(path: str, **query: str) -> web.Response:
     return web.Response(status=303, headers={"Location": link(path, **query)})
 
 
-class Visit:
+class RequestContext:
     def __init__(self, gateway: "Gateway", request: web.Request) -> None:
         self.gateway = gateway
         self.request = request
@@ -122,7 +122,7 @@ class Visit:
     def render(self, template: str, **values: Any) -> str:
         now = self._status.time.ToDatetime(UTC) if self._status else datetime.now(UTC)
         return render(
-            template, visit=self, status=self._status, clock=Clock(now, self.zone), **values
+            template, context=self, status=self._status, clock=Clock(now, self.zone), **values
         )
 
     def refusal(self, error: errors.TocsinError) -> web.Response:
