@@ -5,7 +5,7 @@ The message is for people: it names the cause and, where it can, the fix. Progra
 """
 
 from collections.abc import Callable, Iterable
-from enum import StrEnum, auto
+from enum import StrEnum
 from typing import ParamSpec, Self
 
 from msgspec import Struct
@@ -16,29 +16,25 @@ _P = ParamSpec("_P")
 class ErrorReason(StrEnum):
     """Clients depend on these, so none is ever renamed. docs/errors.md explains each."""
 
-    @staticmethod
-    def _generate_next_value_(name: str, *_: object) -> str:  # type: ignore[override]
-        return name
-
-    INVALID_VALUE = auto()
-    NOT_FOUND = auto()
-    ID_TAKEN = auto()
-    STALE_ETAG = auto()
-    WRONG_STATE = auto()
-    BEHAVIOR_IN_USE = auto()
-    EXECUTION_ENDED = auto()
-    EXECUTION_RUNNING = auto()
-    TOKEN_MISSING = auto()
-    TOKEN_INVALID = auto()
-    TOKEN_EXPIRED = auto()
-    NOT_ALLOWED = auto()
-    ADMIN_ONLY = auto()
-    OTHER_ACCOUNT = auto()
-    CURSOR_EXPIRED = auto()
-    OVERLOADED = auto()
-    UNAVAILABLE = auto()
-    STOPPING = auto()
-    INTERNAL = auto()
+    INVALID_VALUE = "INVALID_VALUE"
+    NOT_FOUND = "NOT_FOUND"
+    ID_TAKEN = "ID_TAKEN"
+    STALE_ETAG = "STALE_ETAG"
+    WRONG_STATE = "WRONG_STATE"
+    BEHAVIOR_IN_USE = "BEHAVIOR_IN_USE"
+    EXECUTION_ENDED = "EXECUTION_ENDED"
+    EXECUTION_RUNNING = "EXECUTION_RUNNING"
+    TOKEN_MISSING = "TOKEN_MISSING"
+    TOKEN_INVALID = "TOKEN_INVALID"
+    TOKEN_EXPIRED = "TOKEN_EXPIRED"
+    NOT_ALLOWED = "NOT_ALLOWED"
+    ADMIN_ONLY = "ADMIN_ONLY"
+    OTHER_ACCOUNT = "OTHER_ACCOUNT"
+    CURSOR_EXPIRED = "CURSOR_EXPIRED"
+    OVERLOADED = "OVERLOADED"
+    UNAVAILABLE = "UNAVAILABLE"
+    STOPPING = "STOPPING"
+    INTERNAL = "INTERNAL"
 
 
 class Violation(Struct, frozen=True):
