@@ -15,6 +15,7 @@ from google.protobuf.descriptor_pb2 import (
 )
 
 from scripts.reference.markdown import link, one_line, table
+from tocsin.v1 import options_pb2
 
 API_INTRO = """\
 The gRPC package is `tocsin.v1`, defined in [protos/](../protos/tocsin/v1). Reflection and
@@ -33,7 +34,7 @@ _ONEOF = DescriptorProto.ONEOF_DECL_FIELD_NUMBER
 
 
 def api_page(protos: Path) -> Iterator[str]:
-    files = [_File(descriptor) for descriptor in _compile(protos)]
+    files = [_File(file) for file in _compile(protos) if file.name != options_pb2.DESCRIPTOR.name]
     services = [link(service.name) for file in files for service in file.descriptor.service]
     yield from ("# The API", API_INTRO, " · ".join([*services, link("Messages"), link("Enums")]))
     for file in files:
@@ -104,7 +105,9 @@ class _File:
         message = self.descriptor.message_type[place]
         rows = []
         for f, field in enumerate(message.field):
-            meaning = self._comments[_MESSAGE, place, _MEMBER, f]
+            info = field.options.Extensions[options_pb2.field]
+            meaning = "Output only. " * info.output_only + "Write only. " * info.write_only
+            meaning += self._comments[_MESSAGE, place, _MEMBER, f]
             if field.HasField("oneof_index") and not field.proto3_optional:
                 oneof = message.oneof_decl[field.oneof_index].name
                 rule = self._comments[_MESSAGE, place, _ONEOF, field.oneof_index]

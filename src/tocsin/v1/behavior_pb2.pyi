@@ -70,8 +70,8 @@ class Behavior(_message.Message):
     behavior_id: _builtins.str
     """A name or a URN: up to 255 printable characters, without spaces."""
     secret: _builtins.str
-    """Write only. A gRPC executor gets it as a bearer token. A webhook needs one,
-    and is signed with it.
+    """A gRPC executor gets it as a bearer token. A webhook needs one, and is signed
+    with it.
     """
     max_concurrency: _builtins.int
     """The most attempts that run at once, over all replicas. 0 is no limit."""
@@ -80,11 +80,11 @@ class Behavior(_message.Message):
     fraction. 0 is no limit.
     """
     requires_entity: _builtins.bool
-    """Every run must name an `entity_id`."""
+    """Every run must name an entity."""
     manual_only: _builtins.bool
     """It can be invoked, but never scheduled."""
     has_secret: _builtins.bool
-    """Output only. A secret is stored."""
+    """A secret is stored."""
     idempotent: _builtins.bool
     """Doing its work twice is harmless, so an attempt whose outcome is unknown,
     such as one that timed out, may be retried.
@@ -107,11 +107,11 @@ class Behavior(_message.Message):
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
-        """Output only. When it was first registered."""
+        """When it was first registered."""
 
     @_builtins.property
     def update_time(self) -> _timestamp_pb2.Timestamp:
-        """Output only. When it last changed."""
+        """When it last changed."""
 
     def __init__(
         self,
@@ -151,7 +151,7 @@ class GrpcExecutor(_message.Message):
     BATCH_FIELD_NUMBER: _builtins.int
     TLS_FIELD_NUMBER: _builtins.int
     address: _builtins.str
-    """`host:port`."""
+    """The `host:port` of a gRPC executor."""
     batch: _builtins.bool
     """Call it through `ExecuteBatch` instead of `Execute`."""
     @_builtins.property
@@ -183,11 +183,11 @@ class WebhookExecutor(_message.Message):
     FORMAT_FIELD_NUMBER: _builtins.int
     TLS_FIELD_NUMBER: _builtins.int
     url: _builtins.str
-    """An http or https URL. A password in it is write only and reads back as
-    `***`; sending `***` keeps the stored one.
+    """An http or https URL that takes a signed JSON POST. A password in it reads back
+    as `***`, and sending `***` keeps the stored one.
     """
     format: Global___WebhookFormat.ValueType
-    """The body and the signature. Default STANDARD."""
+    """How the webhook is written and signed. Default STANDARD."""
     @_builtins.property
     def tls(self) -> Global___Tls:
         """Options for an https URL."""
@@ -220,11 +220,11 @@ class Tls(_message.Message):
     ca_certificate: _builtins.str
     """PEM certificates to trust in place of the public authorities."""
     server_name: _builtins.str
-    """The name to expect in its certificate, if that is not the host."""
+    """The name to expect in the executor's certificate, if that is not the host."""
     client_certificate: _builtins.str
-    """A PEM certificate chain to present."""
+    """A PEM certificate chain to present to the executor."""
     client_key: _builtins.str
-    """Write only. The PEM private key of `client_certificate`."""
+    """The PEM private key of `client_certificate`."""
     def __init__(
         self,
         *,

@@ -23,19 +23,26 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
+from tocsin.v1 import options_pb2 as tocsin_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15tocsin/v1/retry.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\"\x90\x02\n\x0bRetryPolicy\x12#\n\x07\x62\x61\x63koff\x18\x01 \x01(\x0e\x32\x12.tocsin.v1.Backoff\x12\x18\n\x0bmax_retries\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12.\n\x0bretry_delay\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x06\x66\x61\x63tor\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x32\n\x0fmax_retry_delay\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12.\n\rafter_retries\x18\x06 \x01(\x0e\x32\x17.tocsin.v1.AfterRetriesB\x0e\n\x0c_max_retriesB\t\n\x07_factor*e\n\x07\x42\x61\x63koff\x12\x17\n\x13\x42\x41\x43KOFF_UNSPECIFIED\x10\x00\x12\x11\n\rBACKOFF_FIXED\x10\x01\x12\x17\n\x13\x42\x41\x43KOFF_EXPONENTIAL\x10\x02\x12\x15\n\x11\x42\x41\x43KOFF_QUADRATIC\x10\x03*\x8d\x01\n\x0c\x41\x66terRetries\x12\x1d\n\x19\x41\x46TER_RETRIES_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x41\x46TER_RETRIES_RETRY_AGAIN\x10\x01\x12!\n\x1d\x41\x46TER_RETRIES_FOLLOW_SCHEDULE\x10\x02\x12\x1c\n\x18\x41\x46TER_RETRIES_DEACTIVATE\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15tocsin/v1/retry.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x17tocsin/v1/options.proto\"\x90\x02\n\x0bRetryPolicy\x12#\n\x07\x62\x61\x63koff\x18\x01 \x01(\x0e\x32\x12.tocsin.v1.Backoff\x12\x18\n\x0bmax_retries\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12.\n\x0bretry_delay\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x06\x66\x61\x63tor\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x32\n\x0fmax_retry_delay\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12.\n\rafter_retries\x18\x06 \x01(\x0e\x32\x17.tocsin.v1.AfterRetriesB\x0e\n\x0c_max_retriesB\t\n\x07_factor*e\n\x07\x42\x61\x63koff\x12\x17\n\x13\x42\x41\x43KOFF_UNSPECIFIED\x10\x00\x12\x11\n\rBACKOFF_FIXED\x10\x01\x12\x17\n\x13\x42\x41\x43KOFF_EXPONENTIAL\x10\x02\x12\x15\n\x11\x42\x41\x43KOFF_QUADRATIC\x10\x03*\xe4\x01\n\x0c\x41\x66terRetries\x12\x1d\n\x19\x41\x46TER_RETRIES_UNSPECIFIED\x10\x00\x12>\n\x19\x41\x46TER_RETRIES_RETRY_AGAIN\x10\x01\x1a\x1f\xc2\x9d$\x1bRetry the next due time too\x12:\n\x1d\x41\x46TER_RETRIES_FOLLOW_SCHEDULE\x10\x02\x1a\x17\xc2\x9d$\x13Try once a due time\x12\x39\n\x18\x41\x46TER_RETRIES_DEACTIVATE\x10\x03\x1a\x1b\xc2\x9d$\x17\x44\x65\x61\x63tivate the scheduleb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tocsin.v1.retry_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_BACKOFF']._serialized_start=343
-  _globals['_BACKOFF']._serialized_end=444
-  _globals['_AFTERRETRIES']._serialized_start=447
-  _globals['_AFTERRETRIES']._serialized_end=588
-  _globals['_RETRYPOLICY']._serialized_start=69
-  _globals['_RETRYPOLICY']._serialized_end=341
+  _globals['_AFTERRETRIES'].values_by_name["AFTER_RETRIES_RETRY_AGAIN"]._loaded_options = None
+  _globals['_AFTERRETRIES'].values_by_name["AFTER_RETRIES_RETRY_AGAIN"]._serialized_options = b'\302\235$\033Retry the next due time too'
+  _globals['_AFTERRETRIES'].values_by_name["AFTER_RETRIES_FOLLOW_SCHEDULE"]._loaded_options = None
+  _globals['_AFTERRETRIES'].values_by_name["AFTER_RETRIES_FOLLOW_SCHEDULE"]._serialized_options = b'\302\235$\023Try once a due time'
+  _globals['_AFTERRETRIES'].values_by_name["AFTER_RETRIES_DEACTIVATE"]._loaded_options = None
+  _globals['_AFTERRETRIES'].values_by_name["AFTER_RETRIES_DEACTIVATE"]._serialized_options = b'\302\235$\027Deactivate the schedule'
+  _globals['_BACKOFF']._serialized_start=368
+  _globals['_BACKOFF']._serialized_end=469
+  _globals['_AFTERRETRIES']._serialized_start=472
+  _globals['_AFTERRETRIES']._serialized_end=700
+  _globals['_RETRYPOLICY']._serialized_start=94
+  _globals['_RETRYPOLICY']._serialized_end=366
 # @@protoc_insertion_point(module_scope)

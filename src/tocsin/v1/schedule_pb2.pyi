@@ -184,21 +184,23 @@ class Schedule(_message.Message):
     display_name: _builtins.str
     """A name for people, up to 255 characters."""
     cron: _builtins.str
-    """Six fields with seconds first, five as in Debian cron, seven as in Quartz,
-    or a macro such as `@daily`.
+    """Six fields with seconds first, five as in a crontab, seven as in Quartz, or a
+    macro such as `@daily`.
     """
     time_zone: _builtins.str
-    """The IANA zone of `cron` and `exclusions`. Default UTC."""
+    """The IANA zone of its times and dates, such as Europe/Berlin. Default UTC."""
     behavior_id: _builtins.str
     """What to run."""
     entity_id: _builtins.str
-    """What to run it on. Needed if the behavior has `requires_entity`."""
+    """What to run the behavior on, if it needs an entity."""
     catch_up: Global___CatchUp.ValueType
-    """Default LATEST."""
+    """Which to run when several due times have come. Default LATEST."""
     overlap: Global___Overlap.ValueType
-    """Default SKIP, or QUEUE under `catch_up` ALL."""
+    """What to do when the run before has not ended. Default SKIP, or QUEUE under
+    `catch_up` ALL.
+    """
     max_runs: _builtins.int
-    """How many scheduled executions may start. 0 is no limit."""
+    """Finish after this many scheduled runs. 0 is no limit."""
     state: Global___ScheduleState.ValueType
     """Where it stands. Send DEACTIVATED to create or apply it deactivated."""
     etag: _builtins.str
@@ -206,24 +208,24 @@ class Schedule(_message.Message):
     someone else came first.
     """
     description: _builtins.str
-    """Output only. The timing in words."""
+    """The timing in words."""
     retry_counter: _builtins.int
-    """Output only. Failed attempts since the last success."""
+    """Failed attempts since the last success."""
     last_error: _builtins.str
-    """Output only. The latest cause of failure since the last success."""
+    """The latest cause of failure since the last success."""
     last_execution_status: _execution_pb2.ExecutionState.ValueType
-    """Output only. The state of that execution."""
+    """The state of that execution."""
     run_count: _builtins.int
-    """Output only. How many scheduled executions have started."""
+    """How many scheduled executions have started."""
     updated_by: _builtins.str
-    """Output only. Who did that."""
+    """Who did that."""
     deactivated_by: _builtins.str
-    """Output only. Who deactivated it; `tocsin` if its retry policy did."""
+    """Who deactivated it; `tocsin` if its retry policy did."""
     access_level: _access_pb2.AccessLevel.ValueType
-    """Output only. The caller's level on it."""
+    """The caller's level on it."""
     @_builtins.property
     def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """Up to 64, for finding it. A key or value has up to 255 characters."""
+        """For finding it: up to 64. A key or value has up to 255 characters."""
 
     @_builtins.property
     def every(self) -> _duration_pb2.Duration:
@@ -247,13 +249,13 @@ class Schedule(_message.Message):
 
     @_builtins.property
     def max_delay(self) -> _duration_pb2.Duration:
-        """No attempt starts later than this after its planned time. Default: the
+        """Skip a run that cannot start within this long of its planned time. Default: the
         server's, 1,000 s unless it was changed.
         """
 
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
-        """Nothing is due before this. For `every` it also sets the phase."""
+        """Nothing is due before this. It also sets the phase of an interval."""
 
     @_builtins.property
     def end_time(self) -> _timestamp_pb2.Timestamp:
@@ -265,45 +267,45 @@ class Schedule(_message.Message):
 
     @_builtins.property
     def exclusions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Exclusion]:
-        """Up to 1,000 ranges of dates on which no scheduled attempt starts."""
+        """Start no scheduled attempt on these dates. Up to 1,000 ranges."""
 
     @_builtins.property
     def effective_retry_policy(self) -> _retry_pb2.RetryPolicy:
-        """Output only. The retry policy in force, with every default filled in."""
+        """The retry policy in force, with every default filled in."""
 
     @_builtins.property
     def effective_max_delay(self) -> _duration_pb2.Duration:
-        """Output only. The `max_delay` in force."""
+        """The `max_delay` in force."""
 
     @_builtins.property
     def last_execution_time(self) -> _timestamp_pb2.Timestamp:
-        """Output only. The start of the latest execution that made an attempt."""
+        """The start of the latest execution that made an attempt."""
 
     @_builtins.property
     def next_execution_time(self) -> _timestamp_pb2.Timestamp:
-        """Output only. When it will next try to run, a retry included. Unset if never."""
+        """When it will next try to run, a retry included. Unset if never."""
 
     @_builtins.property
     def future(self) -> _execution_pb2.Execution:
-        """Output only. The execution for its next due time. Cancel it to skip that time."""
+        """The execution for its next due time. Cancel it to skip that time."""
 
     @_builtins.property
     def upcoming_times(self) -> _containers.RepeatedCompositeFieldContainer[_timestamp_pb2.Timestamp]:
-        """Output only. The next five planned times, retries aside. Not filled in lists."""
+        """The next five planned times, retries aside. Not filled in lists."""
 
     @_builtins.property
     def recent_executions(self) -> _containers.RepeatedCompositeFieldContainer[_execution_pb2.Execution]:
-        """Output only. Its latest executions whose time has come, newest first, without
-        attempts or result. Filled by `ListSchedules` with `recent_executions`.
+        """Its latest executions whose time has come, newest first, without attempts or
+        result. Filled by `ListSchedules` with `recent_executions`.
         """
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
-        """Output only. When it was created."""
+        """When it was created."""
 
     @_builtins.property
     def update_time(self) -> _timestamp_pb2.Timestamp:
-        """Output only. When it was last edited, deactivated or reactivated."""
+        """When it was last edited, deactivated or reactivated."""
 
     def __init__(
         self,
