@@ -40,16 +40,18 @@ lint: .venv/with-dev ## Check style, types, layers, the protos and the stubs
 	$(BIN)/buf breaking --against $(RELEASED_API)
 	rm -rf build/stubs && mkdir -p build/stubs
 	$(call generate_stubs,build/stubs)
-	diff -r -x __init__.py -x __pycache__ build/stubs/tocsin/v1 src/tocsin/v1 \
+	diff -r -x __init__.py -x __pycache__ -x comments.py build/stubs/tocsin/v1 src/tocsin/v1 \
 		|| { echo 'The stubs do not match the protos: run `make stubs`.'; exit 1; }
+	$(BIN)/python -m scripts.generate --check
 
 format: .venv/with-dev ## Format the code and the protos
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/buf format --write
 
-stubs: .venv/with-dev ## Generate src/tocsin/v1 from the protos
+stubs: .venv/with-dev ## Generate the stubs, the client's types and the files' schema
 	$(call generate_stubs,src)
+	$(BIN)/python -m scripts.generate
 
 docs: .venv/with-dev ## Generate the reference pages
 	$(BIN)/python -m scripts.reference

@@ -114,7 +114,7 @@ MESSAGE_NAMES = {
 
 def defined_in(module):
     exported = [getattr(client, name) for name in client.__all__]
-    return [kind for kind in exported if kind.__module__ == module.__name__]
+    return [kind for kind in exported if getattr(kind, "__module__", None) == module.__name__]
 
 
 @pytest.mark.parametrize("record", defined_in(records))

@@ -6,45 +6,40 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from tests.files import schema
+from scripts.generate import schema
 from tests.files.samples import EVERY_FIELD
+from tocsin.descriptors import info, settable
 from tocsin.files.definitions import read_definitions
-from tocsin.files.fields import LISTS, WRITE_ONLY, file_fields
+from tocsin.v1.behavior_pb2 import Behavior, Tls
+from tocsin.v1.schedule_pb2 import Schedule
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
 def complaints(text):
-    validator = Draft202012Validator(json.loads(schema.SHIPPED.read_bytes()))
+    validator = Draft202012Validator(json.loads(schema.PATH.read_bytes()))
     return [error.message for error in validator.iter_errors(YAML(typ="safe").load(text))]
 
 
-def every_field(message):
-    for field in message.fields:
-        yield field
-        nested = field.message_type
-        in_files = field.name in file_fields(message)
-        if (
-            in_files
-            and nested
-            and nested.full_name.count(".") == 2
-            and "tocsin" in nested.full_name
-        ):
-            yield from every_field(nested)
-
-
 def test_the_shipped_schema_is_what_the_protos_give():
-    shipped = schema.SHIPPED.read_text(encoding="utf-8")
-    assert shipped == schema.render(), "run `python -m tests.files.schema`"
+    shipped = schema.PATH.read_text(encoding="utf-8")
+    assert shipped == schema.render(), "run `make stubs`"
     Draft202012Validator.check_schema(json.loads(shipped))
 
 
 def test_files_leave_out_exactly_what_the_protos_call_output_only_or_write_only():
-    for field in (field for kind in LISTS.values() for field in every_field(kind.DESCRIPTOR)):
-        comment = schema.comments()[field.full_name]
-        left_out = field.name not in file_fields(field.containing_type)
-        assert left_out == (comment.startswith("Output only") or field.name == "etag"), field.name
-        assert (field in WRITE_ONLY) == comment.startswith("Write only"), field.name
+    defined = json.loads(schema.PATH.read_bytes())["$defs"]
+    for message in (Behavior.DESCRIPTOR, Schedule.DESCRIPTOR, Tls.DESCRIPTOR):
+        properties = defined[message.name]["properties"]
+        for field in message.fields:
+            left_out = info(field).output_only or field.name == "etag"
+            assert (field.name not in properties) == left_out, field.name
+            assert (field.name not in settable(message)) == left_out, field.name
+            is_named = properties.get(field.name, {}).get("$ref") == "#/$defs/Secret"
+            assert is_named == info(field).write_only, field.name
+    assert info(Schedule.DESCRIPTOR.fields_by_name["run_count"]).output_only
+    assert info(Behavior.DESCRIPTOR.fields_by_name["secret"]).write_only
+    assert info(Tls.DESCRIPTOR.fields_by_name["client_key"]).write_only
 
 
 def test_it_accepts_every_field():

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping
 from datetime import datetime
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, get_args
 from uuid import uuid4
 
 from tocsin.client.connection import Connection, Tls, pages
@@ -15,17 +15,16 @@ from tocsin.client.keywords import (
     ScheduleFilter,
 )
 from tocsin.client.records import (
+    AnyExecutor,
     Behavior,
     Change,
     Execution,
     Explanation,
     Forecast,
-    GrpcExecutor,
     Hold,
     Preview,
     Schedule,
     Status,
-    WebhookExecutor,
 )
 from tocsin.client.watch import Watch
 from tocsin.v1 import behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
@@ -63,13 +62,13 @@ class Client:
     async def register_behavior(
         self,
         behavior_id: str,
-        executor: GrpcExecutor | WebhookExecutor,
+        executor: AnyExecutor,
         *,
         secret: str | None = None,
         **options: Unpack[BehaviorOptions],
     ) -> Behavior:
         """Creates or replaces a behavior. Without `secret`, the stored one is kept."""
-        kind = "webhook" if isinstance(executor, WebhookExecutor) else "grpc"
+        kind = _executor_field(executor)
         behavior = {"behavior_id": behavior_id, kind: executor, "secret": secret, **options}
         request = to_message(behavior_pb2.RegisterBehaviorRequest, behavior=behavior)
         return from_message(Behavior, (await self._behaviors.RegisterBehavior(request)).behavior)
@@ -244,3 +243,14 @@ class Client:
             request = cluster_pb2.ForecastDispatchRequest(
                 time=page.time, page_token=page.next_page_token
             )
+
+
+def _executor_field(executor: AnyExecutor) -> str:
+    fields = behavior_pb2.Behavior.DESCRIPTOR.oneofs_by_name["executor"].fields
+    # The generated union has its members in the order of the oneof.
+    for field, kind in zip(fields, get_args(AnyExecutor), strict=True):
+        if isinstance(executor, kind):
+            return str(field.name)
+    raise ValueError(
+        f"executor must be a record such as GrpcExecutor, not {type(executor).__name__}"
+    )

@@ -1,20 +1,31 @@
 """Between messages and Python values, field by field as the descriptors and annotations say."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
-from enum import Enum
 from functools import cache, partial
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
-from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from tocsin.descriptors import Kind, is_list, kind_of, short_names
 from tocsin.structs import from_struct, to_struct
 
 _MessageT = TypeVar("_MessageT", bound=Message)
 _RecordT = TypeVar("_RecordT")
+
+_TYPES: dict[Kind, tuple[Any, str]] = {
+    Kind.TEXT: (str, "a string"),
+    Kind.DATE: (date, "a date"),
+    Kind.BOOL: (bool, "True or False"),
+    Kind.COUNT: (int, "an int"),
+    Kind.NUMBER: ((int, float), "a number"),
+    Kind.TIME: (datetime, "a datetime"),
+    Kind.SPAN: (timedelta, "a timedelta"),
+    Kind.MAP: (Mapping, "a dict"),
+}
 
 
 def to_message(kind: type[_MessageT], /, **values: Any) -> _MessageT:
@@ -38,11 +49,7 @@ def _encode_fields(descriptor: Any, values: Mapping[str, Any]) -> dict[str, Any]
             raise ValueError(f"{descriptor.name} has no field {name!r}")
         if value is None:
             continue
-        if _is_map(field):
-            encoded[name] = dict(_expect(field, value, Mapping, "a dict"))
-            for text in (*value, *value.values()):
-                _expect(field, text, str, "made of strings")
-        elif field.is_repeated:
+        if is_list(field):
             items = _expect(field, value, (list, tuple, set, frozenset), "a list")
             encoded[name] = [_encode(field, item) for item in items]
         else:
@@ -51,34 +58,32 @@ def _encode_fields(descriptor: Any, values: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _encode(field: FieldDescriptor, value: Any) -> Any:
-    if field.enum_type:
-        numbers = _enum_numbers(field.enum_type)
-        if not isinstance(value, str) or value not in numbers:
-            raise ValueError(f"{field.name} must be one of {', '.join(numbers)}, not {value!r}")
-        return numbers[value]
-    match field.message_type and field.message_type.name:
-        case None if field.name.endswith("_date"):
-            return _expect(field, value, date, "a date").isoformat()
-        case None if field.type == field.TYPE_STRING:
-            return _expect(field, value, str, "a string")
-        case None if field.type == field.TYPE_DOUBLE:
-            return _expect(field, value, (int, float), "a number")
-        case None if field.type == field.TYPE_BOOL:
-            return _expect(field, value, bool, "True or False")
-        case None:
-            if isinstance(value, bool) or abs(_expect(field, value, int, "an int")) >= 2**31:
-                raise ValueError(f"{field.name} must be a number under 2^31, not {value}")
-            return value
-        case "Timestamp":
-            if _expect(field, value, datetime, "a datetime").utcoffset() is None:
-                raise ValueError(f"{field.name} has no time zone: give it a tzinfo, such as UTC")
-            return value
-        case "Duration":
-            return _expect(field, value, timedelta, "a timedelta")
-        case "Struct":
+    kind = kind_of(field)
+    if kind in _TYPES:
+        _expect(field, value, *_TYPES[kind])
+    match kind:
+        case Kind.ENUM:
+            numbers = short_names(field.enum_type)
+            if not isinstance(value, str) or value not in numbers:
+                raise ValueError(f"{field.name} must be one of {', '.join(numbers)}, not {value!r}")
+            return numbers[value]
+        case Kind.COUNT if isinstance(value, bool) or abs(value) >= 2**31:
+            raise ValueError(f"{field.name} must be a number under 2^31, not {value}")
+        case Kind.TIME if value.utcoffset() is None:
+            raise ValueError(f"{field.name} has no time zone: give it a tzinfo, such as UTC")
+        case Kind.DATE:
+            return value.isoformat()
+        case Kind.JSON:
             return to_struct(value, field.name)
-    values = vars(value) if dataclasses.is_dataclass(value) else value
-    return _encode_fields(field.message_type, _expect(field, values, Mapping, "a record or a dict"))
+        case Kind.MAP:
+            for text in (*value, *value.values()):
+                _expect(field, text, str, "made of strings")
+            return dict(value)
+        case Kind.MESSAGE:
+            values = vars(value) if dataclasses.is_dataclass(value) else value
+            _expect(field, values, Mapping, "a record or a dict")
+            return _encode_fields(field.message_type, values)
+    return value
 
 
 def _expect(field: FieldDescriptor, value: Any, kind: Any, words: str) -> Any:
@@ -99,30 +104,22 @@ def _readers(kind: type, descriptor: Any) -> list[tuple[str, bool, Callable[[Any
 
 
 def _reader(field: FieldDescriptor, hint: Any) -> Callable[[Any], Any]:
-    if get_origin(hint) is tuple:
+    if get_origin(hint) in (tuple, Sequence):
         read = _reader(field, get_args(hint)[0])
         return lambda items: tuple(map(read, items))
-    if get_origin(hint) is dict:
-        return dict if _is_map(field) else from_struct
-    if hint is datetime:
-        return lambda time: time.ToDatetime(UTC)
-    if hint is timedelta:
-        return lambda span: span.ToTimedelta()
-    if hint is date:
-        return lambda text: date.fromisoformat(text) if text else None
-    if issubclass(hint, Enum):
-        return {number: hint[name] for name, number in _enum_numbers(field.enum_type).items()}.get
-    if dataclasses.is_dataclass(hint):
-        return partial(from_message, hint)  # type: ignore[arg-type]
+    match kind_of(field):
+        case Kind.MAP:
+            return dict
+        case Kind.JSON:
+            return from_struct
+        case Kind.TIME:
+            return lambda time: time.ToDatetime(UTC)
+        case Kind.SPAN:
+            return lambda span: span.ToTimedelta()
+        case Kind.DATE:
+            return lambda text: date.fromisoformat(text) if text else None
+        case Kind.ENUM:
+            return {number: hint[name] for name, number in short_names(field.enum_type).items()}.get
+        case Kind.MESSAGE:
+            return partial(from_message, hint)
     return lambda scalar: scalar
-
-
-@cache
-def _enum_numbers(enum: EnumDescriptor) -> dict[str, int]:
-    unspecified, *values = enum.values
-    prefix = unspecified.name.removesuffix("UNSPECIFIED")
-    return {value.name.removeprefix(prefix): value.number for value in values}
-
-
-def _is_map(field: FieldDescriptor) -> bool:
-    return bool(field.message_type and field.message_type.GetOptions().map_entry)

@@ -1,85 +1,113 @@
+# Written by `make stubs`. Change the protos, not this file.
 """The API's enums, without their prefixes. Each value equals its name as a string."""
 
-import enum
+from enum import StrEnum
+
+__all__ = [
+    "AccessLevel",
+    "AfterRetries",
+    "Backoff",
+    "CatchUp",
+    "ExecutionState",
+    "Overlap",
+    "Reason",
+    "ScheduleState",
+    "Trigger",
+    "WebhookFormat",
+]
 
 
-class _Named(enum.StrEnum):
-    @staticmethod
-    def _generate_next_value_(name: str, *_: object) -> str:
-        return name
+class AccessLevel(StrEnum):
+    """What a grant allows. On a schedule, each level includes those before it."""
+
+    READ = "READ"
+    READ_WRITE = "READ_WRITE"
+    FULL_CONTROL = "FULL_CONTROL"
+    INVOKE = "INVOKE"
 
 
-class ScheduleState(_Named):
-    ACTIVE = enum.auto()
-    RETRY = enum.auto()
-    DEACTIVATED = enum.auto()
-    FINISHED = enum.auto()
+class WebhookFormat(StrEnum):
+    """How a webhook's request is written and signed."""
+
+    STANDARD = "STANDARD"
+    VCF = "VCF"
 
 
-class ExecutionState(_Named):
-    CREATED = enum.auto()
-    RUNNING = enum.auto()
-    RETRYING = enum.auto()
-    SUCCEEDED = enum.auto()
-    FAILED = enum.auto()
-    SKIPPED = enum.auto()
-    CANCELLED = enum.auto()
+class ExecutionState(StrEnum):
+    """Where an execution stands. The last four are final."""
+
+    CREATED = "CREATED"
+    RUNNING = "RUNNING"
+    RETRYING = "RETRYING"
+    SUCCEEDED = "SUCCEEDED"
+    FAILED = "FAILED"
+    SKIPPED = "SKIPPED"
+    CANCELLED = "CANCELLED"
 
 
-class Reason(_Named):
-    OUTDATED = enum.auto()
-    SUPERSEDED = enum.auto()
-    OVERLAP = enum.auto()
-    REPLACED = enum.auto()
-    EXCLUDED = enum.auto()
-    PERMANENT_FAILURE = enum.auto()
-    RETRIES_EXHAUSTED = enum.auto()
-    GAVE_WAY = enum.auto()
-    DEACTIVATED = enum.auto()
-    DELETED = enum.auto()
-    RESCHEDULED = enum.auto()
-    REQUESTED = enum.auto()
-    RESOLVED = enum.auto()
-    UNREACHABLE = enum.auto()
-    OUTCOME_UNKNOWN = enum.auto()
+class Reason(StrEnum):
+    """Why an execution ended without success."""
+
+    OUTDATED = "OUTDATED"
+    SUPERSEDED = "SUPERSEDED"
+    OVERLAP = "OVERLAP"
+    REPLACED = "REPLACED"
+    EXCLUDED = "EXCLUDED"
+    PERMANENT_FAILURE = "PERMANENT_FAILURE"
+    RETRIES_EXHAUSTED = "RETRIES_EXHAUSTED"
+    GAVE_WAY = "GAVE_WAY"
+    DEACTIVATED = "DEACTIVATED"
+    DELETED = "DELETED"
+    RESCHEDULED = "RESCHEDULED"
+    REQUESTED = "REQUESTED"
+    RESOLVED = "RESOLVED"
+    UNREACHABLE = "UNREACHABLE"
+    OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
 
 
-class Trigger(_Named):
-    SCHEDULED = enum.auto()
-    MANUAL = enum.auto()
+class Trigger(StrEnum):
+    """What started an execution."""
+
+    SCHEDULED = "SCHEDULED"
+    MANUAL = "MANUAL"
 
 
-class Backoff(_Named):
-    FIXED = enum.auto()
-    EXPONENTIAL = enum.auto()
-    QUADRATIC = enum.auto()
+class Backoff(StrEnum):
+    """The delay before retry n, counted from the failure."""
+
+    FIXED = "FIXED"
+    EXPONENTIAL = "EXPONENTIAL"
+    QUADRATIC = "QUADRATIC"
 
 
-class AfterRetries(_Named):
-    RETRY_AGAIN = enum.auto()
-    FOLLOW_SCHEDULE = enum.auto()
-    DEACTIVATE = enum.auto()
+class AfterRetries(StrEnum):
+    """What a schedule does after an execution has failed."""
+
+    RETRY_AGAIN = "RETRY_AGAIN"
+    FOLLOW_SCHEDULE = "FOLLOW_SCHEDULE"
+    DEACTIVATE = "DEACTIVATE"
 
 
-class CatchUp(_Named):
-    LATEST = enum.auto()
-    ALL = enum.auto()
+class ScheduleState(StrEnum):
+    """Where a schedule stands."""
+
+    ACTIVE = "ACTIVE"
+    RETRY = "RETRY"
+    DEACTIVATED = "DEACTIVATED"
+    FINISHED = "FINISHED"
 
 
-class Overlap(_Named):
-    SKIP = enum.auto()
-    QUEUE = enum.auto()
-    REPLACE = enum.auto()
-    ALLOW = enum.auto()
+class CatchUp(StrEnum):
+    """What to do when several due times have come, all within `max_delay`."""
+
+    LATEST = "LATEST"
+    ALL = "ALL"
 
 
-class AccessLevel(_Named):
-    READ = enum.auto()
-    READ_WRITE = enum.auto()
-    FULL_CONTROL = enum.auto()
-    INVOKE = enum.auto()
+class Overlap(StrEnum):
+    """What to do when a due time comes while an earlier execution is running or retrying."""
 
-
-class WebhookFormat(_Named):
-    STANDARD = enum.auto()
-    VCF = enum.auto()
+    SKIP = "SKIP"
+    QUEUE = "QUEUE"
+    REPLACE = "REPLACE"
+    ALLOW = "ALLOW"

@@ -1,16 +1,30 @@
+# Written by `make stubs`. Change the protos, not this file.
 """The keyword arguments that the client takes: the API's fields, under the API's names."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
-from tocsin.client.enums import CatchUp, ExecutionState, Overlap, Reason, ScheduleState
-from tocsin.client.records import Exclusion, RetryPolicy
+from tocsin.client.enums import (
+    CatchUp,
+    ExecutionState,
+    Overlap,
+    Reason,
+    ScheduleState,
+)
+from tocsin.client.records import (
+    Exclusion,
+    RetryPolicy,
+)
+
+__all__ = ["BehaviorOptions", "EventFilter", "ExecutionFilter", "ScheduleFields", "ScheduleFilter"]
 
 
 class BehaviorOptions(TypedDict, total=False):
-    timeout: timedelta
-    retry_policy: RetryPolicy
+    """Fields of `Behavior`."""
+
+    timeout: timedelta | None
+    retry_policy: RetryPolicy | None
     max_concurrency: int
     max_starts_per_second: float
     requires_entity: bool
@@ -19,7 +33,7 @@ class BehaviorOptions(TypedDict, total=False):
 
 
 class ScheduleFields(TypedDict, total=False):
-    """In an update, `None` or an empty value clears a field."""
+    """Fields of `Schedule`."""
 
     display_name: str
     labels: Mapping[str, str]
@@ -43,6 +57,8 @@ class ScheduleFields(TypedDict, total=False):
 
 
 class ScheduleFilter(TypedDict, total=False):
+    """Fields of `ListSchedulesRequest`."""
+
     states: Sequence[ScheduleState]
     behavior_id: str
     entity_id: str
@@ -53,14 +69,22 @@ class ScheduleFilter(TypedDict, total=False):
     recent_executions: int
 
 
-class EventFilter(TypedDict, total=False):
+class ExecutionFilter(TypedDict, total=False):
+    """Fields of `ListExecutionsRequest`."""
+
     schedule_id: str
     behavior_id: str
     entity_id: str
     states: Sequence[ExecutionState]
-
-
-class ExecutionFilter(EventFilter, total=False):
+    start_time: datetime | None
+    end_time: datetime | None
     reasons: Sequence[Reason]
-    start_time: datetime
-    end_time: datetime
+
+
+class EventFilter(TypedDict, total=False):
+    """Fields of `WatchExecutionsRequest`."""
+
+    schedule_id: str
+    behavior_id: str
+    entity_id: str
+    states: Sequence[ExecutionState]

@@ -1,7 +1,5 @@
-"""What the client returns. Each mirrors the message of its name, whose comments explain it.
-
-Times are in UTC. A time, span, enum or nested record that is not set is `None`.
-"""
+# Written by `make stubs`. Change the protos, not this file.
+"""What the client returns. Times are in UTC, and what is not set is `None`."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -20,20 +18,54 @@ from tocsin.client.enums import (
     WebhookFormat,
 )
 
+__all__ = [
+    "AnyExecutor",
+    "Attempt",
+    "Behavior",
+    "Change",
+    "Event",
+    "Exclusion",
+    "Execution",
+    "ExecutorTls",
+    "Explanation",
+    "Forecast",
+    "Grant",
+    "GrpcExecutor",
+    "Hold",
+    "HourSummary",
+    "Preview",
+    "RetryPolicy",
+    "Schedule",
+    "Status",
+    "TokenInfo",
+    "UnreachableExecutor",
+    "WebhookExecutor",
+]
 
-@dataclass(frozen=True, kw_only=True)
-class RetryPolicy:
-    backoff: Backoff | None = None
-    max_retries: int | None = None
-    retry_delay: timedelta | None = None
-    factor: float | None = None
-    max_retry_delay: timedelta | None = None
-    after_retries: AfterRetries | None = None
+
+@dataclass(frozen=True)
+class Grant:
+    """A principal's level on one schedule or behavior."""
+
+    principal: str
+    schedule_id: str | None
+    behavior_id: str | None
+    level: AccessLevel | None
+
+
+@dataclass(frozen=True)
+class TokenInfo:
+    """An API token, without its secret part."""
+
+    token_id: str
+    principal: str
+    create_time: datetime | None
+    expire_time: datetime | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExecutorTls:
-    """The message `Tls`: how Tocsin connects to an executor. Certificates are PEM text."""
+    """TLS towards an executor. Its certificate is always verified."""
 
     ca_certificate: str = ""
     server_name: str = ""
@@ -43,6 +75,8 @@ class ExecutorTls:
 
 @dataclass(frozen=True)
 class GrpcExecutor:
+    """An executor that is called over gRPC."""
+
     address: str
     batch: bool = False
     tls: ExecutorTls | None = None
@@ -50,13 +84,30 @@ class GrpcExecutor:
 
 @dataclass(frozen=True)
 class WebhookExecutor:
+    """An executor that is called with an HTTP POST."""
+
     url: str
     format: WebhookFormat | None = None
     tls: ExecutorTls | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class RetryPolicy:
+    """How a failed scheduled attempt is retried. A policy is taken whole: the schedule's, else
+    the behavior's, else FIXED with its defaults."""
+
+    backoff: Backoff | None = None
+    max_retries: int | None = None
+    retry_delay: timedelta | None = None
+    factor: float | None = None
+    max_retry_delay: timedelta | None = None
+    after_retries: AfterRetries | None = None
+
+
 @dataclass(frozen=True)
 class Behavior:
+    """Something that can be run."""
+
     behavior_id: str
     grpc: GrpcExecutor | None
     webhook: WebhookExecutor | None
@@ -66,14 +117,63 @@ class Behavior:
     max_starts_per_second: float
     requires_entity: bool
     manual_only: bool
-    idempotent: bool
     has_secret: bool
     create_time: datetime
     update_time: datetime
+    idempotent: bool
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a create-or-replace call did to one resource, or would do under `validate_only`. If
+    it is not `created` and has no `fields`, nothing changed."""
+
+    id: str
+    created: bool
+    fields: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A stop on dispatch."""
+
+    start_time: datetime
+    held_by: str
+    note: str
+
+
+@dataclass(frozen=True)
+class UnreachableExecutor:
+    """An executor that runs are waiting for."""
+
+    behavior_id: str
+    detail: str
+    waiting_schedules: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """The reply of `GetStatus`."""
+
+    time: datetime
+    version: str
+    principal: str
+    admin: bool
+    hold: Hold | None
+    active_schedules: int
+    retry_schedules: int
+    deactivated_schedules: int
+    finished_schedules: int
+    running_executions: int
+    waiting_schedules: int
+    oldest_waiting_time: datetime | None
+    unreachable_executors: tuple[UnreachableExecutor, ...]
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """One call of the executor."""
+
     number: int
     start_time: datetime
     end_time: datetime | None
@@ -81,24 +181,20 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class _Standing:
-    """What an execution and an event both say."""
+class Execution:
+    """One due time of a schedule, or one manual run."""
 
     execution_id: str
     schedule_id: str
     behavior_id: str
     entity_id: str
+    trigger: Trigger
     due_time: datetime
-    covers_until: datetime | None
+    next_attempt_time: datetime | None
     state: ExecutionState
     reason: Reason | None
     detail: str
-
-
-@dataclass(frozen=True)
-class Execution(_Standing):
-    trigger: Trigger
-    next_attempt_time: datetime | None
+    covers_until: datetime | None
     attempts: tuple[Attempt, ...]
     result: dict[str, Any]
     end_time: datetime | None
@@ -106,19 +202,57 @@ class Execution(_Standing):
 
 
 @dataclass(frozen=True)
-class Event(_Standing):
-    attempt: int
+class Forecast:
+    """The reply of `ForecastDispatch`. Executions appear as they would then be, without
+    attempts. One that does not exist yet has no `execution_id`."""
+
     time: datetime
+    would_run: tuple[Execution, ...]
+    would_skip: tuple[Execution, ...]
+    would_wait: tuple[Execution, ...]
+
+
+@dataclass(frozen=True)
+class Event:
+    """One change of an execution's state."""
+
+    execution_id: str
+    schedule_id: str
+    behavior_id: str
+    entity_id: str
+    due_time: datetime
+    state: ExecutionState
+    attempt: int
+    reason: Reason | None
+    detail: str
+    time: datetime
+    covers_until: datetime | None
+
+
+@dataclass(frozen=True)
+class HourSummary:
+    """The final executions that were due in one hour."""
+
+    start_time: datetime | None
+    succeeded: int
+    failed: int
+    skipped: int
+    max_lateness: timedelta | None
+    truncated: bool
 
 
 @dataclass(frozen=True)
 class Exclusion:
+    """A range of dates in the schedule's zone, both ends included."""
+
     first_date: date
     last_date: date | None = None
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """When to run a behavior, and with what. Output-only fields are ignored in requests."""
+
     schedule_id: str
     display_name: str
     labels: dict[str, str]
@@ -160,13 +294,6 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Change:
-    id: str
-    created: bool
-    fields: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Preview:
     """The reply of `PreviewSchedule`."""
 
@@ -185,44 +312,4 @@ class Explanation:
     previous: Execution | None
 
 
-@dataclass(frozen=True)
-class Hold:
-    start_time: datetime
-    held_by: str
-    note: str
-
-
-@dataclass(frozen=True)
-class UnreachableExecutor:
-    behavior_id: str
-    detail: str
-    waiting_schedules: int
-
-
-@dataclass(frozen=True)
-class Status:
-    """The reply of `GetStatus`."""
-
-    time: datetime
-    version: str
-    principal: str
-    admin: bool
-    hold: Hold | None
-    active_schedules: int
-    retry_schedules: int
-    deactivated_schedules: int
-    finished_schedules: int
-    running_executions: int
-    waiting_schedules: int
-    oldest_waiting_time: datetime | None
-    unreachable_executors: tuple[UnreachableExecutor, ...]
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """All pages of `ForecastDispatch`."""
-
-    time: datetime
-    would_run: tuple[Execution, ...]
-    would_skip: tuple[Execution, ...]
-    would_wait: tuple[Execution, ...]
+AnyExecutor = GrpcExecutor | WebhookExecutor

@@ -4,15 +4,11 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any
 
-from google.protobuf.descriptor import FieldDescriptor
-from google.protobuf.duration_pb2 import Duration
-from google.protobuf.struct_pb2 import Struct
-from google.protobuf.timestamp_pb2 import Timestamp
+from google.protobuf.message_factory import GetMessageClass
 
-from tocsin.cli.enums import short_names
+from tocsin.descriptors import Kind, info, is_list, kind_of, settable, short_names
 from tocsin.domain.errors import Invalid
 from tocsin.domain.spans import parse_span
-from tocsin.files.fields import WRITE_ONLY, file_fields, is_map
 from tocsin.files.node import Node
 from tocsin.files.secrets import HIDDEN, URL_PASSWORD, Secret
 from tocsin.files.source import suggestion
@@ -21,13 +17,6 @@ from tocsin.v1.behavior_pb2 import WebhookExecutor
 
 Secrets = dict[str, Secret]
 """By the name of the field that each is for: `secret`, `client_key` or `password`."""
-
-_SCALARS = {
-    FieldDescriptor.TYPE_STRING: Node.text,
-    FieldDescriptor.TYPE_BOOL: Node.flag,
-    FieldDescriptor.TYPE_INT32: Node.integer,
-    FieldDescriptor.TYPE_DOUBLE: Node.number,
-}
 
 
 def fill(message: Any, node: Node) -> Secrets:
@@ -45,40 +34,50 @@ def fill(message: Any, node: Node) -> Secrets:
             continue
         if (rival := taken.setdefault(field.containing_oneof or field, value)) is not value:
             raise value.problem(f"this cannot be set together with {rival.place.field}")
-        if field in WRITE_ONLY:
+        if info(field).write_only:
             secrets[field.name] = Secret.named_by(value)
+        elif kind_of(field) is Kind.MESSAGE and not is_list(field):
+            secrets |= fill(getattr(message, field.name), value)
+        elif is_list(field):
+            getattr(message, field.name).extend(_value(field, item) for item in value.items())
         elif field.message_type:
-            secrets |= _fill_composite(getattr(message, field.name), field, value)
-        elif field.enum_type:
-            setattr(message, field.name, value.read(partial(_enum_number, field.enum_type)))
+            message.MergeFrom(type(message)(**{field.name: _value(field, value)}))
         else:
-            setattr(message, field.name, _SCALARS[field.type](value))
+            setattr(message, field.name, _value(field, value))
     return secrets
 
 
-def _fill_composite(target: Any, field: Any, node: Node) -> Secrets:
-    match target:
-        case Duration():
-            target.FromTimedelta(node.read(parse_span))
-        case Timestamp():
-            target.FromDatetime(node.read(_time))
-        case Struct():
-            target.CopyFrom(to_struct(node.data()))
-        case _ if is_map(field):
-            target.update({key: value.text() for key, value in node.entries().items()})
-        case _ if field.is_repeated:
-            for item in node.items():
-                fill(target.add(), item)
-        case _:
-            return fill(target, node)
-    return {}
+def _value(field: Any, node: Node) -> object:
+    match kind_of(field):
+        case Kind.TEXT | Kind.DATE:
+            return node.text()
+        case Kind.BOOL:
+            return node.flag()
+        case Kind.COUNT:
+            return node.integer()
+        case Kind.NUMBER:
+            return node.number()
+        case Kind.ENUM:
+            return node.read(partial(_enum_number, field.enum_type))
+        case Kind.SPAN:
+            return node.read(parse_span)
+        case Kind.TIME:
+            return node.read(_time)
+        case Kind.JSON:
+            return to_struct(node.data())
+        case Kind.MAP:
+            return {key: value.text() for key, value in node.entries().items()}
+        case Kind.MESSAGE:
+            item = GetMessageClass(field.message_type)()
+            fill(item, node)
+            return item
 
 
 def _field(descriptor: Any, name: str, node: Node) -> Any:
     field = _spellings(descriptor).get(name)
     if field is None:
-        raise node.problem(f"there is no such field: {suggestion(name, file_fields(descriptor))}")
-    if field.name not in file_fields(descriptor):
+        raise node.problem(f"there is no such field: {suggestion(name, settable(descriptor))}")
+    if field.name not in settable(descriptor):
         raise node.problem("the server sets this field: remove it")
     return field
 

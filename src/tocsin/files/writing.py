@@ -4,15 +4,11 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
-from google.protobuf.duration_pb2 import Duration
-from google.protobuf.struct_pb2 import Struct
-from google.protobuf.timestamp_pb2 import Timestamp
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
-from tocsin.cli.enums import short_names
+from tocsin.descriptors import Kind, info, is_list, kind_of, settable, short_names
 from tocsin.domain.spans import format_span
-from tocsin.files.fields import WRITE_ONLY, file_fields, is_map
 from tocsin.structs import from_struct
 from tocsin.wording.printable import printable
 
@@ -20,9 +16,9 @@ from tocsin.wording.printable import printable
 def to_entry(message: Any) -> dict[str, Any]:
     """The fields that are set, but for secrets and those that the server sets."""
     return {
-        field.name: _value(field, value)
+        field.name: [_value(field, v) for v in value] if is_list(field) else _value(field, value)
         for field, value in message.ListFields()
-        if field.name in file_fields(message.DESCRIPTOR) and field not in WRITE_ONLY
+        if field.name in settable(message.DESCRIPTOR) and not info(field).write_only
     }
 
 
@@ -40,22 +36,22 @@ def to_yaml(document: dict[str, Any], remarks: Iterable[str] = ()) -> str:
 
 
 def _value(field: Any, value: Any) -> object:
-    match value:
-        case Duration():
+    match kind_of(field):
+        case Kind.SPAN:
             return format_span(value.ToTimedelta())
-        case Timestamp():
+        case Kind.TIME:
             return value.ToJsonString()
-        case Struct():
+        case Kind.JSON:
             return from_struct(value)
-        case float() if value.is_integer():
+        case Kind.NUMBER if value.is_integer():
             return int(value)
-        case _ if field.enum_type:
+        case Kind.ENUM:
             return {n: name for name, n in short_names(field.enum_type).items()}.get(value, value)
-        case _ if is_map(field):
+        case Kind.MAP:
             return dict(sorted(value.items()))
-        case _ if field.is_repeated:
-            return [to_entry(item) for item in value]
-    return to_entry(value) if field.message_type else value
+        case Kind.MESSAGE:
+            return to_entry(value)
+    return value
 
 
 class _Representer(SafeRepresenter):

@@ -1,0 +1,1 @@
+"""Writes what follows from the protos, besides the stubs: `python -m scripts.generate`."""
