@@ -63,6 +63,19 @@ class Dates:
         """The nearest date from `start` on, which may be `start` itself."""
         return self._seek(start, direction, _onward(self.years, start.year, direction))
 
+    def count(self, first: date, last: date) -> int:
+        """How many there are from `first` through `last`."""
+        total = 0
+        for year in _onward(self.years, first.year, FORWARD)[: last.year - first.year + 1]:
+            for month in self.months:
+                if (first.year, first.month) <= (year, month) <= (last.year, last.month):
+                    weekday, length = monthrange(year, month)
+                    days = self._days((weekday + 1) % 7, length)
+                    before = date(year, month, 1).toordinal() - 1
+                    total += bisect_right(days, last.toordinal() - before)
+                    total -= bisect_left(days, first.toordinal() - before)
+        return total
+
     def exist(self) -> bool:
         years = self.years[: CALENDAR_CYCLE + 1] if self.years is ALL_YEARS else self.years
         return self._seek(date.min, FORWARD, years) is not None

@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from tocsin.domain.cron.dates import (
@@ -16,6 +18,7 @@ from tocsin.domain.cron.dates import (
 from tocsin.domain.cron.times import Times
 
 _SECOND = timedelta(seconds=1)
+_DAY = timedelta(days=1)
 _DAWN = datetime(ALL_YEARS[1], 1, 1, tzinfo=UTC)
 _DUSK = datetime(ALL_YEARS[-1], 1, 1, tzinfo=UTC) - _SECOND
 # From here on, each zone changes its clocks by one yearly rule, or not at all.
@@ -47,6 +50,31 @@ class Cron:
         if time < _DAWN:
             return None
         return _seek(self, zone, _whole_second(min(time, _DUSK)), BACKWARD)
+
+    def count(self, first: datetime, last: datetime, zone: ZoneInfo) -> int:
+        """How many due times there are from `first` through `last`, which are both due times.
+
+        They are counted on the wall clock, for each stretch in which the zone keeps one offset.
+        """
+        first, last = _whole_second(first), _whole_second(last)
+        years = range(first.year, last.year + 1)
+        changes = [c for year in years for c in _clock_changes(zone, year) if first < c <= last]
+        shown = _wall if self.follows_real_time else _furthest_wall
+        return sum(
+            # The times of a gap all fall on the instant that ends it.
+            (start == first or self.at_or_before(start, zone) == start)
+            + _count_walls(self, shown(start, zone), shown(end - _SECOND, zone))
+            for start, end in pairwise([first, *changes, last + _SECOND])
+        )
+
+
+def _count_walls(cron: Cron, after: datetime, last: datetime) -> int:
+    def by(wall: datetime) -> int:
+        day = wall.date()
+        return cron.dates.count(day, day) * cron.times.count_through(wall.time())
+
+    whole_days = cron.dates.count(after.date(), last.date() - _DAY)
+    return whole_days * cron.times.count_through(datetime.max.time()) + by(last) - by(after)
 
 
 def _whole_second(time: datetime) -> datetime:
@@ -149,6 +177,17 @@ def _clock_change(before: datetime, after: datetime, zone: ZoneInfo) -> datetime
         return (before + seconds * _SECOND).astimezone(zone).utcoffset() == offset
 
     return before + bisect_left(range((after - before) // _SECOND), True, key=has_changed) * _SECOND
+
+
+@lru_cache(maxsize=1024)
+def _clock_changes(zone: ZoneInfo, year: int) -> list[datetime]:
+    """No zone has changed its clocks twice in a day."""
+    start, end = (datetime(y, 1, 1, tzinfo=UTC) - _SECOND for y in (year, year + 1))
+    return [
+        _clock_change(before, after, zone)
+        for before, after in pairwise(start + n * _DAY for n in range((end - start).days + 1))
+        if before.astimezone(zone).utcoffset() != after.astimezone(zone).utcoffset()
+    ]
 
 
 def _just_past(change: datetime, direction: Direction) -> datetime:

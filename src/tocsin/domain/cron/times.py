@@ -1,5 +1,6 @@
 """The times of day at which an expression fires."""
 
+from bisect import bisect_left, bisect_right
 from copy import copy
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -22,6 +23,16 @@ class Times:
         """The one that is met first on entering a day in this direction."""
         end = 0 if direction == FORWARD else -1
         return time(self.hours[end], self.minutes[end], self.seconds[end])
+
+    def count_through(self, last: time) -> int:
+        """How many there are from midnight through `last`."""
+        minutes = bisect_left(self.hours, last.hour) * len(self.minutes)
+        seconds = 0
+        if last.hour in self.hours:
+            minutes += bisect_left(self.minutes, last.minute)
+            if last.minute in self.minutes:
+                seconds = bisect_right(self.seconds, last.second)
+        return minutes * len(self.seconds) + seconds
 
     def seek(self, start: time, direction: Direction) -> time | None:
         """The nearest from `start` on, which may be `start` itself, before the day ends."""
