@@ -2,11 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tocsin.cli.values import read_span
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
 from tocsin.wording.times import dated, stamp
 from tocsin.wording.typed_times import Lean, parse_time
+from tocsin.wording.values import parse_typed_span
 
 PARIS = load_zone("Europe/Paris")
 NOW = datetime(2026, 3, 4, 11, 0, tzinfo=UTC)  # Noon on a Wednesday in Paris.
@@ -106,4 +106,8 @@ def test_a_time_as_it_is_shown_can_be_typed_back(zone):
 
 
 def test_units_may_be_spelled_out():
-    assert read_span("1 hour 30 mins") == read_span("90m") == read_span("5400 Seconds")
+    assert (
+        parse_typed_span("1 hour 30 mins")
+        == parse_typed_span("90m")
+        == parse_typed_span("5400 Seconds")
+    )

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from cyclopts import App
 
-from tocsin.cli.enums import choice
 from tocsin.cli.exits import Exit
 from tocsin.cli.json_output import print_json
 from tocsin.cli.listing import PAGE_SIZE, print_list
@@ -15,7 +14,7 @@ from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import note
-from tocsin.cli.values import Count, Id, Time
+from tocsin.cli.values import Count, Id, Time, choice
 from tocsin.cli.views.executions import execution_row, show_execution
 from tocsin.client.connection import Connection, pages
 from tocsin.v1.execution_pb2 import (

@@ -4,14 +4,13 @@ from typing import Annotated
 
 from cyclopts import App
 
-from tocsin.cli.enums import choice, word
 from tocsin.cli.json_output import print_json
 from tocsin.cli.listing import PAGE_SIZE, print_list
 from tocsin.cli.messages import assign, build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import say
-from tocsin.cli.values import Id
+from tocsin.cli.values import Id, choice
 from tocsin.client.connection import pages
 from tocsin.domain.errors import Invalid
 from tocsin.v1.access_pb2 import (
@@ -21,6 +20,7 @@ from tocsin.v1.access_pb2 import (
     ListGrantsRequest,
     SetGrantRequest,
 )
+from tocsin.wording.enums import word
 
 app = App(name="grant")
 

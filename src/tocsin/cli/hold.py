@@ -2,9 +2,8 @@
 
 from tocsin.cli.json_output import print_json
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
-from tocsin.cli.terminal import say
+from tocsin.cli.terminal import hint, say
 from tocsin.cli.views.hold import show_hold
-from tocsin.cli.views.words import hint
 from tocsin.v1.cluster_pb2 import GetStatusRequest, HoldDispatchRequest, ReleaseDispatchRequest
 
 

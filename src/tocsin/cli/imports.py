@@ -11,7 +11,6 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import say
 from tocsin.cli.values import Json, Text, filled, read_with
-from tocsin.cli.views.words import counted
 from tocsin.client.replicas import split_address
 from tocsin.command_executor.config import DEFAULT_LISTEN
 from tocsin.domain.errors import Invalid
@@ -21,6 +20,7 @@ from tocsin.files.writing import to_yaml
 from tocsin.importers.from_cron import SECRET_FILE, CronImport
 from tocsin.importers.from_vcf import import_vcf
 from tocsin.importers.output import Imported, create_private, write_all
+from tocsin.wording.values import counted
 
 app = App(name="import", help="Convert crontabs or VCF Automation schedules.")
 

@@ -3,9 +3,8 @@
 from tocsin.cli.exits import Exit
 from tocsin.cli.json_output import print_json
 from tocsin.cli.progress import progress
-from tocsin.cli.terminal import say
+from tocsin.cli.terminal import hint, say
 from tocsin.cli.views.executions import owner, show_execution
-from tocsin.cli.views.words import hint
 from tocsin.client.connection import Connection
 from tocsin.v1.execution_pb2 import EXECUTION_STATE_SUCCEEDED, Execution
 from tocsin.wording.times import Zone, dated

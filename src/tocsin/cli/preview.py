@@ -14,12 +14,12 @@ from tocsin.cli.messages import assign, build
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import Part, paragraph, say
 from tocsin.cli.values import Count, Json, Text, Time
-from tocsin.cli.views.words import counted
 from tocsin.domain.errors import Invalid
 from tocsin.settings import Settings
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
 from tocsin.wording.times import Zone, dated, relative, utc, zone_of
 from tocsin.wording.typed_times import Lean, parse_time
+from tocsin.wording.values import counted
 
 
 def preview(

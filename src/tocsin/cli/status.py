@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from tocsin.cli.json_output import print_json, to_plain
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row, table
-from tocsin.cli.terminal import facts, say
+from tocsin.cli.terminal import facts, hint, say
 from tocsin.cli.views.hold import show_hold
 from tocsin.cli.views.schedules import HEADINGS, schedule_row
-from tocsin.cli.views.words import counted, hint
 from tocsin.domain.spans import roughly
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
 from tocsin.v1.execution_pb2 import HourSummary, SummarizeExecutionsRequest
 from tocsin.v1.schedule_pb2 import ListSchedulesRequest, ListSchedulesResponse
 from tocsin.wording.times import relative, stamp, utc
+from tocsin.wording.values import counted
 
 _FAILING_SHOWN = 10
 

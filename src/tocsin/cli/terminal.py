@@ -1,5 +1,6 @@
 """Prints for people. Text is never read as markup, and all of it passes through `printable`."""
 
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -45,6 +46,16 @@ def facts(rows: Iterable[tuple[str, Part]]) -> None:
     width = max((cell_len(name) for name, _, _ in shown), default=0)
     for name, text, style in shown:
         paragraph(text, style, lead=[(f"  {name:<{width}}  ", "dim")])
+
+
+def hint(purpose: str, *arguments: str) -> None:
+    """Suggests a command. It is safe to paste, whatever is in the ids."""
+    lead, command = (f"{purpose}: ", "dim"), (shlex.join(["tocsin", *arguments]), "cyan")
+    if width_of(lead) + width_of(command) <= screen_width():
+        say(lead, command)
+    else:
+        say(lead)
+        say("  ", command)
 
 
 def width_of(part: Part) -> int:

@@ -1,17 +1,17 @@
 """Types for the values of flags, where the parser's own reading would not do."""
 
-import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_origin
 
 from cyclopts import Parameter, Token
 
 from tocsin.domain.errors import Invalid
-from tocsin.domain.spans import format_span, parse_span
-
-_UNIT_WORD = re.compile(r"(?<![a-z])(sec(ond)?|min(ute)?|hour|hr|day|week)s?(?![a-z])", re.I)
+from tocsin.domain.spans import format_span
+from tocsin.wording.enums import words
+from tocsin.wording.values import parse_count, parse_typed_span
 
 
 def read_with(parse: Callable[[str], object]) -> Parameter:
@@ -22,7 +22,7 @@ def read_with(parse: Callable[[str], object]) -> Parameter:
         try:
             return parse(token.value)
         except Invalid as error:
-            raise Invalid(f"{token.keyword}: {error}" if token.keyword else str(error)) from None
+            raise error.within(token.keyword) if token.keyword else error from None
 
     return Parameter(converter=convert, n_tokens=1)
 
@@ -34,26 +34,27 @@ def filled(text: str) -> str:
     return text
 
 
-def read_span(text: str) -> timedelta:
-    """Like `parse_span`, but units may be spelled out: `2 hours`, `1 day 30 min`."""
-    return parse_span(_UNIT_WORD.sub(lambda unit: unit[0][0].lower(), text))
+def choice(enum: Any) -> Parameter:
+    """For a flag of type `int` or `list[int]`. Case does not matter, nor `-` against `_`."""
 
+    def convert(hint: object, tokens: Sequence[Token]) -> int | list[int]:
+        numbers: list[int] = [words(enum)[token.value] for token in tokens]
+        return numbers if get_origin(hint) is list else numbers[-1]
 
-def _count(text: str) -> int:
-    if not re.fullmatch("[0-9]{1,9}", text.strip()):
-        raise Invalid(f"{text!r} is not a whole number from 0 to 999999999")
-    return int(text)
+    # The parser is lenient about spelling only when the choices are an `Enum`.
+    return Parameter(choices=Enum("Choice", words(enum)), converter=convert)
 
 
 SPAN = Parameter.combine(
-    read_with(read_span), Parameter(metavar="SPAN", show_default=lambda s: s and format_span(s))
+    read_with(parse_typed_span),
+    Parameter(metavar="SPAN", show_default=lambda s: s and format_span(s)),
 )
 PATH = read_with(lambda text: Path(filled(text)).expanduser())
 
 Span = Annotated[timedelta | None, SPAN]
 """`10s`, `5m`, `1h30m`."""
 
-Count = Annotated[int | None, read_with(_count), Parameter(metavar="N")]
+Count = Annotated[int | None, read_with(parse_count), Parameter(metavar="N")]
 
 File = Annotated[Path | None, PATH]
 

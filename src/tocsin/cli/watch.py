@@ -6,13 +6,12 @@ from typing import Annotated
 
 from grpc import StatusCode
 
-from tocsin.cli.enums import choice
 from tocsin.cli.json_output import print_json, to_plain
 from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import note
-from tocsin.cli.values import Id, Text
+from tocsin.cli.values import Id, Text, choice
 from tocsin.cli.views.executions import show_event
 from tocsin.client.connection import CallError, Connection
 from tocsin.v1.execution_pb2 import ExecutionState, WatchExecutionsRequest, WatchExecutionsResponse

@@ -6,10 +6,9 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
-from tocsin.cli.terminal import Part, facts, paragraph, say
+from tocsin.cli.terminal import Part, facts, hint, paragraph, say
 from tocsin.cli.views.executions import due, run_facts, verdict
 from tocsin.cli.views.schedules import next_run, standing
-from tocsin.cli.views.words import hint
 from tocsin.client.connection import Connection
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import ListExecutionsRequest

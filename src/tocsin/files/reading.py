@@ -1,6 +1,5 @@
 """Reads a mapping in a file into a message of the API, led by the message's descriptor."""
 
-from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from tocsin.files.secrets import HIDDEN, URL_PASSWORD, Secret
 from tocsin.files.source import suggestion
 from tocsin.structs import to_struct
 from tocsin.v1.behavior_pb2 import WebhookExecutor
+from tocsin.wording.typed_times import parse_exact_time
 
 Secrets = dict[str, Secret]
 """By the name of the field that each is for: `secret`, `client_key` or `password`."""
@@ -62,7 +62,7 @@ def _value(field: Any, node: Node) -> object:
         case Kind.SPAN:
             return node.read(parse_span)
         case Kind.TIME:
-            return node.read(_time)
+            return node.read(parse_exact_time)
         case Kind.JSON:
             return to_struct(node.data())
         case Kind.MAP:
@@ -94,16 +94,6 @@ def _enum_number(enum: Any, text: str) -> int:
     if name not in numbers:
         raise Invalid(f"{text!r} is not known: {suggestion(text, short_names(enum))}")
     return int(numbers[name])
-
-
-def _time(text: str) -> datetime:
-    try:
-        time = datetime.fromisoformat(text.strip())
-        if time.tzinfo:
-            return time.astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise Invalid(f"{text!r} is not a time: write it like 2030-01-31T09:00:00Z") from None
-    raise Invalid(f"{text!r} needs its offset: write it like {time.isoformat()}Z, or with +01:00")
 
 
 def _url_password(webhook: Node) -> Secrets:

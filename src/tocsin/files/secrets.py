@@ -1,14 +1,13 @@
-"""Secrets, which a file names and never holds."""
+"""Secrets, which a file or a flag names and never holds: Git and `ps` would show them."""
 
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tocsin.cli.secrets import secret_from_env, secret_from_file
 from tocsin.domain.errors import Invalid
 from tocsin.files.node import Node
-from tocsin.files.source import Place
+from tocsin.files.source import Place, read_text
 
 HIDDEN = "***"
 URL_PASSWORD = re.compile(r"\A(\s*[^/?#]*//[^/?#:]*:)([^/?#]+)@")
@@ -38,6 +37,20 @@ class Secret:
             return secret_from_env(self.source)
         except Invalid as error:
             raise self.place.problem(error) from None
+
+
+def secret_from_env(name: str) -> str:
+    if secret := os.environ.get(name, "").strip():
+        return secret
+    # `--secret-env $SECRET` puts the secret itself here, which must not be echoed.
+    which = name if name.isidentifier() and name.isupper() else "named for the secret"
+    raise Invalid(f"the environment variable {which} is not set, or is empty")
+
+
+def secret_from_file(path: Path) -> str:
+    if not (secret := read_text(path).strip()):
+        raise Invalid(f"{path} is empty")
+    return secret
 
 
 def variable_for(name: str) -> str:

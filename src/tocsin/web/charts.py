@@ -8,6 +8,7 @@ from typing import Self
 from tocsin.domain.spans import roughly
 from tocsin.v1.execution_pb2 import Execution, HourSummary
 from tocsin.web import wording
+from tocsin.wording.values import counted
 
 _SHORTEST_AXIS = timedelta(seconds=1)
 _SHOWS_SECONDS = timedelta(minutes=30)
@@ -40,10 +41,10 @@ def lanes(hours: Sequence[HourSummary]) -> list[Lane]:
 def _outcomes(hours: Sequence[HourSummary], name: str) -> Lane:
     counts = [getattr(hour, name) for hour in hours]
     figures = [
-        wording.count(count, more=hour.truncated and count > 0)
+        counted(count, more=hour.truncated and count > 0)
         for hour, count in zip(hours, counts, strict=True)
     ]
-    total = wording.count(sum(counts), more=any(figure.endswith("+") for figure in figures))
+    total = counted(sum(counts), more=any(figure.endswith("+") for figure in figures))
     return Lane(name, total, list(map(Bar, hours, _heights(counts, least=1), figures)))
 
 

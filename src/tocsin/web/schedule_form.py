@@ -13,11 +13,22 @@ from zoneinfo import ZoneInfo
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from tocsin.domain.errors import Invalid
-from tocsin.domain.spans import parse_span
 from tocsin.domain.zones import load_zone
 from tocsin.v1.retry_pb2 import RetryPolicy
 from tocsin.v1.schedule_pb2 import Schedule
-from tocsin.web import fields, wording
+from tocsin.web import fields
+from tocsin.wording.times import zone_of
+from tocsin.wording.typed_times import Lean, parse_moment
+from tocsin.wording.values import (
+    about,
+    format_duration,
+    format_struct,
+    parse_count,
+    parse_exclusion,
+    parse_object,
+    parse_typed_span,
+    to_arguments,
+)
 
 _TIMINGS = ("cron", "every", "at")
 _OF_POLICY = tuple(RetryPolicy.DESCRIPTOR.fields_by_name)
@@ -36,7 +47,7 @@ def field_at_fault(error: Exception) -> str:
 
 def texts_of(schedule: Schedule) -> dict[str, str]:
     present = [*schedule.ListFields(), *schedule.retry_policy.ListFields()]
-    zone = load_zone(schedule.time_zone or "UTC")
+    zone = zone_of(schedule)
     return {
         "timing": schedule.WhichOneof("timing") or "cron",
         **dict.fromkeys(_NAMES, ""),
@@ -81,10 +92,8 @@ def edited(stored: Schedule, changes: Mapping[str, str]) -> tuple[Schedule, Fiel
 
 
 def _set(schedule: Schedule, name: str, text: str) -> None:
-    try:
+    with about(name):
         values = {name: _read(name, text, schedule)} if text else {}
-    except Invalid as error:
-        raise Invalid(f"{name}: {error}") from None
     owner: Any = schedule.retry_policy if name in _OF_POLICY else schedule
     owner.ClearField(name)
     owner.MergeFrom(type(owner)(**values))
@@ -93,13 +102,13 @@ def _set(schedule: Schedule, name: str, text: str) -> None:
 def _show(name: str, value: Any, zone: ZoneInfo) -> str:
     match name:
         case _ if name in _SPANS:
-            return wording.span(value)
+            return format_duration(value)
         case _ if name in _TIMES:
             return fields.show_time(value, zone)
         case "factor":
             return str(value).removesuffix(".0")
         case "arguments":
-            return wording.as_json(value)
+            return format_struct(value, indent=2)
         case "labels":
             return fields.show_labels(value)
         case "exclusions":
@@ -110,19 +119,19 @@ def _show(name: str, value: Any, zone: ZoneInfo) -> str:
 def _read(name: str, text: str, schedule: Schedule) -> object:
     match name:
         case _ if name in _SPANS:
-            return parse_span(text)
+            return parse_typed_span(text)
         case _ if name in _TIMES:
-            return fields.read_time(text, load_zone(schedule.time_zone or "UTC"))
+            return parse_moment(text, zone_of(schedule), Lean.FUTURE)
         case _ if name in _INTEGERS:
-            return fields.read_count(text)
+            return parse_count(text)
         case "time_zone":
             return load_zone(text).key
         case "factor":
             return fields.read_number(text)
         case "arguments":
-            return fields.read_arguments(text)
+            return to_arguments(parse_object(text))
         case "labels":
             return fields.read_labels(text.split("\n"), schedule.labels)
         case "exclusions":
-            return fields.read_exclusions(text)
+            return [parse_exclusion(line) for line in text.splitlines() if line.strip()]
     return text

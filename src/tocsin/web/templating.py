@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 from tocsin.domain.spans import roughly
 from tocsin.v1.access_pb2 import AccessLevel
 from tocsin.web import charts, fields, wording
+from tocsin.wording.retries import describe_retries
+from tocsin.wording.values import counted, format_duration, format_struct
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -38,6 +40,10 @@ def _environment() -> "Environment":
         link=link,
         new_id=uuid.uuid4,
         roughly=roughly,
+        counted=counted,
+        describe_retries=describe_retries,
+        format_duration=format_duration,
+        format_struct=format_struct,
         words=wording,
         charts=charts,
         fields=fields,

@@ -1,20 +1,16 @@
 """The API's values in the words that the pages use."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from google.protobuf.duration_pb2 import Duration
-from google.protobuf.struct_pb2 import Struct
-
-from tocsin.domain.spans import format_span, roughly
-from tocsin.structs import from_struct
+from tocsin.domain.spans import roughly
 from tocsin.v1 import retry_pb2, schedule_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
-from tocsin.v1.retry_pb2 import RetryPolicy
 from tocsin.v1.schedule_pb2 import Schedule, ScheduleState
+from tocsin.wording.enums import phrase, word
+from tocsin.wording.values import counted
 
 BACKOFFS: dict[int, str] = {
     retry_pb2.BACKOFF_FIXED: "Fixed",
@@ -37,28 +33,16 @@ OVERLAPS: dict[int, str] = {
     schedule_pb2.OVERLAP_ALLOW: "Run both",
 }
 
-EXECUTION_STATES = {
-    name.removeprefix("EXECUTION_STATE_").lower(): value
-    for name, value in ExecutionState.items()[1:]
-}
-SCHEDULE_STATES = {
-    name.removeprefix("SCHEDULE_STATE_").lower(): value for name, value in ScheduleState.items()[1:]
-}
-
 ON_TIME = timedelta(seconds=5)
 
 
 def state(subject: Schedule | Execution | Event) -> str:
     """In lower case, which also names its symbol and its colour."""
-    if isinstance(subject, Schedule):
-        return ScheduleState.Name(subject.state).removeprefix("SCHEDULE_STATE_").lower()
-    return ExecutionState.Name(subject.state).removeprefix("EXECUTION_STATE_").lower()
+    return word(ScheduleState if isinstance(subject, Schedule) else ExecutionState, subject.state)
 
 
 def reason(subject: Execution | Event) -> str:
-    if not subject.reason:
-        return ""
-    return Reason.Name(subject.reason).removeprefix("REASON_").replace("_", " ").capitalize()
+    return phrase(Reason, subject.reason).capitalize()
 
 
 def is_open(execution: Execution) -> bool:
@@ -81,7 +65,7 @@ def attempt_length(attempt: Attempt, now: datetime) -> timedelta:
 def effort(execution: Execution, now: datetime) -> str:
     if len(execution.attempts) == 1:
         return roughly(attempt_length(execution.attempts[0], now))
-    return count(len(execution.attempts), "attempt") if execution.attempts else ""
+    return counted(len(execution.attempts), "attempt") if execution.attempts else ""
 
 
 def lateness(execution: Execution) -> str:
@@ -98,34 +82,4 @@ def name(schedule: Schedule) -> str:
 
 def tally(executions: Iterable[Execution]) -> str:
     counts = Counter(state(execution) for execution in executions)
-    return ", ".join(f"{number} {word}" for word, number in counts.items())
-
-
-def count(number: int, noun: str = "", *, more: bool = False) -> str:
-    plural = "s" if noun and (more or number != 1) else ""
-    return f"{number:,}{'+' if more else ''} {noun}{plural}".strip()
-
-
-def span(duration: Duration) -> str:
-    return format_span(duration.ToTimedelta())
-
-
-def retries(policy: RetryPolicy) -> str:
-    """Of an effective policy, which has every default filled in."""
-    if not policy.max_retries:
-        return "None"
-    match policy.backoff:
-        case retry_pb2.BACKOFF_EXPONENTIAL:
-            first, longest = span(policy.retry_delay), span(policy.max_retry_delay)
-            pace = f"after {first}, then × {policy.factor:g} up to {longest}"
-        case retry_pb2.BACKOFF_QUADRATIC:
-            pace = f"quadratic with k = {policy.factor:g}"
-        case _ if policy.retry_delay.ToTimedelta():
-            pace = f"{span(policy.retry_delay)} apart"
-        case _:
-            pace = "at once"
-    return f"Up to {policy.max_retries}, {pace}"
-
-
-def as_json(struct: Struct) -> str:
-    return json.dumps(from_struct(struct), indent=2, ensure_ascii=False) if struct.fields else ""
+    return ", ".join(f"{number} {name}" for name, number in counts.items())

@@ -1,6 +1,7 @@
 """Times for people. One that is shown in full always has its zone, and can be typed back in."""
 
 from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -13,7 +14,7 @@ Zone = tzinfo | None
 """None is this machine's zone."""
 
 
-def zone_of(schedule: Schedule) -> tzinfo:
+def zone_of(schedule: Schedule) -> ZoneInfo:
     return load_zone(schedule.time_zone or "UTC")
 
 
@@ -46,9 +47,9 @@ def when(moment: Moment, zone: Zone = None) -> str:
     return f"{dated(moment, zone)} ({relative(moment)}{local})"
 
 
-def relative(moment: Moment, now: datetime | None = None) -> str:
+def relative(moment: Moment, now: datetime | None = None, past: str = "ago") -> str:
     """`in 3h10m`, `5s ago`"""
     ahead = utc(moment) - (now or datetime.now(UTC))
     if abs(ahead) < timedelta(seconds=1):
         return "now"
-    return f"in {roughly(ahead)}" if ahead > timedelta() else f"{roughly(-ahead)} ago"
+    return f"in {roughly(ahead)}" if ahead > timedelta() else f"{roughly(-ahead)} {past}"

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from enum import IntEnum
 
-from tocsin.cli.values import read_span
 from tocsin.domain.errors import Invalid
+from tocsin.domain.limits import FIRST_TIME, LAST_TIME
 from tocsin.domain.zones import load_zone
+from tocsin.wording.values import parse_typed_span
 
 TICK = timedelta(microseconds=1)
 """The finest step of the API's times, which makes an included end an excluded one."""
@@ -23,10 +24,11 @@ _ABSOLUTE = re.compile(
     (?: (?P<hour> \d\d? ) (?= : | \s? [ap]m )
         (?: : (?P<minute> \d\d ) (?: : (?P<second> \d\d ) (?: \. (?P<fraction> \d{{1,9}} ) )? )? )?
         (?: \s? (?P<half> [ap]m ) \b )? )?
-    \s? (?P<zone> [+-] \d\d (?: :? \d\d )? | [a-z] [\w/+-]* )?
+    \s? (?P<zone> [+-] \d\d (?: :? \d\d ){{0,2}} | [a-z] [\w/+-]* )?
     """,
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
+_ISO = re.compile(r"[0-9]{4}-?([0-9]{2}-?[0-9]{2}|W[0-9]{2}(-?[0-9])?)(?P<time>[Tt_ ][0-9].*)?")
 _EXAMPLES = "write it like 2026-03-01 02:00, 02:00, yesterday 02:00, 2h ago or in 10m"
 
 
@@ -47,14 +49,34 @@ class Period:
 
 def parse_time(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Period:
     """A time that names no zone is read in `zone`, or in this machine's if that is None."""
-    text = " ".join(text.split())
-    try:
-        period = _parse(text, zone, now, lean)
-    except (ValueError, OverflowError) as error:
-        raise Invalid(f"{text!r} is not a time: {error}") from None
-    if not 1970 <= period.first.year < 9000:
+    period = _period(text, zone, now, lean)
+    if not FIRST_TIME <= period.first < LAST_TIME:
         raise Invalid(f"{text!r} is not between the years 1970 and 8999")
     return period
+
+
+def parse_moment(text: str, zone: tzinfo, lean: Lean) -> datetime:
+    """Where the time begins, as of now. Its year is left to the API, where an end may be 9999."""
+    return _period(text, zone, datetime.now(UTC).replace(microsecond=0), lean).first
+
+
+def parse_exact_time(text: str) -> datetime:
+    """ISO 8601 with an offset, which means the same whenever and wherever a file is read."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        if moment.tzinfo:
+            return moment.astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise Invalid(f"{text!r} is not a time: write it like 2030-01-31T09:00:00Z") from None
+    raise Invalid(f"{text!r} needs its offset: write it like {moment.isoformat()}Z, or with +01:00")
+
+
+def _period(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Period:
+    text = " ".join(text.split())
+    try:
+        return _parse(text, zone, now, lean)
+    except (ValueError, OverflowError) as error:
+        raise Invalid(f"{text!r} is not a time: {error}") from None
 
 
 def _parse(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Period:
@@ -62,11 +84,11 @@ def _parse(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Period:
         return Period(now, now)
     if (found := _RELATIVE.fullmatch(text)) and not (found["ahead"] and found["ago"]):
         direction = Lean.FUTURE if found["ahead"] else Lean.PAST if found["ago"] else lean
-        moment = now + direction * read_span(found["span"])
+        moment = now + direction * parse_typed_span(found["span"])
         return Period(moment, moment)
     if re.match(r"\d\d?[-/.]\d\d?([-/.]\d{2,4})?( |$)", text):
         raise Invalid(f"{text!r} is ambiguous: put the year first, as in 2026-03-01")
-    found = _ABSOLUTE.fullmatch(text)
+    found = _ABSOLUTE.fullmatch(text) or _ABSOLUTE.fullmatch(_usual_iso(text))
     if not found or not (found["weekday"] or found["day"] or found["hour"]):
         raise ValueError(_EXAMPLES)
 
@@ -76,10 +98,19 @@ def _parse(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Period:
     if clock is None:
         if abbreviation:
             raise ValueError(_EXAMPLES)
-        first, after = (datetime.combine(day + timedelta(n), time(), zone) for n in (0, 1))
+        # The day after 9999-12-31 is more than a `date` holds.
+        following = min(day, LAST_TIME.date()) + timedelta(1)
+        first, after = (datetime.combine(each, time(), zone) for each in (day, following))
         return Period(first.astimezone(UTC), after.astimezone(UTC) - timedelta(seconds=1))
     moment = _moment(datetime.combine(day, clock), zone, abbreviation)
     return Period(moment, moment)
+
+
+def _usual_iso(text: str) -> str:
+    """Rewrites the rarer forms of ISO 8601, such as `20260301T0200` and `2026-W09-7`."""
+    if not (found := _ISO.fullmatch(text)):
+        return text
+    return (datetime if found["time"] else date).fromisoformat(text).isoformat()
 
 
 def _zone(name: str | None, default: tzinfo | None) -> tuple[tzinfo | None, str]:
@@ -129,12 +160,14 @@ def _moment(wall: datetime, zone: tzinfo | None, abbreviation: str) -> datetime:
     readings = {wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1)}
     shown = {moment: moment.astimezone(zone) for moment in sorted(readings)}
     real = {moment: local for moment, local in shown.items() if local.replace(tzinfo=None) == wall}
+    change = f"the clocks change at {wall}"
     if not real:
-        raise ValueError(f"the clocks skip it in {zone or 'the local zone'}")
+        place = zone or "the local zone"
+        raise Invalid(f"{change}: write another time, since the clocks skip it in {place}")
     meant = [moment for moment, local in real.items() if abbreviation in ("", local.tzname())]
     if not meant:
         raise ValueError(f"write {abbreviation} as an offset like +01:00, or like Europe/Paris")
     if len(meant) > 1:
         options = " or ".join(local.isoformat() for local in real.values())
-        raise Invalid(f"{wall} comes twice, as the clocks go back: write {options}")
+        raise Invalid(f"{change}, so it comes twice: write {options}")
     return meant[0]

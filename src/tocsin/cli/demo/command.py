@@ -12,8 +12,7 @@ from tocsin.cli.demo.story import Story, make_executor
 from tocsin.cli.exits import Exit
 from tocsin.cli.progress import progress
 from tocsin.cli.remote import Remote
-from tocsin.cli.terminal import facts, say
-from tocsin.cli.views.words import hint
+from tocsin.cli.terminal import facts, hint, say
 from tocsin.v1.execution_pb2 import WatchExecutionsRequest
 
 

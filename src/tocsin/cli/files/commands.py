@@ -20,7 +20,7 @@ from tocsin.files.source import name_of
 from tocsin.files.write_only import entries_naming_secrets
 from tocsin.files.writing import to_entry, to_yaml
 from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
-from tocsin.wording.labels import parse_labels
+from tocsin.wording.values import parse_labels
 
 
 async def apply(

@@ -1,6 +1,5 @@
 """The flags that say what a run is given."""
 
-import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,8 @@ from google.protobuf.struct_pb2 import Struct
 
 from tocsin.cli.values import Pairs, Text
 from tocsin.domain.errors import Invalid
-from tocsin.structs import from_struct, to_struct
+from tocsin.structs import from_struct
+from tocsin.wording.values import about, parse_json, parse_object, to_arguments
 
 
 @Parameter(name="*")
@@ -31,37 +31,25 @@ class ArgumentFlags:
         if self.arguments is None and not self.arg:
             return None
         values = from_struct(base or Struct()) if self.arguments is None else _whole(self.arguments)
-        values.update(map(_pair, self.arg))
-        try:
-            return to_struct(values)
-        except ValueError as error:
-            raise Invalid(str(error)) from None
+        return to_arguments(values | dict(map(_pair, self.arg)))
 
 
 def _whole(text: str) -> dict[str, Any]:
     source: str | bytes = text
     if text.startswith("@"):
         source = sys.stdin.buffer.read() if text == "@-" else Path(text[1:]).read_bytes()
-    values = _decode(source, "--arguments")
-    if not isinstance(values, dict):
-        raise Invalid('--arguments must be a JSON object, like {"keep": 7}')
-    return values
+    with about("--arguments"):
+        return parse_object(source)
 
 
 def _pair(text: str) -> tuple[str, object]:
     name, equals, value = text.partition("=")
     if not (equals and name.removesuffix(":")):
         raise Invalid(f"--arg {text!r} has no name and value: write name=text or name:=JSON")
-    if name.endswith(":"):
-        return name[:-1], _decode(value, f"--arg {name[:-1]}")
-    return name, value
-
-
-def _decode(source: str | bytes, flag: str) -> object:
-    try:
-        return json.loads(source)
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"{flag} is not valid JSON: {error}") from None
+    if not name.endswith(":"):
+        return name, value
+    with about(f"--arg {name[:-1]}"):
+        return name[:-1], parse_json(value)
 
 
 NO_ARGUMENT_FLAGS = ArgumentFlags()

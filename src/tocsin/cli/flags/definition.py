@@ -5,14 +5,13 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from tocsin.cli.enums import choice
 from tocsin.cli.flags.arguments import NO_ARGUMENT_FLAGS, ArgumentFlags
 from tocsin.cli.flags.retries import NO_RETRY_FLAGS, RetryFlags
 from tocsin.cli.flags.timing import NO_TIMING_FLAGS, TimingFlags
 from tocsin.cli.messages import assign
-from tocsin.cli.values import Id, Pairs, Span, Text
+from tocsin.cli.values import Id, Pairs, Span, Text, choice
 from tocsin.v1.schedule_pb2 import CatchUp, Overlap, Schedule
-from tocsin.wording.labels import parse_labels
+from tocsin.wording.values import parse_labels
 
 _LATE_RUNS = Parameter(group=Group("Late runs", sort_key=2))
 

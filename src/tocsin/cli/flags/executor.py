@@ -6,11 +6,10 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from tocsin.cli.enums import choice
 from tocsin.cli.messages import assign
-from tocsin.cli.secrets import secret_from_env, secret_from_file
-from tocsin.cli.values import Address, File, Text
+from tocsin.cli.values import Address, File, Text, choice
 from tocsin.domain.errors import Invalid
+from tocsin.files.secrets import secret_from_env, secret_from_file
 from tocsin.v1.behavior_pb2 import Behavior, Tls, WebhookFormat
 
 

@@ -5,9 +5,8 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from tocsin.cli.enums import choice
 from tocsin.cli.messages import assign
-from tocsin.cli.values import Count, Span
+from tocsin.cli.values import Count, Span, choice
 from tocsin.v1.retry_pb2 import BACKOFF_FIXED, AfterRetries, Backoff, RetryPolicy
 
 

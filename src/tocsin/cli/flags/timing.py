@@ -10,9 +10,10 @@ from cyclopts import Group, Parameter
 from tocsin.cli.messages import assign
 from tocsin.cli.values import Count, Span, Text, Time
 from tocsin.domain.errors import Invalid
-from tocsin.v1.schedule_pb2 import Exclusion, Schedule
+from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.wording.times import zone_of
 from tocsin.wording.typed_times import Lean, Period, parse_time
+from tocsin.wording.values import parse_exclusion
 
 
 @Parameter(name="*", group=Group("Timing", sort_key=1))
@@ -55,7 +56,7 @@ class TimingFlags:
         def read(text: str) -> Period:
             return parse_time(text, zone, now, Lean.FUTURE)
 
-        added = [_exclusion(dates) for dates in self.exclude]
+        added = [parse_exclusion(dates) for dates in self.exclude]
         kept = [dates for dates in schedule.exclusions if dates not in added]
         names += assign(
             schedule,
@@ -71,11 +72,6 @@ class TimingFlags:
         if not schedule.WhichOneof("timing"):
             raise Invalid('say when: --cron "0 0 2 * * *", --every 10m or --at "tomorrow 02:00"')
         return names
-
-
-def _exclusion(dates: str) -> Exclusion:
-    first, _, last = dates.partition("..")
-    return Exclusion(first_date=first.strip(), last_date=last.strip() or first.strip())
 
 
 NO_TIMING_FLAGS = TimingFlags()

@@ -8,11 +8,10 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch
-from tocsin.cli.terminal import facts, say
+from tocsin.cli.terminal import facts, hint, say
 from tocsin.cli.values import Time
 from tocsin.cli.views.executions import due
 from tocsin.cli.views.schedules import echo_schedule, next_run
-from tocsin.cli.views.words import hint
 from tocsin.v1.execution_pb2 import CancelExecutionRequest
 from tocsin.v1.schedule_pb2 import (
     DeactivateScheduleRequest,

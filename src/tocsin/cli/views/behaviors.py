@@ -1,11 +1,11 @@
 """Behaviors, for people."""
 
-from tocsin.cli.enums import word
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import facts, say
 from tocsin.domain.spans import format_span
 from tocsin.v1.behavior_pb2 import Behavior, WebhookFormat
 from tocsin.v1.retry_pb2 import AfterRetries, Backoff, RetryPolicy
+from tocsin.wording.enums import word
 from tocsin.wording.times import stamp
 
 HEADINGS = ("behavior", "executor")

@@ -1,12 +1,10 @@
 """Executions and their events, for people."""
 
-import json
 from datetime import datetime
 from textwrap import indent
 
 from google.protobuf.struct_pb2 import Struct
 
-from tocsin.cli.enums import word
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
 from tocsin.domain.spans import roughly
@@ -14,7 +12,9 @@ from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
+from tocsin.wording.enums import phrase, word
 from tocsin.wording.times import Zone, between, stamp, utc, when
+from tocsin.wording.values import format_struct
 
 _STYLES = {
     execution_pb2.EXECUTION_STATE_CREATED: "dim",
@@ -36,7 +36,7 @@ def verdict(execution: Execution) -> tuple[str, str]:
     state, style = state_of(execution.state)
     if execution.reason == execution_pb2.REASON_RETRIES_EXHAUSTED and len(execution.attempts) == 1:
         return state, style  # It had no retries to exhaust.
-    reason = word(Reason, execution.reason).replace("-", " ")
+    reason = phrase(Reason, execution.reason)
     return f"{state} ({reason})" if reason else state, style
 
 
@@ -53,10 +53,6 @@ def due(execution: Execution, zone: Zone) -> str:
 def _took(execution: Execution) -> str:
     ended = [attempt for attempt in execution.attempts if attempt.HasField("end_time")]
     return roughly(utc(ended[-1].end_time) - utc(ended[-1].start_time)) if ended else ""
-
-
-def inline(struct: Struct) -> str:
-    return json.dumps(from_struct(struct), ensure_ascii=False) if struct.fields else ""
 
 
 def execution_row(execution: Execution, zone: Zone, *, named: bool) -> Row:
@@ -121,7 +117,7 @@ def _result(result: Struct) -> str:
     texts = {key: text for key, text in values.items() if isinstance(text, str) and "\n" in text}
     others = {key: value for key, value in values.items() if key not in texts}
     blocks = [f"{key}:\n{indent(text.rstrip(), '  ')}" for key, text in sorted(texts.items())]
-    return "\n".join(filter(None, [inline(to_struct(others)), *blocks]))
+    return "\n".join(filter(None, [format_struct(to_struct(others)), *blocks]))
 
 
 def _covering(execution: Execution, zone: Zone) -> str:

@@ -4,16 +4,16 @@ from collections.abc import Container, Sequence
 from datetime import datetime
 from itertools import groupby
 
-from tocsin.cli.enums import word
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import Part, say
 from tocsin.cli.views.executions import owner
-from tocsin.cli.views.words import counted
 from tocsin.domain.spans import roughly
 from tocsin.v1 import execution_pb2
 from tocsin.v1.cluster_pb2 import ForecastDispatchResponse
 from tocsin.v1.execution_pb2 import Execution, Reason
+from tocsin.wording.enums import word
 from tocsin.wording.times import between, stamp, utc
+from tocsin.wording.values import counted
 
 _GLOSSES = {
     execution_pb2.REASON_OUTDATED: "too late to start",

@@ -1,16 +1,21 @@
 """Schedules, for people."""
 
-from tocsin.cli.enums import word
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
-from tocsin.cli.views.executions import inline, state_of
-from tocsin.cli.views.words import counted
+from tocsin.cli.views.executions import state_of
 from tocsin.domain.spans import format_span
 from tocsin.v1 import schedule_pb2
 from tocsin.v1.schedule_pb2 import CatchUp, Overlap, Schedule, ScheduleState
-from tocsin.wording.labels import format_labels
-from tocsin.wording.retries import describe_retries
+from tocsin.wording.enums import word
+from tocsin.wording.retries import describe_afterwards, describe_retries
 from tocsin.wording.times import relative, stamp, when, zone_of
+from tocsin.wording.values import (
+    counted,
+    format_duration,
+    format_exclusion,
+    format_labels,
+    format_struct,
+)
 
 HEADINGS = ("schedule", "state", "last run", "next run", "timing")
 
@@ -56,7 +61,7 @@ def show_schedule(schedule: Schedule) -> None:
             *_plan(schedule, 5),
             ("Cron", schedule.cron),
             *_policies(schedule),
-            ("Labels", format_labels(schedule.labels)),
+            ("Labels", ", ".join(format_labels(schedule.labels))),
             ("Started", counted(schedule.run_count, "scheduled run")),
             ("Changed", stamp(schedule.update_time, zone) + editor),
             ("Etag", schedule.etag),
@@ -91,25 +96,21 @@ def _plan(schedule: Schedule, count: int) -> list[tuple[str, Part]]:
         ("Retry", next_run(schedule) if sooner else ""),
         ("Next", times or next_run(schedule)),
         ("Runs", schedule.behavior_id + on),
-        ("Arguments", inline(schedule.arguments)),
+        ("Arguments", format_struct(schedule.arguments)),
     ]
 
 
 def _policies(schedule: Schedule) -> list[tuple[str, Part]]:
     zone = zone_of(schedule)
-    excluded = (
-        "..".join(dict.fromkeys([dates.first_date, dates.last_date or dates.first_date]))
-        for dates in schedule.exclusions
-    )
-    jitter = schedule.jitter.ToTimedelta()
+    policy, jitter = schedule.effective_retry_policy, schedule.jitter.ToTimedelta()
     return [
         ("From", stamp(schedule.start_time, zone) if schedule.HasField("start_time") else ""),
         ("Until", stamp(schedule.end_time, zone) if schedule.HasField("end_time") else ""),
         ("At most", counted(schedule.max_runs, "run") if schedule.max_runs else ""),
-        ("Not on", ", ".join(excluded)),
+        ("Not on", ", ".join(map(format_exclusion, schedule.exclusions))),
         ("Jitter", f"up to {format_span(jitter)}" if jitter else ""),
-        ("Retries", describe_retries(schedule.effective_retry_policy)),
-        ("If late", f"skipped after {format_span(schedule.effective_max_delay.ToTimedelta())}"),
+        ("Retries", describe_retries(policy) + describe_afterwards(policy)),
+        ("If late", f"skipped after {format_duration(schedule.effective_max_delay)}"),
         ("Catch-up", word(CatchUp, schedule.catch_up)),
         ("Overlap", word(Overlap, schedule.overlap)),
     ]
@@ -118,7 +119,7 @@ def _policies(schedule: Schedule) -> list[tuple[str, Part]]:
 def _timing(schedule: Schedule) -> str:
     match schedule.WhichOneof("timing"):
         case "every":
-            return f"every {format_span(schedule.every.ToTimedelta())}"
+            return f"every {format_duration(schedule.every)}"
         case "at":
             return "once"
     return f"{schedule.cron} {schedule.time_zone or 'UTC'}"

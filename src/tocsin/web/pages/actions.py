@@ -3,8 +3,8 @@
 from aiohttp import web
 
 from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
-from tocsin.web import fields
 from tocsin.web.request_context import RequestContext, redirect
+from tocsin.wording.typed_times import Lean, parse_moment
 
 
 async def trigger(context: RequestContext) -> web.Response:
@@ -12,7 +12,7 @@ async def trigger(context: RequestContext) -> web.Response:
         schedule_id=await context.field("id"), request_id=await context.field("request_id")
     )
     if due_time := await context.field("due_time"):
-        request.due_time.FromDatetime(fields.read_time(due_time, context.zone))
+        request.due_time.FromDatetime(parse_moment(due_time, context.zone, Lean.PAST))
     reply = await context.call(request, schedule_pb2.TriggerScheduleResponse)
     return redirect("/execution", id=reply.execution.execution_id, notice="triggered")
 

@@ -6,19 +6,20 @@ from aiohttp import web
 
 from tocsin.domain.errors import NotFound
 from tocsin.v1 import execution_pb2
+from tocsin.v1.execution_pb2 import ExecutionState
 from tocsin.v1.schedule_pb2 import Schedule
-from tocsin.web import wording
 from tocsin.web.pages.lookups import find_behavior, get_schedule
 from tocsin.web.request_context import RequestContext
+from tocsin.wording.enums import words
 
 _PAGE = 50
 
 # Futures are due last of all, so they would fill the first pages.
-BEGUN = [state for word, state in wording.EXECUTION_STATES.items() if word != "created"]
+BEGUN = [state for word, state in words(ExecutionState).items() if word != "created"]
 
 
 async def show_all(context: RequestContext) -> web.Response:
-    state = wording.EXECUTION_STATES.get(context.query("state"))
+    state = words(ExecutionState).get(context.query("state"))
     request = execution_pb2.ListExecutionsRequest(
         schedule_id=context.query("schedule"),
         behavior_id=context.query("behavior"),

@@ -9,7 +9,8 @@ from aiohttp import web
 from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
 from tocsin.v1.execution_pb2 import Execution, ExecutionState, Reason
 from tocsin.web.request_context import RequestContext
-from tocsin.web.wording import count, state
+from tocsin.web.wording import state
+from tocsin.wording.values import counted
 
 _ROWS = 8
 _LOOKED_AT = 200
@@ -97,14 +98,14 @@ def _verdict(
     now = []
     if failing.schedules:
         more = bool(failing.next_page_token)
-        now.append(f"{count(len(failing.schedules), 'schedule', more=more)} failing")
+        now.append(f"{counted(len(failing.schedules), 'schedule', more=more)} failing")
     if status.unreachable_executors:
-        now.append(f"{count(len(status.unreachable_executors), 'executor')} unreachable")
+        now.append(f"{counted(len(status.unreachable_executors), 'executor')} unreachable")
     earlier = []
     for word in ("skipped",) if now else ("skipped", "failed"):
         if runs := [mishap for mishap in mishaps if state(mishap.latest) == word]:
             more = any(run.maybe_more or run.latest.HasField("covers_until") for run in runs)
-            earlier.append(f"{count(sum(run.times for run in runs), 'run', more=more)} {word}")
+            earlier.append(f"{counted(sum(run.times for run in runs), 'run', more=more)} {word}")
     if now:
         return Verdict("alert", ", ".join(now + earlier))
     if earlier:
@@ -112,7 +113,7 @@ def _verdict(
     if status.HasField("hold"):
         return Verdict("deactivated", "Scheduled runs are on hold")
     if status.waiting_schedules:
-        return Verdict("late", f"{count(status.waiting_schedules, 'schedule')} waiting to start")
+        return Verdict("late", f"{counted(status.waiting_schedules, 'schedule')} waiting to start")
     if any(hour.succeeded for hour in hours):
         return Verdict("succeeded", "Nothing failed or was missed in the last 24 hours")
     return Verdict("created", "No run has ended in the last 24 hours")

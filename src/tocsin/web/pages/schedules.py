@@ -4,9 +4,11 @@ from aiohttp import web
 
 from tocsin.domain.errors import Invalid, NotFound
 from tocsin.v1 import execution_pb2, schedule_pb2
-from tocsin.web import fields, wording
+from tocsin.web import fields
 from tocsin.web.pages.lookups import find_behavior, get_schedule, suggested_behaviors
 from tocsin.web.request_context import RequestContext, http_status, redirect
+from tocsin.wording.enums import words
+from tocsin.wording.typed_times import Lean, parse_moment
 
 _PAGE = 50
 _STRIP = 12
@@ -16,14 +18,14 @@ _HISTORY = 20
 async def show_all(context: RequestContext) -> web.Response:
     behaviors = await suggested_behaviors(context)
     page, error = schedule_pb2.ListSchedulesResponse(), None
-    state, label = wording.SCHEDULE_STATES.get(context.query("state")), context.query("label")
+    state = words(schedule_pb2.ScheduleState).get(context.query("state"))
     try:
         request = schedule_pb2.ListSchedulesRequest(
             search=context.query("search"),
             states=[state] if state else [],
             failing=context.query("state") == "failing",
             behavior_id=context.query("behavior"),
-            labels=fields.read_labels([label], {}),
+            labels=fields.read_labels([context.query("label")], {}),
             recent_executions=_STRIP,
             page_size=_PAGE,
             page_token=context.query("page"),
@@ -59,7 +61,7 @@ async def _explain(
     request = schedule_pb2.ExplainScheduleRequest(schedule_id=schedule_id)
     try:
         if time := context.query("why"):
-            request.time.FromDatetime(fields.read_time(time, context.zone))
+            request.time.FromDatetime(parse_moment(time, context.zone, Lean.PAST))
         return await context.call(request, schedule_pb2.ExplainScheduleResponse)
     except Invalid as error:
         return schedule_pb2.ExplainScheduleResponse(explanation=str(error))
