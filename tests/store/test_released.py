@@ -8,7 +8,7 @@ import pytest
 from tests.api.vocabulary import Tocsin, state
 from tests.store.released import FLAGS, FOLDER, SECRET, shown
 from tests.support import sql
-from tocsin.store.migrate import migrate
+from tocsin.store.migrate import migrating
 from tocsin.v1.schedule_pb2 import ListSchedulesRequest
 
 each_release = pytest.mark.parametrize("dump", sorted(FOLDER.glob("*.sql")), ids=lambda p: p.stem)
@@ -62,5 +62,6 @@ async def test_it_migrates_to_the_schema_of_a_new_database(restored, postgres):
     """So a released migration cannot be edited unnoticed."""
     new = postgres.create_database()
     for url in (restored, new):
-        await migrate(url)
+        async with migrating(url):
+            pass
     assert set(map(tuple, sql(restored, SCHEMA))) == set(map(tuple, sql(new, SCHEMA)))

@@ -3,11 +3,14 @@
 import asyncio
 import itertools
 import os
+import shutil
 import signal
+import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import asyncpg
 
@@ -31,6 +34,12 @@ def sql(url, query, *arguments):
         return thread.submit(asyncio.run, fetch()).result()
 
 
+def with_hosts(url, *ports):
+    """The URL with one host for each of these loopback ports, in place of its own."""
+    hosts = ",".join(f"127.0.0.1:{port}" for port in ports)
+    return url.replace(f"127.0.0.1:{urlsplit(url).port}", hosts)
+
+
 class Postgres:
     """A PostgreSQL on `127.0.0.1:port`, with its data in a temporary folder.
 
@@ -46,6 +55,7 @@ class Postgres:
     def __init__(self, *, bin_dir=None, **settings):
         self._bin_dir = bin_dir
         self.port = free_port()
+        self._own_settings = settings
         self._settings = {
             "listen_addresses": "127.0.0.1",
             "port": self.port,
@@ -93,3 +103,46 @@ class Postgres:
         postmaster = eventually(Cluster(self.data_dir / "postgres").postmaster)
         os.kill(postmaster.pid, signal.SIGQUIT)
         self.stop()
+
+    def configure(self, **settings):
+        """Changes settings for good, in open sessions too."""
+        for name, value in settings.items():
+            sql(self.url(), f"ALTER SYSTEM SET {name} = '{value}'")
+        sql(self.url(), "SELECT pg_reload_conf()")
+        for name, value in settings.items():
+            eventually(lambda n=name, v=value: sql(self.url(), f"SHOW {n}")[0][0] == v)
+
+    @contextmanager
+    def standby(self):
+        """Another `Postgres`, without which this one confirms no commit.
+
+        with Postgres() as first, first.standby() as second:
+            url = with_hosts(first.create_database(), first.port, second.port)
+            first.crash()
+            second.promote()
+            first.follow(second)
+        """
+        standby = Postgres(bin_dir=self._bin_dir, **self._own_settings)
+        with ExitStack() as stack:
+            stack.push(standby)
+            standby.follow(self)
+            yield standby
+
+    def follow(self, primary):
+        """Drops its own data, and starts as the synchronous standby of `primary`."""
+        self.stop()
+        folder = self.data_dir / "postgres"
+        if folder.exists():
+            shutil.rmtree(folder)
+        ((programs,),) = sql(primary.url(), "SELECT setting FROM pg_config WHERE name = 'BINDIR'")
+        copy = [Path(programs, "pg_basebackup"), "--dbname", primary.url(), "--pgdata", folder]
+        subprocess.run([*copy, "--write-recovery-conf", "--checkpoint=fast"], check=True)
+        self.start()
+        primary.configure(synchronous_standby_names="*")
+        synchronous = "SELECT FROM pg_stat_replication WHERE sync_state = 'sync'"
+        eventually(lambda: sql(primary.url(), synchronous))
+
+    def promote(self):
+        """Makes a standby the primary. It commits alone until another one follows it."""
+        self.configure(synchronous_standby_names="")
+        assert sql(self.url(), "SELECT pg_promote()")[0][0]

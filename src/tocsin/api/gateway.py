@@ -57,7 +57,10 @@ class Gateway:
 
     async def call(self, request: Message, kind: type[Response], token: str | None) -> Response:
         async with self._admitted(request, token) as (method, service):
-            response: Response = await getattr(service, method)(request)
+            database = self._replica.context.database
+            by_attempt = service.permit.rule.audience is Audience.EXECUTOR
+            lane = database.executors if by_attempt else database.users
+            response: Response = await lane.serve(lambda: getattr(service, method)(request))
             if isinstance(response, execution_pb2.WaitExecutionResponse):
                 # The token may have been revoked during the wait.
                 await self._authenticator.caller(token)

@@ -16,7 +16,9 @@ from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
 from tocsin.engine.routes import Route, Router
 from tocsin.engine.sender import CallGroup, Sender
+from tocsin.engine.watchdog import Watchdog
 from tocsin.store import agendas, behaviors
+from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
 
@@ -38,6 +40,7 @@ class Dispatcher:
         self._backlog = asyncio.Event()
         self._queues: list[Queue] = []
         self._turns = asyncio.Semaphore(2)
+        self._watchdog = Watchdog(context.database.health)
         context.database.subscribers.append(self._on_hint)
 
     async def run(self) -> None:
@@ -70,11 +73,7 @@ class Dispatcher:
             self._rearm.clear()
             await loops.wait(self._rearm, max(seconds, 0.001))
         self._wake_time = clock.now() + self._context.settings.schedule_cycle
-        try:
-            await self._round(newest_first=False)
-        except BaseException:
-            self.look_now()
-            raise
+        await self._round(newest_first=False)
 
     async def _from_the_other_end(self) -> None:
         """Helps with a backlog, newest first, so that a fresh run never waits behind stale ones."""
@@ -84,11 +83,15 @@ class Dispatcher:
 
     async def _round(self, *, newest_first: bool) -> None:
         call_groups: list[CallGroup] = []
+        database = self._context.database
         async with self._turns:
             try:
-                async with self._context.database.transaction(for_loop=True) as transaction:
-                    await self._claim(transaction, call_groups, newest_first=newest_first)
+                with self._watchdog.round():
+                    async with database.transaction(for_loop=True) as transaction:
+                        database.refuse_while(ProblemCause.REPLICA_OUTDATED)
+                        await self._claim(transaction, call_groups, newest_first=newest_first)
             except BaseException:
+                self.look_now()
                 self._sender.call_off(call_groups)
                 raise
             self._sender.send(call_groups)

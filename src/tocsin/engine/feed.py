@@ -15,6 +15,7 @@ from tocsin.engine import loops, telemetry
 from tocsin.engine.context import Context
 from tocsin.store import access, events
 from tocsin.store.events import EventBatch, Place
+from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 
 _MOST_WATCHERS = 1000
@@ -64,6 +65,7 @@ class Feed:
             batches: list[EventBatch] = []
             last_up = time.monotonic()
             while not self._closed:
+                self._database.refuse_while(ProblemCause.REPLICA_OUTDATED)
                 if self._database.up:
                     last_up = time.monotonic()
                 elif time.monotonic() > last_up + _OUTAGE_SECONDS:

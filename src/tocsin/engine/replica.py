@@ -21,6 +21,8 @@ from tocsin.engine.routes import Router
 from tocsin.engine.sender import Sender
 from tocsin.engine.tracing import configured_tracer
 from tocsin.store import cluster
+from tocsin.store.database import REPLY_SECONDS
+from tocsin.store.health import ProblemCause
 from tocsin.store.monitor import Monitor
 
 log = structlog.get_logger()
@@ -33,7 +35,6 @@ class Replica:
         """Its loops and calls run in `tasks`, so one that dies takes the replica down."""
         self.context = context
         self.feed = Feed(context)
-        self.stopping = False
         self._tasks = tasks
         self._monitor = monitor
         link_context = LinkContext(tasks, context.database.clock.now, self._on_reachability)
@@ -44,7 +45,7 @@ class Replica:
 
     @property
     def serving(self) -> bool:
-        return self.context.database.up and not self.stopping
+        return self.context.database.health.ready
 
     def start(self) -> None:
         for loop in (
@@ -60,7 +61,9 @@ class Replica:
 
     async def drain(self, hurry: asyncio.Event) -> None:
         """Claims no more, lets attempts finish until the grace ends, and hands over the rest."""
-        self.stopping = True
+        self.context.database.health.report(
+            ProblemCause.REPLICA_STOPPING, "this replica is stopping"
+        )
         self.feed.close()
         await self._dispatcher.stop()
         with suppress(Unavailable):
@@ -80,12 +83,15 @@ class Replica:
 
     async def metrics(self) -> bytes:
         database = self.context.database
-        telemetry.DATABASE_UP.set(database.up)
         telemetry.REACHABLE.clear()
         for behavior_id, reachable in self._executors.reachable().items():
             telemetry.REACHABLE.labels(behavior_id).set(reachable)
-        with suppress(Unavailable):
-            async with database.transaction(read_only=True) as transaction:
+        # A scrape that timed out would hide the very problem that held it up.
+        with suppress(Unavailable, TimeoutError):
+            async with (
+                asyncio.timeout(REPLY_SECONDS),
+                database.transaction(read_only=True) as transaction,
+            ):
                 now, backlog = await transaction.now(), await cluster.backlog(transaction, None)
                 telemetry.HELD.set(await cluster.hold(transaction) is not None)
             waited = now - (backlog.oldest_waiting_time or now)
@@ -93,6 +99,10 @@ class Replica:
             telemetry.FAILING.set(backlog.failing)
             for cause in WaitCause:
                 telemetry.WAITING.labels(cause.lower()).set(backlog.waiting.get(cause, 0))
+        telemetry.READY.set(database.health.ready)
+        telemetry.DATABASE_UP.set(database.health.database_writable)
+        for problem in ProblemCause:
+            telemetry.PROBLEM.labels(problem.lower()).set(bool(database.health.find(problem)))
         return prometheus_client.generate_latest()
 
     def _on_reachability(self) -> None:

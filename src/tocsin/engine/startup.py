@@ -8,7 +8,7 @@ from tocsin.engine.context import Context
 from tocsin.settings import Settings
 from tocsin.store import access, cluster
 from tocsin.store.database import Database
-from tocsin.store.migrate import migrate
+from tocsin.store.migrate import migrating
 from tocsin.store.monitor import Monitor
 from tocsin.store.transaction import Transaction
 from tocsin.store.vault import Vault
@@ -19,15 +19,19 @@ log = structlog.get_logger()
 async def prepare(
     settings: Settings, monitor: Monitor, database: Database, vault: Vault
 ) -> Context:
-    await migrate(database.url)
-    await monitor.start()
-    async with database.transaction() as transaction:
+    # A replica that refuses to start must not migrate, or the older ones would stop for nothing.
+    async with migrating(database.url) as connection:
+        transaction = Transaction(connection, database.clock)
         if not settings.admin_token and await access.token_page(transaction, "", 1):
             raise StartupError(
                 "the database holds API tokens, so it must not be served without "
                 "authentication: set TOCSIN_ADMIN_TOKEN"
             )
         await _check_secrets(settings, vault, transaction)
+    await monitor.start()
+    async with database.transaction() as transaction:
+        # Older replicas learn of a migration by looking.
+        transaction.hint.wake_by(await transaction.now())
         if settings.hold:
             await cluster.set_hold(transaction, SYSTEM, "started with --hold")
         if hold := await cluster.hold(transaction):

@@ -21,7 +21,9 @@ EXECUTIONS = Counter("tocsin_executions", "Executions that ended.", ["state", "r
 ATTEMPTS = Counter("tocsin_attempts", "Attempts that ended.", ["outcome"])
 IN_FLIGHT = Gauge("tocsin_attempts_in_flight", "Attempts whose lease this replica holds.")
 WATCHERS = Gauge("tocsin_watchers", "Open watch and wait calls on this replica.")
-DATABASE_UP = Gauge("tocsin_database_up", "Whether this replica has the database.")
+DATABASE_UP = Gauge("tocsin_database_up", "Whether this replica can write to the database.")
+READY = Gauge("tocsin_ready", "Whether this replica can start runs.")
+PROBLEM = Gauge("tocsin_problem", "Whether this replica has a problem.", ["cause"])
 REACHABLE = Gauge(
     "tocsin_executor_reachable", "Whether this replica can reach an executor.", ["behavior_id"]
 )

@@ -1,6 +1,5 @@
 """Transactions on a pool of connections, which fail quickly while the database is away."""
 
-import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
@@ -11,15 +10,21 @@ import asyncpg
 from asyncpg.pool import PoolConnectionProxy
 
 from tocsin.domain.errors import TocsinError, Unavailable
-from tocsin.store import hints
+from tocsin.store import hints, schema
 from tocsin.store.clock import Clock
+from tocsin.store.health import Health, ProblemCause
 from tocsin.store.hints import Hint
+from tocsin.store.hosts import Host, cause_of
+from tocsin.store.lanes import LONGEST_LOCK_WAIT_SECONDS, Call, Lane, Locked, current_call
 from tocsin.store.transaction import Transaction
 
-CONNECT_SECONDS = 3
+REPLY_SECONDS = 3
+"""How long the database gets to answer a statement that has no work to do."""
+
 _STATEMENT_SECONDS = 20
-_REQUEST_CONNECTIONS = 8
 _LOOP_CONNECTIONS = 7
+# Only a failed write shows these problems, and a loop that fails tries again well within this.
+_FAILURE_SHOWN_SECONDS = 3
 
 # The faults that say nothing about the request: asking again later may work.
 OUTAGES = (
@@ -38,36 +43,29 @@ OUTAGES = (
     asyncpg.InvalidCachedStatementError,
 )
 
-# With no named statements, and with settings made for each transaction, PgBouncer's transaction
-# mode needs nothing special.
-CONNECTION_OPTIONS: dict[str, Any] = {
-    "statement_cache_size": 0,
-    "timeout": CONNECT_SECONDS,
-    "server_settings": {"application_name": "tocsin"},
-}
+# After these errors the connection is sound, and is used again.
+_ROLLED_BACK = (TocsinError, asyncpg.LockNotAvailableError)
 
 # A loop's work follows its batch, and must not follow the size of a table. The statistics that
 # say otherwise are often stale, since a burst fills and empties tables within a second.
-_BY_INDEX = "; ".join(
-    f"SET LOCAL enable_{way} = off" for way in ("seqscan", "hashjoin", "mergejoin")
+_BY_INDEX = "".join(
+    f"SET LOCAL enable_{way} = off; " for way in ("seqscan", "hashjoin", "mergejoin")
 )
-
-
-def cause_of(error: BaseException) -> str:
-    return " ".join(str(error).split()) or "no answer in time"
 
 
 class Database:
     def __init__(self, url: str, lease: timedelta) -> None:
         self.url = url
         self.clock = Clock()
+        self.health = Health()
         self.replica_id = secrets.token_hex(4)
         self.subscribers: list[Callable[[Hint], None]] = []
-        self.suspect = False
-        """A pooled connection gave no answer, so the others are probably dead too."""
+        self.suspicion = ""
+        """What a pooled connection did that the others probably do too."""
+        # No lane can take every connection, so a flood of calls does not starve dispatch.
+        self.users = Lane(8)
+        self.executors = Lane(4)
         self._pool: asyncpg.Pool | None = None
-        # Requests cannot take every connection, so a flood of them does not starve dispatch.
-        self._requests = asyncio.Semaphore(_REQUEST_CONNECTIONS)
         # A frozen replica gives up its locks well before its leases lapse.
         self.longest_silence = timedelta(seconds=min(max(lease.total_seconds() / 2, 2), 5))
         idle_ms = self.longest_silence // timedelta(milliseconds=1)
@@ -75,23 +73,20 @@ class Database:
             f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; "
             f"SET LOCAL statement_timeout = {_STATEMENT_SECONDS * 1000}; "
             "SET LOCAL jit = off; SET LOCAL random_page_cost = 1.1; "
-            "SET LOCAL plan_cache_mode = force_custom_plan"
+            f"SET LOCAL plan_cache_mode = force_custom_plan; {schema.DECLARE_VERSION}; "
         )
 
     @property
     def up(self) -> bool:
         return self._pool is not None
 
-    async def open(self, *, direct: bool) -> None:
+    async def open(self, host: Host, *, direct: bool) -> None:
         """On `direct` connections statements are named, which saves each of them a round trip."""
-        self.suspect = False
-        options: dict[str, Any] = CONNECTION_OPTIONS | {
-            "statement_cache_size": 100 if direct else 0
-        }
+        self.suspicion = ""
+        options: dict[str, Any] = host.options | {"statement_cache_size": 100 if direct else 0}
         self._pool = await asyncpg.create_pool(
-            self.url,
             min_size=0,
-            max_size=_REQUEST_CONNECTIONS + _LOOP_CONNECTIONS,
+            max_size=self.users.size + self.executors.size + _LOOP_CONNECTIONS,
             max_inactive_connection_lifetime=60,
             command_timeout=_STATEMENT_SECONDS + 1,
             reset=_nothing_to_reset,
@@ -108,43 +103,110 @@ class Database:
         for subscriber in self.subscribers:
             subscriber(hint)
 
+    def refuse_while(self, *causes: ProblemCause) -> None:
+        for cause in causes:
+            if problem := self.health.find(cause):
+                raise Unavailable(problem.detail)
+
     @asynccontextmanager
     async def transaction(
         self, *, read_only: bool = False, dry_run: bool = False, for_loop: bool = False
     ) -> AsyncIterator[Transaction]:
         """A read-only transaction sees one snapshot. An outage is raised as `Unavailable`."""
-        mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
-        try:
-            async with nullcontext() if for_loop else self._requests:
-                if (pool := self._pool) is None:
-                    raise Unavailable("the database cannot be reached: try again shortly")
-                async with _borrowed(pool) as connection:
-                    if pool is not self._pool:
-                        raise ConnectionError("it was lost while connecting")
-                    transaction = Transaction(connection, self.clock)
-                    await self._begin(transaction, mode, _BY_INDEX if for_loop else "")
-                    try:
-                        yield transaction
-                    except TocsinError:
-                        await connection.execute("ROLLBACK")
-                        raise
-                    await (connection.execute("ROLLBACK") if dry_run else self._commit(transaction))
-        except OUTAGES as error:
-            raise Unavailable(f"the database failed ({cause_of(error)}): try again") from error
+        call = None if for_loop else current_call.get() or Call(self.users)
+        async with (
+            call.lane.turn(repeat=call.repeats > 0) if call else nullcontext(),
+            self._connection(read_only=read_only, for_loop=for_loop) as connection,
+        ):
+            transaction = Transaction(connection, self.clock)
+            try:
+                await self._begin(transaction, call, read_only=read_only)
+                if call and call.lane is self.users and not read_only:
+                    # It would drop the fields that it does not know from whatever it rewrote.
+                    self.refuse_while(ProblemCause.REPLICA_OUTDATED)
+                yield transaction
+                await (connection.execute("ROLLBACK") if dry_run else self._commit(transaction))
+            except _ROLLED_BACK:
+                await connection.execute("ROLLBACK")
+                raise
         if not dry_run:
+            if call and not read_only:
+                call.repeatable = False
             self.publish(transaction.hint)
             for callback in transaction.after_commit:
                 callback()
 
-    async def _begin(self, transaction: Transaction, mode: str, settings: str) -> None:
+    @asynccontextmanager
+    async def _connection(
+        self, *, read_only: bool, for_loop: bool
+    ) -> AsyncIterator["PoolConnectionProxy[asyncpg.Record]"]:
+        """Raises the database's errors as `Unavailable`, and lets the caller's own pass."""
+        self.refuse_while(ProblemCause.DATABASE_UNREACHABLE)
+        if not read_only:
+            # A commit that waits for a standby cannot be taken back, and it keeps its locks.
+            self.refuse_while(ProblemCause.DATABASE_READ_ONLY, ProblemCause.DATABASE_AWAITS_STANDBY)
+        if (pool := self._pool) is None:
+            raise Unavailable("the database cannot be reached: try again shortly")
+        callers_error = None
         try:
-            await transaction.execute(
-                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}; {settings}",
-                timeout=CONNECT_SECONDS,
+            async with pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
+                try:
+                    if pool is not self._pool:
+                        raise asyncpg.ConnectionDoesNotExistError("it was lost while connecting")
+                    yield connection
+                except _ROLLED_BACK:
+                    raise
+                except BaseException as error:
+                    _discard(connection, error)
+                    # The connection was still open, so the error did not come from its socket.
+                    if isinstance(error, OSError) and not isinstance(error, TimeoutError):
+                        callers_error = error
+                    raise
+        except Exception as error:
+            if error is not callers_error and (refusal := self._refusal(error, for_loop=for_loop)):
+                raise refusal from error
+            raise
+
+    def _refusal(self, error: Exception, *, for_loop: bool) -> Unavailable | None:
+        """What an error means for the caller and for health, if the database is its cause."""
+        if isinstance(error, TocsinError):
+            return None
+        cause = cause_of(error)
+        if isinstance(error, asyncpg.LockNotAvailableError):
+            return Locked("another transaction holds a lock in the database: try again")
+        if isinstance(error, asyncpg.DiskFullError):
+            detail = f"the database is full ({cause}): give it more space"
+            self.health.report(ProblemCause.DATABASE_FULL, detail, seconds=_FAILURE_SHOWN_SECONDS)
+            return Unavailable(detail)
+        if isinstance(error, asyncpg.ReadOnlySQLTransactionError):
+            self.suspicion = "a pooled connection is read-only"
+        if isinstance(error, OUTAGES):
+            return Unavailable(f"the database failed ({cause}): try again")
+        if self.health.find(ProblemCause.REPLICA_OUTDATED):
+            # It may have read a value that it does not know, and it still has attempts to finish.
+            return Unavailable(f"{schema.OUTDATED} ({cause})")
+        if for_loop and isinstance(error, asyncpg.PostgresError):
+            detail = f"the database refused a statement ({cause})"
+            self.health.report(
+                ProblemCause.STATEMENT_REFUSED, detail, seconds=_FAILURE_SHOWN_SECONDS
+            )
+            return Unavailable(detail)
+        return None
+
+    async def _begin(self, transaction: Transaction, call: Call | None, *, read_only: bool) -> None:
+        mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
+        lock_wait = call.lock_wait_seconds if call else LONGEST_LOCK_WAIT_SECONDS
+        try:
+            status = await transaction.execute(
+                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}{'' if call else _BY_INDEX}"
+                f"SET LOCAL lock_timeout = {round(lock_wait * 1000)}; {schema.NEWER_MIGRATIONS}",
+                timeout=REPLY_SECONDS,
             )
         except TimeoutError:
-            self.suspect = True
+            self.suspicion = "a pooled connection gave no answer"
             raise
+        if status != "SELECT 0":
+            self.health.report(ProblemCause.REPLICA_OUTDATED, schema.OUTDATED)
 
     async def _commit(self, transaction: Transaction) -> None:
         if transaction.hint != Hint():
@@ -153,25 +215,19 @@ class Database:
                 hints.CHANNEL,
                 list(transaction.hint.payloads(self.replica_id)),
             )
-        await transaction.execute("COMMIT")
+        # Commits take turns at the event counter, which is no reason to start again.
+        await transaction.execute(f"SET LOCAL lock_timeout = {_STATEMENT_SECONDS * 1000}; COMMIT")
 
 
-@asynccontextmanager
-async def _borrowed(pool: asyncpg.Pool) -> AsyncIterator["PoolConnectionProxy[asyncpg.Record]"]:
-    async with pool.acquire(timeout=_STATEMENT_SECONDS) as connection:
-        try:
-            yield connection
-        except TocsinError:
-            raise
-        except BaseException as error:
-            try:
-                connection.terminate()  # Its state is unknown, and a polite rollback could hang.
-            except asyncpg.InterfaceError:
-                # It was closed in mid-statement, on which asyncpg may raise anything. Only a
-                # cancellation is still what it seems.
-                if isinstance(error, Exception):
-                    raise ConnectionError("the connection was lost") from error
-            raise
+def _discard(connection: "PoolConnectionProxy[asyncpg.Record]", error: BaseException) -> None:
+    """Its state is unknown after the error, and a polite rollback could hang."""
+    try:
+        connection.terminate()
+    except asyncpg.InterfaceError:
+        # It was closed in mid-statement, on which asyncpg may raise anything. Only a
+        # cancellation is still what it seems.
+        if isinstance(error, Exception):
+            raise ConnectionError("the connection was lost") from error
 
 
 async def _nothing_to_reset(connection: object) -> None:

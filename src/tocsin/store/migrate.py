@@ -1,45 +1,56 @@
-"""Brings a database's schema up to date. Any number of replicas may try at once."""
+"""Brings a database's schema up to date, beside running replicas and others that try at once."""
 
-from importlib.resources import files
-from urllib.parse import urlsplit
+import asyncio
+import random
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from itertools import count
 
 import asyncpg
+import structlog
 
 from tocsin.domain.errors import StartupError
-from tocsin.store.database import CONNECTION_OPTIONS, OUTAGES, cause_of
+from tocsin.store.database import OUTAGES
+from tocsin.store.hosts import Hosts, cause_of
+from tocsin.store.schema import MIGRATIONS
+
+log = structlog.get_logger()
 
 _OLDEST_POSTGRESQL = 14
 _LOCK = int.from_bytes(b"tocsin")
+_COMMIT_SECONDS = 20
+# It is well under PostgreSQL's deadlock_timeout, so the migration is the one that gives way.
+_LOCK_WAIT = "250ms"
+_LOCK_TRIES_PER_LOG_LINE = 20
+
+_WAY_OUT = (
+    "Give Tocsin a database of its own, or run `CREATE SCHEMA tocsin` and add "
+    "`search_path=tocsin` to the query of --database-url"
+)
 
 
-async def migrate(url: str) -> None:
+@asynccontextmanager
+async def migrating(url: str) -> AsyncIterator[asyncpg.Connection]:
+    """Yields the migrated database. An error in the block leaves the schema as it was."""
     try:
-        place = _place(url)
-        connection = await asyncpg.connect(url, **CONNECTION_OPTIONS)
-    except (ValueError, IndexError, OverflowError):
-        # The message could quote a part of the password.
-        raise StartupError(
-            "--database-url is not like postgresql://user:password@host:5432/name; "
-            "percent-encode any special character in the password"
-        ) from None
-    except (*OUTAGES, asyncpg.PostgresError) as error:
-        raise StartupError(f"cannot reach the database at {place}: {cause_of(error)}") from None
+        connection = (await Hosts(url).connect()).connection
+    except OUTAGES as error:
+        raise StartupError(f"cannot reach the database at {cause_of(error)}") from None
     try:
         _check_server(connection)
-        async with connection.transaction(isolation="read_committed"):
-            await _apply_pending(connection)
+        await connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+        await _apply_pending(connection)
+        yield connection
+        await connection.execute("COMMIT", timeout=_COMMIT_SECONDS)
+    except (asyncpg.DuplicateTableError, asyncpg.DuplicateFunctionError) as error:
+        raise StartupError(
+            f"another program uses a name that Tocsin needs: {cause_of(error)}. {_WAY_OUT}"
+        ) from None
     except (*OUTAGES, asyncpg.PostgresError) as error:
         raise StartupError(f"cannot set up the database's schema: {cause_of(error)}") from None
     finally:
         connection.terminate()
-
-
-def _place(url: str) -> str:
-    """The hosts and ports. With a stray `@`, a part of the password could be taken for them."""
-    parts = urlsplit(url)
-    if parts.netloc.count("@") > 1 or "@" in parts.path + parts.fragment:
-        raise ValueError
-    return parts.netloc.rpartition("@")[2] or "its socket"
 
 
 def _check_server(connection: asyncpg.Connection) -> None:
@@ -54,21 +65,57 @@ def _check_server(connection: asyncpg.Connection) -> None:
 async def _apply_pending(connection: asyncpg.Connection) -> None:
     await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '5s'")
     await connection.execute("SELECT pg_advisory_xact_lock($1)", _LOCK)
+    applied = await _applied(connection)
+    if unknown := applied - MIGRATIONS.keys():
+        raise StartupError(
+            f"the database's schema is newer than this Tocsin: it has migration {max(unknown)}, "
+            f"and this version knows up to {max(MIGRATIONS)}. Upgrade Tocsin"
+        )
+    pending = [name for name in MIGRATIONS if name not in applied]
+    if pending and applied:
+        await _lock_tables(connection)
+    for name in pending:
+        await connection.execute(MIGRATIONS[name])
+        await connection.execute("INSERT INTO schema_migrations (name) VALUES ($1)", name)
+
+
+async def _applied(connection: asyncpg.Connection) -> set[str]:
     await connection.execute(
         "CREATE TABLE IF NOT EXISTS schema_migrations ("
         "name text PRIMARY KEY, apply_time timestamptz NOT NULL DEFAULT now())"
     )
-    applied = {name for (name,) in await connection.fetch("SELECT name FROM schema_migrations")}
-    known = {
-        file.name.removesuffix(".sql"): file
-        for file in (files("tocsin.store") / "migrations").iterdir()
-        if file.name.endswith(".sql")
-    }
-    if unknown := applied - known.keys():
-        raise StartupError(
-            f"the database's schema is newer than this Tocsin: it has migration {max(unknown)}, "
-            f"and this version knows up to {max(known)}. Upgrade Tocsin"
-        )
-    for name in sorted(known.keys() - applied):
-        await connection.execute(known[name].read_text(encoding="utf-8"))
-        await connection.execute("INSERT INTO schema_migrations (name) VALUES ($1)", name)
+    columns = await connection.fetchval(
+        """SELECT array_agg(attname ORDER BY attnum) FROM pg_attribute
+        WHERE attrelid = 'schema_migrations'::regclass AND attnum > 0"""
+    )
+    if columns not in (["name"], ["name", "apply_time"]):
+        raise StartupError(f"the table schema_migrations belongs to another program. {_WAY_OUT}")
+    return {name for (name,) in await connection.fetch("SELECT name FROM schema_migrations")}
+
+
+async def _lock_tables(connection: asyncpg.Connection) -> None:
+    """Takes all of Tocsin's tables or none, since running replicas lock them in any order."""
+    names = re.findall(r"^CREATE TABLE (\w+)", "\n".join(MIGRATIONS.values()), re.MULTILINE)
+    existing = await connection.fetch(
+        "SELECT name FROM unnest($1::text[]) AS name WHERE to_regclass(name) IS NOT NULL",
+        sorted(["schema_migrations", *names], key=_lock_order),
+    )
+    tables = ", ".join(name for (name,) in existing)
+    # This lock holds up no replica. It is waited for, because only then does autovacuum yield.
+    await connection.execute(f"LOCK {tables} IN SHARE UPDATE EXCLUSIVE MODE; SAVEPOINT unlocked")
+    for tries in count(1):
+        try:
+            await connection.execute(f"SET LOCAL statement_timeout = '{_LOCK_WAIT}'")
+            await connection.execute(f"LOCK {tables}")
+            await connection.execute("SET LOCAL statement_timeout = 0")
+            return
+        except (asyncpg.QueryCanceledError, asyncpg.DeadlockDetectedError):
+            await connection.execute("ROLLBACK TO unlocked")
+        if tries % _LOCK_TRIES_PER_LOG_LINE == 1:
+            log.info("waiting to migrate", why="a transaction, such as a backup, uses the tables")
+        await asyncio.sleep(random.uniform(0.2, 0.6))
+
+
+def _lock_order(table: str) -> tuple[bool, bool]:
+    """The tables that a replica's transactions mostly take first."""
+    return table != "schema_migrations", table != "agendas"

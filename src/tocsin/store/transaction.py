@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from asyncpg import Record
+from asyncpg import Connection, Record
 from asyncpg.pool import PoolConnectionProxy
 
 from tocsin.store.clock import Clock, steady
@@ -15,7 +15,9 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Transaction:
-    def __init__(self, connection: "PoolConnectionProxy[Record]", clock: Clock) -> None:
+    def __init__(
+        self, connection: "Connection | PoolConnectionProxy[Record]", clock: Clock
+    ) -> None:
         self.fetch = connection.fetch
         self.fetchrow = connection.fetchrow
         self.fetchval = connection.fetchval
