@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
-from tocsin.v1.comments import COMMENTS
 
 from scripts.generate import protos
 from scripts.reference.markdown import link, table
 from tocsin.descriptors import Kind, info, kind_of, oneof_of
+from tocsin.v1.comments import COMMENTS
 
 API_INTRO = """\
 The gRPC package is `tocsin.v1`, defined in [protos/](../protos/tocsin/v1). Reflection and

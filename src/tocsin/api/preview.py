@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from itertools import islice
 
-from tocsin.api.convert.scalars import read_time
+from tocsin.api.convert.reading import read_time
 from tocsin.api.convert.schedules import read_rules
 from tocsin.domain import editing, forecasting, limits
 from tocsin.domain.agenda import RunSettings

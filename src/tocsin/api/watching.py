@@ -6,9 +6,11 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import lru_cache
 
-from tocsin.api.convert.executions import STATE, event_message
+from tocsin.api.convert.executions import event_message
+from tocsin.api.convert.reading import read_field
 from tocsin.domain.access import Caller
 from tocsin.domain.errors import CursorExpired, Invalid
+from tocsin.domain.execution import ExecutionState
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.timetable import TICK
 from tocsin.engine.context import Context
@@ -25,7 +27,7 @@ async def watch(
 ) -> AsyncGenerator[WatchExecutionsResponse, None]:
     """Watchers share these messages, so nobody may change one."""
     cluster_id, viewer = context.identity.cluster_id, caller.viewer
-    states = STATE.read_all(request.states, "states")
+    states = read_field(request, "states", list[ExecutionState])
     schedule_id, behavior_id, entity_id = (
         request.schedule_id,
         request.behavior_id,

@@ -1,1 +1,4 @@
-"""Between protobuf messages and the values inside."""
+"""Between protobuf messages and the structs inside.
+
+`reading` and `writing` pair fields by name. The other modules say only what does not pair up.
+"""

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from google.protobuf.message import Message
 from msgspec.structs import replace
 
-from tocsin.api.convert.scalars import read_arguments
+from tocsin.api.convert.reading import read_field
 from tocsin.api.convert.schedules import definition_message, read_schedule
+from tocsin.descriptors import Kind, is_list, kind_of
 from tocsin.domain.errors import Invalid, WrongState
 from tocsin.domain.limits import suggestion
 from tocsin.domain.schedule import EDITABLE_FIELDS, NO_ARGUMENTS, Schedule
@@ -18,7 +19,7 @@ _MOST_PATHS = 255
 def read_edit(request: pb.UpdateScheduleRequest) -> Callable[[Schedule], Schedule]:
     """The edit runs under a lock, so arguments, which can be large, stay text in it."""
     sent, paths = request.schedule, _paths(request)
-    arguments = read_arguments(sent.arguments) if "arguments" in paths else None
+    arguments = read_field(sent, "arguments", str) if "arguments" in paths else None
 
     def edit(stored: Schedule) -> Schedule:
         if stored.job.rules.fault:
@@ -35,9 +36,14 @@ def read_edit(request: pb.UpdateScheduleRequest) -> Callable[[Schedule], Schedul
 def _paths(request: pb.UpdateScheduleRequest) -> set[str]:
     sent, named = request.schedule, set(request.update_mask.paths)
     if len(named) > _MOST_PATHS:
-        raise Invalid(f"update_mask has {len(named):,} paths; the limit is {_MOST_PATHS}")
+        raise Invalid(
+            f"update_mask has {len(named):,} paths; the limit is {_MOST_PATHS}", field="update_mask"
+        )
     if "state" in named and sent.state != pb.SCHEDULE_STATE_DEACTIVATED:
-        raise Invalid("update_mask: state changes with DeactivateSchedule and ReactivateSchedule")
+        raise Invalid(
+            "update_mask: state changes with DeactivateSchedule and ReactivateSchedule",
+            field="update_mask",
+        )
     present = {field.name for field, _ in sent.ListFields()}
     return present.union(EDITABLE_FIELDS) if "*" in named else named or present
 
@@ -46,21 +52,26 @@ def _with_arguments(definition: Schedule, arguments: str) -> Schedule:
     return replace(definition, job=replace(definition.job, arguments=arguments))
 
 
-def _apply(path: str, sent: pb.Schedule, merged: pb.Schedule) -> None:
+def _apply(path: str, sent: Message, merged: Message) -> None:
     name, _, inner = path.partition(".")
+    field = sent.DESCRIPTOR.fields_by_name[name] if name in EDITABLE_FIELDS else None
+    kind = kind_of(field) if field and not is_list(field) else None
     if path in (*EDITABLE_FIELDS, "state"):
         _copy(path, sent, merged)
-    elif name == "retry_policy" and inner in sent.retry_policy.DESCRIPTOR.fields_by_name:
-        # Even an empty policy of its own would take the place of the behavior's.
-        if sent.HasField("retry_policy") or merged.HasField("retry_policy"):
-            _copy(inner, sent.retry_policy, merged.retry_policy)
-    elif name == "labels" and inner in sent.labels:
-        merged.labels[inner] = sent.labels[inner]
-    elif name == "labels":
-        merged.labels.pop(inner, None)
+    elif kind is Kind.MESSAGE and inner in getattr(sent, name).DESCRIPTOR.fields_by_name:
+        # An empty message means something: a policy of its own takes the place of the behavior's.
+        if sent.HasField(name) or merged.HasField(name):
+            _copy(inner, getattr(sent, name), getattr(merged, name))
+    elif kind is Kind.MAP and inner in getattr(sent, name):
+        getattr(merged, name)[inner] = getattr(sent, name)[inner]
+    elif kind is Kind.MAP:
+        getattr(merged, name).pop(inner, None)
     elif path not in sent.DESCRIPTOR.fields_by_name:
         path = path[:80]
-        raise Invalid(f"update_mask: there is no field {path!r}{suggestion(path, EDITABLE_FIELDS)}")
+        raise Invalid(
+            f"update_mask: there is no field {path!r}{suggestion(path, EDITABLE_FIELDS)}",
+            field="update_mask",
+        )
 
 
 def _copy(name: str, source: Message, target: Message) -> None:

@@ -1,10 +1,10 @@
 from functools import partial
 
-from tocsin.api.convert.scalars import read_time, timestamp
-from tocsin.api.convert.schedules import LEVEL
+from tocsin.api.convert.reading import from_message, read_field, read_time
+from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
-from tocsin.domain.access import AccessLevel, Grant, Token
+from tocsin.domain.access import AccessLevel, Grant
 from tocsin.domain.errors import Invalid
 from tocsin.engine.operations import access
 from tocsin.store.access import GrantQuery, grant_place
@@ -15,7 +15,7 @@ class AccessService(Service):
     async def CreateToken(self, request: pb.CreateTokenRequest) -> pb.CreateTokenResponse:
         expire_time = read_time(request, "expire_time")
         secret, token = await access.create_token(self.context, request.principal, expire_time)
-        return pb.CreateTokenResponse(token=secret, info=_token_message(token))
+        return to_message(pb.CreateTokenResponse, token=secret, info=token)
 
     async def ListTokens(self, request: pb.ListTokensRequest) -> pb.ListTokensResponse:
         page, token = await page_of(
@@ -23,7 +23,7 @@ class AccessService(Service):
             request,
             read=partial(access.token_page, self.context),
             place_of=lambda token: token.token_id,
-            show=_token_message,
+            show=partial(to_message, pb.TokenInfo),
         )
         return pb.ListTokensResponse(tokens=page, next_page_token=token)
 
@@ -32,7 +32,9 @@ class AccessService(Service):
         return pb.RevokeTokenResponse()
 
     async def SetGrant(self, request: pb.SetGrantRequest) -> pb.SetGrantResponse:
-        grant = _read_grant(request.grant, LEVEL.require(request.grant.level, "grant.level"))
+        grant = _read_grant(
+            request.grant, read_field(request.grant, "level", AccessLevel, "grant.")
+        )
         await access.set_grant(self.context, self.permit, grant)
         return pb.SetGrantResponse(grant=_grant_message(grant))
 
@@ -42,7 +44,7 @@ class AccessService(Service):
         return pb.DeleteGrantResponse()
 
     async def ListGrants(self, request: pb.ListGrantsRequest) -> pb.ListGrantsResponse:
-        query = GrantQuery(request.principal, request.schedule_id, request.behavior_id)
+        query = from_message(GrantQuery, request)
         page, token = await page_of(
             self.context,
             request,
@@ -66,16 +68,6 @@ def _read_grant(message: pb.Grant, level: AccessLevel) -> Grant:
 
 
 def _grant_message(grant: Grant) -> pb.Grant:
-    principal, level = grant.principal, LEVEL.number(grant.level)
     if grant.on_behavior:
-        return pb.Grant(principal=principal, behavior_id=grant.resource_id, level=level)
-    return pb.Grant(principal=principal, schedule_id=grant.resource_id, level=level)
-
-
-def _token_message(token: Token) -> pb.TokenInfo:
-    return pb.TokenInfo(
-        token_id=token.token_id,
-        principal=token.principal,
-        create_time=timestamp(token.create_time),
-        expire_time=timestamp(token.expire_time),
-    )
+        return to_message(pb.Grant, grant, behavior_id=grant.resource_id)
+    return to_message(pb.Grant, grant, schedule_id=grant.resource_id)

@@ -2,13 +2,13 @@ from functools import partial
 from importlib.metadata import version
 
 from tocsin.api.convert.executions import execution_message
-from tocsin.api.convert.scalars import read_time, timestamp
+from tocsin.api.convert.reading import read_time
+from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.forecasting import Forecast
 from tocsin.engine.operations import cluster
-from tocsin.store.cluster import Hold
 from tocsin.v1 import cluster_pb2 as pb
 
 _VERSION = version("tocsin")
@@ -17,19 +17,20 @@ _VERSION = version("tocsin")
 class ClusterService(Service):
     async def GetStatus(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
         status = await cluster.status(self.context, self.permit)
-        return pb.GetStatusResponse(
-            time=timestamp(status.time),
+        return to_message(
+            pb.GetStatusResponse,
+            time=status.time,
             version=_VERSION,
             principal=self.permit.caller.principal,
             admin=self.permit.caller.admin,
-            hold=_hold_message(status.hold) if status.hold else None,
+            hold=status.hold,
             active_schedules=status.schedules.get(ScheduleState.ACTIVE, 0),
             retry_schedules=status.schedules.get(ScheduleState.RETRY, 0),
             deactivated_schedules=status.schedules.get(ScheduleState.DEACTIVATED, 0),
             finished_schedules=status.schedules.get(ScheduleState.FINISHED, 0),
             running_executions=status.running,
             waiting_schedules=sum(status.backlog.waiting.values()),
-            oldest_waiting_time=timestamp(status.backlog.oldest_waiting_time),
+            oldest_waiting_time=status.backlog.oldest_waiting_time,
             unreachable_executors=[
                 pb.UnreachableExecutor(behavior_id=name, detail=detail, waiting_schedules=count)
                 for name, detail, count in status.backlog.unreachable
@@ -38,7 +39,7 @@ class ClusterService(Service):
 
     async def HoldDispatch(self, request: pb.HoldDispatchRequest) -> pb.HoldDispatchResponse:
         hold = await cluster.hold(self.context, self.permit.caller.principal, request.note)
-        return pb.HoldDispatchResponse(hold=_hold_message(hold))
+        return to_message(pb.HoldDispatchResponse, hold=hold)
 
     async def ReleaseDispatch(
         self, request: pb.ReleaseDispatchRequest
@@ -57,14 +58,10 @@ class ClusterService(Service):
             place_of=lambda forecast: forecast.schedule_id,
             show=_forecast_message,
         )
-        response = pb.ForecastDispatchResponse(time=timestamp(time), next_page_token=token)
+        response = to_message(pb.ForecastDispatchResponse, time=time, next_page_token=token)
         for part in parts:
             response.MergeFrom(part)
         return response
-
-
-def _hold_message(hold: Hold) -> pb.Hold:
-    return pb.Hold(start_time=timestamp(hold.start_time), held_by=hold.held_by, note=hold.note)
 
 
 def _forecast_message(forecast: Forecast) -> pb.ForecastDispatchResponse:

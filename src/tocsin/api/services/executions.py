@@ -2,8 +2,9 @@ from collections.abc import AsyncGenerator
 from functools import partial
 
 from tocsin.api import watching
-from tocsin.api.convert.executions import REASON, STATE, execution_message, hour_message
-from tocsin.api.convert.scalars import duration, read_arguments, read_time
+from tocsin.api.convert.executions import execution_message, hour_message
+from tocsin.api.convert.reading import from_message
+from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
 from tocsin.delivery import payloads
@@ -21,15 +22,7 @@ class ExecutionService(Service):
         return pb.GetExecutionResponse(execution=await shown(execution))
 
     async def ListExecutions(self, request: pb.ListExecutionsRequest) -> pb.ListExecutionsResponse:
-        query = ExecutionQuery(
-            request.schedule_id,
-            request.behavior_id,
-            request.entity_id,
-            STATE.read_all(request.states, "states"),
-            REASON.read_all(request.reasons, "reasons"),
-            start_time=read_time(request, "start_time"),
-            end_time=read_time(request, "end_time"),
-        )
+        query = from_message(ExecutionQuery, request)
         page, token = await page_of(
             self.context,
             request,
@@ -50,9 +43,8 @@ class ExecutionService(Service):
         return pb.CancelExecutionResponse(execution=await shown(execution))
 
     async def InvokeBehavior(self, request: pb.InvokeBehaviorRequest) -> pb.InvokeBehaviorResponse:
-        read = partial(read_arguments, request.arguments)
-        arguments = await aside_if_large(request.ByteSize(), read)
-        job = Job(request.behavior_id, request.entity_id, arguments, Rules())
+        read = partial(from_message, Job, request, rules=Rules())
+        job = await aside_if_large(request.ByteSize(), read)
         execution = await runs.invoke(self.context, self.permit, job, request.request_id)
         return pb.InvokeBehaviorResponse(execution=await shown(execution))
 
@@ -71,8 +63,8 @@ class ExecutionService(Service):
         self, request: pb.HeartbeatExecutionRequest
     ) -> pb.HeartbeatExecutionResponse:
         goes_on = await runs.heartbeat(self.context, request.attempt_token)
-        lease = duration(self.context.settings.lease)
-        return pb.HeartbeatExecutionResponse(cancelled=not goes_on, lease=lease)
+        lease = self.context.settings.lease
+        return to_message(pb.HeartbeatExecutionResponse, cancelled=not goes_on, lease=lease)
 
     async def CompleteExecution(
         self, request: pb.CompleteExecutionRequest

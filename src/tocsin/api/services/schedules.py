@@ -3,8 +3,9 @@ from uuid import uuid4
 
 from tocsin.api.convert import masks
 from tocsin.api.convert.behaviors import change_message
-from tocsin.api.convert.scalars import read_time, timestamp
-from tocsin.api.convert.schedules import SCHEDULE_STATE, read_schedule, schedule_message
+from tocsin.api.convert.reading import from_message, read_time
+from tocsin.api.convert.schedules import read_schedule, schedule_message
+from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import PAGE_BYTES, page_of
 from tocsin.api.preview import preview
 from tocsin.api.services.executions import shown
@@ -34,15 +35,7 @@ class ScheduleService(Service):
         return pb.GetScheduleResponse(schedule=await _shown(view))
 
     async def ListSchedules(self, request: pb.ListSchedulesRequest) -> pb.ListSchedulesResponse:
-        query = ScheduleQuery(
-            SCHEDULE_STATE.read_all(request.states, "states"),
-            request.behavior_id,
-            request.entity_id,
-            dict(request.labels),
-            request.search,
-            request.failing,
-            request.soonest_first,
-        )
+        query = from_message(ScheduleQuery, request)
         check_labels(query.labels)
         page, token = await page_of(
             self.context,
@@ -123,9 +116,10 @@ class ScheduleService(Service):
     ) -> pb.ExplainScheduleResponse:
         time = read_time(request, "time")
         answer = await history.why(self.context, self.permit, request.schedule_id, time)
-        return pb.ExplainScheduleResponse(
+        return to_message(
+            pb.ExplainScheduleResponse,
             explanation=answer.text,
-            time=timestamp(answer.time),
+            time=answer.time,
             execution=await shown(answer.execution) if answer.execution else None,
             previous=await shown(answer.previous) if answer.previous else None,
         )

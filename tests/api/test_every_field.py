@@ -1,0 +1,71 @@
+"""Fields are paired by name, so one that the domain lacks would be dropped without a word."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from google.protobuf.message_factory import GetMessageClass
+
+from tocsin.api.convert.behaviors import behavior_message, read_behavior
+from tocsin.api.convert.schedules import definition_message, read_schedule
+from tocsin.descriptors import Kind, info, is_list, kind_of, settable
+from tocsin.domain.behavior import StoredBehavior
+from tocsin.domain.errors import Invalid
+from tocsin.domain.schedule import EDITABLE_FIELDS
+from tocsin.v1.behavior_pb2 import Behavior
+from tocsin.v1.schedule_pb2 import Schedule
+
+TIME = datetime(2030, 1, 2, 3, 4, 5, 6, tzinfo=UTC)
+SAMPLES = {
+    Kind.TEXT: ["https://example.com/any-text"],
+    Kind.DATE: ["2030-12-24"],
+    Kind.BOOL: [True],
+    Kind.COUNT: [7],
+    Kind.NUMBER: [1.5],
+    Kind.TIME: [TIME, datetime(1969, 1, 1, 0, 0, 0, 5, tzinfo=UTC)],
+    Kind.SPAN: [timedelta(seconds=90, microseconds=1)],
+    Kind.JSON: [{"keep": 7}],
+    Kind.MAP: [{"team": "ops"}],
+}
+
+
+def samples(field):
+    """Values that between them set every field below this one, and every value of each enum."""
+    if field.enum_type:
+        values = [value.number for value in field.enum_type.values[1:]]
+    elif kind_of(field) is Kind.MESSAGE:
+        kind, fields = GetMessageClass(field.message_type), settable(field.message_type).values()
+        each = {f.name: samples(f) for f in fields if not info(f).write_only}
+        base = {name: values[0] for name, values in each.items()}
+        values = [kind(**base | {name: v}) for name in each for v in each[name]] or [kind()]
+    else:
+        values = SAMPLES[kind_of(field)]
+    return [[value] for value in values] if is_list(field) else values
+
+
+@pytest.mark.parametrize("name", sorted(settable(Schedule.DESCRIPTOR).keys() - {"state"}))
+def test_a_schedule_keeps_every_field_and_lets_it_be_edited(name):
+    for value in samples(Schedule.DESCRIPTOR.fields_by_name[name]):
+        sent = Schedule(**{name: value})
+        assert getattr(definition_message(read_schedule(sent)), name) == getattr(sent, name)
+    assert name in ("schedule_id", *EDITABLE_FIELDS)
+
+
+@pytest.mark.parametrize("name", settable(Behavior.DESCRIPTOR))
+def test_a_behavior_keeps_every_field_and_returns_no_secret(name):
+    field = Behavior.DESCRIPTOR.fields_by_name[name]
+    for value in samples(field):
+        sent = Behavior(**{"grpc": {"address": "a:1"}, name: value})
+        behavior, secrets = read_behavior(sent)
+        returned = getattr(behavior_message(StoredBehavior(behavior, None, TIME, TIME)), name)
+        if info(field).write_only:
+            assert (returned, getattr(secrets, name)) == ("", value)
+        else:
+            assert returned == getattr(sent, name)
+
+
+def test_each_unreadable_value_is_named_by_its_path():
+    sent = Schedule(every={"seconds": -1}, retry_policy={"backoff": 99}, exclusions=[{}])
+    with pytest.raises(Invalid) as refusal:
+        read_schedule(sent)
+    fields = [violation.field for violation in refusal.value.violations]
+    assert fields == ["every", "exclusions", "retry_policy.backoff"]
