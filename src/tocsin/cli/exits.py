@@ -8,6 +8,7 @@ from enum import IntEnum
 from cyclopts import CycloptsError, UnknownCommandError, UnusedCliTokensError
 
 from tocsin.domain.errors import StartupError, TocsinError
+from tocsin.files.source import ManyProblems
 from tocsin.wording.printable import printable
 
 
@@ -55,6 +56,8 @@ def run_to_exit_code(command: Callable[[], int | None]) -> int:
         if code is Exit.CLOSED_PIPE:
             # Python flushes once more as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        for line in error.lines if isinstance(error, ManyProblems) else ():
+            print(printable(line), file=sys.stderr)
         if message:
             print(f"tocsin: {printable(message)}", file=sys.stderr)
     return code

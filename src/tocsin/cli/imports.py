@@ -1,6 +1,5 @@
 """`tocsin import crontab` and `tocsin import vcf`."""
 
-import secrets
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -9,17 +8,15 @@ from cyclopts import App, Parameter
 
 from tocsin.cli.json_output import print_json
 from tocsin.cli.table import Row, table
-from tocsin.cli.terminal import say
+from tocsin.cli.terminal import note, say
 from tocsin.cli.values import Json, Text, filled, read_with
 from tocsin.client.replicas import split_address
 from tocsin.command_executor.config import DEFAULT_LISTEN
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
-from tocsin.files.source import Problems
-from tocsin.files.writing import to_yaml
-from tocsin.importers.from_cron import SECRET_FILE, CronImport
+from tocsin.importers.from_cron import CronImport
 from tocsin.importers.from_vcf import import_vcf
-from tocsin.importers.output import Imported, create_private, write_all
+from tocsin.importers.output import Imported, write_all
 from tocsin.wording.values import counted
 
 app = App(name="import", help="Convert crontabs or VCF Automation schedules.")
@@ -67,20 +64,14 @@ def crontab(
     """
     if user and system:
         raise Invalid("--user and --system exclude each other: a system crontab names its users")
-    imported = CronImport(address=address, time_zone=zone)
-    with Problems() as problems:
-        for path in dict.fromkeys(files):
-            with problems.gathered():
-                imported.add_file(path, user=user, system=system)
-    commands = {"listen": address, "secret": {"file": SECRET_FILE}, "commands": imported.commands}
-    texts = {"schedules.yaml": imported.as_yaml(), "commands.yaml": to_yaml(commands)}
-    write_all(out, texts, force=force)
-    _make_secret(out)
+    imported = CronImport(note, address=address, time_zone=zone)
+    imported.add_files(files, user=user, system=system)
+    paths = imported.write(out, force=force)
     if not json:
         _show_jobs(imported)
-    _report(imported, [out / name for name in (*texts, SECRET_FILE)], json)
+    _report(imported, paths, json)
     if not json:
-        say("  ", shlex.join(["tocsin", "executor", "--commands", str(out / "commands.yaml")]))
+        say("  ", shlex.join(["tocsin", "executor", "--commands", str(paths[1])]))
         say("Then take these jobs out of cron, or they will run twice.")
 
 
@@ -99,20 +90,8 @@ def vcf(*files: Path, out: Path, force: bool = False, json: Json = False) -> Non
     json
         Print JSON.
     """
-    imported = import_vcf(files)
-    write_all(out, {"schedules.yaml": imported.as_yaml()}, force=force)
-    _report(imported, [out / "schedules.yaml"], json)
-
-
-def _make_secret(out: Path) -> None:
-    """One that exists is kept: a server and a running executor may hold it."""
-    ignore = out / ".gitignore"
-    rules = ignore.read_bytes() if ignore.exists() else b""
-    if SECRET_FILE.encode() not in rules.split():
-        with ignore.open("a") as file:
-            file.write(f"\n{SECRET_FILE}\n" if rules[-1:].strip() else f"{SECRET_FILE}\n")
-    if not (out / SECRET_FILE).exists():
-        create_private(out / SECRET_FILE, f"{secrets.token_urlsafe(32)}\n")
+    imported = import_vcf(files, note)
+    _report(imported, write_all(out, {"schedules.yaml": imported.as_yaml()}, force=force), json)
 
 
 def _show_jobs(imported: CronImport) -> None:

@@ -5,27 +5,31 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from grpc import StatusCode
 
-from tocsin.cli.listing import PAGE_SIZE
-from tocsin.cli.schedules.reading import fetch
 from tocsin.client.connection import CallError, Connection, pages
 from tocsin.domain.limits import APPLIED_SCHEDULES
 from tocsin.files.definitions import Definition
 from tocsin.v1.behavior_pb2 import Behavior, ListBehaviorsRequest, RegisterBehaviorRequest
 from tocsin.v1.change_pb2 import Change
-from tocsin.v1.schedule_pb2 import ApplySchedulesRequest, ListSchedulesRequest, Schedule
+from tocsin.v1.schedule_pb2 import (
+    ApplySchedulesRequest,
+    GetScheduleRequest,
+    ListSchedulesRequest,
+    Schedule,
+)
 
 _CALL_BYTES = 4 * 2**20 - 2**14
+_PAGE_SIZE = 1000
 _WORTH_LISTING = 100
 _APPLY_SECONDS = 120
 
 
 async def list_behaviors(connection: Connection) -> dict[str, Behavior]:
-    listing = pages(connection.behaviors.ListBehaviors, ListBehaviorsRequest(page_size=PAGE_SIZE))
+    listing = pages(connection.behaviors.ListBehaviors, ListBehaviorsRequest(page_size=_PAGE_SIZE))
     return {one.behavior_id: one async for page in listing for one in page.behaviors}
 
 
 async def list_schedules(connection: Connection, labels: Mapping[str, str]) -> dict[str, Schedule]:
-    request = ListSchedulesRequest(labels=labels, page_size=PAGE_SIZE)
+    request = ListSchedulesRequest(labels=labels, page_size=_PAGE_SIZE)
     listing = pages(connection.schedules.ListSchedules, request)
     return {one.schedule_id: one async for page in listing for one in page.schedules}
 
@@ -38,7 +42,8 @@ async def find_schedules(connection: Connection, ids: Collection[str]) -> dict[s
     found = {}
     for name in ids:
         try:
-            found[name] = await fetch(connection, name)
+            reply = await connection.schedules.GetSchedule(GetScheduleRequest(schedule_id=name))
+            found[name] = reply.schedule
         except CallError as error:
             if error.code not in (StatusCode.NOT_FOUND, StatusCode.INVALID_ARGUMENT):
                 raise

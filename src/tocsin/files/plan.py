@@ -1,10 +1,9 @@
 """What it would take to make a server match the files. Working it out changes nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from tocsin.cli.progress import progress
 from tocsin.client.connection import Connection
 from tocsin.files import calls
 from tocsin.files.definitions import Definition, Definitions
@@ -27,42 +26,50 @@ class Plan:
     schedules: list[tuple[Definition[Schedule], Change]] = field(default_factory=list)
     deletions: list[Schedule] = field(default_factory=list)
     stored_behaviors: dict[str, Behavior] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
 
 
 def differs(change: Change) -> bool:
     return change.created or bool(change.fields)
 
 
-async def make_plan(connection: Connection, files: Definitions, prune: Mapping[str, str]) -> Plan:
-    """Raises the first refusal that applying would meet. `prune` holds the labels, if any."""
+async def make_plan(
+    connection: Connection,
+    files: Definitions,
+    prune: Mapping[str, str],
+    advance: Callable[[int], None],
+) -> Plan:
+    """Raises the first refusal that applying would meet.
+
+    `prune` holds the labels, if any. `advance` is told how many more definitions were checked.
+    """
     plan = Plan(stored_behaviors=await calls.list_behaviors(connection) if files.behaviors else {})
-    with progress("Checking", len(files.behaviors) + len(files.schedules)) as advance:
-        for behavior in _with_secrets(files, plan.stored_behaviors):
-            change = await calls.register(connection, behavior, validate_only=True)
-            if differs(change):
-                plan.behaviors.append((behavior, change))
-            advance(1)
-        pending = {
-            behavior.id: behavior.message
-            for behavior, change in plan.behaviors
-            if change.created or set(change.fields) & set(_TERMS)
-        }
-        stored = await calls.find_schedules(
-            connection,
-            [
-                name
-                for name, schedule in files.schedules.items()
-                if schedule.message.behavior_id in pending
-                or schedule.message.state == SCHEDULE_STATE_FINISHED
-            ],
-        )
-        schedules = {name: _to_send(one, name in stored) for name, one in files.schedules.items()}
-        changes, probes = _split_by_pending(list(schedules.values()), pending, stored)
-        advance(len(schedules) - len(probes))
-        for batch in calls.batches(probes):
-            for change in await calls.apply_batch(connection, batch, validate_only=True):
-                changes.setdefault(change.id, Change()).MergeFrom(change)
-            advance(len(batch))
+    for behavior in _with_secrets(files, plan):
+        change = await calls.register(connection, behavior, validate_only=True)
+        if differs(change):
+            plan.behaviors.append((behavior, change))
+        advance(1)
+    pending = {
+        behavior.id: behavior.message
+        for behavior, change in plan.behaviors
+        if change.created or set(change.fields) & set(_TERMS)
+    }
+    stored = await calls.find_schedules(
+        connection,
+        [
+            name
+            for name, schedule in files.schedules.items()
+            if schedule.message.behavior_id in pending
+            or schedule.message.state == SCHEDULE_STATE_FINISHED
+        ],
+    )
+    schedules = {name: _to_send(one, name in stored) for name, one in files.schedules.items()}
+    changes, probes = _split_by_pending(list(schedules.values()), pending, stored)
+    advance(len(schedules) - len(probes))
+    for batch in calls.batches(probes):
+        for change in await calls.apply_batch(connection, batch, validate_only=True):
+            changes.setdefault(change.id, Change()).MergeFrom(change)
+        advance(len(batch))
     plan.schedules.extend(
         (schedule, changes[name]) for name, schedule in schedules.items() if differs(changes[name])
     )
@@ -72,12 +79,13 @@ async def make_plan(connection: Connection, files: Definitions, prune: Mapping[s
     return plan
 
 
-def _with_secrets(files: Definitions, stored: Mapping[str, Behavior]) -> list[Definition[Behavior]]:
+def _with_secrets(files: Definitions, plan: Plan) -> list[Definition[Behavior]]:
     behaviors = []
     with Problems() as problems:
         for name, behavior in files.behaviors.items():
             with problems.gathered():
-                behaviors.append(with_secrets(behavior, stored.get(name)))
+                stored = plan.stored_behaviors.get(name)
+                behaviors.append(with_secrets(behavior, stored, plan.remarks.append))
     return behaviors
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from tocsin.cli.terminal import note
 from tocsin.domain.errors import Invalid
 
 STDIN = Path("-")
@@ -29,6 +28,15 @@ class Place:
         return Invalid(f"{self}: {cause}")
 
 
+class ManyProblems(Invalid):
+    def __init__(self, problems: list[Invalid]) -> None:
+        count = f"over {_MOST_PROBLEMS}" if problems[_MOST_PROBLEMS:] else len(problems)
+        super().__init__(f"{count} problems, listed above")
+        self.problems = problems
+        self.lines = [str(problem) for problem in problems[:_MOST_PROBLEMS]]
+        """To be shown before the message."""
+
+
 class Problems:
     """Gathers refusals, so that one pass over the files shows more than the first."""
 
@@ -40,24 +48,22 @@ class Problems:
         try:
             yield
         except Invalid as problem:
-            if len(self._found) == _MOST_PROBLEMS:
+            if len(self._found) >= _MOST_PROBLEMS:
                 raise
-            self._found.append(problem)
+            self._add(problem)
 
     def __enter__(self) -> "Problems":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, Invalid):
-            self._found.append(error)
+            self._add(error)
         elif error or not self._found:
             return
-        if len(self._found) == 1:
-            raise self._found[0]
-        for problem in self._found[:_MOST_PROBLEMS]:
-            note(str(problem))
-        count = f"over {_MOST_PROBLEMS}" if self._found[_MOST_PROBLEMS:] else len(self._found)
-        raise Invalid(f"{count} problems, listed above")
+        raise self._found[0] if len(self._found) == 1 else ManyProblems(self._found)
+
+    def _add(self, problem: Invalid) -> None:
+        self._found += problem.problems if isinstance(problem, ManyProblems) else [problem]
 
 
 def name_of(path: Path) -> str:

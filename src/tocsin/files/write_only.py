@@ -2,13 +2,12 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from tocsin.cli.terminal import note
 from tocsin.domain.errors import Invalid
 from tocsin.files.definitions import Definition
 from tocsin.files.secrets import URL_PASSWORD, variable_for
@@ -16,7 +15,9 @@ from tocsin.files.writing import to_entry
 from tocsin.v1.behavior_pb2 import Behavior
 
 
-def with_secrets(definition: Definition[Behavior], stored: Behavior | None) -> Definition[Behavior]:
+def with_secrets(
+    definition: Definition[Behavior], stored: Behavior | None, remark: Callable[[str], None]
+) -> Definition[Behavior]:
     """One that cannot be read is left out if the server has it, since the server then keeps it."""
     behavior = deepcopy(definition.message)
     for name, secret in definition.secrets.items():
@@ -25,7 +26,7 @@ def with_secrets(definition: Definition[Behavior], stored: Behavior | None) -> D
         except Invalid as lack:
             if not (stored and name in _held_by(stored)):
                 raise
-            note(f"{lack}, so the server keeps the one that it has")
+            remark(f"{lack}, so the server keeps the one that it has")
     return replace(definition, message=behavior)
 
 

@@ -12,22 +12,22 @@ _UNTIL_PERCENT = re.compile(r"((?:\\.|[^%])*)%?(.*)")
 
 
 @dataclass(frozen=True)
-class Setting:
+class CronSetting:
     place: Place
     name: str
     value: str
 
 
 @dataclass(frozen=True)
-class Job:
+class CronEntry:
     place: Place
     timing: str
     rest: str
     """The command, after a user if it is a system crontab."""
 
 
-def read_crontab(path: Path) -> list[Setting | Job]:
-    lines: list[Setting | Job] = []
+def read_crontab(path: Path) -> list[CronSetting | CronEntry]:
+    lines: list[CronSetting | CronEntry] = []
     with Problems() as problems:
         for number, text in enumerate(read_text(path).split("\n"), start=1):
             if text.strip() and not text.lstrip().startswith("#"):
@@ -48,18 +48,18 @@ def split_input(text: str) -> tuple[str, str]:
     return command, stdin if not stdin or stdin.endswith("\n") else f"{stdin}\n"
 
 
-def _line(place: Place, text: str) -> Setting | Job:
+def _line(place: Place, text: str) -> CronSetting | CronEntry:
     if "\0" in text or text.startswith("\x1b"):
         raise place.problem("this line has a control character: save the file as plain UTF-8")
     # A space after a backslash belongs to the command.
     text = re.sub(r"(?<![\\ \t])[ \t]+\Z", "", text)
     if setting := _SETTING.fullmatch(text):
-        return Setting(place, setting[2], _unquoted(place, setting[3]))
+        return CronSetting(place, setting[2], _unquoted(place, setting[3]))
     job = _JOB.fullmatch(text)
     if job and re.match(r"[*?][0-9,/-]*\s", job[2]):
         raise place.problem("this has more than five time fields, and a crontab has no seconds")
     if job:
-        return Job(place, " ".join(job[1].split()), job[2])
+        return CronEntry(place, " ".join(job[1].split()), job[2])
     if "\xa0" in text:
         raise place.problem("this line has a no-break space: type an ordinary one")
     if text.startswith("export "):

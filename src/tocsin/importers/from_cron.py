@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+import secrets
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,12 +15,13 @@ from tocsin.domain.cron import parse_cron
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
 from tocsin.files.source import Place, Problems
-from tocsin.importers.crontab import Job, Setting, read_crontab, split_input
-from tocsin.importers.output import Imported
+from tocsin.files.writing import to_yaml
+from tocsin.importers.crontab import CronEntry, CronSetting, read_crontab, split_input
+from tocsin.importers.output import Imported, create_private, write_all
 from tocsin.importers.owners import is_account, is_in_cron_d, owner_of
 from tocsin.importers.programs import main_program
 
-SECRET_FILE = "executor.secret"
+_SECRET_FILE = "executor.secret"
 
 # Cron never retries or stops a job, starts it even while its last run goes on, and makes up
 # five minutes at most.
@@ -42,31 +45,47 @@ class CronImport(Imported):
     places: dict[str, Place] = field(default_factory=dict)
     _uses: Counter[str] = field(default_factory=Counter)
 
-    def add_file(self, path: Path, *, user: str | None, system: bool) -> None:
+    def add_files(self, paths: Iterable[Path], *, user: str | None, system: bool) -> None:
+        with Problems() as problems:
+            for path in dict.fromkeys(paths):
+                with problems.gathered():
+                    self._add_file(path, user, system)
+
+    def write(self, out: Path, *, force: bool) -> list[Path]:
+        """Returns the file for `apply`, the one for `executor`, and that of their secret."""
+        config: dict[str, Any] = {"listen": self.address, "secret": {"file": _SECRET_FILE}}
+        commands = to_yaml(config | {"commands": self.commands})
+        paths = write_all(
+            out, {"schedules.yaml": self.as_yaml(), "commands.yaml": commands}, force=force
+        )
+        _make_secret(out)
+        return [*paths, out / _SECRET_FILE]
+
+    def _add_file(self, path: Path, user: str | None, system: bool) -> None:
         if is_in_cron_d(path) and not system and not re.fullmatch(r"[\w-]+", path.name, re.ASCII):
             cause = "Debian's cron skips a file with such a name; --system takes it all the same"
             self.leave_out(Place(path, 1), cause)
             return
         lines = read_crontab(path)
-        jobs = [line for line in lines if isinstance(line, Job)]
+        jobs = [line for line in lines if isinstance(line, CronEntry)]
         owner = None if system or not jobs else user or owner_of(path, jobs)
-        settings: dict[str, Setting] = {}
+        settings: dict[str, CronSetting] = {}
         with Problems() as problems:
             for line in lines:
                 with problems.gathered():
-                    if isinstance(line, Job):
+                    if isinstance(line, CronEntry):
                         self._add_job(line, owner, settings)
                     else:
                         self._remark_on(line)
                         settings[line.name] = line
 
-    def _remark_on(self, setting: Setting) -> None:
+    def _remark_on(self, setting: CronSetting) -> None:
         if setting.name in _NO_EFFECT and setting.value:
             self.remark(setting.place, f"{setting.name} has no effect: {_NO_EFFECT[setting.name]}")
         elif setting.name == "TZ":
             self.remark(setting.place, "TZ reaches the commands, but CRON_TZ sets when they run")
 
-    def _add_job(self, job: Job, owner: str | None, settings: dict[str, Setting]) -> None:
+    def _add_job(self, job: CronEntry, owner: str | None, settings: dict[str, CronSetting]) -> None:
         user, rest = (owner, job.rest) if owner else _split_user(job)
         if job.timing == "@reboot":
             self.leave_out(job.place, "@reboot is no time: leave it in cron, or make it a service")
@@ -93,7 +112,7 @@ class CronImport(Imported):
         self.places[name] = job.place
         self.behaviors.append(
             {"behavior_id": name, "grpc": {"address": self.address}}
-            | {"secret": {"file": SECRET_FILE}, **_BEHAVIOR_AS_IN_CRON}
+            | {"secret": {"file": _SECRET_FILE}, **_BEHAVIOR_AS_IN_CRON}
         )
         self.schedules.append(
             {"schedule_id": name, "cron": job.timing, "time_zone": zone, "behavior_id": name}
@@ -110,7 +129,7 @@ class CronImport(Imported):
         self._uses[name] += 1
         return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
 
-    def _zone(self, setting: Setting | None) -> str:
+    def _zone(self, setting: CronSetting | None) -> str:
         if setting and setting.value:
             try:
                 return load_zone(setting.value).key
@@ -120,6 +139,17 @@ class CronImport(Imported):
         return self.time_zone
 
 
+def _make_secret(out: Path) -> None:
+    """One that exists is kept: a server and a running executor may hold it."""
+    ignore = out / ".gitignore"
+    rules = ignore.read_bytes() if ignore.exists() else b""
+    if _SECRET_FILE.encode() not in rules.split():
+        with ignore.open("a") as file:
+            file.write(f"\n{_SECRET_FILE}\n" if rules[-1:].strip() else f"{_SECRET_FILE}\n")
+    if not (out / _SECRET_FILE).exists():
+        create_private(out / _SECRET_FILE, f"{secrets.token_urlsafe(32)}\n")
+
+
 def _machine_zone() -> str:
     try:
         return load_zone(tzlocal.get_localzone_name() or "").key
@@ -127,7 +157,7 @@ def _machine_zone() -> str:
         raise Invalid("this machine's time zone has no IANA name: pass --zone") from None
 
 
-def _split_user(job: Job) -> tuple[str, str]:
+def _split_user(job: CronEntry) -> tuple[str, str]:
     if found := re.fullmatch(r"(\w[\w.@$-]*)[ \t]+(.+)", job.rest):
         return found[1], found[2]
     raise job.place.problem("a system crontab needs a user, then a command, after the times")

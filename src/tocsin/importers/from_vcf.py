@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,8 @@ _CARRIED_OVER = {
 }
 
 
-def import_vcf(paths: Sequence[Path]) -> Imported:
-    imported = Imported()
+def import_vcf(paths: Sequence[Path], on_remark: Callable[[str], None]) -> Imported:
+    imported = Imported(on_remark)
     behaviors: list[Node] = []
     schedules: dict[str, dict[str, Any]] = {}
     with Problems() as problems:

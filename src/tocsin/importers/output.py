@@ -1,12 +1,11 @@
 """What an import writes, and its account of what did not carry over."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tocsin.cli.terminal import note
 from tocsin.domain.errors import Invalid
 from tocsin.files.source import Place
 from tocsin.files.writing import to_yaml
@@ -14,6 +13,8 @@ from tocsin.files.writing import to_yaml
 
 @dataclass
 class Imported:
+    on_remark: Callable[[str], None]
+    """Told at once, since a remark may explain why the import then fails."""
     behaviors: list[dict[str, Any]] = field(default_factory=list)
     schedules: list[dict[str, Any]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -21,7 +22,7 @@ class Imported:
 
     def remark(self, subject: Place | str, text: str) -> None:
         self.remarks.append(f"{subject}: {text}")
-        note(self.remarks[-1])
+        self.on_remark(self.remarks[-1])
 
     def leave_out(self, place: Place, cause: object) -> None:
         self.left_out += 1
@@ -35,7 +36,7 @@ class Imported:
         return to_yaml({key: items for key, items in lists.items() if items}, self.remarks)
 
 
-def write_all(out: Path, texts: Mapping[str, str], *, force: bool) -> None:
+def write_all(out: Path, texts: Mapping[str, str], *, force: bool) -> list[Path]:
     """Writes every file, or none if that would lose what is there."""
     for name, text in texts.items():
         path = out / name
@@ -45,6 +46,7 @@ def write_all(out: Path, texts: Mapping[str, str], *, force: bool) -> None:
     for name, text in texts.items():
         (out / name).unlink(missing_ok=True)
         create_private(out / name, text)
+    return [out / name for name in texts]
 
 
 def create_private(path: Path, text: str) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tocsin.domain.errors import Invalid
 from tocsin.files.source import STDIN, name_of
-from tocsin.importers.crontab import Job
+from tocsin.importers.crontab import CronEntry
 from tocsin.importers.programs import WRAPPER
 
 _SAY_WHICH = "pass --system if it has a user column, or --user NAME if it is one user's"
@@ -18,7 +18,7 @@ _STARTS_A_COMMAND = {"[", "cd", "command", "if", "test"}
 _BUILT_IN = _STARTS_A_COMMAND | {"eval", "for", "source", "time", "while"}
 
 
-def owner_of(path: Path, jobs: Sequence[Job]) -> str | None:
+def owner_of(path: Path, jobs: Sequence[CronEntry]) -> str | None:
     """The user whose crontab it is, or None if each job names its own. Refuses if in doubt."""
     folder = path.absolute().parent.resolve()
     uid = os.geteuid() if path == STDIN else path.stat().st_uid
@@ -44,7 +44,7 @@ def is_in_cron_d(path: Path) -> bool:
     return path != STDIN and path.absolute().parent.name == "cron.d"
 
 
-def _has_user_column(path: Path, jobs: Sequence[Job]) -> bool:
+def _has_user_column(path: Path, jobs: Sequence[CronEntry]) -> bool:
     if is_in_cron_d(path) or path.absolute().parts[-2:] == ("etc", "crontab"):
         return True
     suspects = [job for job in jobs if _may_start_with_user(job.rest)]

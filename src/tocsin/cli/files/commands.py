@@ -3,23 +3,23 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from tocsin.cli.exits import Exit
-from tocsin.cli.files.report import Step, show_difference, show_done, tally
+from tocsin.cli.files.report import show_difference, show_done, tally
 from tocsin.cli.json_output import print_json
+from tocsin.cli.progress import progress
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import note, say
 from tocsin.cli.values import Pairs
+from tocsin.client.connection import Connection
 from tocsin.domain.errors import Invalid
-from tocsin.files import calls
 from tocsin.files.applying import carry_out
 from tocsin.files.definitions import Definitions, read_definitions
-from tocsin.files.plan import make_plan
+from tocsin.files.exporting import export_document
+from tocsin.files.plan import Plan, make_plan
 from tocsin.files.source import name_of
-from tocsin.files.write_only import entries_naming_secrets
-from tocsin.files.writing import to_entry, to_yaml
-from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
+from tocsin.files.steps import Step, differences
+from tocsin.files.writing import to_yaml
 from tocsin.wording.values import parse_labels
 
 
@@ -41,16 +41,16 @@ async def apply(
     """
     definitions, selector = _read(files, prune, label)
     steps: list[Step] = []
-
-    def done(step: Step) -> None:
-        steps.append(step)
-        if not remote.json:
-            show_done(step)
-
     async with remote.connect() as connection:
-        plan = await make_plan(connection, definitions, selector)
+        plan = await _plan(connection, definitions, selector)
+        total = len(plan.behaviors) + len(plan.schedules) + len(plan.deletions)
         try:
-            await carry_out(connection, plan, done)
+            with progress("Applying", total) as advance:
+                async for step in carry_out(connection, plan):
+                    steps.append(step)
+                    advance(1)
+                    if not remote.json:
+                        show_done(step)
         except BaseException:
             if steps:
                 note(f"Stopped after {tally(steps, '{}d')}. Apply again to do the rest.")
@@ -79,23 +79,8 @@ async def diff(
     """
     definitions, selector = _read(files, prune, label)
     async with remote.connect() as connection:
-        plan = await make_plan(connection, definitions, selector)
-        edited = [change.id for _, change in plan.schedules if not change.created]
-        stored = await calls.find_schedules(connection, edited)
-    # The plan's behaviors hold their secrets, so the values shown are those of the files.
-    steps = [
-        Step.of("behavior", change).between(
-            plan.stored_behaviors.get(change.id), definitions.behaviors[change.id].message
-        )
-        for _, change in plan.behaviors
-    ]
-    steps += [
-        Step.of("schedule", change).between(stored.get(change.id), schedule.message)
-        for schedule, change in plan.schedules
-    ]
-    steps += [
-        Step("schedule", one.schedule_id, "delete").between(one, None) for one in plan.deletions
-    ]
+        plan = await _plan(connection, definitions, selector)
+        steps = await differences(connection, definitions, plan)
     if remote.json:
         print_json({"changes": [step.as_json() for step in steps]})
     elif steps:
@@ -115,15 +100,7 @@ async def export(*, label: Pairs = (), remote: Remote = DEFAULT_REMOTE) -> None:
     """
     labels = parse_labels(label)
     async with remote.connect() as connection:
-        schedules = (await calls.list_schedules(connection, labels)).values()
-        behaviors = await calls.list_behaviors(connection)
-    if labels:
-        used = {schedule.behavior_id for schedule in schedules}
-        behaviors = {name: behavior for name, behavior in behaviors.items() if name in used}
-    document = {
-        "behaviors": entries_naming_secrets(behaviors.values()),
-        "schedules": [_schedule_entry(schedule) for schedule in schedules],
-    }
+        document = await export_document(connection, labels)
     if remote.json:
         print_json(document)
     else:
@@ -148,8 +125,9 @@ def _read(
     return definitions, selector
 
 
-def _schedule_entry(schedule: Schedule) -> dict[str, Any]:
-    entry = to_entry(schedule)
-    if schedule.state not in (SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED):
-        entry.pop("state", None)
-    return entry
+async def _plan(connection: Connection, files: Definitions, prune: dict[str, str]) -> Plan:
+    with progress("Checking", len(files.behaviors) + len(files.schedules)) as advance:
+        plan = await make_plan(connection, files, prune, advance)
+    for remark in plan.remarks:
+        note(remark)
+    return plan

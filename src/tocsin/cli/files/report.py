@@ -2,45 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from difflib import unified_diff
-from typing import Any, Literal
+from typing import Any
 
 from tocsin.cli.terminal import say
-from tocsin.files.writing import to_entry, to_yaml
-from tocsin.v1.behavior_pb2 import Behavior
-from tocsin.v1.change_pb2 import Change
-from tocsin.v1.schedule_pb2 import Schedule
+from tocsin.files.steps import Step
+from tocsin.files.writing import to_yaml
 
 _STYLES = {"create": "green", "update": "yellow", "delete": "red", "+": "green", "-": "red"}
-
-
-@dataclass(frozen=True)
-class Step:
-    kind: str
-    id: str
-    action: Literal["create", "update", "delete"]
-    fields: list[str] = field(default_factory=list)
-    old: dict[str, Any] | None = None
-    new: dict[str, Any] | None = None
-
-    @classmethod
-    def of(cls, kind: str, change: Change) -> "Step":
-        if change.created:
-            return cls(kind, change.id, "create")
-        return cls(kind, change.id, "update", list(change.fields))
-
-    def between(self, old: Behavior | Schedule | None, new: Behavior | Schedule | None) -> "Step":
-        """With the values: all of them, or for an update those that differ."""
-        return replace(self, old=old and self._values(old), new=new and self._values(new))
-
-    def _values(self, message: Behavior | Schedule) -> dict[str, Any]:
-        entry = to_entry(message)
-        del entry[f"{self.kind}_id"]
-        return {name: entry[name] for name in self.fields or entry if name in entry}
-
-    def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 def show_done(step: Step) -> None:
