@@ -66,7 +66,7 @@ def test_entities_come_alone_in_lists_and_in_pages(imported):
     a, b, c = document["schedules"]
     assert (a["schedule_id"], a["display_name"], a["state"]) == ("urn:a", "Été a", "DEACTIVATED")
     assert "state" not in b
-    assert c["retry_policy"] == {"max_retries": 5}
+    assert c["retry_policy"] == {"max_retries": 5, "backoff": "FIXED"}
     assert "0.json:2: pageCount: this is one page of 2" in remarks
 
 
@@ -81,6 +81,7 @@ def test_a_webhook_gets_the_urn_that_its_schedules_use_and_no_secret(imported):
                 "password": {"env": "TOCSIN_CLEANUP_PASSWORD"},
             },
             "secret": {"env": "TOCSIN_CLEANUP_SECRET"},
+            "idempotent": True,
             "timeout": "1m30s",
         }
     ]
@@ -112,3 +113,8 @@ def test_what_cannot_carry_over_is_reported(imported):
 def test_bad_input_is_refused_and_nothing_is_written(imported, content, message):
     assert message in imported(content, code=2)[1]
     assert not Path("out").exists()
+
+
+def test_without_a_retry_config_retries_come_at_once_as_in_vcf(imported):
+    (schedule,) = imported(body())[0]["schedules"]
+    assert schedule["retry_policy"] == {"backoff": "FIXED"}

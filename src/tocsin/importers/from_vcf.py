@@ -86,8 +86,7 @@ def _schedule(record: Node, imported: Imported) -> dict[str, Any] | None:
     if arguments := body.find("arguments"):
         schedule["arguments"] = from_struct(to_struct(arguments.data()))
     names = _names(record, schedule)
-    if policy := _retry_policy(body):
-        schedule["retry_policy"] = policy
+    schedule["retry_policy"] = _retry_policy(body)
     if (state := body.find("state", "executionState")) and state.read(_state) == "DEACTIVATED":
         schedule["state"] = "DEACTIVATED"
     try:
@@ -121,6 +120,8 @@ def _retry_policy(body: Node) -> dict[str, Any]:
         policy["max_retries"] = _not_negative(retries)
     if delay := body.find("configuration", "retryConfig", "retryDelay"):
         policy["retry_delay"] = format_span(timedelta(seconds=_not_negative(delay)))
+    else:
+        policy["backoff"] = "FIXED"  # VCF retries at once, and the default here is to wait.
     return policy
 
 
@@ -156,7 +157,12 @@ def _webhook(
         stem = variable_for(name)
     url = execution.need("href").text().strip()
     webhook: dict[str, Any] = {"url": URL_PASSWORD.sub(rf"\1{HIDDEN}@", url), "format": "VCF"}
-    behavior = {"behavior_id": name, "webhook": webhook, "secret": {"env": f"{stem}_SECRET"}}
+    behavior: dict[str, Any] = {
+        "behavior_id": name,
+        "webhook": webhook,
+        "secret": {"env": f"{stem}_SECRET"},
+        "idempotent": True,  # VCF demands it of every behavior.
+    }
     imported.remark(execution.place, f"set {stem}_SECRET to its _internal_key before you apply")
     if URL_PASSWORD.match(url):
         webhook["password"] = {"env": f"{stem}_PASSWORD"}
