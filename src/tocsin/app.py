@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import resource
+import secrets
 import signal
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import dataclass, replace
@@ -10,9 +11,17 @@ from dataclasses import dataclass, replace
 import structlog
 import uvloop
 
+from tocsin import local_accounts
 from tocsin.api.gateway import Gateway
 from tocsin.api.grpc_server import GrpcServer
-from tocsin.api.listening import Address, ServerTls, cannot_listen, free_address, server_tls
+from tocsin.api.listening import (
+    Address,
+    ServerTls,
+    cannot_listen,
+    free_address,
+    server_tls,
+    token_file,
+)
 from tocsin.domain.errors import StartupError, TocsinError
 from tocsin.engine.replica import Replica
 from tocsin.engine.startup import prepare
@@ -32,6 +41,8 @@ class _Listeners:
     grpc: Address
     http: Address
     tls: ServerTls | None
+    made_token: str | None
+    """It takes the place of the admin token where callers' accounts cannot be told."""
 
 
 class _Stopped(Exception):
@@ -41,11 +52,14 @@ class _Stopped(Exception):
 def serve(settings: Settings) -> None:
     configure_logs(settings.log_format)
     _allow_many_files()
+    is_guarded = settings.admin_token or local_accounts.can_tell_users()
     listeners = _Listeners(
         free_address("--listen", settings.listen, settings),
         free_address("--http-listen", settings.http_listen, settings),
         server_tls(settings),
+        made_token=None if is_guarded else secrets.token_hex(32),
     )
+    settings = replace(settings, admin_token=settings.admin_token or listeners.made_token)
     keys = settings.secret_key.split(",") if settings.secret_key else []
     with ExitStack() as stack:
         url, source = settings.database_url, "TOCSIN_SECRET_KEY"
@@ -88,6 +102,10 @@ async def _serve(replica: Replica, tasks: asyncio.TaskGroup, listeners: _Listene
     grpc_server = GrpcServer(gateway)
     async with AsyncExitStack() as stack:
         grpc_port = await stack.enter_async_context(grpc_server.listening(listeners.grpc, tls))
+        grpc_address = replace(listeners.grpc, port=grpc_port)
+        if listeners.made_token:
+            path = stack.enter_context(token_file(grpc_address, listeners.made_token))
+            log.info("made an admin token", path=str(path))
         try:
             http_port = await stack.enter_async_context(
                 serve_http(
@@ -104,7 +122,7 @@ async def _serve(replica: Replica, tasks: asyncio.TaskGroup, listeners: _Listene
         await asyncio.sleep(0)
         log.info(
             "serving",
-            listen=str(replace(listeners.grpc, port=grpc_port)),
+            listen=str(grpc_address),
             http_listen=str(replace(listeners.http, port=http_port)),
             authentication=gateway.authenticates,
             tls=tls is not None,

@@ -56,10 +56,10 @@ class Settings:
     """Hold dispatch before the first run, until `tocsin release`."""
 
     admin_token: str | None = field(default=None, repr=False)
-    """Turns authentication on, and may do everything. Prefer the variable to the flag."""
+    """Turns authentication on, and may do everything. 16 characters or more, in the variable."""
 
     metrics_token: str | None = field(default=None, repr=False)
-    """May read /metrics, and nothing else."""
+    """May read /metrics, and nothing else. 16 characters or more."""
 
     secret_key: str | None = field(default=None, repr=False)
     """Encrypts behaviors' secrets: 32 bytes in URL-safe base64. To rotate, give `new,old`."""
@@ -123,7 +123,6 @@ class Settings:
             ("--oidc-issuer", self.oidc_issuer, "--oidc-audience", self.oidc_audience),
             ("--oidc-audience", self.oidc_audience, "--oidc-issuer", self.oidc_issuer),
             ("--oidc-issuer", self.oidc_issuer, "TOCSIN_ADMIN_TOKEN", self.admin_token),
-            ("TOCSIN_METRICS_TOKEN", self.metrics_token, "TOCSIN_ADMIN_TOKEN", self.admin_token),
         ):
             if value and not other:
                 raise StartupError(f"{flag} needs {other_flag} too")

@@ -2,17 +2,20 @@
 
 import asyncio
 import time
+from contextlib import closing, suppress
+from urllib.parse import urlsplit
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
 from tests.api.vocabulary import now, refused, state
 from tests.security.issuer import AUDIENCE, Issuer
-from tests.security.people import Person
+from tests.security.people import ADMIN_TOKEN, Person
 from tests.support.receiver import hang_up, reply
 from tocsin.api import oidc
 from tocsin.domain.errors import Unauthenticated, Unavailable
 from tocsin.settings import Settings
+from tocsin.v1.cluster_pb2 import GetStatusRequest
 
 
 def test_the_subject_and_its_groups_are_principals(admin, issuer):
@@ -116,3 +119,32 @@ async def test_made_up_key_ids_do_not_flood_the_issuer(own_issuer, verify):
     with pytest.raises(Unauthenticated):
         await verify(tokens[0])
     assert own_issuer.requests[-1].time - started >= 0.1
+
+
+async def test_the_issuer_is_reached_through_https_proxy(issuer, start_server, authority):
+    tunnels = []
+
+    async def copy(reader, writer):
+        with suppress(ConnectionError), closing(writer):
+            while data := await reader.read(2**16):
+                writer.write(data)
+
+    async def tunnel(reader, writer):
+        tunnels.append((await reader.readuntil(b"\r\n\r\n")).decode().split()[1])
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        await asyncio.gather(copy(reader, far_writer), copy(far_reader, writer))
+
+    port = urlsplit(issuer.url).port
+    async with await asyncio.start_server(tunnel, "127.0.0.1", 0) as proxy:
+        url = f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        env = {"HTTPS_PROXY": url, "https_proxy": url, "NO_PROXY": "", "no_proxy": ""}
+        server = start_server(
+            admin_token=ADMIN_TOKEN,
+            oidc_issuer=issuer.url,
+            oidc_audience=AUDIENCE,
+            env=env | {"SSL_CERT_FILE": str(authority.ca)},
+        )
+        get_status = server.connect(issuer.token()).cluster.GetStatus
+        assert (await asyncio.to_thread(get_status, GetStatusRequest())).principal == "user:ann"
+    assert set(tunnels) == {urlsplit(issuer.url).netloc}

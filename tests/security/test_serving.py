@@ -40,7 +40,6 @@ def test_a_database_with_tokens_needs_an_admin_token(admin, start_server):
         ({"admin_token": "a"}, "ADMIN_TOKEN must have at least 16 characters"),
         ({"admin_token": f" {'a' * 15} "}, "at least 16 characters"),
         ({"admin_token": ADMIN_TOKEN, "metrics_token": "a"}, "METRICS_TOKEN must have at least 16"),
-        ({"metrics_token": "x" * 16}, "needs TOCSIN_ADMIN_TOKEN"),
         ({"oidc_issuer": "https://id.test", "oidc_audience": "x"}, "needs TOCSIN_ADMIN_TOKEN"),
         ({"oidc_issuer": "https://id.test", "admin_token": "x" * 16}, "needs --oidc-audience"),
         ({"oidc_issuer": "http://id.test"}, "must be an https URL"),

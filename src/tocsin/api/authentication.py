@@ -1,20 +1,42 @@
-"""Who is calling: the admin, the bearer of an API token, or the subject of a JWT."""
+"""Who is calling: the server's own account, the admin, or the bearer of a token or a JWT."""
 
 import asyncio
 import hmac
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from tocsin.domain.access import ADMIN, ANONYMOUS, Caller, Token
-from tocsin.domain.errors import Unauthenticated
+from tocsin import local_accounts
+from tocsin.domain import limits
+from tocsin.domain.access import ADMIN, ANONYMOUS, Caller
+from tocsin.domain.errors import Denied, ErrorReason, Unauthenticated
 from tocsin.engine.context import Context
 from tocsin.engine.operations import access
+from tocsin.engine.operations.sessions import Sessions
 
 if TYPE_CHECKING:
     from tocsin.api.oidc import OidcVerifier
 
-# How long a revoked token may go on working.
+_T = TypeVar("_T")
+
+# How long a revoked token, or a stream whose viewer has signed out, may go on working.
 _TRUST_SECONDS = 1.0
+
+
+@dataclass(frozen=True, repr=False)
+class Credentials:
+    token: str | None
+    user_id: int | None = None
+    """The local account that owns the connection. It counts only if there is no admin token."""
+    session_id: bytes | None = None
+    """The sign-in that holds the token, if one does."""
+
+
+def bearer_token(authorization: str) -> str | None:
+    scheme, _, token = authorization.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
 
 
 def same_token(sent: str | None, expected: str | None) -> bool:
@@ -24,49 +46,67 @@ def same_token(sent: str | None, expected: str | None) -> bool:
 
 
 class Authenticator:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, sessions: Sessions) -> None:
         self._context = context
-        self._tokens: dict[bytes, Token] = {}
-        self._used: set[bytes] = set()
-        self._trusted_until = 0.0
-        self._refreshing = asyncio.Lock()
+        self._tokens = _RevocableCache(partial(access.find_tokens, context))
+        self._sessions = _RevocableCache(sessions.find)
         self._oidc: OidcVerifier | None = None
         if context.settings.oidc_issuer:
             from tocsin.api import oidc
 
             self._oidc = oidc.OidcVerifier(context.settings)
 
-    async def caller(self, token: str | None) -> Caller:
-        admin_token = self._context.settings.admin_token
+    async def caller(self, credentials: Credentials) -> Caller:
+        token, admin_token = credentials.token, self._context.settings.admin_token
         if not admin_token:
-            return ANONYMOUS
+            if local_accounts.is_trusted(credentials.user_id):
+                return ANONYMOUS
+            raise Denied(
+                local_accounts.refusal("server", credentials.user_id, "TOCSIN_ADMIN_TOKEN"),
+                reason=ErrorReason.OTHER_ACCOUNT,
+            )
         if not token:
-            raise Unauthenticated("a token is required: send `authorization: Bearer TOKEN`")
+            raise Unauthenticated(
+                "a token is required: send `authorization: Bearer TOKEN`",
+                reason=ErrorReason.TOKEN_MISSING,
+            )
+        if len(token) > limits.TOKEN_BYTES:
+            raise Unauthenticated(f"the token is past the limit of {limits.TOKEN_BYTES >> 10} KiB")
+        if credentials.session_id and not await self._sessions.get(credentials.session_id):
+            raise Unauthenticated("this sign-in has ended")
         if same_token(token, admin_token):
             return ADMIN
         now = self._context.database.clock.now()
         if token.startswith(access.TOKEN_PREFIX):
-            found = await self._find(access.hash_of(token))
+            found = await self._tokens.get(access.hash_of(token))
             if found and found.expire_time and found.expire_time <= now:
-                raise Unauthenticated("the token has expired")
+                raise Unauthenticated("the token has expired", reason=ErrorReason.TOKEN_EXPIRED)
             if found:
                 return Caller(found.principal)
         elif self._oidc and token.count(".") == 2:
             return await self._oidc.caller(token, now)
         raise Unauthenticated("the token is not valid, or was revoked")
 
-    async def _find(self, token_hash: bytes) -> Token | None:
-        """All tokens in use are checked again in one query, however many streams hold them."""
+
+class _RevocableCache(Generic[_T]):
+    """All entries in use are checked again in one query, however many streams hold them."""
+
+    def __init__(self, find: Callable[[list[bytes]], Awaitable[dict[bytes, _T]]]) -> None:
+        self._find = find
+        self._entries: dict[bytes, _T] = {}
+        self._used: set[bytes] = set()
+        self._trusted_until = 0.0
+        self._refreshing = asyncio.Lock()
+
+    async def get(self, key: bytes) -> _T | None:
         if time.monotonic() > self._trusted_until:
             async with self._refreshing:
                 if (asked_at := time.monotonic()) > self._trusted_until:
-                    self._tokens = await access.find_tokens(
-                        self._context, [token_hash, *self._used]
-                    )
+                    self._entries = await self._find([key, *self._used])
                     self._trusted_until, self._used = asked_at + _TRUST_SECONDS, set()
-        tokens = self._tokens
-        if token_hash not in tokens:
-            tokens |= await access.find_tokens(self._context, [token_hash])
-        if token_hash in tokens:
-            self._used.add(token_hash)
-        return tokens.get(token_hash)
+        entries = self._entries
+        if key not in entries:
+            entries |= await self._find([key])
+        if key in entries:
+            self._used.add(key)
+        return entries.get(key)

@@ -1,16 +1,14 @@
 """The one door to the API. Calls over gRPC and from the dashboard all pass through here."""
 
-import hashlib
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from functools import cached_property
 from typing import Any, TypeVar
 
 from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 
 from tocsin.api import audit
-from tocsin.api.authentication import Authenticator, same_token
+from tocsin.api.authentication import Authenticator, Credentials, same_token
 from tocsin.api.services.access import AccessService
 from tocsin.api.services.behaviors import BehaviorService
 from tocsin.api.services.cluster import ClusterService
@@ -20,6 +18,7 @@ from tocsin.api.services.service import Service
 from tocsin.domain import limits
 from tocsin.domain.access import EXECUTOR, Audience, Permit, require_admin, rule_of
 from tocsin.domain.errors import TocsinError
+from tocsin.engine.operations.sessions import Sessions
 from tocsin.engine.replica import Replica
 from tocsin.v1 import access_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
 
@@ -46,44 +45,42 @@ class Gateway:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
         self._settings = replica.context.settings
-        self._authenticator = Authenticator(replica.context)
+        self.cluster_id = replica.context.identity.cluster_id
+        self.sessions = Sessions(replica.context)
+        self._authenticator = Authenticator(replica.context, self.sessions)
         self.authenticates = bool(self._settings.admin_token)
 
-    @cached_property
-    def session_key(self) -> bytes:
-        """Seals the dashboard's cookies. It is the same on every replica."""
-        material = self._replica.context.sign(b"session", self._settings.admin_token or "")
-        return hashlib.sha256(material.encode()).digest()
-
-    async def call(self, request: Message, kind: type[Response], token: str | None) -> Response:
-        async with self._admitted(request, token) as (method, service):
+    async def call(
+        self, request: Message, kind: type[Response], credentials: Credentials
+    ) -> Response:
+        async with self._admitted(request, credentials) as (method, service):
             database = self._replica.context.database
             by_attempt = service.permit.rule.audience is Audience.EXECUTOR
             lane = database.executors if by_attempt else database.users
             response: Response = await lane.serve(lambda: getattr(service, method)(request))
             if isinstance(response, execution_pb2.WaitExecutionResponse):
                 # The token may have been revoked during the wait.
-                await self._authenticator.caller(token)
+                await self._authenticator.caller(credentials)
             if service.permit.rule.changes:
                 audit.changed(method, service.permit.caller, request, response)
             return response
 
     async def watch(
-        self, request: execution_pb2.WatchExecutionsRequest, token: str | None
+        self, request: execution_pb2.WatchExecutionsRequest, credentials: Credentials
     ) -> AsyncGenerator[execution_pb2.WatchExecutionsResponse, None]:
         async with (
-            self._admitted(request, token) as (method, service),
+            self._admitted(request, credentials) as (method, service),
             aclosing(getattr(service, method)(request)) as messages,
         ):
             async for message in messages:
-                await self._authenticator.caller(token)
+                await self._authenticator.caller(credentials)
                 yield message
 
-    async def metrics(self, token: str | None) -> bytes:
-        if not same_token(token, self._settings.metrics_token):
+    async def metrics(self, credentials: Credentials) -> bytes:
+        if not same_token(credentials.token, self._settings.metrics_token):
             caller = None
             try:
-                caller = await self._authenticator.caller(token)
+                caller = await self._authenticator.caller(credentials)
                 require_admin(caller, "read the metrics")
             except TocsinError as error:
                 audit.failed("metrics", None, caller, None, error)
@@ -92,14 +89,14 @@ class Gateway:
 
     @asynccontextmanager
     async def _admitted(
-        self, request: Message, token: str | None
+        self, request: Message, credentials: Credentials
     ) -> AsyncIterator[tuple[str, Service]]:
         method, service = _METHODS[request.DESCRIPTOR.full_name]
         rule = caller = None
         try:
             rule = rule_of(method)
             by_attempt = rule.audience is Audience.EXECUTOR
-            caller = EXECUTOR if by_attempt else await self._authenticator.caller(token)
+            caller = EXECUTOR if by_attempt else await self._authenticator.caller(credentials)
             if rule.audience is Audience.ADMIN:
                 require_admin(caller, f"call {method}")
             _check_texts(request)

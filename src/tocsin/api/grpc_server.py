@@ -8,37 +8,32 @@ from typing import Any
 import grpc
 import structlog
 from google.protobuf.descriptor import MethodDescriptor
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from tocsin import local_accounts
+from tocsin.api.authentication import Credentials, bearer_token
 from tocsin.api.gateway import SERVICES, Gateway
-from tocsin.api.listening import Address, ServerTls, cannot_listen
+from tocsin.api.listening import Address, ServerTls, cannot_listen, hang_up
+from tocsin.api.status import status_of
 from tocsin.domain import errors, limits
 
 log = structlog.get_logger()
 
 Call = grpc.aio.ServicerContext[bytes, Any]
 
-_CODES = {
-    errors.Invalid: grpc.StatusCode.INVALID_ARGUMENT,
-    errors.NotFound: grpc.StatusCode.NOT_FOUND,
-    errors.AlreadyExists: grpc.StatusCode.ALREADY_EXISTS,
-    errors.StaleEtag: grpc.StatusCode.ABORTED,
-    errors.WrongState: grpc.StatusCode.FAILED_PRECONDITION,
-    errors.Unauthenticated: grpc.StatusCode.UNAUTHENTICATED,
-    errors.Denied: grpc.StatusCode.PERMISSION_DENIED,
-    errors.CursorExpired: grpc.StatusCode.OUT_OF_RANGE,
-    errors.Overloaded: grpc.StatusCode.RESOURCE_EXHAUSTED,
-    errors.Unavailable: grpc.StatusCode.UNAVAILABLE,
-}
+_CODES = {code.value[0]: code for code in grpc.StatusCode}
 _MOST_CALLS = 5000
 _OPTIONS = {
     # Or a second server would share the port in silence.
     "grpc.so_reuseport": 0,
     # Well over every limit on a field, so that those are refused by name.
     "grpc.max_receive_message_length": 16 * 1024 * 1024,
+    # By default, headers of over 8 KB are refused at random, and a JWT with many groups is larger.
+    "grpc.max_metadata_size": limits.HEADER_BYTES,
+    "grpc.absolute_max_metadata_size": limits.HEADER_BYTES,
     "grpc.server.max_pending_requests": _MOST_CALLS,
     "grpc.server.max_pending_requests_hard_limit": _MOST_CALLS,
     # Frees the streams of clients that have vanished.
@@ -53,6 +48,9 @@ _LAST_CALLS_SECONDS = 1
 class GrpcServer:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
+        self._local = ("", 0)
+        self._calls: set[asyncio.Task[Any]] = set()
+        self._stopping = False
         self._server = grpc.aio.server(
             handlers=[
                 grpc.method_handlers_generic_handler(
@@ -79,11 +77,17 @@ class GrpcServer:
                 port = self._server.add_insecure_port(str(address))
         except RuntimeError as error:
             raise cannot_listen("--listen", address, error) from None
+        self._local = (address.host, port)
         await self._server.start()
         try:
             yield port
         finally:
-            await self._server.stop(_LAST_CALLS_SECONDS)
+            self._stopping = True
+            if self._calls:
+                await asyncio.wait(self._calls, timeout=_LAST_CALLS_SECONDS)
+            # gRPC would answer CANCELLED, which no client retries, to calls that race its stop.
+            hang_up(port)
+            await self._server.stop(0)
 
     async def report_health(self, serving: Callable[[], bool]) -> None:
         """`liveness` ignores the database, since restarting a replica cannot bring that back."""
@@ -104,47 +108,53 @@ class GrpcServer:
         def parse(data: bytes) -> Any:
             try:
                 return request_type.FromString(data)
-            except DecodeError:
+            except (DecodeError, TypeError):  # A call with no request reads as EOF.
                 raise errors.Invalid(
                     f"the request is not a valid {method.input_type.name}, or is nested deeper "
                     f"than the limit of {limits.JSON_DEPTH} levels"
                 ) from None
 
-        async def unary(data: bytes, call: Call) -> Any:
-            async with _as_status(call, method):
-                return await self._gateway.call(parse(data), response_type, _token_of(call))
+        async def serve(_: object, call: Call) -> Any:
+            request = None
+            try:
+                credentials = self._admit(call)
+                request = parse(await call.read())
+                if not method.server_streaming:
+                    return await self._gateway.call(request, response_type, credentials)
+                async with aclosing(self._gateway.watch(request, credentials)) as messages:
+                    async for message in messages:
+                        await call.write(message)
+            except errors.TocsinError as error:
+                await _refuse(call, error, request)
+            except grpc.aio.BaseError:
+                pass  # The client went away in the middle of a write.
+            except Exception:
+                log.exception("call failed", method=method.name)
+                fault = errors.TocsinError("a fault in Tocsin: its log has the details")
+                await _refuse(call, fault, request)
 
-        async def stream(data: bytes, call: Call) -> None:
-            async with (
-                _as_status(call, method),
-                aclosing(self._gateway.watch(parse(data), _token_of(call))) as messages,
-            ):
-                async for message in messages:
-                    await call.write(message)
-
+        # To gRPC the request is a stream of one, so that it is read after `_admit`. The read fails
+        # if the caller has gone, and its port may belong to another account by now.
         serialize = response_type.SerializeToString
         if method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(stream, response_serializer=serialize)
-        return grpc.unary_unary_rpc_method_handler(unary, response_serializer=serialize)
+            return grpc.stream_stream_rpc_method_handler(serve, response_serializer=serialize)
+        return grpc.stream_unary_rpc_method_handler(serve, response_serializer=serialize)
+
+    def _admit(self, call: Call) -> Credentials:
+        if self._stopping:
+            message = "this replica is stopping: try again"
+            raise errors.Unavailable(message, reason=errors.ErrorReason.STOPPING)
+        if task := asyncio.current_task():
+            self._calls.add(task)
+            task.add_done_callback(self._calls.discard)
+        if not self._gateway.authenticates:
+            peer, local = local_accounts.grpc_peer(call.peer()), self._local
+            return Credentials(None, user_id=local_accounts.user_at(peer, local))
+        metadata = dict(tuple(call.invocation_metadata() or ()))
+        return Credentials(bearer_token(str(metadata.get("authorization", ""))))
 
 
-@asynccontextmanager
-async def _as_status(call: Call, method: MethodDescriptor) -> AsyncIterator[None]:
-    try:
-        yield
-    except errors.TocsinError as error:
-        # A long message, once percent-encoded, would arrive as another error altogether.
-        await call.abort(_CODES[type(error)], limits.cut_error(str(error)))
-    except grpc.aio.BaseError:
-        return  # The client went away in the middle of a write.
-    except Exception:
-        log.exception("call failed", method=method.name)
-        await call.abort(grpc.StatusCode.INTERNAL, "a fault in Tocsin: its log has the details")
-
-
-def _token_of(call: Call) -> str | None:
-    for key, value in call.invocation_metadata() or ():
-        scheme, _, token = str(value).partition(" ")
-        if key == "authorization" and scheme.lower() == "bearer":
-            return token.strip()
-    return None
+async def _refuse(call: Call, error: errors.TocsinError, request: Message | None) -> None:
+    status = status_of(error, request)
+    details = (("grpc-status-details-bin", status.SerializeToString()),)
+    await call.abort(_CODES[status.code], status.message, details)

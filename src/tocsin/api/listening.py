@@ -1,12 +1,17 @@
 """Where and how the server may listen. It is all checked before anything else starts."""
 
+import os
 import socket
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
+from pathlib import Path
 
 import grpc
 
+from tocsin import local_accounts
 from tocsin.domain.errors import StartupError
 from tocsin.settings import Settings
 
@@ -46,6 +51,51 @@ def free_address(flag: str, text: str, settings: Settings) -> Address:
 def cannot_listen(flag: str, address: object, error: Exception) -> StartupError:
     cause = getattr(error, "strerror", None) or error
     return StartupError(f"cannot listen on {address} ({flag}): {cause}")
+
+
+def hang_up(port: int) -> None:
+    """Stops listening on gRPC's port, and then ends its connections. gRPC has no call for this."""
+    # gRPC still owns the listener's descriptor, and logs an error if that no longer listens.
+    with socket.create_server(("127.0.0.1", 0)) as idle:
+        idle.setblocking(False)
+        for listener in _sockets_on(port):
+            with suppress(OSError):
+                if listener.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN):
+                    os.dup2(idle.fileno(), listener.fileno(), inheritable=False)
+    for connection in _sockets_on(port):
+        with suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)
+
+
+def _sockets_on(port: int) -> Iterator[socket.socket]:
+    for descriptor in Path("/dev/fd").iterdir():
+        with suppress(OSError):
+            borrowed = socket.socket(fileno=int(descriptor.name))
+            try:
+                if borrowed.getsockname()[1:2] == (port,):
+                    yield borrowed
+            finally:
+                borrowed.detach()
+
+
+@contextmanager
+def token_file(address: Address, token: str) -> Iterator[Path]:
+    """Leaves the token where the CLI and the client of this account look for it."""
+    path = local_accounts.token_path(str(address))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        path.touch(0o600, exist_ok=False)
+        path.write_text(token)
+    except OSError as error:
+        raise StartupError(
+            "this system does not tell which account is calling, and a token cannot be left in "
+            f"{path.parent} ({error.strerror}): set TOCSIN_ADMIN_TOKEN"
+        ) from None
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

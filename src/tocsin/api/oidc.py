@@ -13,7 +13,7 @@ import structlog
 
 from tocsin.domain import limits
 from tocsin.domain.access import Caller
-from tocsin.domain.errors import Unauthenticated, Unavailable
+from tocsin.domain.errors import ErrorReason, Unauthenticated, Unavailable
 from tocsin.settings import Settings, is_safe_for_keys
 
 log = structlog.get_logger()
@@ -57,7 +57,8 @@ class OidcVerifier:
                 },
             )
             if not now.timestamp() < float(claims["exp"]):
-                raise jwt.InvalidTokenError("it has expired")
+                message = "the JWT is refused: it has expired"
+                raise Unauthenticated(message, reason=ErrorReason.TOKEN_EXPIRED)
             if not now.timestamp() + _EARLY_SECONDS >= float(claims.get("nbf", 0)):
                 raise jwt.InvalidTokenError("it is not valid yet")
         except (jwt.PyJWTError, TypeError, ValueError, OverflowError) as error:
@@ -113,7 +114,10 @@ class _KeySet(msgspec.Struct):
 
 
 async def _fetch_keys(issuer: str) -> list[jwt.PyJWK]:
-    async with asyncio.timeout(_FETCH_SECONDS), aiohttp.ClientSession() as session:
+    # The issuer may be reachable only through HTTPS_PROXY. TLS keeps a proxy from forging keys,
+    # so one is never used without it.
+    session = aiohttp.ClientSession(trust_env=issuer.startswith("https:"))
+    async with session, asyncio.timeout(_FETCH_SECONDS):
         discovery = await _get(session, f"{issuer.rstrip('/')}/.well-known/openid-configuration")
         published = await _get(session, msgspec.json.decode(discovery, type=_Discovery).jwks_uri)
     keys = []
@@ -126,7 +130,7 @@ async def _fetch_keys(issuer: str) -> list[jwt.PyJWK]:
 
 
 async def _get(session: aiohttp.ClientSession, url: str) -> bytes:
-    if not is_safe_for_keys(url):
+    if not is_safe_for_keys(url) or (session.trust_env and not url.startswith("https:")):
         raise ValueError("its jwks_uri is not an https URL")
     # A redirect could lead away from https.
     async with session.get(url, allow_redirects=False) as response:

@@ -5,6 +5,7 @@ import copy
 import os
 import random
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol, Self, TypeVar, cast
 
@@ -14,6 +15,7 @@ from grpc import StatusCode
 from tocsin.client.errors import CallError
 from tocsin.client.replicas import Replicas
 from tocsin.client.tls import Tls
+from tocsin.local_accounts import token_path
 from tocsin.v1.access_pb2_grpc import AccessServiceStub
 from tocsin.v1.behavior_pb2_grpc import BehaviorServiceStub
 from tocsin.v1.cluster_pb2_grpc import ClusterServiceStub
@@ -54,8 +56,9 @@ class Connection:
     ) -> None:
         self.server = server or os.environ.get("TOCSIN_SERVER") or DEFAULT_SERVER
         token = (os.environ.get("TOCSIN_TOKEN", "") if token is None else token).strip()
-        self._metadata = (("authorization", bearer(token, "the token")),) if token else ()
+        self._authorization = token and bearer(token, "the token")
         self._replicas = Replicas(self.server, tls or Tls.from_environment())
+        self._token_path = token_path(self.server)
         self._timeout = timeout
         self._has_answered = False
         channel = cast(grpc.aio.Channel, _StubChannel(self._call))
@@ -104,7 +107,7 @@ class Connection:
             try:
                 async with self._replicas.channel() as channel:
                     stub = ExecutionServiceStub(channel)
-                    call = stub.WatchExecutions(request, metadata=self._metadata)
+                    call = stub.WatchExecutions(request, metadata=self._metadata())
                     try:
                         while message := await _next_message(call):
                             request.cursor = message.cursor
@@ -120,6 +123,14 @@ class Connection:
                     on_retry(error)
             await asyncio.sleep(next(backoff))
 
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        authorization = self._authorization
+        if not authorization:
+            # A server that leaves a token makes a new one each time that it starts.
+            with suppress(OSError):
+                authorization = bearer(self._token_path.read_text(), str(self._token_path))
+        return (("authorization", authorization),) if authorization else ()
+
     async def _call(
         self, bind: Callable[[grpc.aio.Channel], Any], request: Any, timeout: float | None = None
     ) -> Any:
@@ -130,7 +141,7 @@ class Connection:
             try:
                 async with self._replicas.channel() as channel:
                     reply = await bind(channel)(
-                        request, timeout=timeout or self._timeout, metadata=self._metadata
+                        request, timeout=timeout or self._timeout, metadata=self._metadata()
                     )
                 self._has_answered = True
                 return reply

@@ -16,6 +16,8 @@ RETRIES = 1000
 APPLIED_SCHEDULES = 1000
 PREVIEWED_TIMES = 1000
 ERROR_BYTES = 2048
+TOKEN_BYTES = 48 * 1024
+HEADER_BYTES = 64 * 1024
 FIRST_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 
@@ -67,13 +69,13 @@ def check_time(field: str, time: datetime | None) -> None:
         raise Invalid(f"{field} must be between the years 1970 and 9000", field=field)
 
 
-def cut_error(text: str) -> str:
+def cut_error(text: str, most_bytes: int = ERROR_BYTES) -> str:
     """An executor's error as it can be stored and streamed: bounded, and without NUL."""
     note = " … [cut]"
-    encoded = text[: ERROR_BYTES + 1].replace("\0", "\ufffd").encode(errors="replace")
-    if len(encoded) <= ERROR_BYTES:
+    encoded = text[: most_bytes + 1].replace("\0", "\ufffd").encode(errors="replace")
+    if len(encoded) <= most_bytes:
         return encoded.decode()
-    return encoded[: ERROR_BYTES - len(note.encode())].decode(errors="ignore") + note
+    return encoded[: most_bytes - len(note.encode())].decode(errors="ignore") + note
 
 
 def suggestion(mistyped: str, known: Iterable[str]) -> str:

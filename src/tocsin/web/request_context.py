@@ -1,24 +1,25 @@
 """One request to the dashboard: who asks, and the ways to answer."""
 
+import hmac
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from aiohttp import web
 from google.protobuf.message import Message
 
+from tocsin.api.authentication import Credentials
+from tocsin.api.gateway import Gateway
 from tocsin.domain import errors
 from tocsin.domain.zones import load_zone
+from tocsin.engine.operations.sessions import Session
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
 from tocsin.web.clock import Clock
-from tocsin.web.session import Session, SessionCookie, bearer_token
+from tocsin.web.session import SessionCookie, credentials_of
 from tocsin.web.templating import link, render
-
-if TYPE_CHECKING:
-    from tocsin.api.gateway import Gateway
 
 Reply = TypeVar("Reply", bound=Message)
 
@@ -46,25 +47,20 @@ def redirect(path: str, **query: str) -> web.Response:
 
 
 class RequestContext:
-    def __init__(self, gateway: "Gateway", request: web.Request) -> None:
+    def __init__(self, gateway: Gateway, request: web.Request) -> None:
         self.gateway = gateway
         self.request = request
+        self.credentials = credentials_of(gateway, request)
+        self.cookie = SessionCookie(gateway, request)
+        self.session: Session | None = None
         self._form: Mapping[str, str] | None = None
         self._status: GetStatusResponse | None = None
 
-    @cached_property
-    def cookie(self) -> SessionCookie:
-        return SessionCookie(self.gateway.session_key)
-
-    @cached_property
-    def session(self) -> Session | None:
-        if not self.gateway.authenticates or bearer_token(self.request):
-            return None
-        return self.cookie.read(self.request)
-
-    @property
-    def token(self) -> str | None:
-        return self.session.token if self.session else bearer_token(self.request)
+    async def open_session(self) -> None:
+        if self.gateway.authenticates and self.cookie.key and not self.credentials.token:
+            self.session = await self.gateway.sessions.open(self.cookie.key)
+        if self.session:
+            self.credentials = Credentials(self.session.token, session_id=self.session.session_id)
 
     @cached_property
     def zone(self) -> ZoneInfo:
@@ -82,7 +78,7 @@ class RequestContext:
             request = self.request
             if (request.content_length or 0) > SMALL_FORM:
                 # Only a caller with a token may have the server hold that much.
-                await self.gateway.call(GetStatusRequest(), GetStatusResponse, self.token)
+                await self.gateway.call(GetStatusRequest(), GetStatusResponse, self.credentials)
                 request = request.clone(client_max_size=_LARGEST_FORM)
             fields = await request.post()
             self._form = {name: text for name, text in fields.items() if isinstance(text, str)}
@@ -93,7 +89,8 @@ class RequestContext:
         # An empty proof is one that anybody who has seen the cookie could give.
         if self.session and not self.session.proof:
             raise errors.Invalid("a change needs JavaScript: turn it on, then sign in anew")
-        if self.session and not self.session.is_proved_by(form.get("proof", "")):
+        proof = form.get("proof", "").encode()
+        if self.session and not hmac.compare_digest(self.session.proof.encode(), proof):
             raise errors.Unauthenticated("this browser did not sign in at this address")
         return form
 
@@ -103,7 +100,7 @@ class RequestContext:
     async def call(self, request: Message, reply: type[Reply]) -> Reply:
         if self.request.method == "POST":
             await self.form()
-        return await self.gateway.call(request, reply, self.token)
+        return await self.gateway.call(request, reply, self.credentials)
 
     async def status(self) -> GetStatusResponse:
         if self._status is None:

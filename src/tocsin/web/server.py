@@ -6,18 +6,16 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from tocsin.api.gateway import Gateway
+from tocsin.domain import limits
 from tocsin.domain.errors import Invalid, NotFound, TocsinError, Unauthenticated
 from tocsin.web import guards, session
 from tocsin.web.pages import actions, editor, executions, feed, overview, schedules, sign_in
 from tocsin.web.request_context import SMALL_FORM, RequestContext, http_status
-
-if TYPE_CHECKING:
-    from tocsin.api.gateway import Gateway
 
 Page = Callable[[RequestContext], Awaitable[web.StreamResponse]]
 
@@ -46,9 +44,6 @@ _PAGES: tuple[tuple[str, str, Page], ...] = (
     ("POST", "/sign-out", sign_in.sign_out),
 )
 
-# The Cookie header also carries the cookies of every other port of the host.
-_LARGEST_HEADER = 32 * 2**10
-
 
 def _quotes_no_request(record: logging.LogRecord) -> bool:
     """aiohttp logs a malformed request with the line at fault, which may hold a token."""
@@ -61,7 +56,7 @@ _log.addFilter(_quotes_no_request)
 
 @asynccontextmanager
 async def serve_http(
-    gateway: "Gateway", host: str, port: int, tls: ssl.SSLContext | None
+    gateway: Gateway, host: str, port: int, tls: ssl.SSLContext | None
 ) -> AsyncIterator[int]:
     """Serves the dashboard and /metrics, and yields the port that it bound."""
     runner = web.AppRunner(
@@ -69,7 +64,7 @@ async def serve_http(
         logger=_log,
         access_log=None,
         handler_cancellation=True,
-        max_field_size=_LARGEST_HEADER,
+        max_field_size=limits.HEADER_BYTES,
         shutdown_timeout=2,
     )
     await runner.setup()
@@ -80,7 +75,7 @@ async def serve_http(
         await runner.cleanup()
 
 
-def _application(gateway: "Gateway") -> web.Application:
+def _application(gateway: Gateway) -> web.Application:
     app = web.Application(middlewares=[guards.same_origin_writes], client_max_size=SMALL_FORM)
     if not gateway.authenticates:
         app.middlewares.insert(0, guards.loopback_hosts)
@@ -98,9 +93,10 @@ async def _no_such_page(_: RequestContext) -> web.Response:
     raise NotFound("there is no page at this address")
 
 
-async def _serve(gateway: "Gateway", page: Page, request: web.Request) -> web.StreamResponse:
+async def _serve(gateway: Gateway, page: Page, request: web.Request) -> web.StreamResponse:
     context = RequestContext(gateway, request)
     try:
+        await context.open_session()
         return await page(context)
     except Unauthenticated:
         return sign_in.ask(context)
@@ -110,9 +106,9 @@ async def _serve(gateway: "Gateway", page: Page, request: web.Request) -> web.St
         return context.refusal(Invalid("the request holds text that is not valid UTF-8"))
 
 
-async def _metrics(gateway: "Gateway", request: web.Request) -> web.Response:
+async def _metrics(gateway: Gateway, request: web.Request) -> web.Response:
     try:
-        text = await gateway.metrics(session.bearer_token(request))
+        text = await gateway.metrics(session.credentials_of(gateway, request))
     except TocsinError as error:
         return web.Response(status=http_status(error), text=f"{error}\n")
     return web.Response(

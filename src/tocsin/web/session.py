@@ -1,64 +1,36 @@
-"""A sign-in, kept in a cookie that every replica can open.
-
-A browser sends a cookie to every port of a host, so a neighbouring server may see it. The token
-is therefore sealed. And a change needs the session's proof too, which the page keeps in
-localStorage, where other ports cannot look.
-"""
-
-import base64
-import hashlib
-import hmac
-from dataclasses import dataclass
-from datetime import timedelta
+"""What an HTTP request shows of who sent it."""
 
 from aiohttp import web
 
-from tocsin.domain.errors import Invalid
-
-_LIFETIME = timedelta(hours=12)
-_LARGEST_COOKIE = 4000
-
-
-def bearer_token(request: web.Request) -> str | None:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else None
+from tocsin import local_accounts
+from tocsin.api.authentication import Credentials, bearer_token
+from tocsin.api.gateway import Gateway
 
 
-@dataclass(frozen=True, repr=False)
-class Session:
-    token: str
-    proof: str
-
-    def is_proved_by(self, proof: str) -> bool:
-        return hmac.compare_digest(self.proof.encode(), proof.encode())
+def credentials_of(gateway: Gateway, request: web.Request) -> Credentials:
+    """All but the dashboard's cookie, which only the dashboard's pages may honour."""
+    token = bearer_token(request.headers.get("Authorization", ""))
+    connection = request.get_extra_info("socket")
+    if gateway.authenticates or connection is None:
+        return Credentials(token)
+    return Credentials(token, user_id=local_accounts.user_of_socket(connection))
 
 
 class SessionCookie:
-    def __init__(self, key: bytes) -> None:
-        from cryptography.fernet import Fernet  # Megabytes that an unvisited server saves.
+    """It holds the key of a sign-in."""
 
-        self._seal = Fernet(base64.urlsafe_b64encode(key))
+    def __init__(self, gateway: Gateway, request: web.Request) -> None:
+        self._request = request
         # Replicas share the name, while another Tocsin on the same host has its own.
-        self._name = f"tocsin-{hashlib.sha256(key).hexdigest()[:8]}"
+        self._name = f"tocsin-{gateway.cluster_id}"
+        self.key = request.cookies.get(self._name)
 
-    def read(self, request: web.Request) -> Session | None:
-        from cryptography.fernet import InvalidToken
-
-        sealed = request.cookies.get(self._name, "").encode(errors="replace")
-        try:
-            text = self._seal.decrypt(sealed, int(_LIFETIME.total_seconds())).decode()
-        except InvalidToken:
-            return None
-        return Session(*text.split("\n", maxsplit=1))
-
-    def write(self, request: web.Request, response: web.Response, session: Session) -> None:
-        sealed = self._seal.encrypt(f"{session.token}\n{session.proof}".encode()).decode()
-        if len(sealed) > _LARGEST_COOKIE:
-            raise Invalid("this token is too long for a browser's cookie: use an API token")
+    def write(self, response: web.Response, key: str) -> None:
+        request = self._request
         # Behind a proxy that ends TLS, only the browser's Origin tells the scheme.
         secure = request.secure or request.headers.get("Origin", "").startswith("https://")
         # Lax, so that a link in an alert arrives signed in. No GET changes anything.
-        response.set_cookie(self._name, sealed, httponly=True, samesite="Lax", secure=secure)
+        response.set_cookie(self._name, key, httponly=True, samesite="Lax", secure=secure)
 
     def clear(self, response: web.Response) -> None:
         response.del_cookie(self._name)

@@ -6,6 +6,7 @@ import subprocess
 from tests.api.vocabulary import DAY, HOUR, MINUTE, Tocsin, now, utc
 from tests.store.released import FLAGS, FOLDER, SECRET, shown
 from tests.support import Executor, Postgres, Server, fail, sql, succeed
+from tests.web.site import Site
 from tocsin.store.embedded.account import account_for
 from tocsin.store.embedded.binaries import find_binaries
 
@@ -55,6 +56,7 @@ def fill(tocsin):
         grant = {"principal": "reader", resource: tocsin.id, "level": f"ACCESS_LEVEL_{level}"}
         tocsin.call("SetGrant", grant=grant)
     token = tocsin.call("CreateToken", principal="reader", expire_time=FAR).token
+    Site(tocsin.server, tocsin.executor).submit("/sign-in", {"token": token})
     tocsin.call("HoldDispatch", note="for the upgrade")
     return {"cursor": cursor, "token": token, "invoked": invoked.execution_id}
 

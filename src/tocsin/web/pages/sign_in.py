@@ -4,10 +4,10 @@ import re
 
 from aiohttp import web
 
-from tocsin.domain.errors import Invalid, Unauthenticated
+from tocsin.api.authentication import Credentials
+from tocsin.domain.errors import Unauthenticated
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
 from tocsin.web.request_context import RequestContext, http_status, redirect
-from tocsin.web.session import Session
 
 # A browser reads "//host" and "/\host" as another site, and first drops any tab or line break.
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
@@ -31,19 +31,25 @@ async def submit(context: RequestContext) -> web.Response:
     if not context.gateway.authenticates:
         return redirect("/")
     form = await context.unproved_form()
-    session = Session(form.get("token", "").strip(), form.get("proof", ""))
+    token, proof = form.get("token", "").strip(), form.get("proof", "")
     after = form.get("after", "")
-    response = redirect(after if _OWN_PAGE.fullmatch(after) else "/")
     try:
-        await context.gateway.call(GetStatusRequest(), GetStatusResponse, session.token)
-        context.cookie.write(context.request, response, session)
-    except (Unauthenticated, Invalid) as error:
+        status = await context.gateway.call(
+            GetStatusRequest(), GetStatusResponse, Credentials(token)
+        )
+    except Unauthenticated as error:
         return context.html("sign_in.html", http_status(error), error=error, after=after)
+    sessions = context.gateway.sessions
+    if context.session:
+        await sessions.end(context.session)
+    response = redirect(after if _OWN_PAGE.fullmatch(after) else "/")
+    context.cookie.write(response, await sessions.begin(status.principal, token, proof))
     return response
 
 
 async def sign_out(context: RequestContext) -> web.Response:
+    if context.session:
+        await context.gateway.sessions.end(context.session)
     response = redirect("/sign-in")
-    if context.gateway.authenticates:
-        context.cookie.clear(response)
+    context.cookie.clear(response)
     return response
