@@ -10,7 +10,7 @@ from itertools import islice
 
 from bench.plan import Faults, Plan, Start
 from bench.worker import Worker, start_worker
-from tests.support import Server, eventually
+from tests.support import Server, eventually, free_port
 from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
 from tocsin.v1.execution_pb2 import (
     EXECUTION_STATE_RUNNING,
@@ -125,8 +125,9 @@ async def start_peer(name: str, url: str) -> AsyncIterator[Peer]:
 
 @asynccontextmanager
 async def start_tocsin(url: str, *, batch: bool = True, **flags: str) -> AsyncIterator[Tocsin]:
-    async with start_worker("executor") as worker:
-        with Server(database_url=url, **flags) as server:
+    listen = f"127.0.0.1:{free_port()}"
+    async with start_worker("executor", listen) as worker:
+        with Server(database_url=url, listen=listen, **flags) as server:
             executor = {"address": await worker.ask("address"), "batch": batch}
             for behavior_id in (SUCCEEDING, FAILING):
                 behavior = {"behavior_id": behavior_id, "grpc": executor}

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 import time
 
 import uvloop
@@ -11,7 +12,7 @@ from tocsin.client import Executor, Failure, Run
 
 # Otherwise the kit warns of each failure that is meant.
 logging.basicConfig(level=logging.ERROR)
-executor = Executor(register=False)
+executor = Executor(register=False, server=sys.argv[1])
 
 
 @executor.behavior("succeed")

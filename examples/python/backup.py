@@ -13,7 +13,6 @@ executor = Executor()
 
 @executor.behavior(
     "backup",
-    detached=True,
     timeout=timedelta(hours=6),
     retry_policy=RetryPolicy(backoff=Backoff.EXPONENTIAL, retry_delay=timedelta(minutes=1)),
 )

@@ -5,9 +5,15 @@ from datetime import timedelta
 import grpc
 import pytest
 
-from tests.support import PATIENCE
+from tests.support import PATIENCE, free_port
 from tocsin.client import Client, Executor
 from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
+
+
+@pytest.fixture(autouse=True)
+def no_default_server(monkeypatch):
+    """An executor looks for Tocsin, and must not find one that the machine happens to run."""
+    monkeypatch.setenv("TOCSIN_SERVER", f"127.0.0.1:{free_port()}")
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from contextlib import AsyncExitStack
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -12,6 +13,7 @@ from tests.client.calls import attempt, open_batch, read_outcomes
 from tests.support import PATIENCE
 from tocsin.client import Failure
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest
+from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
 
 
 @pytest.fixture(params=["sync", "async"])
@@ -111,9 +113,20 @@ async def test_a_timeout_fails_only_its_own_attempt(kit, serve, stuck):
         attempt("patient", "long", timeout=timedelta(hours=1)),
     ]
     call = await open_batch(await serve(kit), attempts)
-    assert (await read_outcomes(call, 1))["short"].failure.message == "the attempt timed out"
+    failure = (await read_outcomes(call, 1))["short"].failure
+    assert (failure.message, failure.outcome_unknown) == ("the attempt timed out", True)
     release.set()
     assert not (await read_outcomes(call, 1))["long"].HasField("failure")
+
+
+async def test_the_outcome_of_a_handler_that_is_cut_short_is_unknown(kit, stuck, set_soon):
+    async with AsyncExitStack() as stack:
+        async with kit.serving("127.0.0.1:0") as address:
+            channel = await stack.enter_async_context(grpc.aio.insecure_channel(address))
+            call = ExecutorServiceStub(channel).Execute(attempt("stuck"))
+            await set_soon(stuck.started)
+        failure = (await call).failure
+    assert (failure.message, failure.outcome_unknown) == ("the executor was stopped", True)
 
 
 @pytest.mark.parametrize("rpc", ["Execute", "ExecuteBatch"])

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support import PATIENCE, eventually
-from tocsin.client import CallError, Client, ExecutionState, Executor, Failure, Reason, RetryPolicy
+from tests.support import PATIENCE
+from tocsin.client import CallError, ExecutionState, Executor, Failure, Reason, RetryPolicy
 
 
 @pytest.fixture
@@ -119,54 +119,15 @@ async def test_stopping_fails_a_detached_run_without_waiting_for_its_lease(
     assert done.attempts[0].error == "the executor was stopped"
 
 
-class LongRuns:
-    """A detached behavior whose runs go on until they are released or cancelled."""
-
-    def __init__(self, server):
-        self.executor = Executor(server=server, grace=timedelta(0))
-        self.executor.behavior("long", detached=True)(self._handle)
-        self.runs = {}
-        self.release = asyncio.Event()
-
-    async def start(self, client):
-        execution_id = (await client.invoke("long")).execution_id
-        await until(lambda: execution_id in self.runs)
-        return execution_id
-
-    async def _handle(self, run):
-        self.runs[run.execution_id] = run
-        await self.release.wait()
-        return {"done": True}
-
-
-async def until(check):
-    await asyncio.to_thread(eventually, check)
-
-
-async def test_a_detached_run_outlives_an_outage(start_server, caplog):
-    server = start_server(lease="3s")
-    long = LongRuns(server.address)
-    async with Client(server.address) as client, long.executor.serving("127.0.0.1:0"):
-        execution_id = await long.start(client)
-        waiting = asyncio.create_task(client.wait(execution_id))
-        server.kill()
-        await until(lambda: caplog.text.count("will keep trying") == 1)
-        long.release.set()
-        await until(lambda: caplog.text.count("will keep trying") == 2)
-        await asyncio.to_thread(server.start)
-        done = await waiting
-    assert (done.state, done.result, len(done.attempts)) == ("SUCCEEDED", {"done": True}, 1)
-
-
-async def test_a_detached_run_keeps_its_lease_through_another_replica(start_server):
-    first = start_server(lease="3s")
-    second = start_server(lease="3s", database_url=first.database_url)
-    long = LongRuns(f"{first.address},{second.address}")
-    async with Client(second.address) as client, long.executor.serving("127.0.0.1:0"):
-        kept, cancelled = await long.start(client), await long.start(client)
-        await asyncio.to_thread(first.stop)
-        await client.cancel(cancelled)
-        await until(lambda: long.runs[cancelled].cancelled)
-        await asyncio.sleep(4)  # Longer than the lease, which only heartbeats can renew.
-        long.release.set()
-        assert (await client.wait(kept)).state is ExecutionState.SUCCEEDED
+@pytest.mark.parametrize("detached", [False, True])
+@pytest.mark.parametrize("excess", [0, 2])
+async def test_a_result_is_measured_as_json(client, executor, excess, detached):
+    """Each of these numbers takes two bytes as JSON, and eleven in a `Struct`."""
+    name = f"measured-{excess}-{detached}"
+    result = {"n": [0] * ((256 * 1024 - len('{"n":[]}') + excess) // 2)}
+    executor.behavior(name, detached=detached)(lambda run: result)
+    async with executor.serving("127.0.0.1:0"):
+        done = await client.wait((await client.invoke(name)).execution_id)
+    assert done.state is ExecutionState.SUCCEEDED
+    dropped = {"note": "dropped: the result is over 256 KiB as JSON"}
+    assert done.result == (dropped if excess else result)

@@ -56,6 +56,7 @@ def execute(folder):
     """Returns the future of a call to a real `tocsin executor`."""
     address = f"127.0.0.1:{free_port()}"
     command = ("executor", "--commands", folder / "c.json", "--listen", address, "--attached")
+    command += ("--server", f"127.0.0.1:{free_port()}")
     variables = {"KEY": SECRET, "TOCSIN_TOKEN": "an-admin-token", "GRPC_ENABLE_FORK_SUPPORT": "1"}
     with running(*command, **variables) as process:
         process.wait_for("serving")

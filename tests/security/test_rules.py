@@ -108,6 +108,8 @@ RPCS = {
     "SummarizeExecutions": (TOKEN, False, nothing),
     "HeartbeatExecution": (ATTEMPT, False, attempt),
     "CompleteExecution": (ATTEMPT, False, attempt),
+    "HeartbeatAttempts": (ATTEMPT, False, lambda a: {"heartbeats": [attempt(a)]}),
+    "CompleteAttempts": (ATTEMPT, False, lambda a: {"completions": [attempt(a)]}),
     "GetStatus": (TOKEN, False, nothing),
     "HoldDispatch": (ADMIN, True, nothing),
     "ReleaseDispatch": (ADMIN, True, nothing),
@@ -136,6 +138,12 @@ def test_every_rpc_against_every_caller(admin):
         admin.call("ApplySchedules", schedules=[admin.definition(overlap="OVERLAP_ALLOW")])
         admin.reactivate()
         request = prepare(admin)
+        if needs.attempt_token and "attempt_token" not in request:
+            ((field, [one]),) = request.items()
+            forged = one["attempt_token"].replace(".1.", ".2.")
+            reply = unknown[0].call(rpc, **{field: [{"attempt_token": forged}, one]})
+            assert reply.invalid_attempt_tokens == [forged], rpc
+            continue
         if needs.attempt_token:
             forged = request["attempt_token"].replace(".1.", ".2.")
             assert root.outcome(rpc, attempt_token=forged) == "UNAUTHENTICATED", rpc

@@ -100,7 +100,8 @@ class Gateway:
             if rule.audience is Audience.ADMIN:
                 require_admin(caller, f"call {method}")
             _check_texts(request)
-            yield method, service(self._replica.context, self._replica.feed, Permit(caller, rule))
+            replica, permit = self._replica, Permit(caller, rule)
+            yield method, service(replica.context, replica.feed, replica.interruptions, permit)
         except BaseException as error:
             audit.failed(method, rule, caller, request, error)
             raise

@@ -41,7 +41,8 @@ def executor(
         The server to report to, so that commands outlive its restarts.
         Default: the local one, if it is running.
     attached
-        Report only in answer to the server's call. A command then ends if that call breaks.
+        Start each command inside the server's call, and leave that call only once the command has
+        run for a few seconds and the server has answered a heartbeat.
     grace
         How long running commands get to finish after SIGTERM.
     tls_cert
@@ -79,8 +80,8 @@ async def _can_report_to(server: str | None) -> bool:
                 note(f"Outcomes will be kept until they can be reported: {error}")
             elif error.transient:
                 note(
-                    f"No server answers at {DEFAULT_SERVER}, so a restart of yours will end the "
-                    "commands that are running. Name it with --server to have them go on."
+                    f"No server answers at {DEFAULT_SERVER}. Unless yours comes up there, its "
+                    "restart will end the commands that are running: name it with --server."
                 )
                 return False
     return True

@@ -14,6 +14,8 @@ from tocsin.client.tls import Tls
 
 _CONNECT_SECONDS = 3
 _OPTIONS = (
+    # gRPC would send every call, and its token, through whatever `http_proxy` names.
+    ("grpc.enable_http_proxy", 0),
     # Without this a new channel would share the very connection that it is meant to replace.
     ("grpc.use_local_subchannel_pool", 1),
     # Spreads new channels over the addresses of one name.

@@ -110,6 +110,8 @@ RULES = {
     "SummarizeExecutions": _READS,
     "HeartbeatExecution": Rule(Audience.EXECUTOR),
     "CompleteExecution": Rule(Audience.EXECUTOR),
+    "HeartbeatAttempts": Rule(Audience.EXECUTOR),
+    "CompleteAttempts": Rule(Audience.EXECUTOR),
     "GetStatus": _READS,
     "HoldDispatch": _ADMIN_CHANGES,
     "ReleaseDispatch": _ADMIN_CHANGES,

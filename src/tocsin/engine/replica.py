@@ -14,6 +14,7 @@ from tocsin.engine import telemetry
 from tocsin.engine.context import Context
 from tocsin.engine.dispatcher import Dispatcher
 from tocsin.engine.feed import Feed
+from tocsin.engine.interruptions import Interruptions
 from tocsin.engine.leases import LeaseKeeper
 from tocsin.engine.recorder import Recorder
 from tocsin.engine.retention import keep_history_short
@@ -35,6 +36,7 @@ class Replica:
         """Its loops and calls run in `tasks`, so one that dies takes the replica down."""
         self.context = context
         self.feed = Feed(context)
+        self.interruptions = Interruptions(context.database, monitor)
         self._tasks = tasks
         self._monitor = monitor
         link_context = LinkContext(tasks, context.database.clock.now, self._on_reachability)
@@ -65,6 +67,7 @@ class Replica:
             ProblemCause.REPLICA_STOPPING, "this replica is stopping"
         )
         self.feed.close()
+        self.interruptions.close()
         await self._dispatcher.stop()
         with suppress(Unavailable):
             async with self.context.database.transaction(for_loop=True) as transaction:

@@ -897,3 +897,125 @@ class CompleteExecutionResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CompleteExecutionResponse: _TypeAlias = CompleteExecutionResponse  # noqa: Y015
+
+@_typing.final
+class HeartbeatAttemptsRequest(_message.Message):
+    """The request of `HeartbeatAttempts`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEARTBEATS_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def heartbeats(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeartbeatExecutionRequest]:
+        """Up to 1,000."""
+
+    @_builtins.property
+    def wait(self) -> _duration_pb2.Duration:
+        """The leases are renewed at once. If the reply would name no attempt, it is
+        held until one is cancelled, for at most this long and a third of a lease.
+        """
+
+    def __init__(
+        self,
+        *,
+        heartbeats: _abc.Iterable[Global___HeartbeatExecutionRequest] | None = ...,
+        wait: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heartbeats", b"heartbeats", "wait", b"wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HeartbeatAttemptsRequest: _TypeAlias = HeartbeatAttemptsRequest  # noqa: Y015
+
+@_typing.final
+class HeartbeatAttemptsResponse(_message.Message):
+    """The reply of `HeartbeatAttempts`. An attempt that it does not name may go on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CANCELLED_ATTEMPT_TOKENS_FIELD_NUMBER: _builtins.int
+    INVALID_ATTEMPT_TOKENS_FIELD_NUMBER: _builtins.int
+    LEASE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def cancelled_attempt_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Attempts that were cancelled, timed out or lost their lease: stop their work."""
+
+    @_builtins.property
+    def invalid_attempt_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Tokens that this Tocsin did not hand out."""
+
+    @_builtins.property
+    def lease(self) -> _duration_pb2.Duration:
+        """Send the next heartbeat within a third of this span from the start of this one."""
+
+    def __init__(
+        self,
+        *,
+        cancelled_attempt_tokens: _abc.Iterable[_builtins.str] | None = ...,
+        invalid_attempt_tokens: _abc.Iterable[_builtins.str] | None = ...,
+        lease: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["lease", b"lease"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cancelled_attempt_tokens", b"cancelled_attempt_tokens", "invalid_attempt_tokens", b"invalid_attempt_tokens", "lease", b"lease"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HeartbeatAttemptsResponse: _TypeAlias = HeartbeatAttemptsResponse  # noqa: Y015
+
+@_typing.final
+class CompleteAttemptsRequest(_message.Message):
+    """The request of `CompleteAttempts`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPLETIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def completions(self) -> _containers.RepeatedCompositeFieldContainer[Global___CompleteExecutionRequest]:
+        """Up to 1,000. If an attempt is named twice, the first counts."""
+
+    def __init__(
+        self,
+        *,
+        completions: _abc.Iterable[Global___CompleteExecutionRequest] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["completions", b"completions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompleteAttemptsRequest: _TypeAlias = CompleteAttemptsRequest  # noqa: Y015
+
+@_typing.final
+class CompleteAttemptsResponse(_message.Message):
+    """The reply of `CompleteAttempts`. The outcome of an attempt that it does not name was recorded."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNRECORDED_ATTEMPT_TOKENS_FIELD_NUMBER: _builtins.int
+    INVALID_ATTEMPT_TOKENS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def unrecorded_attempt_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Attempts that had already ended, or whose work ended after their timeout."""
+
+    @_builtins.property
+    def invalid_attempt_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Tokens that this Tocsin did not hand out."""
+
+    def __init__(
+        self,
+        *,
+        unrecorded_attempt_tokens: _abc.Iterable[_builtins.str] | None = ...,
+        invalid_attempt_tokens: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["invalid_attempt_tokens", b"invalid_attempt_tokens", "unrecorded_attempt_tokens", b"unrecorded_attempt_tokens"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompleteAttemptsResponse: _TypeAlias = CompleteAttemptsResponse  # noqa: Y015

@@ -80,6 +80,16 @@ class ExecutionServiceStub:
                 request_serializer=tocsin_dot_v1_dot_execution__pb2.CompleteExecutionRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_execution__pb2.CompleteExecutionResponse.FromString,
                 _registered_method=True)
+        self.HeartbeatAttempts = channel.unary_unary(
+                '/tocsin.v1.ExecutionService/HeartbeatAttempts',
+                request_serializer=tocsin_dot_v1_dot_execution__pb2.HeartbeatAttemptsRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_execution__pb2.HeartbeatAttemptsResponse.FromString,
+                _registered_method=True)
+        self.CompleteAttempts = channel.unary_unary(
+                '/tocsin.v1.ExecutionService/CompleteAttempts',
+                request_serializer=tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsResponse.FromString,
+                _registered_method=True)
 
 
 class ExecutionServiceServicer:
@@ -152,6 +162,20 @@ class ExecutionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def HeartbeatAttempts(self, request, context):
+        """`HeartbeatExecution` for many attempts. It can wait for one of them to be cancelled.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CompleteAttempts(self, request, context):
+        """`CompleteExecution` for many attempts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExecutionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -199,6 +223,16 @@ def add_ExecutionServiceServicer_to_server(servicer, server):
                     servicer.CompleteExecution,
                     request_deserializer=tocsin_dot_v1_dot_execution__pb2.CompleteExecutionRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_execution__pb2.CompleteExecutionResponse.SerializeToString,
+            ),
+            'HeartbeatAttempts': grpc.unary_unary_rpc_method_handler(
+                    servicer.HeartbeatAttempts,
+                    request_deserializer=tocsin_dot_v1_dot_execution__pb2.HeartbeatAttemptsRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_execution__pb2.HeartbeatAttemptsResponse.SerializeToString,
+            ),
+            'CompleteAttempts': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompleteAttempts,
+                    request_deserializer=tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -445,6 +479,60 @@ class ExecutionService:
             '/tocsin.v1.ExecutionService/CompleteExecution',
             tocsin_dot_v1_dot_execution__pb2.CompleteExecutionRequest.SerializeToString,
             tocsin_dot_v1_dot_execution__pb2.CompleteExecutionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def HeartbeatAttempts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ExecutionService/HeartbeatAttempts',
+            tocsin_dot_v1_dot_execution__pb2.HeartbeatAttemptsRequest.SerializeToString,
+            tocsin_dot_v1_dot_execution__pb2.HeartbeatAttemptsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CompleteAttempts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ExecutionService/CompleteAttempts',
+            tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsRequest.SerializeToString,
+            tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsResponse.FromString,
             options,
             channel_credentials,
             insecure,

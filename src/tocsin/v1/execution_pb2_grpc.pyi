@@ -56,6 +56,10 @@ class ExecutionServiceStub:
     """Renews the lease of a detached attempt. Needs no other token than the attempt's."""
     CompleteExecution: _grpc.UnaryUnaryMultiCallable[_execution_pb2.CompleteExecutionRequest, _execution_pb2.CompleteExecutionResponse]
     """Ends a detached attempt. Needs no other token than the attempt's."""
+    HeartbeatAttempts: _grpc.UnaryUnaryMultiCallable[_execution_pb2.HeartbeatAttemptsRequest, _execution_pb2.HeartbeatAttemptsResponse]
+    """`HeartbeatExecution` for many attempts. It can wait for one of them to be cancelled."""
+    CompleteAttempts: _grpc.UnaryUnaryMultiCallable[_execution_pb2.CompleteAttemptsRequest, _execution_pb2.CompleteAttemptsResponse]
+    """`CompleteExecution` for many attempts."""
 
 @_typing.type_check_only
 class ExecutionServiceAsyncStub(ExecutionServiceStub):
@@ -85,6 +89,10 @@ class ExecutionServiceAsyncStub(ExecutionServiceStub):
     """Renews the lease of a detached attempt. Needs no other token than the attempt's."""
     CompleteExecution: _aio.UnaryUnaryMultiCallable[_execution_pb2.CompleteExecutionRequest, _execution_pb2.CompleteExecutionResponse]  # type: ignore[assignment]
     """Ends a detached attempt. Needs no other token than the attempt's."""
+    HeartbeatAttempts: _aio.UnaryUnaryMultiCallable[_execution_pb2.HeartbeatAttemptsRequest, _execution_pb2.HeartbeatAttemptsResponse]  # type: ignore[assignment]
+    """`HeartbeatExecution` for many attempts. It can wait for one of them to be cancelled."""
+    CompleteAttempts: _aio.UnaryUnaryMultiCallable[_execution_pb2.CompleteAttemptsRequest, _execution_pb2.CompleteAttemptsResponse]  # type: ignore[assignment]
+    """`CompleteExecution` for many attempts."""
 
 class ExecutionServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reads, starts, stops and streams executions."""
@@ -165,5 +173,21 @@ class ExecutionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_execution_pb2.CompleteExecutionResponse, _abc.Awaitable[_execution_pb2.CompleteExecutionResponse]]:
         """Ends a detached attempt. Needs no other token than the attempt's."""
+
+    @_abc_1.abstractmethod
+    def HeartbeatAttempts(
+        self,
+        request: _execution_pb2.HeartbeatAttemptsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_execution_pb2.HeartbeatAttemptsResponse, _abc.Awaitable[_execution_pb2.HeartbeatAttemptsResponse]]:
+        """`HeartbeatExecution` for many attempts. It can wait for one of them to be cancelled."""
+
+    @_abc_1.abstractmethod
+    def CompleteAttempts(
+        self,
+        request: _execution_pb2.CompleteAttemptsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_execution_pb2.CompleteAttemptsResponse, _abc.Awaitable[_execution_pb2.CompleteAttemptsResponse]]:
+        """`CompleteExecution` for many attempts."""
 
 def add_ExecutionServiceServicer_to_server(servicer: ExecutionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -4,10 +4,8 @@ from functools import partial
 from tocsin.api import watching
 from tocsin.api.convert.executions import execution_message, hour_message
 from tocsin.api.convert.reading import from_message
-from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
-from tocsin.api.services.service import Service
-from tocsin.delivery import payloads
+from tocsin.api.services.detached import DetachedAttemptCalls
 from tocsin.domain.execution import Execution
 from tocsin.domain.schedule import Job, Rules
 from tocsin.engine.operations import history, runs
@@ -16,7 +14,7 @@ from tocsin.store.executions import ExecutionQuery
 from tocsin.v1 import execution_pb2 as pb
 
 
-class ExecutionService(Service):
+class ExecutionService(DetachedAttemptCalls):
     async def GetExecution(self, request: pb.GetExecutionRequest) -> pb.GetExecutionResponse:
         execution = await history.get(self.context, self.permit, request.execution_id)
         return pb.GetExecutionResponse(execution=await shown(execution))
@@ -58,25 +56,6 @@ class ExecutionService(Service):
     ) -> pb.SummarizeExecutionsResponse:
         hours = await history.summarize(self.context, self.permit)
         return pb.SummarizeExecutionsResponse(hours=map(hour_message, hours))
-
-    async def HeartbeatExecution(
-        self, request: pb.HeartbeatExecutionRequest
-    ) -> pb.HeartbeatExecutionResponse:
-        goes_on = await runs.heartbeat(self.context, request.attempt_token)
-        lease = self.context.settings.lease
-        return to_message(pb.HeartbeatExecutionResponse, cancelled=not goes_on, lease=lease)
-
-    async def CompleteExecution(
-        self, request: pb.CompleteExecutionRequest
-    ) -> pb.CompleteExecutionResponse:
-        result = request.result.SerializeToString()
-        outcome = (
-            payloads.failure_of(request.failure)
-            if request.HasField("failure")
-            else await aside_if_large(len(result), partial(payloads.success_of, result))
-        )
-        recorded = await runs.complete(self.context, request.attempt_token, outcome)
-        return pb.CompleteExecutionResponse(recorded=recorded)
 
 
 async def shown(execution: Execution) -> pb.Execution:

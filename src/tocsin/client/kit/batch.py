@@ -4,48 +4,74 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from tocsin.client.kit.attempts import CANCELLED, TIMED_OUT, Attempt
+from tocsin.client.kit.detached import Detached
+from tocsin.client.kit.outcomes import ACCEPTED
+from tocsin.client.kit.runner import CANCELLED, TIMED_OUT, HandlerCall
 from tocsin.v1.executor_pb2 import ExecuteBatchResponse, ExecuteResponse
 
-_REPLY_BYTES = 1024 * 1024  # One more outcome of 256 KiB still leaves it well under gRPC's 4 MiB.
+DETACH_AFTER_SECONDS = 3.0
+
+# The largest result adds 1.5 MiB as a `Struct`, which still leaves a reply under gRPC's 4 MiB.
+_REPLY_BYTES = 1024 * 1024
 
 
 class Batch:
-    def __init__(self) -> None:
-        self._open: dict[str, Attempt] = {}
-        self._by_timeout: defaultdict[float, list[Attempt]] = defaultdict(list)
-        self._timers: list[asyncio.TimerHandle] = []
-        self._ready: deque[tuple[str, ExecuteResponse]] = deque()
+    def __init__(self, detached: Detached) -> None:
+        self._detached = detached
+        self._loop = asyncio.get_running_loop()
+        self._start = self._loop.time()
+        self._open: dict[str, HandlerCall] = {}
+        self._by_timeout: defaultdict[float, list[HandlerCall]] = defaultdict(list)
+        self._timers = [self._loop.call_later(DETACH_AFTER_SECONDS, self._offer_open_calls)]
+        self._offered = False
+        self._ready: deque[tuple[str, ExecuteResponse, float]] = deque()
+        self._sending: list[tuple[str, ExecuteResponse, float]] = []
         self._changed = asyncio.Event()
+        detached.look_for_tocsin()
 
-    def add(self, attempt: Attempt, timeout: float) -> None:
-        self._open[attempt.token] = attempt
+    def add(self, call: HandlerCall, timeout: float) -> None:
+        self._open[call.token] = call
         # Attempts that start together and have the same timeout share a timer.
         peers = self._by_timeout[timeout]
         if timeout and not peers:
-            self._timers.append(asyncio.get_running_loop().call_later(timeout, _expire, peers))
-        peers.append(attempt)
+            self._timers.append(self._loop.call_later(timeout, _expire, peers))
+        peers.append(call)
 
     def answer(self, token: str, outcome: ExecuteResponse) -> None:
         if not self._ready:
             self._changed.set()
-        self._ready.append((token, outcome))
+        self._ready.append((token, outcome, self._loop.time()))
 
     def report(self, token: str, outcome: ExecuteResponse) -> None:
         if self._open.pop(token, None):
             self.answer(token, outcome)
+            if self._offered:
+                self._detached.withdraw(token)
+
+    def detach(self, call: HandlerCall) -> None:
+        del self._open[call.token]
+        self._detached.keep(call, self._start)
+        self.answer(call.token, ACCEPTED)
 
     def cancel(self, tokens: Iterable[str]) -> None:
         for token in tokens:
-            if attempt := self._open.pop(token, None):
-                attempt.cancel(CANCELLED)
+            if call := self._open.pop(token, None):
+                call.cancel(CANCELLED)
+                self._detached.withdraw(token)
+            else:
+                # Tocsin may have written this just before it read that the attempt was detached.
+                self._detached.cancel(token)
         self._changed.set()
 
     def close(self) -> None:
-        """Nobody is listening any more, so what still runs is cancelled."""
-        self.cancel(list(self._open))
+        """Nobody is listening any more, so what is still owed must reach Tocsin another way."""
         for timer in self._timers:
             timer.cancel()
+        for call in self._open.values():
+            self._detached.rescue(call, self._start)
+        for token, outcome, end in (*self._sending, *self._ready):
+            if outcome is not ACCEPTED:
+                self._detached.rescue_outcome(token, outcome, end)
 
     async def next_reply(self) -> ExecuteBatchResponse | None:
         """The outcomes that are ready, as soon as there is one. `None` when none is left."""
@@ -55,12 +81,21 @@ class Batch:
         reply, size = ExecuteBatchResponse(), 0
         add = reply.outcomes.add
         while self._ready and size < _REPLY_BYTES:
-            token, outcome = self._ready.popleft()
+            token, outcome, _ = answer = self._ready.popleft()
+            self._sending.append(answer)
             add(attempt_token=token, response=outcome)
             size += len(token) + outcome.ByteSize()
         return reply if reply.outcomes else None
 
+    def mark_sent(self) -> None:
+        self._sending.clear()
 
-def _expire(attempts: list[Attempt]) -> None:
-    for attempt in attempts:
-        attempt.cancel(TIMED_OUT)
+    def _offer_open_calls(self) -> None:
+        self._offered = True
+        for call in self._open.values():
+            self._detached.offer(call, self.detach)
+
+
+def _expire(calls: list[HandlerCall]) -> None:
+    for call in calls:
+        call.cancel(TIMED_OUT)

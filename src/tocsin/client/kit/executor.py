@@ -16,10 +16,10 @@ import uvloop
 from tocsin.client.connection import CallError, Connection, Tls, bearer, pauses
 from tocsin.client.conversion import to_message
 from tocsin.client.keywords import BehaviorOptions
-from tocsin.client.kit.attempts import Implementation
 from tocsin.client.kit.exposure import check_callable, check_exposure
 from tocsin.client.kit.outcomes import log
 from tocsin.client.kit.run import Handler
+from tocsin.client.kit.runner import Implementation
 from tocsin.client.kit.service import Service
 from tocsin.client.records import ExecutorTls, GrpcExecutor
 from tocsin.client.replicas import split_address
@@ -33,8 +33,7 @@ _SERVER_OPTIONS = (
     # gRPC would drop calls once 1,000 are waiting for the loop, which a burst on the hour does.
     ("grpc.server.max_pending_requests", 100_000),
     ("grpc.server.max_pending_requests_hard_limit", 100_000),
-    # Breaks the calls of a replica that went silent before, by default, their leases lapse and
-    # their retries start.
+    # Breaks the calls of a replica that went silent before, by default, their leases lapse.
     ("grpc.keepalive_time_ms", 5_000),
     ("grpc.keepalive_timeout_ms", 15_000),
     ("grpc.http2.ping_timeout_ms", 15_000),
@@ -92,7 +91,8 @@ class Executor:
     ) -> Callable[[_HandlerT], _HandlerT]:
         """Decorates a function, sync or async, that takes a `Run` and returns a dict or `None`.
 
-        A `detached` run outlives restarts of Tocsin. The other options are what is registered.
+        A `detached` run leaves its call at once, without the few seconds and the check that Tocsin
+        can be reached. The other options are what is registered.
         """
         definition = to_message(Behavior, behavior_id=behavior_id, **options)
 

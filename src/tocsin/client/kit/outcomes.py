@@ -5,8 +5,11 @@ import traceback
 from datetime import timedelta
 from typing import Any
 
+import msgspec
+from google.protobuf.struct_pb2 import Struct
+
 from tocsin.client.kit.run import Run
-from tocsin.structs import to_struct
+from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import executor_pb2
 from tocsin.v1.executor_pb2 import Accepted, ExecuteResponse
 
@@ -14,6 +17,7 @@ SUCCEEDED = ExecuteResponse()
 ACCEPTED = ExecuteResponse(accepted=Accepted())
 
 _MAX_RESULT_BYTES = 256 * 1024
+_MOST_JSON_PER_BYTE = 6  # A control character takes one byte in a `Struct`, and six in JSON.
 _MAX_MESSAGE_CHARACTERS = 4096  # More than the server keeps, so that it notes the cut.
 _LONGEST_WAIT = timedelta(days=36_525)
 
@@ -42,8 +46,8 @@ def returned(run: Run, value: Any) -> ExecuteResponse:
         return SUCCEEDED
     try:
         result = to_struct(value, "the result")
-        if result.ByteSize() > _MAX_RESULT_BYTES:
-            raise ValueError("the result is over 256 KiB")
+        if _is_too_large(result):
+            raise ValueError("the result is over 256 KiB as JSON")
     except Exception as error:  # The work is done: a failure now would have it done again.
         log.warning("%r succeeded, but its result was dropped: %s", run, error)
         result = to_struct({"note": _sendable(f"dropped: {error}")})
@@ -59,12 +63,26 @@ def raised(run: Run, error: BaseException) -> ExecuteResponse:
 
 
 def failed(
-    message: str, permanent: bool = False, retry_after: timedelta | None = None
+    message: str,
+    permanent: bool = False,
+    retry_after: timedelta | None = None,
+    *,
+    outcome_unknown: bool = False,
 ) -> ExecuteResponse:
-    failure = executor_pb2.Failure(message=_sendable(message), permanent=permanent)
+    failure = executor_pb2.Failure(
+        message=_sendable(message), permanent=permanent, outcome_unknown=outcome_unknown
+    )
     if retry_after and retry_after > timedelta(0):
         failure.retry_after.FromTimedelta(min(retry_after, _LONGEST_WAIT))
     return ExecuteResponse(failure=failure)
+
+
+def _is_too_large(result: Struct) -> bool:
+    """Measures as the server does. A list of small numbers is five times larger as a `Struct`."""
+    return (
+        result.ByteSize() * _MOST_JSON_PER_BYTE > _MAX_RESULT_BYTES
+        and len(msgspec.json.encode(from_struct(result))) > _MAX_RESULT_BYTES
+    )
 
 
 def _sendable(text: str) -> str:

@@ -61,6 +61,11 @@ class Run:
         return self._request.timeout.ToTimedelta()
 
     @property
+    def lease(self) -> timedelta:
+        """How long Tocsin waits for a heartbeat of a detached attempt. The kit sends them."""
+        return self._request.lease.ToTimedelta()
+
+    @property
     def traceparent(self) -> str:
         """The W3C trace context, when the server traces."""
         return self._request.traceparent

@@ -9,10 +9,10 @@ from typing import Any
 import grpc
 
 from tocsin.client.connection import Connection
-from tocsin.client.kit.attempts import Implementation, Runner
 from tocsin.client.kit.batch import Batch
 from tocsin.client.kit.detached import Detached
-from tocsin.client.kit.outcomes import ACCEPTED, failed
+from tocsin.client.kit.outcomes import failed
+from tocsin.client.kit.runner import Implementation, Runner
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest, ExecuteRequest, ExecuteResponse
 from tocsin.v1.executor_pb2_grpc import ExecutorServiceServicer
 
@@ -31,14 +31,16 @@ class Service(ExecutorServiceServicer):
         self._implementations = implementations
         self._authorization = authorization
         self._runner = Runner()
-        self._detached = Detached(self._runner, connection)
+        self._detached = Detached(connection)
         self._stopped = False
 
     async def Execute(self, request: ExecuteRequest, context: _Context) -> ExecuteResponse:
         await self._admit(context)
+        await _send_headers(context)
         with closing(self._start([request])) as batch:
             reply = await batch.next_reply()
-        assert reply
+            assert reply
+            batch.mark_sent()
         return reply.outcomes[0].response
 
     async def ExecuteBatch(  # type: ignore[override]
@@ -46,12 +48,14 @@ class Service(ExecutorServiceServicer):
     ) -> None:
         await self._admit(context)
         first = await anext(requests, ExecuteBatchRequest())
+        await _send_headers(context)
         # gRPC cancels this coroutine when the stream breaks, which closes the batch.
         with closing(self._start(first.attempts)) as batch:
             listener = asyncio.create_task(_pass_on_cancellations(requests, batch))
             try:
                 while reply := await batch.next_reply():
                     await context.write(reply)
+                    batch.mark_sent()
             finally:
                 listener.cancel()
 
@@ -88,7 +92,7 @@ class Service(ExecutorServiceServicer):
                 )
 
     def _start(self, requests: Iterable[ExecuteRequest]) -> Batch:
-        batch = Batch()
+        batch = Batch(self._detached)
         for request in requests:
             implementation = self._implementations.get(request.behavior_id)
             if self._stopped:
@@ -96,14 +100,18 @@ class Service(ExecutorServiceServicer):
             elif implementation is None:
                 problem = f"this executor has no behavior {request.behavior_id!r}"
                 batch.answer(request.attempt_token, failed(problem))
-            elif implementation.detached:
-                self._detached.start(implementation, request)
-                batch.answer(request.attempt_token, ACCEPTED)
             else:
                 timeout = request.timeout
-                attempt = self._runner.start(implementation, request, batch.report)
-                batch.add(attempt, timeout.seconds + timeout.nanos / 1e9)
+                call = self._runner.start(implementation, request, batch.report)
+                batch.add(call, timeout.seconds + timeout.nanos / 1e9)
+                if implementation.detached:
+                    batch.detach(call)
         return batch
+
+
+async def _send_headers(context: _Context) -> None:
+    """Until they are sent, a proxy reports this executor's death as if no call had reached it."""
+    await context.send_initial_metadata(())
 
 
 async def _pass_on_cancellations(

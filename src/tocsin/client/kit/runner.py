@@ -27,10 +27,10 @@ class Implementation:
     detached: bool
 
 
-class Attempt:
+class HandlerCall:
     """Reports once, when its handler has ended. After a cancellation that is always a failure."""
 
-    __slots__ = ("_awaiting", "_cause", "_handler", "_report", "_runner", "_task", "run", "token")
+    __slots__ = ("_awaiting", "_cause", "_handler", "_runner", "_task", "report", "run", "token")
 
     def __init__(
         self, runner: "Runner", handler: Handler, request: ExecuteRequest, report: Report
@@ -39,7 +39,7 @@ class Attempt:
         self.token = request.attempt_token
         self._runner = runner
         self._handler = handler
-        self._report = report
+        self.report = report
         self._cause = CANCELLED
         self._task: asyncio.Task[None] | None = None
         self._awaiting = False
@@ -81,44 +81,45 @@ class Attempt:
                 value = await (begun or self._handler(self.run))  # type: ignore[misc]
                 outcome = returned(self.run, value)
         except BaseException as error:
-            if not (self.run.cancelled and isinstance(error, asyncio.CancelledError)):
-                outcome = raised(self.run, error)
+            interrupted = self.run.cancelled and isinstance(error, asyncio.CancelledError)
+            outcome = failed(self._cause) if interrupted else raised(self.run, error)
         self._task = None
         self._finish(outcome)
 
     def _finish(self, outcome: ExecuteResponse | None) -> None:
-        # A handler that returns early because it was told to has not succeeded.
+        """With no `outcome`, the handler was cancelled before it began."""
+        # A handler that was told to stop may have done none, some or all of its work.
         if outcome is None or self.run.cancelled:
-            outcome = failed(self._cause)
-        self._report(self.token, outcome)
+            outcome = failed(self._cause, outcome_unknown=outcome is not None)
+        self.report(self.token, outcome)
         self._runner.forget(self)
 
 
 class Runner:
-    """Owns every attempt whose handler has not ended."""
+    """Owns every call of a handler that has not ended."""
 
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
         self._threads = Threads()
-        self._attempts: set[Attempt] = set()
+        self._calls: set[HandlerCall] = set()
         self._emptied = asyncio.Event()
         self._handed_over: deque[tuple[Callable[[Any], None], Any]] = deque()
         self._waking = False
 
     def start(
         self, implementation: Implementation, request: ExecuteRequest, report: Report
-    ) -> Attempt:
-        attempt = Attempt(self, implementation.handler, request, report)
-        self._attempts.add(attempt)
+    ) -> HandlerCall:
+        call = HandlerCall(self, implementation.handler, request, report)
+        self._calls.add(call)
         if implementation.is_async:
-            attempt.start_task()
+            call.start_task()
         else:
-            self._threads.submit(attempt)
-        return attempt
+            self._threads.submit(call)
+        return call
 
-    def forget(self, attempt: Attempt) -> None:
-        self._attempts.remove(attempt)
-        if not self._attempts:
+    def forget(self, call: HandlerCall) -> None:
+        self._calls.remove(call)
+        if not self._calls:
             self._emptied.set()
 
     def from_thread(self, callback: Callable[[Any], None], value: Any) -> None:
@@ -130,11 +131,11 @@ class Runner:
                 self.loop.call_soon_threadsafe(self._take_over)
 
     def cancel_all(self, cause: str) -> None:
-        for attempt in self._attempts:
-            attempt.cancel(cause)
+        for call in self._calls:
+            call.cancel(cause)
 
     async def idle(self) -> None:
-        while self._attempts:
+        while self._calls:
             self._emptied.clear()
             await self._emptied.wait()
 

@@ -1,0 +1,92 @@
+"""The calls of `ExecutionService` that executors make, for one attempt or for many."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from functools import partial
+
+from tocsin.api.convert.reading import read_span
+from tocsin.api.convert.writing import to_message
+from tocsin.api.services.service import Service
+from tocsin.delivery import payloads
+from tocsin.domain import limits
+from tocsin.domain.errors import Unauthenticated
+from tocsin.domain.outcome import AttemptKey
+from tocsin.engine import attempt_tokens
+from tocsin.engine.operations import detached
+from tocsin.engine.operations.detached import Completion
+from tocsin.offloading import aside_if_large, in_turn
+from tocsin.v1 import execution_pb2 as pb
+
+
+class DetachedAttemptCalls(Service):
+    async def HeartbeatExecution(
+        self, request: pb.HeartbeatExecutionRequest
+    ) -> pb.HeartbeatExecutionResponse:
+        attempt = attempt_tokens.attempt_of(self.context, request.attempt_token)
+        stopped = await detached.heartbeat(self.context, self.interruptions, {attempt}, timedelta())
+        lease = self.context.settings.lease
+        return to_message(pb.HeartbeatExecutionResponse, cancelled=bool(stopped), lease=lease)
+
+    async def HeartbeatAttempts(
+        self, request: pb.HeartbeatAttemptsRequest
+    ) -> pb.HeartbeatAttemptsResponse:
+        limits.check_count("heartbeats", len(request.heartbeats), limits.REPORTED_ATTEMPTS)
+        wait = read_span(request, "wait")
+        attempts, invalid = self._verify(it.attempt_token for it in request.heartbeats)
+        stopped = await detached.heartbeat(
+            self.context,
+            self.interruptions,
+            set(attempts.values()),
+            wait if wait and not invalid else timedelta(),
+        )
+        return to_message(
+            pb.HeartbeatAttemptsResponse,
+            cancelled_attempt_tokens=[token for token, it in attempts.items() if it in stopped],
+            invalid_attempt_tokens=invalid,
+            lease=self.context.settings.lease,
+        )
+
+    async def CompleteExecution(
+        self, request: pb.CompleteExecutionRequest
+    ) -> pb.CompleteExecutionResponse:
+        attempt = attempt_tokens.attempt_of(self.context, request.attempt_token)
+        completion = await _read_completion(request, self.context.database.clock.now())
+        recorded = await detached.complete(self.context, {attempt: completion})
+        return pb.CompleteExecutionResponse(recorded=bool(recorded))
+
+    async def CompleteAttempts(
+        self, request: pb.CompleteAttemptsRequest
+    ) -> pb.CompleteAttemptsResponse:
+        limits.check_count("completions", len(request.completions), limits.REPORTED_ATTEMPTS)
+        now = self.context.database.clock.now()
+        attempts, invalid = self._verify(it.attempt_token for it in request.completions)
+        completions: dict[AttemptKey, Completion] = {}
+        async for _, given in in_turn(request.completions):
+            attempt = attempts.get(given.attempt_token)
+            if attempt and attempt not in completions:
+                completions[attempt] = await _read_completion(given, now)
+        recorded = await detached.complete(self.context, completions)
+        return pb.CompleteAttemptsResponse(
+            unrecorded_attempt_tokens=[t for t, it in attempts.items() if it not in recorded],
+            invalid_attempt_tokens=invalid,
+        )
+
+    def _verify(self, tokens: Iterable[str]) -> tuple[dict[str, AttemptKey], list[str]]:
+        """The attempt of each valid token, and the others. One bad token must not fail the rest."""
+        attempts, invalid = {}, []
+        for token in tokens:
+            limits.check_text("attempt_token", token)
+            try:
+                attempts[token] = attempt_tokens.attempt_of(self.context, token)
+            except Unauthenticated:
+                invalid.append(token)
+        return attempts, invalid
+
+
+async def _read_completion(request: pb.CompleteExecutionRequest, now: datetime) -> Completion:
+    end_time = now - (read_span(request, "ended_ago") or timedelta())
+    if request.HasField("failure"):
+        return Completion(payloads.failure_of(request.failure), end_time)
+    result = request.result.SerializeToString()
+    success = await aside_if_large(len(result), partial(payloads.success_of, result))
+    return Completion(success, end_time)

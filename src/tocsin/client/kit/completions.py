@@ -1,0 +1,100 @@
+"""Hands in the outcomes of detached attempts, many to a call, through any outage."""
+
+import asyncio
+from collections import deque
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import islice
+
+from tocsin.client.connection import CallError, Connection, pauses
+from tocsin.client.kit.outcomes import log
+from tocsin.client.kit.run import Run
+from tocsin.v1.execution_pb2 import (
+    CompleteAttemptsRequest,
+    CompleteAttemptsResponse,
+    CompleteExecutionRequest,
+)
+from tocsin.v1.executor_pb2 import ExecuteResponse
+
+_MOST_OUTCOMES = 1000
+_MOST_BYTES = 512 * 1024  # By default, nginx refuses a call of over 1 MiB.
+_CALL_SECONDS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class _Ended:
+    request: CompleteExecutionRequest
+    time: float
+    run: Run | None
+
+
+class Completions:
+    def __init__(self, connection: Connection) -> None:
+        self._executions = connection.executions
+        self._ended: deque[_Ended] = deque()
+        self._task: asyncio.Task[None] | None = None
+
+    def add(self, token: str, outcome: ExecuteResponse, end: float, run: Run | None = None) -> None:
+        """`end` is when the work ended, on the loop's clock."""
+        fields = {field.name: value for field, value in outcome.ListFields()}
+        request = CompleteExecutionRequest(attempt_token=token, **fields)
+        self._ended.append(_Ended(request, end, run))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._hand_in_all())
+
+    async def idle(self) -> None:
+        while self._task and not self._task.done():
+            await asyncio.wait([self._task])
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+        await self.idle()
+        for ended in self._ended:
+            if ended.run:
+                log.error("the executor stopped before Tocsin had the outcome of %r", ended.run)
+
+    async def _hand_in_all(self) -> None:
+        while self._ended:
+            for _ in range(await self._hand_in_oldest()):
+                self._ended.popleft()
+
+    async def _hand_in_oldest(self) -> int:
+        """Calls until Tocsin answers, and returns how many outcomes that call had."""
+        backoff, tries = pauses(), 0
+        while True:
+            request = self._next_request()
+            count = len(request.completions)
+            try:
+                reply = await self._executions.CompleteAttempts(request, timeout=_CALL_SECONDS)
+            except CallError as error:
+                if not error.transient:
+                    log.error("Tocsin refused %d outcomes: %s", count, error)
+                    return count
+                if not tries:
+                    log.warning("cannot hand in outcomes yet, and will keep trying: %s", error)
+            else:
+                # An earlier try may have been recorded, with only its reply lost.
+                if not tries:
+                    self._log_unrecorded(reply, count)
+                return count
+            tries += 1
+            await asyncio.sleep(next(backoff))
+
+    def _log_unrecorded(self, reply: CompleteAttemptsResponse, count: int) -> None:
+        tokens = {*reply.unrecorded_attempt_tokens, *reply.invalid_attempt_tokens}
+        for ended in islice(self._ended, count):
+            if ended.request.attempt_token in tokens and ended.run and not ended.run.cancelled:
+                log.warning("Tocsin no longer awaited the outcome of %r", ended.run)
+
+    def _next_request(self) -> CompleteAttemptsRequest:
+        request, size = CompleteAttemptsRequest(), 0
+        now = asyncio.get_running_loop().time()
+        for ended in self._ended:
+            size += ended.request.ByteSize()
+            count = len(request.completions)
+            if count == _MOST_OUTCOMES or (count and size > _MOST_BYTES):
+                break
+            ended.request.ended_ago.FromTimedelta(timedelta(seconds=now - ended.time))
+            request.completions.append(ended.request)
+        return request

@@ -1,0 +1,45 @@
+"""The statements behind executors' heartbeats. None of them waits for a lock."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from tocsin.domain.outcome import AttemptKey
+from tocsin.store.transaction import Transaction
+
+_NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
+    USING (execution_id, attempt) WHERE state = 'RUNNING'"""
+
+
+async def renew(
+    transaction: Transaction, attempts: Collection[AttemptKey], lease: timedelta
+) -> set[AttemptKey]:
+    """Renews leases, never past their deadlines, and returns the attempts that may go on.
+
+    A lease that is locked or fresh is left as it is, so frequent heartbeats write little.
+    """
+    in_time = await transaction.fetch(
+        f"""WITH free AS (
+            SELECT execution_id FROM {_NAMED}
+            AND (lease_end < statement_timestamp() + $3::interval * 0.9 OR lease_end > deadline)
+            FOR UPDATE OF open_executions SKIP LOCKED
+        ), renewed AS (
+            UPDATE open_executions SET lease_end = least(clock_timestamp() + $3, deadline)
+            FROM free WHERE open_executions.execution_id = free.execution_id
+        ) SELECT execution_id::text, attempt FROM {_NAMED} AND clock_timestamp() < deadline""",
+        [attempt.execution_id for attempt in attempts],
+        [attempt.number for attempt in attempts],
+        lease,
+    )
+    return {AttemptKey(execution_id, number) for execution_id, number in in_time}
+
+
+async def running(
+    transaction: Transaction, attempts: Collection[AttemptKey]
+) -> dict[AttemptKey, str]:
+    """Those that are still running, each with the id of its schedule."""
+    found = await transaction.fetch(
+        f"SELECT execution_id::text, attempt, schedule_id FROM {_NAMED}",
+        [attempt.execution_id for attempt in attempts],
+        [attempt.number for attempt in attempts],
+    )
+    return {AttemptKey(row[0], row[1]): row[2] for row in found}
