@@ -6,6 +6,7 @@ from typing import Any
 from scripts.generate.protos import ROOT, comments
 from tocsin.descriptors import Kind, info, is_list, kind_of, oneof_of, settable, short_names
 from tocsin.files.fields import LISTS
+from tocsin.files.secrets import URL_SECRETS
 
 PATH = ROOT / "src" / "tocsin" / "cli" / "files" / "schema.json"
 
@@ -38,9 +39,9 @@ def render() -> str:
         key: {"type": "array", "items": _reference(message.DESCRIPTOR, definitions)}
         for key, message in LISTS.items()
     }
-    definitions["WebhookExecutor"]["properties"]["password"] = {
-        "description": "Takes the place of `***` in `url`.",
-        "$ref": "#/$defs/Secret",
+    definitions["WebhookExecutor"]["properties"] |= {
+        name: {"description": description, "$ref": "#/$defs/Secret"}
+        for name, description in URL_SECRETS.items()
     }
     schema = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -40,7 +40,7 @@ async def test_a_stall_in_the_turn_after_the_call_is_begun(executor, batch):
         await link.tried.wait()
         stale = send("stale")
         asyncio.get_running_loop().call_soon(stall)
-        assert await stale == Unsent("its replica stalled")
+        assert await stale == Unsent("its replica stalled until it was too late to send")
         now = SEND_BY
         assert await send("fresh") == Success()
         for task in asyncio.all_tasks() - others:

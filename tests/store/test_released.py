@@ -51,7 +51,9 @@ def test_it_reads_back_as_it_did_and_still_works(dump, restored, start_server, e
     readable = server.connect(facts["token"]).schedules.ListSchedules(ListSchedulesRequest())
     assert [schedule.schedule_id for schedule in readable.schedules] == ["backup"]
     tocsin = Tocsin(server, executor, "backup")
-    tocsin.register()
+    # Registering it at another address would need the secret, which is what is being tested.
+    move = f"jsonb_set(definition::jsonb, '{{executor,address}}', '\"{executor.address}\"')"
+    sql(restored, f"UPDATE behaviors SET definition = {move} WHERE behavior_id = 'backup'")
     assert tocsin.invoke(request_id="once").execution_id == facts["invoked"]
     assert state(tocsin.wait(tocsin.trigger())) == "SUCCEEDED"
     assert [call.metadata["authorization"] for call in executor.calls] == [f"Bearer {SECRET}"]

@@ -89,6 +89,7 @@ class WebhookExecutor:
     url: str
     format: WebhookFormat | None = None
     tls: ExecutorTls | None = None
+    secret_path: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from tocsin.domain.agenda import Start
 from tocsin.domain.behavior import Behavior, Secrets
-from tocsin.domain.outcome import AttemptKey, Outcome, Unsent
+from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Unsent
 
 
 class Target(Struct, frozen=True):
@@ -25,6 +25,7 @@ class Call:
         "attempt",
         "ended",
         "lease_end",
+        "left",
         "sent",
         "start",
         "target",
@@ -47,6 +48,8 @@ class Call:
         self.lease_end = start.execution.lease_end
         self.traceparent = ""
         self.sent = self.ended = False
+        self.left = False
+        """Its executor may have it."""
         self.abort: Callable[[Call], object] | None = None
         """Set by whatever carries the call, to tell the executor that it is over."""
         self._on_end = on_end
@@ -57,12 +60,17 @@ class Call:
         return bool(deadline and self.lease_end and deadline < self.lease_end)
 
     def may_send(self, now: datetime) -> bool:
-        """The last check. Nothing may be awaited between it and the sending."""
+        """Ends it if not."""
         if now > self.start.send_by:
             self.end(Unsent("its replica stalled until it was too late to send"))
         elif self.lease_end is not None and now > self.lease_end:
             self.end(Unsent("its replica stalled for longer than its lease"))
         return not self.ended
+
+    def leave(self, now: datetime) -> bool:
+        """The last check. Nothing may be awaited between it and the sending."""
+        self.left = self.may_send(now)
+        return self.left
 
     def end(self, outcome: Outcome | None) -> None:
         """The first outcome stands. None means that this replica has nothing to record."""
@@ -75,6 +83,8 @@ class Call:
     def stop(self, outcome: Outcome | None) -> None:
         """Ends it from this side."""
         abort = self.abort
+        if isinstance(outcome, Failure) and not self.left:
+            outcome = Unsent(outcome.message)
         self.end(outcome)
         if abort is not None:
             abort(self)

@@ -1,18 +1,18 @@
 """Which executors can be called: their addresses, their TLS material and their secrets."""
 
+import os
 import re
 import ssl
-import tempfile
 from contextlib import suppress
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from urllib.parse import quote
 
-from msgspec.structs import replace
 from yarl import URL
 
 from tocsin.delivery.webhook_formats import standard_key
+from tocsin.domain import webhook_url
 from tocsin.domain.behavior import (
-    HIDDEN,
     Executor,
     GrpcExecutor,
     Secrets,
@@ -24,8 +24,13 @@ from tocsin.domain.errors import Invalid
 
 _ADDRESS = re.compile(r"(?:[A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\]):([0-9]{1,5})")
 _SERVER_NAME = re.compile(r"(?:[A-Za-z0-9_][A-Za-z0-9_.:-]{0,252})?")
+_MOST_ADDRESSES = 32
 _LONGEST_URL = 2048
 _LONGEST_SECRET = 4096
+_SHORTEST_SIGNING_KEY = 24
+_MAKE_ONE = 'make one with: echo "whsec_$(openssl rand -base64 32)"'
+_ALLOWED_IN_URLS = "%/?:@!$&'()*+,;="
+_STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _LONGEST_PEM = 256 * 1024
 _NAT64 = ip_network("64:ff9b::/96")
 # Cloud metadata services that lie outside the link-local ranges.
@@ -50,8 +55,7 @@ def refuse_link_local(address: str) -> None:
         raise OSError(f"{address} is a link-local address, which webhooks may not call")
 
 
-def split_password(url: str) -> tuple[str, str]:
-    """The URL as it may be shown, and the password that was in it."""
+def check_url(url: str) -> None:
     try:
         parsed = URL(url)
         sound = parsed.scheme in ("http", "https") and parsed.host and parsed.port
@@ -61,23 +65,27 @@ def split_password(url: str) -> tuple[str, str]:
         # It is not quoted, since it may hold a password.
         raise Invalid(
             f"webhook.url must be an http or https URL of up to {_LONGEST_URL:,} characters, "
-            "such as https://example.com/hook"
+            "such as https://example.com/hook",
+            field="webhook.url",
         )
-    if not parsed.password:
-        return url, ""
-    return str(parsed.with_password(HIDDEN)), parsed.password
 
 
-def with_kept_secrets(executor: Executor, sent: Secrets, stored: Secrets) -> Secrets:
-    """What was not sent is kept, as long as the executor still has a use for it."""
-    secrets = replace(sent, secret=sent.secret or stored.secret)
-    if sent.url_password == HIDDEN:
-        if not stored.url_password:
-            raise Invalid(f"webhook.url has {HIDDEN} for a password, and none is stored: send it")
-        secrets = replace(secrets, url_password=stored.url_password)
-    if executor.tls and executor.tls.client_certificate and not sent.client_key:
-        secrets = replace(secrets, client_key=stored.client_key)
-    return secrets
+def request_url(executor: WebhookExecutor, secrets: Secrets) -> URL:
+    """With no login, and with its path and query as written but for what a URL cannot hold."""
+    parts = webhook_url.parts_of(executor.url)
+    path, query = secrets.url_path or parts.path, secrets.url_query or parts.query
+    target = _STRAY_PERCENT.sub("%25", f"{path}?{query}" if query else path)
+    return URL(f"{URL(executor.url).origin()}{quote(target, _ALLOWED_IN_URLS)}", encoded=True)
+
+
+def check_new_secret(executor: Executor, secret: str) -> None:
+    """One that is already stored goes on working, however short it is."""
+    standard = isinstance(executor, WebhookExecutor) and executor.format is WebhookFormat.STANDARD
+    if standard and len(standard_key(secret)) < _SHORTEST_SIGNING_KEY:
+        raise Invalid(
+            f"secret must have at least {_SHORTEST_SIGNING_KEY} bytes in its base64; {_MAKE_ONE}",
+            field="secret",
+        )
 
 
 def check_endpoint(executor: Executor, secrets: Secrets) -> None:
@@ -92,9 +100,14 @@ def check_endpoint(executor: Executor, secrets: Secrets) -> None:
 
 
 def _check_grpc(executor: GrpcExecutor, secret: str) -> None:
-    match = _ADDRESS.fullmatch(executor.address)
-    if not match or not 0 < int(match[1]) < 65536:
-        raise Invalid("grpc.address must be host:port, with no scheme, such as 127.0.0.1:7500")
+    if executor.address.count(",") >= _MOST_ADDRESSES:
+        raise Invalid(f"grpc.address may list up to {_MOST_ADDRESSES} addresses")
+    for match in map(_ADDRESS.fullmatch, executor.addresses):
+        if not match or not 0 < int(match[1]) < 65536 or not executor.address.isprintable():
+            raise Invalid(
+                "grpc.address must be host:port, with no scheme, such as 127.0.0.1:7500, "
+                "or several with commas between them"
+            )
     if not (secret.isascii() and secret.isprintable() and secret == secret.strip()):
         raise Invalid("secret must be printable ASCII, with no space or line end around it")
 
@@ -106,14 +119,13 @@ def _check_webhook(executor: WebhookExecutor, secret: str) -> None:
             raise Invalid("webhook.url names a link-local address, which webhooks may not call")
     if executor.tls and url.scheme != "https":
         raise Invalid("webhook.tls needs an https URL")
-    make_one = 'make one with: echo "whsec_$(openssl rand -base64 32)"'
     if not secret:
-        raise Invalid(f"secret is required, since a webhook is always signed; {make_one}")
+        raise Invalid(f"secret is required, since a webhook is always signed; {_MAKE_ONE}")
     if executor.format is not WebhookFormat.VCF:
         with suppress(ValueError):
             if standard_key(secret):
                 return
-        raise Invalid(f"secret of a STANDARD webhook must be whsec_ and base64; {make_one}")
+        raise Invalid(f"secret of a STANDARD webhook must be whsec_ and base64; {_MAKE_ONE}")
 
 
 def _check_tls(tls: Tls, secrets: Secrets) -> None:
@@ -137,12 +149,12 @@ def tls_context(tls: Tls | None, secrets: Secrets) -> ssl.SSLContext:
     except (ssl.SSLError, ValueError, TypeError):
         raise Invalid("tls.ca_certificate must be one or more certificates in PEM") from None
     if tls.client_certificate:
-        # The ssl module takes a key only from a file.
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        # The ssl module takes a key only from a file. This one is in memory, and never on a disk.
+        with os.fdopen(os.memfd_create("tls"), "w", encoding="utf-8") as file:
             file.write(f"{tls.client_certificate}\n{secrets.client_key}\n")
             file.flush()
             try:
-                context.load_cert_chain(file.name, password="")
+                context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
             except ssl.SSLError:
                 raise Invalid(
                     "tls.client_certificate and tls.client_key must be a matching, "

@@ -10,7 +10,7 @@ from yarl import URL
 
 from tocsin.delivery.call import Target
 from tocsin.delivery.grpc_batch import GrpcBatchLink
-from tocsin.delivery.grpc_link import GrpcLink
+from tocsin.delivery.grpc_single import GrpcSingleLink
 from tocsin.delivery.link import Link, LinkContext
 from tocsin.delivery.webhook_link import Sockets, WebhookLink
 from tocsin.domain.behavior import Executor, GrpcExecutor
@@ -40,7 +40,7 @@ class Executors:
         if (entry := self._entries.get(key)) is None:
             link: Link
             if isinstance(executor, GrpcExecutor):
-                kind = GrpcBatchLink if executor.batch else GrpcLink
+                kind = GrpcBatchLink if executor.batch else GrpcSingleLink
                 link = kind(executor, secrets, self._context)
             else:
                 link = WebhookLink(executor, secrets, self._context, self._sockets)

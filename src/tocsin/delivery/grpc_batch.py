@@ -1,58 +1,74 @@
 """Calls through `ExecuteBatch`: one stream for many attempts, each with its own outcome."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
 
 import grpc
+from msgspec.structs import replace
 
-from tocsin.delivery import payloads
-from tocsin.delivery.call import Call, Target
-from tocsin.delivery.grpc_link import SERVICE, GrpcLink, failure_of, metadata_of
+from tocsin.delivery import payloads, proxies
+from tocsin.delivery.call import Call
+from tocsin.delivery.grpc_link import SERVICE, GrpcLink, metadata_of
+from tocsin.delivery.grpc_peer import Peer
+from tocsin.delivery.grpc_statuses import Refusal, is_error_page, meaning_of, was_lost
 from tocsin.delivery.link import LinkContext, unexpected
 from tocsin.domain.outcome import Failure
 from tocsin.domain.settling import timed_out
 from tocsin.offloading import SMALL_BYTES, aside
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest, ExecuteRequest
 
+_METHOD = f"{SERVICE}/ExecuteBatch"
 _MOST_ATTEMPTS = 1000
 _MOST_BYTES = 2 * 1024 * 1024
+# A proxy gives a whole stream to one server, and does not say how many servers it has.
+_STREAMS_TO_SPREAD_OVER = 8
 # How long an executor has to take in the last cancellations and end the call.
 _CLOSING_SECONDS = 5
-_NO_BATCHES = "does not serve ExecuteBatch: unset grpc.batch"
+_LATE_STATUS_SECONDS = 0.05
+# Any other status may be about one attempt, and come while the others run.
+_ABOUT_A_WHOLE_BATCH = {
+    grpc.StatusCode.INVALID_ARGUMENT,
+    grpc.StatusCode.PERMISSION_DENIED,
+    grpc.StatusCode.RESOURCE_EXHAUSTED,
+    grpc.StatusCode.UNAUTHENTICATED,
+    grpc.StatusCode.UNAVAILABLE,
+}
 
 
 class GrpcBatchLink(GrpcLink):
     most_calls = 20_000
+    attempts_per_call = _MOST_ATTEMPTS
 
     def send(self, calls: list[Call]) -> None:
-        for batch in _split(calls):
+        streams = min(max(_STREAMS_TO_SPREAD_OVER, len(self._peers)), max(1, self._spare_calls))
+        for batch in _split(calls, min(_MOST_ATTEMPTS, math.ceil(len(calls) / streams))):
             self._context.tasks.create_task(self._send_batch(batch))
 
     async def _send_batch(self, calls: list[Call]) -> None:
+        if unsent := await self._deliver(partial(self._send_stream, calls)):
+            for call in calls:
+                call.end(unsent)
+
+    async def _send_stream(self, calls: list[Call], peer: Peer) -> Refusal | None:
         requests = []
         for call in calls:
             try:
-                requests.append((call, await payloads.request_of(call)))
+                if call.may_send(self._context.now()):
+                    requests.append((call, await payloads.request_of(call)))
             except ValueError as error:
-                call.end(unexpected(error))
-        method = self._channel.stream_stream(
-            f"{SERVICE}/ExecuteBatch",
-            ExecuteBatchRequest.SerializeToString,
-            payloads.LazyBatchResponse.FromString,
-        )
-        await self._when_a_stream_is_free(
-            lambda: _Stream(calls[0].target, requests, self._context).run(method)
-        )
+                call.end(unexpected(error, left=False))
+        return await _Stream(peer, requests, self._context).run() if requests else None
 
 
-def _split(calls: list[Call]) -> Iterator[list[Call]]:
+def _split(calls: list[Call], most_attempts: int) -> Iterator[list[Call]]:
     batch: list[Call] = []
     size = 0
     for call in calls:
         call_size = payloads.size_of(call)
-        if batch and (size + call_size > _MOST_BYTES or len(batch) == _MOST_ATTEMPTS):
+        if batch and (size + call_size > _MOST_BYTES or len(batch) == most_attempts):
             yield batch
             batch, size = [], 0
         batch.append(call)
@@ -62,47 +78,87 @@ def _split(calls: list[Call]) -> Iterator[list[Call]]:
 
 class _Stream:
     def __init__(
-        self, target: Target, unsent: list[tuple[Call, ExecuteRequest]], context: LinkContext
+        self, peer: Peer, unsent: list[tuple[Call, ExecuteRequest]], context: LinkContext
     ) -> None:
-        self._target = target
+        self._peer = peer
+        self._target = unsent[0][0].target
         self._unsent = unsent
+        self._attempts = len(unsent)
         self._now = context.now
         self._tasks = context.tasks
         self._pending = {call.token: call for call, _ in self._unsent}
         self._cancelled: list[str] = []
+        self._replied = self._over = False
         self._news = asyncio.Event()
         self._closing = asyncio.timeout(None)
 
-    async def run(self, method: Any) -> None:
-        """If it raises `NoStream`, nothing was sent, and the calls are still open."""
-        now = self._now()
-        if not [call for call in self._pending.values() if call.may_send(now)]:
-            return
-        timeout = self._target.behavior.timeout.total_seconds()
-        timer = asyncio.get_running_loop().call_later(timeout, self._time_out)
+    async def run(self) -> Refusal | None:
+        """After a refusal the calls are still open. Otherwise they have all ended."""
+        loop, timeout = asyncio.get_running_loop(), self._target.behavior.timeout.total_seconds()
+        timer, sent_at = loop.call_later(timeout, self._time_out), loop.time()
+        method = self._peer.channel.stream_stream(
+            _METHOD, ExecuteBatchRequest.SerializeToString, payloads.LazyBatchResponse.FromString
+        )
         requests, metadata = self._requests(), metadata_of(self._target)
         stream = method(requests, timeout=timeout + _CLOSING_SECONDS, metadata=metadata)
-        failure = Failure("the executor ended the batch without answering this attempt")
+        end: Failure | Refusal = Failure(
+            "the executor ended the batch without answering this attempt", unknown=True
+        )
         try:
             async with self._closing:
                 async for reply in stream:
                     self._take(reply)
         except grpc.aio.AioRpcError as error:
-            failure = _failure_of(error)
+            self._over = True
+            end = await self._meaning_of(stream, error, loop.time() - sent_at)
         except TimeoutError:
             pass
         except Exception as error:
-            failure = unexpected(error)
+            end = unexpected(error, left=True)
         finally:
             timer.cancel()
             stream.cancel()
             # gRPC goes on waiting for the requests of a broken stream, so they must end here.
-            unanswered, self._pending = self._pending.values(), {}
+            unanswered, self._pending, self._unsent = self._pending.values(), {}, []
             self._news.set()
             for call in unanswered:
                 call.abort = None
         for call in unanswered:
-            call.end(failure)
+            if isinstance(end, Refusal):
+                call.left = False
+            else:
+                call.end(end)
+        return end if isinstance(end, Refusal) else None
+
+    async def _meaning_of(
+        self, stream: Any, error: grpc.aio.AioRpcError, seconds: float
+    ) -> Failure | Refusal:
+        turned_away = not self._replied and seconds <= proxies.PROMPT_SECONDS
+        if turned_away and was_lost(error):
+            error = await _status_as_it_came(stream)
+        if turned_away and was_lost(error) and (failure := await self._ask_again()):
+            return failure
+        meaning = self._read(error, seconds)
+        if isinstance(meaning, Refusal):
+            return Failure(meaning.cause, unknown=True) if self._replied else meaning
+        about_all = error.code() in _ABOUT_A_WHOLE_BATCH or _lacks_batches(error)
+        speaks_for_each = self._attempts == 1 or (about_all and not self._replied)
+        return meaning if speaks_for_each else replace(meaning, unknown=True)
+
+    async def _ask_again(self) -> Failure | None:
+        """What turned this batch away does the same to an empty one, whose status is never lost."""
+        empty_batch = self._peer.channel.unary_unary(_METHOD)
+        try:
+            await empty_batch(b"", timeout=_CLOSING_SECONDS, metadata=metadata_of(self._target))
+        except grpc.aio.AioRpcError as error:
+            meaning = self._read(error, 0)
+            return meaning if isinstance(meaning, Failure) and not meaning.unknown else None
+        return None
+
+    def _read(self, error: grpc.aio.AioRpcError, seconds: float) -> Failure | Refusal:
+        if _lacks_batches(error):
+            return Failure("the executor does not serve ExecuteBatch: unset grpc.batch")
+        return meaning_of(error, seconds, connected=self._peer.connected)
 
     async def _requests(self) -> AsyncIterator[ExecuteBatchRequest]:
         if first := self._first_request():
@@ -119,7 +175,7 @@ class _Stream:
     def _first_request(self) -> ExecuteBatchRequest | None:
         now, cancel, attempts = self._now(), self._cancel, []
         for call, request in self._unsent:
-            if call.may_send(now):
+            if call.leave(now):
                 call.abort = cancel
                 attempts.append(request)
             else:
@@ -128,6 +184,7 @@ class _Stream:
         return ExecuteBatchRequest(attempts=attempts) if attempts else None
 
     def _take(self, reply: Any) -> None:
+        self._replied = True
         for answer in reply.outcomes:
             if (call := self._forget(answer.attempt_token)) is None:
                 continue
@@ -149,7 +206,7 @@ class _Stream:
 
     def _forget(self, token: str) -> Call | None:
         call = self._pending.pop(token, None)
-        if call and not self._pending:
+        if call and not self._pending and not self._over:
             self._news.set()
             self._closing.reschedule(asyncio.get_running_loop().time() + _CLOSING_SECONDS)
         return call
@@ -159,10 +216,12 @@ async def _end_aside(call: Call, response: Any) -> None:
     call.end(await aside(partial(payloads.outcome_of, response)))
 
 
-def _failure_of(error: grpc.aio.AioRpcError) -> Failure:
-    if error.code() is grpc.StatusCode.UNIMPLEMENTED:
-        return Failure(f"the executor {_NO_BATCHES}")
-    # This is what grpc.aio puts in place of a status that arrives during a write.
-    if error.details() == "Internal error from Core":
-        return Failure(f"the executor broke off the batch. It refused the secret, or {_NO_BATCHES}")
-    return failure_of(error)
+async def _status_as_it_came(stream: Any) -> grpc.aio.AioRpcError:
+    """grpc.aio reports a failed write at once, and takes in the status that caused it later."""
+    await asyncio.sleep(_LATE_STATUS_SECONDS)
+    none = grpc.aio.Metadata()
+    return grpc.aio.AioRpcError(await stream.code(), none, none, await stream.details())
+
+
+def _lacks_batches(error: grpc.aio.AioRpcError) -> bool:
+    return error.code() is grpc.StatusCode.UNIMPLEMENTED and not is_error_page(error)

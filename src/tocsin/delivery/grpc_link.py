@@ -1,137 +1,146 @@
-"""A channel to a gRPC executor, and calls through `Execute`."""
+"""The servers behind a gRPC executor's addresses, which take its calls in turn."""
 
 import asyncio
-import re
+import socket
+from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
-from typing import Any, TypeVar
+from ipaddress import ip_address
 
-import grpc
+import aiohttp
 
-from tocsin.delivery import payloads
-from tocsin.delivery.call import Call, Target
-from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, LinkContext
+from tocsin.delivery.call import Target
+from tocsin.delivery.grpc_peer import Address, Peer
+from tocsin.delivery.grpc_statuses import Refusal
+from tocsin.delivery.link import CONNECT_SECONDS, Link, LinkContext, cause_of
 from tocsin.domain.behavior import GrpcExecutor, Secrets
 from tocsin.domain.gate import Obstacle
-from tocsin.domain.outcome import Failure, Outcome
-from tocsin.domain.settling import timed_out
-from tocsin.offloading import aside_if_large
-from tocsin.v1.executor_pb2 import ExecuteRequest
+from tocsin.domain.outcome import Outcome, Unsent
 
 SERVICE = "/tocsin.v1.ExecutorService"
 
-_State = grpc.ChannelConnectivity
-_OPTIONS: dict[str, Any] = {
-    # An attempt is sent once.
-    "grpc.enable_retries": 0,
-    "grpc.service_config_disable_resolution": 1,
-    "grpc.use_local_subchannel_pool": 1,
-    # Or a call past the executor's limit on streams would wait unseen, and be sent however late.
-    "grpc.http.max_concurrent_streams_reject_on_client": 1,
-    # The defaults would leave runs waiting for up to two minutes after an executor is back.
-    "grpc.initial_reconnect_backoff_ms": 100,
-    "grpc.max_reconnect_backoff_ms": int(RECONNECT_SECONDS * 1000),
-    "grpc.dns_min_time_between_resolutions_ms": 1000,
-    # Despite its name, this is the time that one try to connect may take.
-    "grpc.min_reconnect_backoff_ms": CONNECT_SECONDS * 1000,
-    # Finds a dead peer during a long call. Servers hang up on more than a ping in five minutes.
-    "grpc.keepalive_time_ms": 330_000,
-    "grpc.http2.max_pings_without_data": 0,
-    # An oversize result or error is dropped or cut later, and must not fail the call here.
-    "grpc.max_receive_message_length": 256 * 1024 * 1024,
-    "grpc.max_metadata_size": 4 * 1024 * 1024,
-    "grpc.absolute_max_metadata_size": 4 * 1024 * 1024,
-}
-# No status code tells that refusal, which is made before anything is sent, from an executor's.
-_NO_STREAM = "subchannel at max number of connections, but no quota to send RPC"
-_STREAM_WAIT_SECONDS = 1
-_PREAMBLE = re.compile(r".*(last error: (\w+: )?(ipv[46]:\S+ )?|to remote host: )", re.DOTALL)
-
-T = TypeVar("T")
-
-
-class NoStream(Exception):
-    """The executor's connection has as many calls open as it allows."""
+_LOOK_UP_SECONDS = 5
+_LOOK_UP_WHILE_DOWN_SECONDS = 1
+# A call that no server has taken by then goes back to wait at the gate.
+_PATIENCE_SECONDS = 5
+_FIRST_RESEND_SECONDS = 0.005
+_RECHECK_SECONDS = 0.1
 
 
 class GrpcLink(Link):
+    attempts_per_call = 1
+
     def __init__(self, executor: GrpcExecutor, secrets: Secrets, context: LinkContext):
         super().__init__(executor.address, context)
-        self._channel = _channel(executor, secrets)
-        self._execute: Any = self._channel.unary_unary(
-            f"{SERVICE}/Execute", ExecuteRequest.SerializeToString, payloads.LazyResponse.FromString
-        )
-        self._waiting_for_stream = 0
-        self._stream_freed = asyncio.Semaphore(0)
+        self._executor = executor
+        self._secrets = secrets
+        self._peers: deque[Peer] = deque()
+        self._lookup_problems: dict[str, str | None] = {}
+        """By each address that has been looked up."""
+        self._changed = asyncio.Event()
+        self._front_of_queue = asyncio.Lock()
+        self._queued = 0
 
     @property
     def room(self) -> int:
-        return 0 if self._waiting_for_stream else super().room
+        return min(super().room, self._spare_calls * self.attempts_per_call)
+
+    @property
+    def _spare_calls(self) -> int:
+        return sum(peer.capacity for peer in self._peers if not peer.problem) - self._queued
 
     async def run(self) -> None:
-        async with self._channel:
-            while True:
-                state = self._channel.get_state(try_to_connect=True)
-                if state is _State.READY:
-                    self._found(None)
-                elif state is _State.TRANSIENT_FAILURE:
-                    self._found(await self._cause())
-                elif not self.down:
-                    self.tried.clear()
-                await self._channel.wait_for_state_change(state)
+        async with asyncio.TaskGroup() as tasks:
+            for address in self._executor.addresses:
+                tasks.create_task(self._follow(address, tasks))
 
     def obstacle(self) -> Obstacle | None:
-        if self._channel.get_state(try_to_connect=True) is _State.READY:
+        if any(peer.connected for peer in self._peers):
             return None
         return self.down or self._connecting
 
-    def send(self, calls: list[Call]) -> None:
-        self._send_each(calls, lambda call: self._when_a_stream_is_free(lambda: self._call(call)))
-
-    async def _when_a_stream_is_free(self, send: Callable[[], Awaitable[T]]) -> T:
+    async def _follow(self, address: str, tasks: asyncio.TaskGroup) -> None:
+        """Keeps a peer for each IP address that the host has. gRPC would not look for new ones."""
+        host, _, port = address.rpartition(":")
+        known: dict[str, tuple[Peer, asyncio.Task[None]]] = {}
         while True:
-            with suppress(NoStream):
-                result = await send()
-                if self._waiting_for_stream:
-                    self._stream_freed.release()
-                return result
-            self._waiting_for_stream += 1
             try:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(_STREAM_WAIT_SECONDS):
-                        await self._stream_freed.acquire()
+                ips, self._lookup_problems[address] = await look_up(host), None
+            except (OSError, UnicodeError) as error:
+                ips, self._lookup_problems[address] = set(known), cause_of(error)
+            for ip in ips - known.keys():
+                place = Address(host, int(port), ip)
+                peer = Peer(place, self._executor.tls, self._secrets, self._on_change)
+                known[ip] = peer, tasks.create_task(peer.run())
+                self._peers.append(peer)
+            for ip in known.keys() - ips:
+                self._peers.remove(known[ip][0])
+                tasks.create_task(_close_when_idle(*known.pop(ip)))
+            self._on_change()
+            await asyncio.sleep(_LOOK_UP_WHILE_DOWN_SECONDS)
+            if not self.down:
+                await asyncio.sleep(_LOOK_UP_SECONDS - _LOOK_UP_WHILE_DOWN_SECONDS)
+
+    def _on_change(self) -> None:
+        self._changed.set()
+        problems = [peer.problem for peer in self._peers]
+        all_looked_up = len(self._lookup_problems) == len(self._executor.addresses)
+        if any(peer.connected for peer in self._peers):
+            self._found(None)
+        elif all_looked_up and None not in problems:
+            causes = {cause for cause in (*problems, *self._lookup_problems.values()) if cause}
+            self._found("; ".join(sorted(causes)))
+        elif not self.down:
+            self.tried.clear()
+
+    async def _deliver(
+        self, send: Callable[[Peer], Awaitable[Outcome | Refusal | None]]
+    ) -> Outcome | None:
+        """Sends one call to one peer after another, for as long as they refuse it."""
+        give_up = asyncio.get_running_loop().time() + _PATIENCE_SECONDS
+        cause, pause = "its executor takes no more calls for now", _FIRST_RESEND_SECONDS
+        while peer := await self._turn(give_up):
+            number = peer.begin_call()
+            try:
+                result = await send(peer)
             finally:
-                self._waiting_for_stream -= 1
+                peer.end_call()
+                self._changed.set()
+            if not isinstance(result, Refusal):
+                peer.note_answer(number)
+                return result
+            if result.full:
+                peer.note_full()
+            await asyncio.sleep(pause)
+            cause, pause = result.cause, min(2 * pause, _RECHECK_SECONDS)
+        return Unsent(self.down.detail if self.down else cause)
 
-    async def _call(self, call: Call) -> Outcome | None:
-        request = await payloads.request_of(call)
-        metadata = metadata_of(call.target)
-        if call.traceparent:
-            metadata += (("traceparent", call.traceparent),)
-        loop, timeout = asyncio.get_running_loop(), call.target.behavior.timeout
-        deadline = loop.time() + timeout.total_seconds() - 0.01
-        # grpc.aio sends from a task of its own. This puts the last check right before that task.
-        loop.call_soon(lambda: call.may_send(self._context.now()) or rpc.cancel())
-        rpc: Any = self._execute(request, timeout=timeout.total_seconds(), metadata=metadata)
+    async def _turn(self, give_up: float) -> Peer | None:
+        """Calls are served in the order in which they came."""
+        if asyncio.get_running_loop().time() > give_up:
+            return None
+        if not self._queued and (peer := self._next_peer()):
+            return peer
+        self._queued += 1
         try:
-            response = await rpc
-        except grpc.aio.AioRpcError as error:
-            failure = failure_of(error)
-            # At the deadline, the executor's side may be the first to hang up.
-            return timed_out(timeout) if loop.time() >= deadline else failure
-        if response is None:
-            return Failure("its reply is malformed")
-        return await aside_if_large(len(response.result), partial(payloads.outcome_of, response))
+            async with asyncio.timeout_at(give_up), self._front_of_queue:
+                while not (peer := self._next_peer()) and not self.down:
+                    self._changed.clear()
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_RECHECK_SECONDS):
+                            await self._changed.wait()
+                return peer
+        except TimeoutError:
+            return None
+        finally:
+            self._queued -= 1
 
-    async def _cause(self) -> str:
-        """A channel that is down gives its reason only to a call, which fails at once."""
-        check: Any = self._channel.unary_unary("/grpc.health.v1.Health/Check")
-        try:
-            await check(b"", timeout=1)
-        except grpc.aio.AioRpcError as error:
-            return _PREAMBLE.sub("", error.details() or "")
-        return "it is only just back"
+    def _next_peer(self) -> Peer | None:
+        for _ in range(len(self._peers)):
+            self._peers.rotate()
+            if self._peers[0].takes_a_call:
+                return self._peers[0]
+        return None
 
 
 def metadata_of(target: Target) -> tuple[tuple[str, str], ...]:
@@ -139,24 +148,18 @@ def metadata_of(target: Target) -> tuple[tuple[str, str], ...]:
     return (("authorization", f"Bearer {secret}"),) if secret else ()
 
 
-def failure_of(error: grpc.aio.AioRpcError) -> Failure:
-    """Raises `NoStream` if the call never left."""
-    exhausted = error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
-    if exhausted and (error.details() or "").endswith(_NO_STREAM):
-        raise NoStream
-    return Failure(f"{error.code().name}: {error.details() or 'no reason was given'}")
+async def look_up(host: str) -> set[str]:
+    with suppress(ValueError):
+        return {str(ip_address(host.strip("[]")))}
+    resolver = aiohttp.AsyncResolver()
+    try:
+        async with asyncio.timeout(CONNECT_SECONDS):
+            return {found["host"] for found in await resolver.resolve(host, 0, socket.AF_UNSPEC)}
+    finally:
+        await resolver.close()
 
 
-def _channel(executor: GrpcExecutor, secrets: Secrets) -> grpc.aio.Channel:
-    # With the scheme spelled out, a host that is named "unix" is still a host.
-    address, tls, options = f"dns:///{executor.address}", executor.tls, list(_OPTIONS.items())
-    if tls is None:
-        return grpc.aio.insecure_channel(address, options)
-    if tls.server_name:
-        options.append(("grpc.ssl_target_name_override", tls.server_name))
-    credentials = grpc.ssl_channel_credentials(
-        tls.ca_certificate.encode() or None,
-        secrets.client_key.encode() or None,
-        tls.client_certificate.encode() or None,
-    )
-    return grpc.aio.secure_channel(address, credentials, options)
+async def _close_when_idle(peer: Peer, running: asyncio.Task[None]) -> None:
+    while peer.open_calls:
+        await asyncio.sleep(1)
+    running.cancel()

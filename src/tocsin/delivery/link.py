@@ -1,6 +1,7 @@
 """What every kind of connection to an executor has in common."""
 
 import asyncio
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -29,7 +30,6 @@ class LinkContext:
 
 
 class Link(ABC):
-    # gRPC servers start to refuse calls when about 1,000 are waiting to be picked up.
     most_calls = 1000
 
     def __init__(self, place: str, context: LinkContext) -> None:
@@ -89,10 +89,17 @@ class Link(ABC):
         try:
             call.end(await send(call))
         except Exception as error:
-            call.end(unexpected(error))
+            call.end(unexpected(error, call.left))
 
 
-def unexpected(error: Exception) -> Failure:
+def unexpected(error: Exception, left: bool) -> Failure:
     """A fault in one call fails that attempt, and never the replica."""
     log.error("a call failed unexpectedly", exc_info=error)
-    return Failure(f"the call could not be made: {error!r}")
+    return Failure(f"the call could not be made: {error!r}", unknown=left)
+
+
+def cause_of(error: BaseException) -> str:
+    """Why a name could not be looked up, or a connection could not be made."""
+    if isinstance(error, ConnectionError) and error.errno:
+        return os.strerror(error.errno)
+    return "no answer in time" if isinstance(error, TimeoutError) else str(error) or repr(error)

@@ -16,6 +16,7 @@ from tocsin.domain import limits
 from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.schedule import NO_ARGUMENTS, public_id
 from tocsin.domain.spans import LONGEST
+from tocsin.domain.webhook_url import HIDDEN
 from tocsin.offloading import aside_if_large
 from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import executor_pb2
@@ -103,6 +104,19 @@ def success_of(result: bytes) -> Success:
         return dropped_result(str(error))
     except DecodeError:
         return dropped_result(f"it is malformed, or more than {limits.JSON_DEPTH} levels deep")
+
+
+async def success_in(body: bytes) -> Success:
+    """From the body of an HTTP reply, which is the result if it is a JSON object."""
+    try:
+        result = msgspec.json.decode(body, type=dict[str, Any])
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return _PLAIN_SUCCESS
+    return await aside_if_large(len(body), partial(success_with, result))
+
+
+def without(credentials: bytes, body: bytes) -> bytes:
+    return body.replace(credentials, HIDDEN.encode()) if credentials else body
 
 
 def success_with(result: dict[str, Any]) -> Success:

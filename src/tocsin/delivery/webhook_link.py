@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import os
 import resource
 import socket
 import ssl
@@ -13,13 +12,13 @@ from types import SimpleNamespace
 import aiohttp
 from yarl import URL
 
-from tocsin.delivery import webhook_formats, webhook_replies
+from tocsin.delivery import vcf_tasks, webhook_formats, webhook_replies
 from tocsin.delivery.call import Call
-from tocsin.delivery.endpoints import refuse_link_local, tls_context
-from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, LinkContext
+from tocsin.delivery.endpoints import refuse_link_local, request_url, tls_context
+from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, LinkContext, cause_of
 from tocsin.domain.behavior import Secrets, WebhookExecutor, WebhookFormat
 from tocsin.domain.gate import Obstacle
-from tocsin.domain.outcome import Failure, Outcome
+from tocsin.domain.outcome import Failure, Outcome, Unsent
 from tocsin.domain.settling import timed_out
 
 # A probe that got through vouches for a little while, and for less once calls have gone out on it.
@@ -77,7 +76,7 @@ class WebhookLink(Link):
             trace_configs=[hooks],
         )
         self._wanted = asyncio.Event()
-        self._asked_at = self._good_until = 0.0
+        self._asked_at = self._good_until = self._next_probe = 0.0
 
     @property
     def room(self) -> int:
@@ -93,6 +92,7 @@ class WebhookLink(Link):
             await stack.enter_async_context(self._session)
             while True:
                 await self._wanted.wait()
+                await asyncio.sleep(self._next_probe - time.monotonic())
                 problem = await self._probe()
                 self._good_until = 0 if problem else time.monotonic() + _UNUSED_PROBE_SECONDS
                 self._found(problem)
@@ -128,7 +128,7 @@ class WebhookLink(Link):
                 await self._connect(last)
                 return None
         except (OSError, UnicodeError) as error:
-            return _cause_of(error)
+            return cause_of(error)
 
     async def _connect(self, address: str) -> None:
         refuse_link_local(address)
@@ -141,7 +141,7 @@ class WebhookLink(Link):
     async def _post(self, call: Call) -> Outcome | None:
         executor, timeout = call.target.behavior.executor, call.target.behavior.timeout
         assert isinstance(executor, WebhookExecutor)
-        now, url = self._context.now(), URL(executor.url)
+        now, url = self._context.now(), request_url(executor, call.target.secrets)
         if executor.format is WebhookFormat.VCF:
             body, headers = webhook_formats.vcf_request(call, url, now)
         else:
@@ -149,40 +149,50 @@ class WebhookLink(Link):
         if call.traceparent:
             headers["traceparent"] = call.traceparent
         # aiohttp would encode them as Latin-1, and fail on any other character.
-        login = f"{url.user or ''}:{call.target.secrets.url_password}"
+        login = f"{URL(executor.url).user or ''}:{call.target.secrets.url_password}"
         if credentials := base64.b64encode(login.encode()) if login != ":" else b"":
             headers["authorization"] = f"Basic {credentials.decode()}"
+        request = SimpleNamespace(call=call, sent_at=0)
         try:
             async with self._session.post(
-                url.with_user(None),
+                url,
                 data=body,
                 headers=headers,
                 allow_redirects=False,
                 server_hostname=self._server_name,
-                trace_request_ctx={"call": call},
+                trace_request_ctx=request,
                 timeout=aiohttp.ClientTimeout(
                     total=timeout.total_seconds(),
                     connect=_SEND_CONNECT_SECONDS,
                     ceil_threshold=float("inf"),
                 ),
             ) as response:
-                return await webhook_replies.outcome_of(response, credentials, self._context.now())
+                if executor.format is WebhookFormat.VCF and vcf_tasks.is_task_reply(response):
+                    return await vcf_tasks.outcome_of(response, credentials)
+                seconds, now = time.monotonic() - request.sent_at, self._context.now()
+                return await webhook_replies.outcome_of(response, credentials, seconds, now)
         except _TooLate:
             return None
         except (aiohttp.ClientError, TimeoutError) as error:
             # Or retries that follow at once would all be spent on a receiver that has just gone.
             self._good_until = 0
-            if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-                return Failure(f"could not connect to {self._place}: {_cause_of(error)}")
+            if not call.left:
+                # Without this pause, a receiver that let only probes in would be called in a loop.
+                self._next_probe = time.monotonic() + RECONNECT_SECONDS
+                cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
+                return Unsent(f"could not connect to {self._place}: {cause_of(cause)}")
             if isinstance(error, TimeoutError):
                 return timed_out(timeout)
-            return Failure(f"the request to {self._place} failed: {_breach_of(error)}")
+            message = f"the request to {self._place} failed: {_breach_of(error)}"
+            return Failure(message, unknown=True)
 
     async def _check_before_sending(
         self, session: object, context: SimpleNamespace, parameters: object
     ) -> None:
         """Connecting takes time. aiohttp calls this once it is done, before it writes a byte."""
-        if not context.trace_request_ctx["call"].may_send(self._context.now()):
+        request = context.trace_request_ctx
+        request.sent_at = time.monotonic()
+        if not request.call.leave(self._context.now()):
             raise _TooLate
 
 
@@ -199,12 +209,6 @@ def _breach_of(error: aiohttp.ClientError) -> str:
         return "its reply is not valid HTTP"
     if isinstance(error.__cause__, ssl.SSLError):
         return f"TLS failed ({error.__cause__.reason})"
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return "its reply broke off"
     return "the connection was closed before a reply"
-
-
-def _cause_of(error: BaseException) -> str:
-    if isinstance(error, aiohttp.ClientConnectorError):
-        error = error.os_error
-    if isinstance(error, ConnectionError) and error.errno:
-        return os.strerror(error.errno)
-    return "no answer in time" if isinstance(error, TimeoutError) else str(error) or repr(error)

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from enum import StrEnum
+from urllib.parse import unquote, unquote_plus
 
 import msgspec
 from msgspec import Struct
@@ -11,9 +12,12 @@ from tocsin.domain import limits
 from tocsin.domain.errors import Invalid
 from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.retry import RetryPolicy, check_policy
+from tocsin.domain.webhook_url import HIDDEN, query_pairs
 
 DEFAULT_TIMEOUT = timedelta(hours=1)
-HIDDEN = "***"
+# Shorter text turns up by chance in innocent errors and results. A URL also has ordinary words.
+_SHORTEST_TELLING_SECRET = 8
+_SHORTEST_TELLING_URL_PART = 16
 
 
 class WebhookFormat(StrEnum):
@@ -29,15 +33,21 @@ class Tls(Struct, frozen=True, omit_defaults=True):
 
 class GrpcExecutor(Struct, frozen=True, omit_defaults=True, tag="grpc"):
     address: str
+    """One `host:port`, or several with commas between them."""
     batch: bool = False
     tls: Tls | None = None
+
+    @property
+    def addresses(self) -> set[str]:
+        return {address.strip() for address in self.address.split(",")}
 
 
 class WebhookExecutor(Struct, frozen=True, omit_defaults=True, tag="webhook"):
     url: str
-    """With `***` in place of a password."""
+    """With `***` in place of each secret part."""
     format: WebhookFormat = WebhookFormat.STANDARD
     tls: Tls | None = None
+    secret_path: bool = False
 
 
 Executor = GrpcExecutor | WebhookExecutor
@@ -49,6 +59,8 @@ class Secrets(Struct, frozen=True, omit_defaults=True):
     secret: str = ""
     url_password: str = ""
     client_key: str = ""
+    url_path: str = ""
+    url_query: str = ""
 
     def __repr__(self) -> str:
         return "Secrets(…)"
@@ -57,24 +69,38 @@ class Secrets(Struct, frozen=True, omit_defaults=True):
         """An executor may quote what it was sent, and others can read what it says."""
         if isinstance(outcome, Failure):
             return replace(outcome, message=self._hide(outcome.message))
-        if not isinstance(outcome, Success) or not (self.secret or self.url_password):
+        if not isinstance(outcome, Success) or self == _NO_SECRETS:
             return outcome
-        for value in self._quotable if outcome.result else ():
-            quoted = msgspec.json.encode(value).decode()[1:-1]
-            # A very short secret turns up in innocent results.
-            if len(quoted) >= 8 and quoted in (outcome.result or ""):
-                return Success(note="the result was dropped: it holds the behavior's secret")
+        if outcome.result and self._shows_in(outcome.result):
+            return Success(note="the result was dropped: it holds the behavior's secret")
         return replace(outcome, note=self._hide(outcome.note)) if outcome.note else outcome
 
-    @property
-    def _quotable(self) -> list[str]:
+    def _credentials(self) -> list[str]:
         values = (self.secret, self.secret.removeprefix("whsec_"), self.url_password)
         return [value for value in values if value]
 
+    def _url_parts(self, shortest: int) -> list[str]:
+        """As they were sent and as a receiver would decode them, longest first."""
+        values = [value for _, value in query_pairs(self.url_query)]
+        sent = [self.url_path, *self.url_path.split("/"), *values]
+        forms = {form for part in sent for form in (part, unquote(part), unquote_plus(part))}
+        return sorted((form for form in forms if len(form) >= shortest), key=len, reverse=True)
+
+    def _shows_in(self, result: str) -> bool:
+        telling = [value for value in self._credentials() if len(value) >= _SHORTEST_TELLING_SECRET]
+        if self.url_path or self.url_query:
+            telling += self._url_parts(_SHORTEST_TELLING_URL_PART)
+        return any(msgspec.json.encode(value).decode()[1:-1] in result for value in telling)
+
     def _hide(self, text: str) -> str:
-        for value in self._quotable:
+        for value in (*self._credentials(), *self._url_parts(_SHORTEST_TELLING_SECRET)):
             text = text.replace(value, HIDDEN)
+        for name, value in query_pairs(self.url_query):
+            text = text.replace(name + value, name + HIDDEN) if name and value else text
         return text
+
+
+_NO_SECRETS = Secrets()
 
 
 class Behavior(Struct, frozen=True, omit_defaults=True):
@@ -108,11 +134,7 @@ def changed_fields(old: Behavior, had: Secrets, new: Behavior, has: Secrets) -> 
         for name in Behavior.__struct_fields__
         if name not in ("executor", "has_secret") and getattr(old, name) != getattr(new, name)
     ]
-    if (old.executor, had.url_password, had.client_key) != (
-        new.executor,
-        has.url_password,
-        has.client_key,
-    ):
+    if (old.executor, replace(had, secret="")) != (new.executor, replace(has, secret="")):
         fields.append("grpc" if isinstance(new.executor, GrpcExecutor) else "webhook")
     return fields if had.secret == has.secret else [*fields, "secret"]
 

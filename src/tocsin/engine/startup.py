@@ -5,6 +5,7 @@ import structlog
 from tocsin.domain.errors import StartupError
 from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
+from tocsin.engine.operations.behaviors import seal_clear_urls
 from tocsin.settings import Settings
 from tocsin.store import access, cluster
 from tocsin.store.database import Database
@@ -28,6 +29,7 @@ async def prepare(
                 "authentication: set TOCSIN_ADMIN_TOKEN"
             )
         await _check_secrets(settings, vault, transaction)
+        await seal_clear_urls(transaction, vault)
     await monitor.start()
     async with database.transaction() as transaction:
         # Older replicas learn of a migration by looking.

@@ -8,15 +8,16 @@ from google.protobuf.message_factory import GetMessageClass
 from tocsin.descriptors import Kind, info, is_list, kind_of, settable, short_names
 from tocsin.domain.errors import Invalid
 from tocsin.domain.spans import parse_span
+from tocsin.domain.webhook_url import HIDDEN, parts_of
 from tocsin.files.node import Node
-from tocsin.files.secrets import HIDDEN, URL_PASSWORD, Secret
+from tocsin.files.secrets import URL_SECRETS, Secret, masked_parts
 from tocsin.files.source import suggestion
 from tocsin.structs import to_struct
 from tocsin.v1.behavior_pb2 import WebhookExecutor
 from tocsin.wording.typed_times import parse_exact_time
 
 Secrets = dict[str, Secret]
-"""By the name of the field that each is for: `secret`, `client_key` or `password`."""
+"""By the name of the field that each is for: `secret`, `client_key` or one of `URL_SECRETS`."""
 
 
 def fill(message: Any, node: Node) -> Secrets:
@@ -25,8 +26,8 @@ def fill(message: Any, node: Node) -> Secrets:
     secrets: Secrets = {}
     entries = node.entries()
     if isinstance(message, WebhookExecutor):
-        secrets = _url_password(node)
-        entries.pop("password", None)
+        secrets = _url_secrets(node)
+        entries = {name: value for name, value in entries.items() if name not in URL_SECRETS}
     taken: dict[object, Node] = {}
     for name, value in entries.items():
         field = _field(message.DESCRIPTOR, name, value)
@@ -96,11 +97,13 @@ def _enum_number(enum: Any, text: str) -> int:
     return int(numbers[name])
 
 
-def _url_password(webhook: Node) -> Secrets:
-    url, password = webhook.need("url"), webhook.find("password")
-    found = URL_PASSWORD.match(url.text())
-    if found and found[2] != HIDDEN:
+def _url_secrets(webhook: Node) -> Secrets:
+    url = webhook.need("url")
+    if parts_of(url.text()).password not in ("", HIDDEN):
         raise url.problem(f"write {HIDDEN} for the password, and add `password: {{env: NAME}}`")
-    if password and not found:
-        raise password.problem(f"the url has no place for it, as in https://user:{HIDDEN}@host/")
-    return {"password": Secret.named_by(password)} if password else {}
+    named = {name: node for name in URL_SECRETS if (node := webhook.find(name))}
+    for name, node in named.items():
+        if name not in masked_parts(url.text()):
+            example = f"https://user:{HIDDEN}@host/{HIDDEN}?token={HIDDEN}"
+            raise node.problem(f"the url has no place for it, as in {example}")
+    return {name: Secret.named_by(node) for name, node in named.items()}

@@ -5,13 +5,17 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from tocsin.domain import webhook_url
 from tocsin.domain.errors import Invalid
 from tocsin.files.node import Node
 from tocsin.files.source import Place, read_text
 
-HIDDEN = "***"
-URL_PASSWORD = re.compile(r"\A(\s*[^/?#]*//[^/?#:]*:)([^/?#]+)@")
-"""Its groups are what comes before a URL's password, and the password."""
+URL_SECRETS = {
+    "password": "Takes the place of `***` as the password in `url`.",
+    "path": "Takes the place of `/***` as the path of `url`, under `secret_path`.",
+    "query": "A query such as `token=abc`, whose values take the place of `***` in that of `url`.",
+}
+"""The keys that a webhook has only in files, each for one part of its URL."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,17 @@ def secret_from_file(path: Path) -> str:
     if not (secret := read_text(path).strip()):
         raise Invalid(f"{path} is empty")
     return secret
+
+
+def masked_parts(url: str) -> list[str]:
+    """Those of `URL_SECRETS` for which the URL has `***`."""
+    parts = webhook_url.parts_of(url)
+    masked = {
+        "password": parts.password == webhook_url.HIDDEN,
+        "path": parts.path == webhook_url.HIDDEN_PATH,
+        "query": webhook_url.HIDDEN in (value for _, value in webhook_url.query_pairs(parts.query)),
+    }
+    return [name for name in masked if masked[name]]
 
 
 def variable_for(name: str) -> str:

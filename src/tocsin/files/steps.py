@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from tocsin.client.connection import Connection
+from tocsin.domain.webhook_url import masked
 from tocsin.files import calls
 from tocsin.files.definitions import Definitions
 from tocsin.files.plan import Plan
@@ -35,6 +36,8 @@ class Step:
     def _values(self, message: Behavior | Schedule) -> dict[str, Any]:
         entry = to_entry(message)
         del entry[f"{self.kind}_id"]
+        if webhook := entry.get("webhook"):
+            webhook["url"] = masked(webhook["url"], secret_path=bool(webhook.get("secret_path")))
         return {name: entry[name] for name in self.fields or entry if name in entry}
 
     def as_json(self) -> dict[str, Any]:

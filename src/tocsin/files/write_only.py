@@ -9,8 +9,9 @@ from typing import Any
 from urllib.parse import quote
 
 from tocsin.domain.errors import Invalid
+from tocsin.domain.webhook_url import parts_of, query_with_kept_values, with_parts
 from tocsin.files.definitions import Definition
-from tocsin.files.secrets import URL_PASSWORD, variable_for
+from tocsin.files.secrets import masked_parts, variable_for
 from tocsin.files.writing import to_entry
 from tocsin.v1.behavior_pb2 import Behavior
 
@@ -22,11 +23,16 @@ def with_secrets(
     behavior = deepcopy(definition.message)
     for name, secret in definition.secrets.items():
         try:
-            _put(behavior, name, secret.reveal())
+            value = secret.reveal()
         except Invalid as lack:
             if not (stored and name in _held_by(stored)):
                 raise
             remark(f"{lack}, so the server keeps the one that it has")
+            continue
+        try:
+            _put(behavior, name, value)
+        except Invalid:
+            raise secret.place.problem("this lacks a value that the url has *** for") from None
     return replace(definition, message=behavior)
 
 
@@ -37,12 +43,12 @@ def entries_naming_secrets(behaviors: Collection[Behavior]) -> list[dict[str, An
     for behavior in behaviors:
         entry = to_entry(behavior)
         executor = entry.get("grpc") or entry["webhook"]
-        holders = {"secret": entry, "password": executor, "client_key": executor.get("tls")}
+        holders = {"secret": entry, "client_key": executor.get("tls")}
         stem = variable_for(behavior.behavior_id)
         if uses[stem] > 1:
             stem += f"_{hashlib.sha256(behavior.behavior_id.encode()).hexdigest()[:6].upper()}"
         for name in _held_by(behavior):
-            holders[name][name] = {"env": f"{stem}_{name.upper()}"}
+            holders.get(name, executor)[name] = {"env": f"{stem}_{name.upper()}"}
         entries.append(entry)
     return entries
 
@@ -50,17 +56,21 @@ def entries_naming_secrets(behaviors: Collection[Behavior]) -> list[dict[str, An
 def _held_by(stored: Behavior) -> list[str]:
     held = {
         "secret": stored.has_secret,
-        "password": URL_PASSWORD.match(stored.webhook.url),
         "client_key": stored.grpc.tls.client_certificate or stored.webhook.tls.client_certificate,
     }
-    return [name for name in held if held[name]]
+    return [name for name in held if held[name]] + masked_parts(stored.webhook.url)
 
 
 def _put(behavior: Behavior, name: str, value: str) -> None:
+    url = behavior.webhook.url
     if name == "secret":
         behavior.secret = value
     elif name == "password":
-        escaped = quote(value, safe="")
-        behavior.webhook.url = URL_PASSWORD.sub(rf"\g<1>{escaped}@", behavior.webhook.url)
+        behavior.webhook.url = with_parts(url, password=quote(value, safe=""))
+    elif name == "path":
+        behavior.webhook.url = with_parts(url, path=f"/{value.removeprefix('/')}")
+    elif name == "query":
+        query = query_with_kept_values(parts_of(url).query, value.removeprefix("?"))
+        behavior.webhook.url = with_parts(url, query=query)
     else:
         (behavior.grpc if behavior.HasField("grpc") else behavior.webhook).tls.client_key = value

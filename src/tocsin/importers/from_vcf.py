@@ -11,9 +11,10 @@ from typing import Any
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.errors import Invalid
 from tocsin.domain.spans import format_span
+from tocsin.domain.webhook_url import masked
 from tocsin.files.node import Node
 from tocsin.files.parsing import parse
-from tocsin.files.secrets import HIDDEN, URL_PASSWORD, variable_for
+from tocsin.files.secrets import masked_parts, variable_for
 from tocsin.files.source import Problems, suggestion
 from tocsin.importers.output import Imported
 from tocsin.structs import from_struct, to_struct
@@ -156,7 +157,7 @@ def _webhook(
     if any(one != name and variable_for(_name_in(one)) == stem for one in earlier):
         stem = variable_for(name)
     url = execution.need("href").text().strip()
-    webhook: dict[str, Any] = {"url": URL_PASSWORD.sub(rf"\1{HIDDEN}@", url), "format": "VCF"}
+    webhook: dict[str, Any] = {"url": masked(url, secret_path=False), "format": "VCF"}
     behavior: dict[str, Any] = {
         "behavior_id": name,
         "webhook": webhook,
@@ -164,9 +165,10 @@ def _webhook(
         "idempotent": True,  # VCF demands it of every behavior.
     }
     imported.remark(execution.place, f"set {stem}_SECRET to its _internal_key before you apply")
-    if URL_PASSWORD.match(url):
-        webhook["password"] = {"env": f"{stem}_PASSWORD"}
-        imported.remark(execution.place, f"set {stem}_PASSWORD to the password in its href")
+    for part in masked_parts(webhook["url"]):
+        variable = f"{stem}_{part.upper()}"
+        webhook[part] = {"env": variable}
+        imported.remark(execution.place, f"set {variable} to the {part} in its href")
     properties = execution.find("execution_properties")
     for key, value in properties.entries().items() if properties else ():
         if key == "invocation_timeout":

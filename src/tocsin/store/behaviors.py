@@ -44,6 +44,16 @@ async def page(
     return _readable(await transaction.fetch(sql, *where.values))
 
 
+async def with_a_query(transaction: Transaction) -> list[StoredBehavior]:
+    """Locks the webhooks whose URL has one."""
+    return _readable(
+        await transaction.fetch(
+            f"""{_SELECT} WHERE definition::text ~ '"url": ?"[^"]*[?]'
+            ORDER BY behavior_id FOR NO KEY UPDATE"""
+        )
+    )
+
+
 async def put(transaction: Transaction, stored: StoredBehavior) -> None:
     await transaction.execute(
         """INSERT INTO behaviors VALUES ($1, $2, $3, $4, $5) ON CONFLICT (behavior_id) DO UPDATE

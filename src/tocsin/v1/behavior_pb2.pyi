@@ -151,7 +151,9 @@ class GrpcExecutor(_message.Message):
     BATCH_FIELD_NUMBER: _builtins.int
     TLS_FIELD_NUMBER: _builtins.int
     address: _builtins.str
-    """The `host:port` of a gRPC executor."""
+    """The `host:port` of a gRPC executor, or up to 32 with commas between them. Calls
+    are spread over all of them, and over every IP address of a name.
+    """
     batch: _builtins.bool
     """Call it through `ExecuteBatch` instead of `Execute`."""
     @_builtins.property
@@ -182,12 +184,15 @@ class WebhookExecutor(_message.Message):
     URL_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     TLS_FIELD_NUMBER: _builtins.int
+    SECRET_PATH_FIELD_NUMBER: _builtins.int
     url: _builtins.str
-    """An http or https URL that takes a signed JSON POST. A password in it reads back
-    as `***`, and sending `***` keeps the stored one.
+    """An http or https URL that takes a signed JSON POST. Its password and the values in
+    its query read back as `***`, and sending `***` keeps the stored one.
     """
     format: Global___WebhookFormat.ValueType
     """How the webhook is written and signed. Default STANDARD."""
+    secret_path: _builtins.bool
+    """The URL's path holds a token, so it is kept secret and reads back as `/***`."""
     @_builtins.property
     def tls(self) -> Global___Tls:
         """Options for an https URL."""
@@ -198,10 +203,11 @@ class WebhookExecutor(_message.Message):
         url: _builtins.str = ...,
         format: Global___WebhookFormat.ValueType = ...,
         tls: Global___Tls | None = ...,
+        secret_path: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tls", b"tls"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "tls", b"tls", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "secret_path", b"secret_path", "tls", b"tls", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -62,7 +62,8 @@ class BehaviorServiceServicer:
     """
 
     def RegisterBehavior(self, request, context):
-        """Creates or replaces a behavior. Write-only values that are not sent are kept.
+        """Creates or replaces a behavior. Write-only values that are not sent are kept,
+        but must be sent again if the executor has a new address.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -34,7 +34,9 @@ class BehaviorServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> BehaviorServiceAsyncStub: ...
     RegisterBehavior: _grpc.UnaryUnaryMultiCallable[_behavior_pb2.RegisterBehaviorRequest, _behavior_pb2.RegisterBehaviorResponse]
-    """Creates or replaces a behavior. Write-only values that are not sent are kept."""
+    """Creates or replaces a behavior. Write-only values that are not sent are kept,
+    but must be sent again if the executor has a new address.
+    """
     GetBehavior: _grpc.UnaryUnaryMultiCallable[_behavior_pb2.GetBehaviorRequest, _behavior_pb2.GetBehaviorResponse]
     """Returns one behavior."""
     ListBehaviors: _grpc.UnaryUnaryMultiCallable[_behavior_pb2.ListBehaviorsRequest, _behavior_pb2.ListBehaviorsResponse]
@@ -48,7 +50,9 @@ class BehaviorServiceAsyncStub(BehaviorServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RegisterBehavior: _aio.UnaryUnaryMultiCallable[_behavior_pb2.RegisterBehaviorRequest, _behavior_pb2.RegisterBehaviorResponse]  # type: ignore[assignment]
-    """Creates or replaces a behavior. Write-only values that are not sent are kept."""
+    """Creates or replaces a behavior. Write-only values that are not sent are kept,
+    but must be sent again if the executor has a new address.
+    """
     GetBehavior: _aio.UnaryUnaryMultiCallable[_behavior_pb2.GetBehaviorRequest, _behavior_pb2.GetBehaviorResponse]  # type: ignore[assignment]
     """Returns one behavior."""
     ListBehaviors: _aio.UnaryUnaryMultiCallable[_behavior_pb2.ListBehaviorsRequest, _behavior_pb2.ListBehaviorsResponse]  # type: ignore[assignment]
@@ -65,7 +69,9 @@ class BehaviorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _behavior_pb2.RegisterBehaviorRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_behavior_pb2.RegisterBehaviorResponse, _abc.Awaitable[_behavior_pb2.RegisterBehaviorResponse]]:
-        """Creates or replaces a behavior. Write-only values that are not sent are kept."""
+        """Creates or replaces a behavior. Write-only values that are not sent are kept,
+        but must be sent again if the executor has a new address.
+        """
 
     @_abc_1.abstractmethod
     def GetBehavior(

@@ -2,13 +2,12 @@
 
 from typing import get_args
 
-from msgspec.structs import replace
-
 from tocsin.api.convert.reading import from_message
 from tocsin.api.convert.writing import to_message
-from tocsin.delivery.endpoints import split_password
+from tocsin.delivery.endpoints import check_url
 from tocsin.domain.behavior import Behavior, Executor, Secrets, StoredBehavior, WebhookExecutor
 from tocsin.domain.errors import Invalid
+from tocsin.domain.secret_keeping import shown, with_url_sealed
 from tocsin.engine.operations.views import Change
 from tocsin.v1 import behavior_pb2 as pb
 from tocsin.v1 import change_pb2
@@ -23,17 +22,15 @@ def read_behavior(message: pb.Behavior) -> tuple[Behavior, Secrets]:
             "grpc.address or webhook.url is required: say where its executor is", field="executor"
         )
     executor = from_message(_EXECUTORS[name], getattr(message, name), f"{name}.")
-    password = ""
     if isinstance(executor, WebhookExecutor):
-        url, password = split_password(executor.url)
-        executor = replace(executor, url=url)
+        check_url(executor.url)
     client_key = message.grpc.tls.client_key or message.webhook.tls.client_key
-    secrets = from_message(Secrets, message, url_password=password, client_key=client_key)
+    executor, secrets = with_url_sealed(executor, Secrets(message.secret, client_key=client_key))
     return from_message(Behavior, message, executor=executor), secrets
 
 
 def behavior_message(stored: StoredBehavior) -> pb.Behavior:
-    executor = stored.behavior.executor
+    executor = shown(stored.behavior.executor)
     chosen = {str(executor.__struct_config__.tag): executor}
     return to_message(pb.Behavior, stored.behavior, stored, **chosen)
 

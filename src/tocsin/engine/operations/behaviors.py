@@ -1,17 +1,21 @@
 """Registering, reading and deleting behaviors."""
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
-from tocsin.delivery.endpoints import check_endpoint, with_kept_secrets
+from tocsin.delivery.endpoints import check_endpoint, check_new_secret
 from tocsin.domain.access import Permit
 from tocsin.domain.behavior import Behavior, Secrets, StoredBehavior, changed_fields, check_behavior
 from tocsin.domain.errors import NotFound, WrongState
 from tocsin.domain.retry import RetryPolicy
+from tocsin.domain.secret_keeping import with_kept_secrets, with_url_sealed
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change
 from tocsin.store import behaviors
 from tocsin.store.transaction import Transaction
+from tocsin.store.vault import Vault
 
 
 async def register(
@@ -22,8 +26,11 @@ async def register(
     async with context.database.transaction(dry_run=dry_run) as transaction:
         old = (await behaviors.read(transaction, [name], "FOR UPDATE")).get(name)
         old_secrets = _stored_secrets(context, old, sent) if old else Secrets()
-        secrets = with_kept_secrets(behavior.executor, sent, old_secrets)
+        old_executor = (old.behavior if old else behavior).executor
+        secrets = with_kept_secrets(behavior.executor, sent, old_executor, old_secrets)
         check_endpoint(behavior.executor, secrets)
+        if secrets.secret != old_secrets.secret:
+            check_new_secret(behavior.executor, secrets.secret)
         behavior = replace(behavior, has_secret=bool(secrets.secret))
         fields = changed_fields(old.behavior, old_secrets, behavior, secrets) if old else []
         if old and not fields:
@@ -65,6 +72,21 @@ async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
         if execution_id := await behaviors.open_execution_of(transaction, behavior_id):
             raise WrongState(f"{refusal}: wait for execution {execution_id}, or cancel it")
         await behaviors.delete(transaction, behavior_id)
+
+
+async def seal_clear_urls(transaction: Transaction, vault: Vault) -> None:
+    """The first release stored a webhook's query in the clear."""
+    for stored in await behaviors.with_a_query(transaction):
+        behavior = stored.behavior
+        # One whose key is lost cannot run, and is sealed when it is registered again.
+        with suppress(WrongState):
+            had = vault.open(behavior.behavior_id, stored.sealed_secrets)
+            executor, secrets = with_url_sealed(behavior.executor, had)
+            if secrets != had:
+                behavior, sealed = replace(behavior, executor=executor), vault.seal(secrets)
+                await behaviors.put(
+                    transaction, replace(stored, behavior=behavior, sealed_secrets=sealed)
+                )
 
 
 def _stored_secrets(context: Context, old: StoredBehavior, sent: Secrets) -> Secrets:

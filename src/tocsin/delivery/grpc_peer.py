@@ -1,0 +1,157 @@
+"""The connection to one IP address of a gRPC executor, and how many more calls it will take."""
+
+import asyncio
+import math
+import re
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import grpc
+
+from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS
+from tocsin.domain.behavior import Secrets, Tls
+
+_State = grpc.ChannelConnectivity
+_OPTIONS: dict[str, Any] = {
+    # The link sends a refused call again itself, after another last check.
+    "grpc.enable_retries": 0,
+    # A proxy named in the environment would see secrets, and would be asked for loopback too.
+    "grpc.enable_http_proxy": 0,
+    "grpc.use_local_subchannel_pool": 1,
+    # Or a call past the executor's limit on streams would wait unseen, and be sent however late.
+    "grpc.http.max_concurrent_streams_reject_on_client": 1,
+    # The defaults would leave runs waiting for up to two minutes after an executor is back.
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": int(RECONNECT_SECONDS * 1000),
+    # Despite its name, this is the time that one try to connect may take.
+    "grpc.min_reconnect_backoff_ms": CONNECT_SECONDS * 1000,
+    # Finds a dead peer during a long call. Servers hang up on more than a ping in five minutes.
+    "grpc.keepalive_time_ms": 330_000,
+    "grpc.http2.max_pings_without_data": 0,
+    # An oversize result or error is dropped or cut later, and must not fail the call here.
+    "grpc.max_receive_message_length": 256 * 1024 * 1024,
+    "grpc.max_metadata_size": 4 * 1024 * 1024,
+    "grpc.absolute_max_metadata_size": 4 * 1024 * 1024,
+}
+# Servers built on gRPC's C core cancel calls at random once 1,000 wait to be picked up, with a
+# status that a running call could also get. This leaves room for five replicas.
+_MOST_NOT_PICKED_UP = 200
+_QUIET_SECONDS = 0.05
+# After a refusal for being full, the calls allowed beyond that number double this often.
+_DOUBLING_SECONDS = 0.5
+_PREAMBLE = re.compile(r".*(last error: (\w+: )?(ipv[46]:\S+ )?|to remote host: )", re.DOTALL)
+
+
+class Address(NamedTuple):
+    host: str
+    """As the behavior has it, which is what its certificate must name."""
+    port: int
+    ip: str
+
+
+class Peer:
+    def __init__(
+        self, address: Address, tls: Tls | None, secrets: Secrets, on_change: Callable[[], None]
+    ) -> None:
+        self.channel: Any = _channel(address, tls, secrets)
+        self.problem: str | None = None
+        """Why the last try to connect failed."""
+        self.open_calls = 0
+        self._on_change = on_change
+        self._sent = self._picked_up = 0
+        self._backed_up = asyncio.Event()
+        self._stalled = False
+        self._full_at = (-math.inf, 0)
+
+    @property
+    def connected(self) -> bool:
+        return self.channel.get_state(try_to_connect=True) is _State.READY
+
+    @property
+    def capacity(self) -> int:
+        """How many more calls it is thought to allow at once."""
+        when, calls = self._full_at
+        growth = int(2 ** min(20, (time.monotonic() - when) / _DOUBLING_SECONDS)) - 1
+        return 0 if self._stalled else max(0, calls + growth - self.open_calls)
+
+    @property
+    def takes_a_call(self) -> bool:
+        waiting = self._sent - self._picked_up
+        return waiting < _MOST_NOT_PICKED_UP and self.capacity > 0 and self.connected
+
+    def begin_call(self) -> int:
+        """Returns its number."""
+        self.open_calls += 1
+        self._sent += 1
+        if self._sent - self._picked_up >= _MOST_NOT_PICKED_UP:
+            self._backed_up.set()
+        return self._sent
+
+    def end_call(self) -> None:
+        self.open_calls -= 1
+        self._picked_up = min(self._sent, self._picked_up + 1)
+        self._stalled = False
+
+    def note_answer(self, number: int) -> None:
+        """A server picks calls up in order, so an answer also vouches for all earlier calls."""
+        self._picked_up = max(self._picked_up, number)
+
+    def note_full(self) -> None:
+        self._full_at = (time.monotonic(), self.open_calls)
+
+    async def run(self) -> None:
+        """Keeps it connected until it is cancelled, which cuts the calls that are open."""
+        async with self.channel, asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._tell_long_calls_from_a_backlog())
+            while True:
+                state = self.channel.get_state(try_to_connect=True)
+                if state is _State.READY:
+                    self.problem = None
+                elif state is _State.TRANSIENT_FAILURE:
+                    # A channel that is down gives its reason only to a call, which fails at once.
+                    error = await self._check_health()
+                    details = (error.details() or "") if error else "it is only just back"
+                    self.problem = _PREAMBLE.sub("", details)
+                self._on_change()
+                await self.channel.wait_for_state_change(state)
+
+    async def _tell_long_calls_from_a_backlog(self) -> None:
+        """A server that answers a later call, and none of these, is at work on all of them."""
+        while await self._backed_up.wait():
+            sent, picked_up = self._sent, self._picked_up
+            await asyncio.sleep(_QUIET_SECONDS)
+            if self._sent - self._picked_up < _MOST_NOT_PICKED_UP:
+                self._backed_up.clear()
+            elif self._picked_up == picked_up:
+                # A server without the health service answers that it has none, which will do.
+                error = await self._check_health()
+                silent = error is not None and error.code() is grpc.StatusCode.DEADLINE_EXCEEDED
+                await asyncio.sleep(_QUIET_SECONDS)
+                if self._picked_up == picked_up:
+                    self._stalled = silent
+                    self._picked_up = picked_up if silent else sent
+                    self._on_change()
+
+    async def _check_health(self) -> grpc.aio.AioRpcError | None:
+        try:
+            await self.channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=1)
+        except grpc.aio.AioRpcError as error:
+            return error
+        return None
+
+
+def _channel(address: Address, tls: Tls | None, secrets: Secrets) -> grpc.aio.Channel:
+    host, port, ip = address
+    target = f"ipv6:[{ip}]:{port}" if ":" in ip else f"ipv4:{ip}:{port}"
+    authority = (tls and tls.server_name) or f"{host}:{port}"
+    options = [*_OPTIONS.items(), ("grpc.default_authority", authority)]
+    if tls is None:
+        return grpc.aio.insecure_channel(target, options)
+    options.append(("grpc.ssl_target_name_override", tls.server_name or host.strip("[]")))
+    credentials = grpc.ssl_channel_credentials(
+        tls.ca_certificate.encode() or None,
+        secrets.client_key.encode() or None,
+        tls.client_certificate.encode() or None,
+    )
+    return grpc.aio.secure_channel(target, credentials, options)

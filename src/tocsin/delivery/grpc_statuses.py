@@ -1,0 +1,74 @@
+"""What the status of a failed gRPC call says about the attempts that it carried.
+
+gRPC gives the same codes to an executor's answer, a proxy's error page, a broken connection and a
+call that never left. Only its words tell them apart, so tests/delivery provokes each for real.
+"""
+
+import re
+
+import grpc
+from msgspec import Struct
+
+from tocsin.delivery import proxies
+from tocsin.domain.outcome import Failure
+
+_Code = grpc.StatusCode
+
+# These match from the start. A call that was taken, and then broke on a connection that had been
+# told to go away, quotes the GOAWAY further in.
+_CONNECTION_WAS_CLOSING = re.compile(r"(Stream removed \()?(GOAWAY received|Transport closed)")
+_EXECUTOR_IS_FULL = re.compile(
+    r"Stream removed \(RST_STREAM \(Received RST_STREAM with error code 7\)"
+    r"|.*subchannel at max number of connections, but no quota to send RPC"
+    r"|Concurrent RPC limit exceeded|Too many pending requests for this server"
+)
+_NO_CONNECTION = "failed to connect to all addresses"
+_BROKEN = re.compile(
+    r"Stream removed|Socket closed|RST_STREAM|GOAWAY|Internal error from Core|CLIENT: "
+    r"|Cancelling all calls|max connection age|ping timeout|keepalive|too.many.pings",
+    re.IGNORECASE,
+)
+_CANCELLED_BY_GRPC = {"", "cancelled", "call cancelled", "context canceled"}
+_ERROR_PAGE = re.compile(r"Received http2 header with status: (\d+)")
+_LOST = ("Internal error from Core", "Stream removed (Data frame with END_STREAM flag received)")
+
+
+class Refusal(Struct, frozen=True):
+    """The call never reached the executor's code, so it may be sent again."""
+
+    cause: str
+    full: bool = False
+    """The executor has as many calls open as it allows."""
+
+
+def meaning_of(
+    error: grpc.aio.AioRpcError, seconds: float, *, connected: bool
+) -> Failure | Refusal:
+    """Of a status that came this many seconds after the call was sent."""
+    code, details = error.code(), error.details() or ""
+    if _EXECUTOR_IS_FULL.match(details):
+        return Refusal("its executor takes no more calls at once", full=True)
+    if _CONNECTION_WAS_CLOSING.match(details):
+        return Refusal("its executor was closing the connection")
+    # An executor may pass on these words from a call of its own.
+    if details.startswith(_NO_CONNECTION) and not connected:
+        return Refusal("the connection to its executor was lost before it was sent")
+    if page := _ERROR_PAGE.match(details):
+        unknown = seconds > proxies.PROMPT_SECONDS or proxies.hides_the_outcome(int(page[1]), "", 0)
+        return Failure(f"HTTP {page[1]} from a proxy in front of the executor", unknown=unknown)
+    status = f"{code.name}: {details or 'no reason was given'}"
+    if _BROKEN.search(details) or (
+        code is _Code.CANCELLED and details.lower() in _CANCELLED_BY_GRPC
+    ):
+        return Failure(f"the call broke off before an answer ({status})", unknown=True)
+    unknown = code is _Code.DEADLINE_EXCEEDED or proxies.hides_the_outcome(None, details, seconds)
+    return Failure(status, unknown=unknown)
+
+
+def is_error_page(error: grpc.aio.AioRpcError) -> bool:
+    return bool(_ERROR_PAGE.match(error.details() or ""))
+
+
+def was_lost(error: grpc.aio.AioRpcError) -> bool:
+    """Whether a stream was answered while it was being opened, and gRPC did not keep the answer."""
+    return (error.details() or "").startswith(_LOST)
