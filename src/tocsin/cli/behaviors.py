@@ -6,17 +6,17 @@ from cyclopts import App
 
 from tocsin.cli.exits import Exit
 from tocsin.cli.flags.arguments import NO_ARGUMENT_FLAGS, ArgumentFlags
-from tocsin.cli.flags.executor import NO_EXECUTOR_FLAGS, ExecutorFlags
-from tocsin.cli.flags.retries import NO_RETRY_FLAGS, RetryFlags
+from tocsin.cli.flags.declaring import flags_for
+from tocsin.cli.flags.writing import alternatives, given, write_flags
 from tocsin.cli.json_output import print_json
 from tocsin.cli.listing import PAGE_SIZE, print_list
 from tocsin.cli.messages import build
 from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import say
-from tocsin.cli.values import Count, Span
 from tocsin.cli.views.behaviors import HEADINGS, behavior_row, show_behavior
 from tocsin.client.connection import pages
+from tocsin.domain.errors import Invalid
 from tocsin.v1.behavior_pb2 import (
     Behavior,
     DeleteBehaviorRequest,
@@ -29,18 +29,20 @@ from tocsin.v1.execution_pb2 import InvokeBehaviorRequest
 app = App(name="behavior")
 
 
+@flags_for(Behavior)
+class BehaviorFlags:
+    pass
+
+
+NO_BEHAVIOR_FLAGS = BehaviorFlags()
+
+
 @app.command(sort_key=1)
 async def register(
     behavior_id: str,
     /,
     *,
-    executor: ExecutorFlags = NO_EXECUTOR_FLAGS,
-    timeout: Span = None,
-    max_concurrency: Count = None,
-    max_starts_per_second: float | None = None,
-    requires_entity: bool = False,
-    manual_only: bool = False,
-    retries: RetryFlags = NO_RETRY_FLAGS,
+    definition: BehaviorFlags = NO_BEHAVIOR_FLAGS,
     dry_run: bool = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
@@ -51,30 +53,14 @@ async def register(
 
     Parameters
     ----------
-    timeout
-        The limit on one attempt. Default 1h.
-    max_concurrency
-        The most attempts that run at once, over all replicas.
-    max_starts_per_second
-        The most attempts that start in a second, over all replicas.
-    requires_entity
-        Every run must name an entity.
-    manual_only
-        It can be invoked, but never scheduled.
     dry_run
         Check it and show it, but store nothing.
     """
-    behavior = build(
-        Behavior,
-        behavior_id=behavior_id,
-        timeout=timeout,
-        retry_policy=retries.over(),
-        max_concurrency=max_concurrency,
-        max_starts_per_second=max_starts_per_second,
-        requires_entity=requires_entity,
-        manual_only=manual_only,
-    )
-    executor.write_into(behavior)
+    behavior = Behavior(behavior_id=behavior_id)
+    write_flags(given(definition), behavior)
+    if not behavior.WhichOneof("executor"):
+        flags = (f"--{chooser.flag}" for chooser in alternatives(behavior).values())
+        raise Invalid(f"say where its executor is, with {' or '.join(flags)}")
     request = RegisterBehaviorRequest(behavior=behavior, validate_only=dry_run)
     async with remote.connect() as connection:
         reply = await connection.behaviors.RegisterBehavior(request)
@@ -122,7 +108,7 @@ async def invoke(
     behavior_id: str,
     /,
     *,
-    given: ArgumentFlags = NO_ARGUMENT_FLAGS,
+    run: ArgumentFlags = NO_ARGUMENT_FLAGS,
     wait: bool = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> Exit:
@@ -136,8 +122,8 @@ async def invoke(
     request = build(
         InvokeBehaviorRequest,
         behavior_id=behavior_id,
-        entity_id=given.entity,
-        arguments=given.over(),
+        entity_id=run.entity,
+        arguments=run.over(),
         request_id=str(uuid4()),
     )
     async with remote.connect() as connection:

@@ -1,16 +1,15 @@
 """`tocsin preview`. It runs the server's own rules, here."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from tocsin.api.preview import preview as preview_schedule
-from tocsin.cli.flags.retries import NO_RETRY_FLAGS, RetryFlags
-from tocsin.cli.flags.timing import NO_TIMING_FLAGS, TimingFlags
+from tocsin.cli.flags.schedules import NO_PREVIEW_FLAGS, PreviewFlags, write_schedule
+from tocsin.cli.flags.writing import given
 from tocsin.cli.json_output import print_json
-from tocsin.cli.messages import assign, build
+from tocsin.cli.messages import build
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import Part, paragraph, say
 from tocsin.cli.values import Count, Json, Text, Time
@@ -26,11 +25,10 @@ def preview(
     expression: Annotated[Text, Parameter(metavar="CRON")] = None,
     /,
     *,
-    timing: TimingFlags = NO_TIMING_FLAGS,
+    definition: PreviewFlags = NO_PREVIEW_FLAGS,
     count: Count = 10,
     after: Time = None,
     failing: Count = 0,
-    retries: RetryFlags = NO_RETRY_FLAGS,
     json: Json = False,
 ) -> None:
     """Say what a schedule means and when it would run. Needs no server.
@@ -51,13 +49,13 @@ def preview(
     json
         Print JSON.
     """
+    typed = given(definition)
     if expression is not None:
-        if timing.cron is not None:
+        if "cron" in typed:
             raise Invalid("give the cron expression once")
-        timing = replace(timing, cron=expression)
+        typed["cron"] = expression
     request = build(PreviewScheduleRequest, count=count, failing_attempts=failing)
-    timing.write_into(request.schedule)
-    assign(request.schedule, retry_policy=retries.over())
+    write_schedule(typed, request.schedule)
     zone, now = zone_of(request.schedule), datetime.now(UTC).replace(microsecond=0)
     if after:
         now = parse_time(after, zone, now, Lean.FUTURE).first

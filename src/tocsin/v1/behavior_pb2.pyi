@@ -158,7 +158,7 @@ class GrpcExecutor(_message.Message):
     """Call it through `ExecuteBatch` instead of `Execute`."""
     @_builtins.property
     def tls(self) -> Global___Tls:
-        """Set, even empty, to connect with TLS."""
+        """Call a gRPC executor over TLS. It needs no options, and any of them implies it."""
 
     def __init__(
         self,

@@ -263,7 +263,7 @@ class Schedule(_message.Message):
 
     @_builtins.property
     def jitter(self) -> _duration_pb2.Duration:
-        """Delays each start by up to this much, but never as far as the next due time."""
+        """Delay each start by up to this much, but never as far as the next due time."""
 
     @_builtins.property
     def exclusions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Exclusion]:

@@ -7,52 +7,49 @@ read back, so an edit cannot round or erase what its author did not touch.
 import hashlib
 import re
 from collections.abc import Mapping
-from typing import Any
-from zoneinfo import ZoneInfo
+from datetime import UTC
 
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from tocsin.domain.errors import Invalid
+from tocsin.descriptors import Kind, is_list
+from tocsin.domain.errors import Invalid, TocsinError
 from tocsin.domain.zones import load_zone
-from tocsin.v1.retry_pb2 import RetryPolicy
 from tocsin.v1.schedule_pb2 import Schedule
-from tocsin.web import fields
+from tocsin.wording.inputs import Input, inputs_of
 from tocsin.wording.times import zone_of
-from tocsin.wording.typed_times import Lean, parse_moment
-from tocsin.wording.values import (
-    about,
-    format_duration,
-    format_struct,
-    parse_count,
-    parse_exclusion,
-    parse_object,
-    parse_typed_span,
-    to_arguments,
-)
+from tocsin.wording.values import about, split_label, without_conflicts
 
-_TIMINGS = ("cron", "every", "at")
-_OF_POLICY = tuple(RetryPolicy.DESCRIPTOR.fields_by_name)
-_TEXTS = ("display_name", "time_zone", "behavior_id", "entity_id", "cron")
-_SPANS = ("every", "max_delay", "jitter", "retry_delay", "max_retry_delay")
-_TIMES = ("at", "start_time", "end_time")
-_INTEGERS = ("max_runs", "max_retries", "catch_up", "overlap", "backoff", "after_retries")
-# The zone comes before the times, which are read in it.
-_NAMES = (*_TEXTS, *_SPANS, *_TIMES, *_INTEGERS, "factor", "arguments", "labels", "exclusions")
+CONTROLS = {
+    field.flag.replace("-", "_") if field.path[1:] else field.name: field
+    for field in inputs_of(Schedule.DESCRIPTOR)
+}
+"""By their names in the form."""
+
+_EXAMPLES = {
+    Kind.TIME: "Such as 2030-03-01 02:00.",
+    Kind.MAP: "One key=value a line.",
+    Kind.MESSAGE: "One date a line, or a range such as 2030-12-24..2030-12-26.",
+}
 
 
-def field_at_fault(error: Exception) -> str:
-    """A refusal of a value, the API's or the form's, starts with the name of its field."""
-    return re.split("[ :.]", str(error).removeprefix("retry_policy."), maxsplit=1)[0]
+def names_in(section: int) -> list[str]:
+    return [name for name, field in CONTROLS.items() if field.section == section]
+
+
+def hint_of(field: Input) -> str:
+    example = _EXAMPLES.get(field.kind, "One a line." if is_list(field.field) else "")
+    return f"{field.help(lambda other: other.label.lower())} {example}".replace("`", "").strip()
+
+
+def field_at_fault(error: TocsinError) -> str:
+    """The name of the first control that was refused, by the API or by the form."""
+    path = re.split("[ :[]", error.violations[0].field if error.violations else str(error))[0]
+    return next((name for name, field in CONTROLS.items() if field.name == path), path)
 
 
 def texts_of(schedule: Schedule) -> dict[str, str]:
-    present = [*schedule.ListFields(), *schedule.retry_policy.ListFields()]
-    zone = zone_of(schedule)
-    return {
-        "timing": schedule.WhichOneof("timing") or "cron",
-        **dict.fromkeys(_NAMES, ""),
-        **{f.name: _show(f.name, value, zone) for f, value in present if f.name in _NAMES},
-    }
+    texts = {name: _show(field, schedule) for name, field in CONTROLS.items()}
+    return {"timing": schedule.WhichOneof("timing") or "cron", **texts}
 
 
 def fingerprint(text: str) -> str:
@@ -64,10 +61,10 @@ def touched(form: Mapping[str, str]) -> dict[str, str]:
     """The texts that the author changed. A form with no fingerprints is all theirs."""
     changed = {
         name: form[name]
-        for name in ("timing", *_NAMES)
+        for name in ("timing", *CONTROLS)
         if name in form and fingerprint(form[name]) != form.get(f"shown.{name}")
     }
-    if changed.keys() & _TIMINGS:
+    if any(field.alternative for name, field in CONTROLS.items() if name in changed):
         changed["timing"] = form.get("timing", "cron")
     return changed
 
@@ -76,62 +73,52 @@ def edited(stored: Schedule, changes: Mapping[str, str]) -> tuple[Schedule, Fiel
     """`stored` with the changes made, and the fields that they reach."""
     schedule = Schedule()
     schedule.CopyFrom(stored)
-    texts = {name: text.strip() for name, text in changes.items() if name not in _TIMINGS}
-    timing = texts.pop("timing", None)
-    if timing in _TIMINGS and (timing in changes or timing != stored.WhichOneof("timing")):
-        texts[timing] = changes.get(timing, "").strip()
-        if not texts[timing]:
-            raise Invalid(f"{timing}: say when it should run")
-    for name in _NAMES:
-        if name in texts:
-            _set(schedule, name, texts[name])
-    if texts.keys() & _OF_POLICY and not schedule.retry_policy.ListFields():
-        schedule.ClearField("retry_policy")
-    paths = {"retry_policy" if name in _OF_POLICY else name for name in texts}
-    return schedule, FieldMask(paths=sorted(paths))
+    timing = changes.get("timing", "")
+    shown = {name: field for name, field in CONTROLS.items() if field.alternative in ("", timing)}
+    texts = {name: changes[name].strip() for name in shown if name in changes}
+    first = next((name for name, field in shown.items() if field.alternative), None)
+    if first and not texts.get(first, timing == stored.WhichOneof("timing")):
+        raise Invalid("say when it should run").within(first)
+    # Times come last, since they are read in the zone.
+    for name in sorted(texts, key=lambda name: shown[name].kind is Kind.TIME):
+        with about(name):
+            value = _read(shown[name], texts[name], schedule) if texts[name] else None
+        shown[name].set(schedule, value)
+    for parent in {shown[name].path[0].name for name in texts if shown[name].path[1:]}:
+        if not getattr(schedule, parent).ListFields():
+            schedule.ClearField(parent)
+    return schedule, FieldMask(paths=sorted({shown[name].path[0].name for name in texts}))
 
 
-def _set(schedule: Schedule, name: str, text: str) -> None:
-    with about(name):
-        values = {name: _read(name, text, schedule)} if text else {}
-    owner: Any = schedule.retry_policy if name in _OF_POLICY else schedule
-    owner.ClearField(name)
-    owner.MergeFrom(type(owner)(**values))
+def _show(field: Input, schedule: Schedule) -> str:
+    if field.kind is Kind.TIME and (time := field.get(schedule)):
+        # With its offset, so that it stays the same moment if the zone is edited.
+        return str(time.ToDatetime(UTC).astimezone(zone_of(schedule)).isoformat(" "))
+    texts = field.texts(schedule)
+    return "\n".join(texts if field.kind is Kind.JSON else map(_one_line, texts))
 
 
-def _show(name: str, value: Any, zone: ZoneInfo) -> str:
-    match name:
-        case _ if name in _SPANS:
-            return format_duration(value)
-        case _ if name in _TIMES:
-            return fields.show_time(value, zone)
-        case "factor":
-            return str(value).removesuffix(".0")
-        case "arguments":
-            return format_struct(value, indent=2)
-        case "labels":
-            return fields.show_labels(value)
-        case "exclusions":
-            return fields.show_exclusions(value)
-    return fields.show_line(str(value))
+def _read(field: Input, text: str, schedule: Schedule) -> object:
+    if field.name == "time_zone":
+        return load_zone(text).key
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    if field.kind is Kind.MAP:
+        return read_pairs(lines, field.get(schedule) or {})
+    if is_list(field.field):
+        return [field.parse(line, zone_of(schedule)) for line in lines]
+    return field.parse(text, zone_of(schedule))
 
 
-def _read(name: str, text: str, schedule: Schedule) -> object:
-    match name:
-        case _ if name in _SPANS:
-            return parse_typed_span(text)
-        case _ if name in _TIMES:
-            return parse_moment(text, zone_of(schedule), Lean.FUTURE)
-        case _ if name in _INTEGERS:
-            return parse_count(text)
-        case "time_zone":
-            return load_zone(text).key
-        case "factor":
-            return fields.read_number(text)
-        case "arguments":
-            return to_arguments(parse_object(text))
-        case "labels":
-            return fields.read_labels(text.split("\n"), schedule.labels)
-        case "exclusions":
-            return [parse_exclusion(line) for line in text.splitlines() if line.strip()]
-    return text
+def read_pairs(lines: list[str], stored: Mapping[str, str]) -> dict[str, str]:
+    """A line that shows a `stored` pair means that pair, even with spaces or = in its key."""
+    shown = {_one_line(f"{key}={value}").strip(): (key, value) for key, value in stored.items()}
+    pairs = []
+    for line in filter(None, map(str.strip, lines)):
+        key, value = shown.get(line) or map(str.strip, split_label(line))
+        pairs.append((key, value))
+    return without_conflicts(pairs)
+
+
+def _one_line(text: str) -> str:
+    """A browser would drop a line break from an input, and the text would seem to be edited."""
+    return re.sub("[\r\n]+", " ", text)

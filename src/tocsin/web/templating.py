@@ -7,7 +7,10 @@ from urllib.parse import urlencode
 
 from tocsin.domain.spans import roughly
 from tocsin.v1.access_pb2 import AccessLevel
-from tocsin.web import charts, fields, wording
+from tocsin.v1.options_pb2 import Section
+from tocsin.web import charts, schedule_form, wording
+from tocsin.wording.enums import word
+from tocsin.wording.inputs import other_inputs
 from tocsin.wording.retries import describe_retries
 from tocsin.wording.values import counted, format_duration, format_struct
 
@@ -46,7 +49,10 @@ def _environment() -> "Environment":
         format_struct=format_struct,
         words=wording,
         charts=charts,
-        fields=fields,
+        schedule_form=schedule_form,
+        other_inputs=other_inputs,
+        Section=Section,
+        word=word,
         AccessLevel=AccessLevel,
     )
     return environment

@@ -5,33 +5,11 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from tocsin.domain.spans import roughly
-from tocsin.v1 import retry_pb2, schedule_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
 from tocsin.v1.schedule_pb2 import Schedule, ScheduleState
 from tocsin.wording.enums import phrase, word
 from tocsin.wording.values import counted
-
-BACKOFFS: dict[int, str] = {
-    retry_pb2.BACKOFF_FIXED: "Fixed",
-    retry_pb2.BACKOFF_EXPONENTIAL: "Exponential",
-    retry_pb2.BACKOFF_QUADRATIC: "Quadratic",
-}
-AFTER_RETRIES: dict[int, str] = {
-    retry_pb2.AFTER_RETRIES_RETRY_AGAIN: "Retry the next due time too",
-    retry_pb2.AFTER_RETRIES_FOLLOW_SCHEDULE: "Try once a due time",
-    retry_pb2.AFTER_RETRIES_DEACTIVATE: "Deactivate the schedule",
-}
-CATCH_UPS: dict[int, str] = {
-    schedule_pb2.CATCH_UP_LATEST: "Run the latest",
-    schedule_pb2.CATCH_UP_ALL: "Run all, oldest first",
-}
-OVERLAPS: dict[int, str] = {
-    schedule_pb2.OVERLAP_SKIP: "Skip the new run",
-    schedule_pb2.OVERLAP_QUEUE: "Queue the new run",
-    schedule_pb2.OVERLAP_REPLACE: "Replace the old run",
-    schedule_pb2.OVERLAP_ALLOW: "Run both",
-}
 
 ON_TIME = timedelta(seconds=5)
 

@@ -35,6 +35,13 @@ def parse_count(text: str) -> int:
     return int(text)
 
 
+def parse_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise Invalid(f"{text!r} is not a number: write it like 2 or 1.5") from None
+
+
 def counted(number: int, noun: str = "", *, more: bool = False) -> str:
     """`1 run`, `1,200 runs`, or with `more`, `200+ runs`."""
     plural = "s" if noun and (more or number != 1) else ""

@@ -1,1 +1,1 @@
-"""Sets of flags that several commands share. Each writes itself into an API message."""
+"""The flags that define a resource or a run. Most are made from the protos."""

@@ -7,7 +7,7 @@ from uuid import uuid4
 from cyclopts import Parameter
 from google.protobuf.field_mask_pb2 import FieldMask
 
-from tocsin.cli.flags.definition import NO_DEFINITION_FLAGS, DefinitionFlags
+from tocsin.cli.flags.schedules import NO_SCHEDULE_FLAGS, ScheduleFlags
 from tocsin.cli.json_output import print_json
 from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
@@ -15,6 +15,7 @@ from tocsin.cli.schedules.reading import fetch
 from tocsin.cli.terminal import say
 from tocsin.cli.values import Id, Text
 from tocsin.cli.views.schedules import echo_schedule
+from tocsin.descriptors import info
 from tocsin.domain.errors import Invalid
 from tocsin.v1.schedule_pb2 import (
     SCHEDULE_STATE_DEACTIVATED,
@@ -23,22 +24,21 @@ from tocsin.v1.schedule_pb2 import (
     Schedule,
     UpdateScheduleRequest,
 )
+from tocsin.wording.inputs import Input, inputs_of
+
+
+def _clear_name(field: Input) -> str:
+    """The flag of a single value, and the field's own name for one that holds several."""
+    top = field.path[0]
+    if top.name == "retry_policy":
+        return "retries"
+    return str(top.name).replace("_", "-") if top.is_repeated or field.path[1:] else field.flag
+
 
 _CLEARABLE = {
-    "name": "display_name",
-    "labels": "labels",
-    "entity": "entity_id",
-    "arguments": "arguments",
-    "zone": "time_zone",
-    "start": "start_time",
-    "end": "end_time",
-    "max-runs": "max_runs",
-    "jitter": "jitter",
-    "exclusions": "exclusions",
-    "max-delay": "max_delay",
-    "catch-up": "catch_up",
-    "overlap": "overlap",
-    "retries": "retry_policy",
+    _clear_name(field): field.path[0].name
+    for field in inputs_of(Schedule.DESCRIPTOR)
+    if not (field.alternative or info(field.path[0]).required)
 }
 
 
@@ -46,7 +46,7 @@ async def create(
     schedule_id: Id = None,
     /,
     *,
-    definition: DefinitionFlags = NO_DEFINITION_FLAGS,
+    definition: ScheduleFlags = NO_SCHEDULE_FLAGS,
     deactivated: bool = False,
     dry_run: bool = False,
     remote: Remote = DEFAULT_REMOTE,
@@ -54,6 +54,7 @@ async def create(
     """Create a schedule, and say what it means and when it will run.
 
     For example: `tocsin schedule create nightly --behavior backup --cron "0 0 2 * * *"`.
+    Or say when with `--every 10m` or `--at "tomorrow 02:00"`. Times are read in its `--zone`.
     Any retry flag replaces the behavior's retry policy as a whole.
 
     Parameters
@@ -86,7 +87,7 @@ async def update(
     schedule_id: str,
     /,
     *,
-    definition: DefinitionFlags = NO_DEFINITION_FLAGS,
+    definition: ScheduleFlags = NO_SCHEDULE_FLAGS,
     clear: Annotated[Sequence[str], Parameter(choices=_CLEARABLE, metavar="FIELD")] = (),
     remove_label: Annotated[Sequence[str], Parameter(metavar="KEY")] = (),
     etag: Text = None,
@@ -109,7 +110,7 @@ async def update(
     dry_run
         Check it and show it, but store nothing.
     """
-    if definition == NO_DEFINITION_FLAGS and not clear and not remove_label:
+    if definition == NO_SCHEDULE_FLAGS and not clear and not remove_label:
         raise Invalid("say what to change; `tocsin schedule update --help` lists the flags")
     async with remote.connect() as connection:
         # Its etag goes back with it, so what is added to cannot have changed meanwhile.
@@ -151,7 +152,7 @@ def _remove(schedule: Schedule, fields: Sequence[str], labels: Sequence[str]) ->
         del schedule.labels[key]
     names = [_CLEARABLE[field] for field in fields]
     for name in names:
-        schedule.ClearField(name)  # type: ignore[arg-type]
+        schedule.ClearField(name)
     if "retry_policy" in names:
         # Or retry flags would be laid over the policy that was just cleared.
         schedule.ClearField("effective_retry_policy")

@@ -5,8 +5,9 @@ from tocsin.cli.terminal import Part, facts, paragraph, say
 from tocsin.cli.views.executions import state_of
 from tocsin.domain.spans import format_span
 from tocsin.v1 import schedule_pb2
-from tocsin.v1.schedule_pb2 import CatchUp, Overlap, Schedule, ScheduleState
+from tocsin.v1.schedule_pb2 import CatchUp, Schedule, ScheduleState
 from tocsin.wording.enums import word
+from tocsin.wording.inputs import other_facts
 from tocsin.wording.retries import describe_afterwards, describe_retries
 from tocsin.wording.times import relative, stamp, when, zone_of
 from tocsin.wording.values import (
@@ -18,6 +19,13 @@ from tocsin.wording.values import (
 )
 
 HEADINGS = ("schedule", "state", "last run", "next run", "timing")
+
+_WORDED = (
+    *("display_name", "labels", "behavior_id", "entity_id", "arguments", "cron", "every", "at"),
+    *("time_zone", "start_time", "end_time", "max_runs", "exclusions", "jitter", "retry_policy"),
+    *("max_delay", "catch_up"),
+)
+"""The fields that have words of their own here. Any other is shown by its label."""
 
 _STYLES = {
     schedule_pb2.SCHEDULE_STATE_ACTIVE: "green",
@@ -112,7 +120,7 @@ def _policies(schedule: Schedule) -> list[tuple[str, Part]]:
         ("Retries", describe_retries(policy) + describe_afterwards(policy)),
         ("If late", f"skipped after {format_duration(schedule.effective_max_delay)}"),
         ("Catch-up", word(CatchUp, schedule.catch_up)),
-        ("Overlap", word(Overlap, schedule.overlap)),
+        *other_facts(schedule, _WORDED, zone),
     ]
 
 

@@ -6,6 +6,7 @@ from aiohttp import web
 
 from tocsin.domain.errors import Invalid, TocsinError
 from tocsin.v1 import schedule_pb2
+from tocsin.v1.options_pb2 import SECTION_LIMITS, SECTION_TIMING
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web import schedule_form
 from tocsin.web.pages.lookups import find_behavior, get_schedule, suggested_behaviors
@@ -13,8 +14,11 @@ from tocsin.web.request_context import RequestContext, http_status, redirect
 
 _PREVIEWED = 5
 _SUPPOSED_FAILURES = 6
-_MOVE_TIMES = {"cron", "every", "at", "time_zone", "jitter"}
-_MOVE_TIMES |= {"start_time", "end_time", "max_runs", "exclusions"}
+_MOVE_TIMES = {
+    field.path[0].name
+    for field in schedule_form.CONTROLS.values()
+    if field.section in (SECTION_TIMING, SECTION_LIMITS)
+}
 
 
 async def show_new(context: RequestContext) -> web.Response:

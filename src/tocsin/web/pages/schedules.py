@@ -4,7 +4,7 @@ from aiohttp import web
 
 from tocsin.domain.errors import Invalid, NotFound
 from tocsin.v1 import execution_pb2, schedule_pb2
-from tocsin.web import fields
+from tocsin.web import schedule_form
 from tocsin.web.pages.lookups import find_behavior, get_schedule, suggested_behaviors
 from tocsin.web.request_context import RequestContext, http_status, redirect
 from tocsin.wording.enums import words
@@ -25,7 +25,7 @@ async def show_all(context: RequestContext) -> web.Response:
             states=[state] if state else [],
             failing=context.query("state") == "failing",
             behavior_id=context.query("behavior"),
-            labels=fields.read_labels([context.query("label")], {}),
+            labels=schedule_form.read_pairs([context.query("label")], {}),
             recent_executions=_STRIP,
             page_size=_PAGE,
             page_token=context.query("page"),
