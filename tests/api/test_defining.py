@@ -72,7 +72,7 @@ def test_a_new_schedule_has_its_defaults_and_one_future(tocsin):
     assert schedule.schedule_id
     assert (state(schedule), schedule.time_zone) == ("ACTIVE", "UTC")
     assert schedule.effective_max_delay.ToTimedelta() == 1000 * SECOND
-    assert state(schedule.effective_retry_policy, "backoff") == "FIXED"
+    assert state(schedule.effective_retry_policy, "backoff") == "EXPONENTIAL"
     assert when(schedule.next_execution_time) == when(schedule.create_time) + HOUR
     assert tocsin.history() == [schedule.future]
     assert state(schedule.future) == "CREATED"

@@ -90,7 +90,7 @@ def test_a_timeout_ends_the_call_and_fails_the_attempt(tocsin, batch):
     tocsin.register(batch=batch, timeout=4 * SECOND)
     tocsin.answer(block())
     run = tocsin.wait(tocsin.invoke())
-    assert state(run) == "FAILED/RETRIES_EXHAUSTED"
+    assert state(run) == "FAILED/OUTCOME_UNKNOWN"
     assert "timeout" in run.attempts[0].error
     eventually(lambda: tocsin.calls(1)[0].cancelled)
 

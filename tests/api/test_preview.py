@@ -34,7 +34,8 @@ def test_the_reference_timeline(tocsin):
 @pytest.mark.parametrize(
     ("policy", "delays"),
     [
-        ({}, [0, 0, 0]),
+        ({}, [1, 8, 64]),
+        ({"backoff": "BACKOFF_FIXED"}, [0, 0, 0]),
         ({"retry_delay": MINUTE, "max_retries": 2}, [60, 60]),
         ({"backoff": "BACKOFF_EXPONENTIAL"}, [1, 2, 4]),
         ({"backoff": "BACKOFF_EXPONENTIAL", "factor": 100}, [1, 100, 3600]),

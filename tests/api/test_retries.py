@@ -120,11 +120,11 @@ def test_after_retries_says_how_many_attempts_the_next_due_time_gets(tocsin, aft
 @pytest.mark.parametrize(
     ("policy", "answer", "ending", "attempts"),
     [
-        (None, fail(), "FAILED/RETRIES_EXHAUSTED", 4),
+        ({"backoff": "BACKOFF_FIXED"}, fail(), "FAILED/RETRIES_EXHAUSTED", 4),
         ({"max_retries": 0}, fail(), "FAILED/RETRIES_EXHAUSTED", 1),
         (None, fail(permanent=True), "FAILED/PERMANENT_FAILURE", 1),
     ],
-    ids=["default", "at-most-once", "permanent"],
+    ids=["three-retries", "at-most-once", "permanent"],
 )
 def test_retries_come_to_an_end(tocsin, policy, answer, ending, attempts):
     tocsin.answer(then=answer)

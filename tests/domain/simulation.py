@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from tocsin.domain import editing
-from tocsin.domain.agenda import RunSettings, WaitCause
+from tocsin.domain.agenda import RunSettings
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES
-from tocsin.domain.gate import Gate, Obstacle
+from tocsin.domain.gate import Gate, Obstacle, WaitCause
 from tocsin.domain.outcome import Failure, Report, Success
 from tocsin.domain.schedule import Job, Rules, check_rules
 from tocsin.domain.settling import settle
@@ -35,6 +35,8 @@ class Simulation:
         self.now = at(now) if isinstance(now, str) else now
         self.answers, self.then, self.settings, self.gate = list(answers), then, settings, Gate()
         self.starts, self.changes = [], []
+        self.elsewhere = False
+        """Another replica makes the calls."""
         job = Job("backup", "", "{}", Rules(**rules))
         self.agenda = editing.vacant("nightly", job, self.now)
         self.create()
@@ -59,7 +61,8 @@ class Simulation:
         return self.run_until(self.now)
 
     def look(self, ended=()):
-        decision, _ = decide(self.agenda, self.gate, self.settings, self.now, ended)
+        calls = {e.latest_attempt for e in self.agenda.open if not self.elsewhere} - {*ended}
+        decision, _ = decide(self.agenda, self.gate, self.settings, self.now, calls)
         self.apply(decision)
         for start in decision.starts:
             if outcome := self.answers.pop(0) if self.answers else self.then:
@@ -71,9 +74,9 @@ class Simulation:
             self.look()
         return self.run_until(self.now)
 
-    def finish(self, outcome, execution=None):
+    def finish(self, outcome, execution=None, ended=None):
         execution = execution or next(e for e in self.agenda.open if e.running)
-        report = Report("nightly", execution.latest_attempt, outcome, self.now)
+        report = Report("nightly", execution.latest_attempt, outcome, ended or self.now)
         self.apply(settle(self.agenda, [report], self.settings, self.now))
 
     def create(self):

@@ -96,3 +96,33 @@ def test_an_edit_cannot_fire_a_one_off():
     run = Simulation(at=at("15:00"))
     with pytest.raises(Invalid, match="never fires a run"):
         run.edit(at=at("12:58"))
+
+
+def test_a_skipped_due_time_stays_skipped_through_a_reactivation():
+    run = Simulation(cron=HOURLY)
+    run.cancel(run.agenda.future)
+    run.deactivate()
+    run.reactivate()
+    assert run.run_until("14:30").started == ["14:00"]
+    assert [record for record in run.records if "13:00" in record] == ["13:00 REQUESTED"]
+    assert run.agenda.skipped == ()
+
+
+def test_skipped_due_times_stay_skipped_when_others_are_added_around_them():
+    run = Simulation(cron="0 0 14,16 * * *")
+    run.cancel(run.agenda.future)
+    run.cancel(run.agenda.future)
+    run.edit(cron=HOURLY)
+    assert next(run.agenda.upcoming()) == at("13:00")
+    assert run.run_until("17:30").started == ["13:00", "15:00", "17:00"]
+
+
+def test_a_skipped_one_off_comes_back_only_when_its_time_is_named_again():
+    run = Simulation(at=at("15:00"))
+    run.cancel(run.agenda.future)
+    run.deactivate()
+    run.reactivate()
+    assert run.agenda.future is None
+    run.edit(at=at("16:00"))
+    run.edit(at=at("15:00"))
+    assert run.run_until("17:00").started == ["15:00"]

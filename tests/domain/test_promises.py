@@ -45,7 +45,13 @@ POLICIES = st.fixed_dictionaries(
         ),
     }
 ).filter(lambda p: (p["catch_up"], p["overlap"]) != (CatchUp.ALL, Overlap.SKIP))
-OUTCOMES = [OK, BROKEN, Failure("no", permanent=True), Failure("later", retry_after=7 * SECOND)]
+OUTCOMES = [
+    OK,
+    BROKEN,
+    Failure("lost", unknown=True),
+    Failure("no", permanent=True),
+    Failure("later", retry_after=7 * SECOND),
+]
 ANSWERS = st.sampled_from([BROKEN, None, None, *OUTCOMES])
 
 
@@ -69,6 +75,9 @@ class Checked(Simulation):
             if rules.overlap is not Overlap.ALLOW:
                 assert [e for e in decision.after.open if e.running] == [execution], "overlap"
         for execution in decision.changes:
+            if (was := decision.before.find(execution.execution_id)) and was.running:
+                # One that was never sent is struck out, and is made again under its number.
+                self.attempts -= {was.latest_attempt} - {execution.latest_attempt}
             assert execution.execution_id not in self.final, "a final state changed"
             if execution.state not in OPEN_STATES:
                 self.final.add(execution.execution_id)
@@ -80,7 +89,7 @@ class Promises(RuleBasedStateMachine):
     @initialize(timing=TIMINGS, policies=POLICIES, answer=ANSWERS)
     def create(self, timing, policies, answer):
         self.run = Checked(then=answer, **timing, **policies)
-        self.due = []
+        self.due, self.skipped = [], set()
         self.dispatch(20)
 
     @rule(answer=ANSWERS)
@@ -95,7 +104,8 @@ class Promises(RuleBasedStateMachine):
             time, step = agenda.anchor, rules.every
         time += (self.run.now - time) // step * step
         while (time := time + step) <= end and agenda.state not in STOPPED_STATES:
-            self.due.append(time)
+            if time not in self.skipped:
+                self.due.append(time)
         self.run.now = end
 
     @rule(seconds=st.integers(1, 12))
@@ -139,6 +149,8 @@ class Promises(RuleBasedStateMachine):
     @rule(action=st.sampled_from(["deactivate", "reactivate", "reactivate", "delete", "trigger"]))
     def operate(self, action):
         deleted = self.run.agenda.state is ScheduleState.DELETED
+        if deleted:
+            self.skipped.clear()
         with suppress(WrongState):
             getattr(self.run, "create" if deleted else action)()
 
@@ -147,6 +159,8 @@ class Promises(RuleBasedStateMachine):
         agenda = self.run.agenda
         if execution := agenda.future if future else next(iter(agenda.open), None):
             self.run.cancel(execution)
+            if execution.due_time > self.run.now:
+                self.skipped.add(execution.due_time)
 
     @invariant()
     def every_due_time_is_accounted_for_and_runs_at_most_once(self):

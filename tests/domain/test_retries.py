@@ -7,7 +7,7 @@ from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.errors import WrongState
 from tocsin.domain.execution import ExecutionState
 from tocsin.domain.forecasting import preview
-from tocsin.domain.outcome import Failure, Unsent
+from tocsin.domain.outcome import Failure
 from tocsin.domain.retry import AfterRetries, Backoff, RetryPolicy, effective_policy
 from tocsin.domain.schedule import CatchUp, Exclusion
 
@@ -19,7 +19,10 @@ IN_TEN_MINUTES = RetryPolicy(retry_delay=10 * MINUTE)
 @pytest.mark.parametrize(
     ("policy", "seconds"),
     [
-        (RetryPolicy(), [0, 0, 0, 0]),
+        (RetryPolicy(), [1, 8, 64, 512]),
+        (RetryPolicy(factor=3), [1, 3, 9, 27]),
+        (RetryPolicy(FIXED), [0, 0, 0, 0]),
+        (RetryPolicy(retry_delay=5 * SECOND), [5, 5, 5, 5]),
         (RetryPolicy(FIXED, retry_delay=30 * SECOND), [30, 30, 30, 30]),
         (RetryPolicy(EXPONENTIAL), [1, 2, 4, 8]),
         (RetryPolicy(EXPONENTIAL, factor=10, max_retry_delay=MINUTE), [1, 10, 60, 60]),
@@ -91,7 +94,7 @@ def test_what_follows_the_last_retry(after_retries, attempts, state):
 
 
 def test_a_success_brings_retries_back():
-    policy = RetryPolicy(max_retries=1, after_retries=AfterRetries.FOLLOW_SCHEDULE)
+    policy = RetryPolicy(FIXED, max_retries=1, after_retries=AfterRetries.FOLLOW_SCHEDULE)
     run = Simulation(cron=HOURLY, retry_policy=policy, answers=[BROKEN, BROKEN, OK, BROKEN])
     assert run.run_until("15:30").started == ["13:00", "13:00", "14:00", "15:00", "15:00"]
 
@@ -154,26 +157,12 @@ def test_no_retry_starts_on_an_excluded_date():
 
 
 def test_a_late_report_changes_nothing():
-    run = Simulation(cron=HOURLY, then=None).run_until("13:00")
+    run = Simulation(cron=HOURLY, retry_policy=RetryPolicy(FIXED), then=None).run_until("13:00")
     first = run.starts[0].execution
     run.finish(BROKEN)
     second_attempt_runs = run.run_until("13:00").agenda
     run.finish(OK, first)
     assert run.agenda == second_attempt_runs
-
-
-def test_an_attempt_that_was_too_late_to_send_is_outdated_and_no_failure():
-    run = Simulation(cron=HOURLY, then=Unsent("its replica stalled")).run_until("13:00")
-    assert (run.ended[0].state, run.ended[0].attempts) == (ExecutionState.SKIPPED, ())
-    assert (run.records, run.agenda.retry_counter) == (["13:00 OUTDATED"], 0)
-
-
-def test_a_run_that_was_never_sent_does_not_use_up_max_runs():
-    run = Simulation(cron=HOURLY, max_runs=1, answers=[Unsent("its replica stalled")]).run_until(
-        "16:00"
-    )
-    assert run.records == ["13:00 OUTDATED", "14:00 SUCCEEDED"]
-    assert (run.agenda.run_count, run.agenda.state) == (1, ScheduleState.FINISHED)
 
 
 def test_a_manual_failure_is_not_retried_and_leaves_the_retry_state_alone():

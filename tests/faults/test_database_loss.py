@@ -92,14 +92,17 @@ def test_a_transaction_whose_replica_went_silent_loses_its_locks(
     assert len(ended(other, call.request.execution_id).attempts) == 1
 
 
-def test_an_attempt_whose_commit_gets_no_reply_is_never_sent(proxy, start_server, executor):
+def test_an_attempt_whose_commit_gets_no_reply_is_sent_once_and_costs_no_retry(
+    proxy, start_server, executor
+):
     server = start_server(database_url=proxy.url, lease="1s")
     proxy.intercept(CLAIM, COMMIT, action=lambda connection: connection.cut_before_reply())
     create(server, "job", executor)
     eventually(lambda: fates(server, "job") == ["SUCCEEDED"])
     (execution,) = executions(server, schedule_id="job")
-    assert "its lease lapsed" in execution.attempts[0].error
-    assert [call.request.attempt for call in executor.calls] == [2]
+    assert server.find_logs("attempt not sent")
+    assert len(execution.attempts) == 1
+    assert [call.request.attempt for call in executor.calls] == [1]
 
 
 def test_connections_that_died_while_idle_are_given_up_together(proxy, start_server, executor):

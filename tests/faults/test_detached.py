@@ -59,7 +59,7 @@ def test_a_run_goes_on_while_tocsin_is_down_for_two_leases(server, executor):
 
 def test_a_silent_run_is_retried_and_its_late_word_changes_nothing(server, executor):
     executor.script("silent", then=accept())
-    create(server, "silent", executor)
+    create(server, "silent", executor, behavior={"idempotent": True})
     first, second = (call.request for call in executor.wait_for_calls(2))
     assert told_to_stop(server, first)
     assert not complete(server, first)
@@ -106,6 +106,6 @@ def test_when_a_completion_races_the_sweep_one_wins(server, executor):
         with ThreadPoolExecutor(20) as threads:
             wins = list(threads.map(race, range(20)))
         for attempt, won in zip(attempts, wins, strict=True):
-            end = "SUCCEEDED" if won else "FAILED/RETRIES_EXHAUSTED"
+            end = "SUCCEEDED" if won else "FAILED/OUTCOME_UNKNOWN"
             assert fate(ended(server, attempt.execution_id)) == end
             eventually(lambda a=attempt, e=end: watcher.fates(a.execution_id)[1:] == ["RUNNING", e])

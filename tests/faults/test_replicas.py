@@ -27,7 +27,7 @@ def test_an_attempt_is_left_alone_until_its_replica_dies_and_is_then_taken_over(
 ):
     first = start_server(lease="2s")
     executor.script("job", block())
-    create(first, "job", executor, every=SECOND)
+    create(first, "job", executor, every=SECOND, behavior={"idempotent": True})
     (call,) = executor.wait_for_calls()
 
     second = start_server(database_url=first.database_url, lease="2s")
@@ -63,7 +63,7 @@ def test_a_stopping_replica_lets_attempts_finish_and_hands_over_the_rest(start_s
     first = start_server(lease="1h", shutdown_grace="1h")
     for name in ("quick", "slow"):
         executor.script(name, block())
-        create(first, name, executor)
+        create(first, name, executor, behavior={"idempotent": True})
     quick, slow = executor.wait_for_calls(2)
     second = start_server(database_url=first.database_url, lease="1h")
 

@@ -46,6 +46,11 @@ def test_it_reads_back_as_it_did_and_still_works(dump, restored, start_server, e
         assert sql(restored, f"SELECT FROM {table}"), f"{table} is empty"
     facts = json.loads(dump.with_suffix(".json").read_text("utf-8"))
     server = start_server(database_url=restored, **FLAGS)
+    # The default policy is not stored, and the changelog gives its upgrade step.
+    for schedule in facts["shown"]["ListSchedules"]["schedules"]:
+        if "retryPolicy" not in schedule:
+            delays = {"backoff": "BACKOFF_EXPONENTIAL", "retryDelay": "1s", "factor": 8}
+            schedule["effectiveRetryPolicy"] |= delays
     assert cut_to(shown(server, facts["cursor"]), facts["shown"]) == facts["shown"]
 
     readable = server.connect(facts["token"]).schedules.ListSchedules(ListSchedulesRequest())

@@ -7,6 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from tocsin.domain.execution import Execution, ExecutionState
+from tocsin.domain.gate import WaitCause as WaitCause
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.retry import EffectivePolicy, RetryPolicy, effective_policy
 from tocsin.domain.schedule import Job, Rules
@@ -20,16 +21,18 @@ class ScheduleState(StrEnum):
     FINISHED = "FINISHED"
     DELETED = "DELETED"
     """Never shown. The row stays as long as its history, and keeps its lock and its grants."""
+    UNLISTED = "UNLISTED"
+    """Not a schedule, but the agenda of one run that belongs to none, such as an invocation."""
 
 
-STOPPED_STATES = frozenset({ScheduleState.DEACTIVATED, ScheduleState.DELETED})
+HIDDEN_STATES = frozenset({ScheduleState.DELETED, ScheduleState.UNLISTED})
+STOPPED_STATES = HIDDEN_STATES | {ScheduleState.DEACTIVATED}
 
 
-class WaitCause(StrEnum):
-    HOLD = "HOLD"
+class ErrorCause(StrEnum):
+    FAILED_ATTEMPT = "FAILED_ATTEMPT"
     UNREACHABLE = "UNREACHABLE"
-    CONNECTING = "CONNECTING"
-    LIMIT = "LIMIT"
+    UNREADABLE = "UNREADABLE"
 
 
 class Agenda(Struct, frozen=True, gc=False):
@@ -40,12 +43,18 @@ class Agenda(Struct, frozen=True, gc=False):
     future: Execution | None = None
     open: tuple[Execution, ...] = ()
     """Started executions that are not final, and manual ones about to start."""
+    first_unloaded: Execution | None = None
+    """Set where so many are open that `open` has only the most urgent. This one comes next."""
+    skipped: tuple[datetime, ...] = ()
+    """Due times that a user skipped ahead of their time. No edit brings them back."""
 
     state: ScheduleState = ScheduleState.ACTIVE
     deactivated_by: str = ""
     run_count: int = 0
     retry_counter: int = 0
     retries_spent: bool = False
+    error_cause: ErrorCause | None = None
+    """Set while the schedule is failing. `last_error` says it in words."""
     last_error: str = ""
     last_execution_id: str | None = None
     last_execution_time: datetime | None = None
@@ -59,7 +68,7 @@ class Agenda(Struct, frozen=True, gc=False):
 
     @property
     def timetable(self) -> Timetable:
-        return Timetable(self.schedule_id, self.job.rules, self.anchor)
+        return Timetable(self.schedule_id, self.job.rules, self.anchor, self.skipped)
 
     def find(self, execution_id: str) -> Execution | None:
         executions = (*self.open, self.future) if self.future else self.open
@@ -97,9 +106,15 @@ class RunSettings(Struct, frozen=True):
     lease: timedelta = timedelta(0)
     timeout: timedelta = timedelta(0)
     retry_policy: RetryPolicy | None = None
+    idempotent: bool = False
 
     def max_delay(self, rules: Rules) -> timedelta:
         return rules.max_delay or self.default_max_delay
+
+    def patience(self, rules: Rules, execution: Execution) -> timedelta:
+        """How long after its planned time an attempt may still start."""
+        max_delay = self.max_delay(rules)
+        return max(max_delay, self.default_max_delay) if execution.manual else max_delay
 
     def policy(self, rules: Rules) -> EffectivePolicy:
         return effective_policy(rules.retry_policy, self.retry_policy)

@@ -8,13 +8,14 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from tocsin.domain.agenda import Agenda, Decision, RunSettings, Start, WaitCause
+from tocsin.domain.agenda import Agenda, Decision, ErrorCause, RunSettings, Start
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Attempt, Execution, ExecutionState, Reason
-from tocsin.domain.gate import Gate, Obstacle
+from tocsin.domain.gate import GATE_CAUSES, Gate, Obstacle, WaitCause
+from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.schedule import Overlap
-from tocsin.domain.spans import format_span
+from tocsin.domain.settling import delay_cause, outdated, skip_overlapped
 from tocsin.domain.timetable import TICK
 
 # Bounds the work of one decision. What is left over is decided in the next round.
@@ -23,8 +24,14 @@ _DOUBT = timedelta(seconds=1)
 _REPLACING = timedelta(milliseconds=250)
 # Time for one more try to connect, so that an executor that has just come up is found.
 _RECONNECT = timedelta(milliseconds=800)
-_WAITING = "waiting: "
+_NOT_KNOWN = "it is not yet known how the run before it ended"
 _EXCLUDED = "the date is among the schedule's exclusions"
+_SUPERSEDED = "a later due time came first"
+_ANOTHER_RUN = Obstacle(WaitCause.EARLIER_RUN, "another run has not ended")
+_MANUAL_RUN = Obstacle(WaitCause.EARLIER_RUN, "a manual run has not ended")
+_EARLIER_RUN = Obstacle(WaitCause.EARLIER_RUN, "an earlier run has not ended")
+_LAPSED_RUN = Obstacle(WaitCause.EARLIER_RUN, _NOT_KNOWN)
+_UNCONFIRMED_RUN = Obstacle(WaitCause.UNCONFIRMED_RUN, _NOT_KNOWN)
 
 
 def decide(
@@ -32,15 +39,15 @@ def decide(
     gate: Gate,
     settings: RunSettings,
     now: datetime,
-    ended: Container[AttemptKey] = (),
+    open_calls: Container[AttemptKey] | None = None,
 ) -> tuple[Decision, Gate]:
     """Returns the decision, and the gate as it leaves it for the behavior's other schedules.
 
-    `ended` names the attempts whose outcome is in hand but not yet written.
+    `open_calls` names the attempts that the caller knows to be running. None stands for all.
     """
     if agenda.job.rules.fault:
         raise ValueError(agenda.job.rules.fault)
-    decider = _Decider(agenda, gate, settings, now, ended)
+    decider = _Decider(agenda, gate, settings, now, open_calls)
     if agenda.open:
         waiting = (execution for execution in agenda.open if not execution.running)
         for execution in sorted(waiting, key=lambda e: (not e.manual, e.planned_time)):
@@ -50,7 +57,7 @@ def decide(
 
 
 class _Decider(Draft):
-    __slots__ = ("_cause", "_ended", "_max_delay", "_settings", "_timetable", "_wake", "gate")
+    __slots__ = ("_cause", "_max_delay", "_open_calls", "_settings", "_timetable", "_wake", "gate")
 
     def __init__(
         self,
@@ -58,34 +65,37 @@ class _Decider(Draft):
         gate: Gate,
         settings: RunSettings,
         now: datetime,
-        ended: Container[AttemptKey],
+        open_calls: Container[AttemptKey] | None,
     ) -> None:
         super().__init__(agenda, now)
         self.gate = gate
         self._settings = settings
-        self._ended = ended
+        self._open_calls = open_calls
         self._timetable = agenda.timetable
         self._max_delay = settings.max_delay(agenda.job.rules)
         self._wake: datetime | None = None
         self._cause: WaitCause | None = None
 
     def attend(self, execution: Execution) -> None:
-        """Decides on a retry or a manual run."""
+        """Decides on a retry, a manual run, or an attempt that was taken back."""
+        policy = execution.policy
         if execution.planned_time > self.now:
             self._wake_by(execution.planned_time)
         elif self.now > self._stale_after(execution):
             self.give_up(execution, Reason.OUTDATED, self._outdated(execution))
         elif not execution.manual and self._timetable.excluded_until(self.now):
             self.give_up(execution, Reason.EXCLUDED, _EXCLUDED)
-        elif obstacle := self.gate.obstacle(manual=execution.manual):
-            if execution.manual and obstacle.cause is WaitCause.UNREACHABLE:
+        elif self._superseded(execution):
+            self.give_up(execution, Reason.SUPERSEDED, f"{_SUPERSEDED}: {execution.detail}")
+        elif obstacle := self._obstacle(execution):
+            if obstacle.cause is WaitCause.UNREACHABLE and not policy.waits_for_executor:
                 if self.now >= execution.planned_time + _RECONNECT:
                     self.end(execution, ExecutionState.FAILED, Reason.UNREACHABLE, obstacle.detail)
                     return
                 self._wake_by(execution.planned_time + _RECONNECT)
-            self.open[execution.execution_id] = self._wait_at_gate(execution, obstacle)
+            self.open[execution.execution_id] = self._wait(execution, obstacle)
         elif any(earlier.running for earlier in self._in_the_way()):
-            self.open[execution.execution_id] = self._wait(execution, "another run has not ended")
+            self.open[execution.execution_id] = self._wait(execution, _ANOTHER_RUN)
         else:
             self._start(execution)
 
@@ -96,6 +106,11 @@ class _Decider(Draft):
             future = self.agenda.future
             if first is None or future is None or future.planned_time > self.now:
                 break
+            if future.wait_cause is WaitCause.UNCONFIRMED_RUN and self._may_overlap():
+                if self._confirm_overlap(future):
+                    continue
+                self._wake_by(self.now + _DOUBT)
+                return
             following = self._timetable.after(future.due_time)
             if self._skipped(future, following, first):
                 continue
@@ -109,6 +124,9 @@ class _Decider(Draft):
 
     def close(self) -> Decision:
         agenda = self.agenda
+        unloaded = agenda.first_unloaded
+        if unloaded and not unloaded.running and all(e.running for e in self.open.values()):
+            self._wake_by(unloaded.planned_time)
         if self._cause or agenda.wait_cause:
             # Its place in the queue is kept until it has had a turn.
             since = self.now if self.starts else agenda.wait_since or self.now
@@ -130,7 +148,7 @@ class _Decider(Draft):
             and timetable.planned(following) <= now
         ):
             last = timetable.at_or_before((timetable.latest_planned_by(now) or following) - TICK)
-            detail = f"a later due time came first: {self._delay_cause(first)}"
+            detail = f"{_SUPERSEDED}: {delay_cause(first)}"
             self.skip(future, last, Reason.SUPERSEDED, detail)
         elif until := timetable.excluded_until(now) or timetable.excluded_until(future.due_time):
             last = timetable.latest_planned_by(min(now, until - TICK))
@@ -146,38 +164,64 @@ class _Decider(Draft):
         if earlier:
             overlap = self.agenda.job.rules.effective_overlap
             if any(execution.manual for execution in earlier):
-                return self._wait(future, "a manual run has not ended")
+                return self._wait(future, _MANUAL_RUN)
             if overlap is Overlap.QUEUE:
-                return self._wait(future, "an earlier run has not ended")
+                return self._wait(future, _EARLIER_RUN)
             if overlap is Overlap.SKIP:
                 return self._skip_overlap(future, earlier)
             if self.starts:
                 self._wake_by(self.now)
                 return future
             replacing = sum(e.running and e.behavior_id == future.behavior_id for e in earlier)
-        if obstacle := self.gate.obstacle(manual=False, replacing=replacing):
+        if obstacle := self._obstacle(future, replacing):
             if replacing and obstacle.cause is WaitCause.LIMIT and self.gate.concurrency_room <= 0:
                 # Its queue gets no turn while the behavior is full, though this run needs no room.
                 self._wake_by(self.now + _REPLACING)
-            return self._wait_at_gate(future, obstacle)
+            return self._wait(future, obstacle)
         for execution in earlier:
             self.cancel(execution, Reason.REPLACED, "a later run replaced it")
         self._start(future, replacing)
+        self.agenda = replace(self.agenda, run_count=self.agenda.run_count + 1)
         self.plan(following)
         return None
 
     def _skip_overlap(self, future: Execution, earlier: list[Execution]) -> Execution | None:
-        alive = [execution for execution in earlier if not self._may_have_ended(execution)]
-        if not alive:
-            self._wake_by(self.now + _DOUBT)
-            return self._wait(future, "it is not yet known how the run before it ended")
-        doing = "running" if alive[0].running else "waiting for a retry"
-        self.skip(future, None, Reason.OVERLAP, f"the run before it was still {doing}")
-        return None
+        """Skips only on evidence, since an outcome may be in hand somewhere, still unwritten."""
+        if not all(execution.running for execution in earlier):
+            self.skip(
+                future, None, Reason.OVERLAP, "the run before it was still waiting for a retry"
+            )
+            return None
+        lapsed = all(e.lease_end and e.lease_end < self.now for e in earlier)
+        if not lapsed and self._confirm_overlap(future):
+            return None
+        self._wake_by(self.now + _DOUBT)
+        return self._wait(future, _LAPSED_RUN if lapsed else _UNCONFIRMED_RUN)
 
-    def _may_have_ended(self, execution: Execution) -> bool:
-        lapsed = execution.lease_end is not None and execution.lease_end < self.now
-        return execution.running and (lapsed or execution.latest_attempt in self._ended)
+    def _may_overlap(self) -> bool:
+        skips = self.agenda.job.rules.effective_overlap is Overlap.SKIP
+        return skips and any(execution.running for execution in self.open.values())
+
+    def _confirm_overlap(self, future: Execution) -> bool:
+        alive_time = max(map(self._alive_time, self.open.values()))
+        if alive_time >= future.planned_time:
+            skip_overlapped(self, future, alive_time)
+        return alive_time >= future.planned_time
+
+    def _alive_time(self, execution: Execution) -> datetime:
+        if self._open_calls is None or execution.latest_attempt in self._open_calls:
+            return self.now
+        return min(execution.alive_time or FIRST_TIME, self.now)
+
+    def _superseded(self, execution: Execution) -> bool:
+        """A due time whose first attempt was taken back is a late run like any other."""
+        future = self.agenda.future
+        unstarted = not (execution.attempts or execution.manual or self.agenda.job.rules.keeps_all)
+        return unstarted and future is not None and future.planned_time <= self.now
+
+    def _obstacle(self, execution: Execution, replacing: int = 0) -> Obstacle | None:
+        obeys_holds, size = execution.policy.obeys_holds, len(self.agenda.job.arguments)
+        return self.gate.obstacle(obeys_holds=obeys_holds, size=size, replacing=replacing)
 
     def _in_the_way(self) -> list[Execution]:
         if not self.open or self.agenda.job.rules.overlap is Overlap.ALLOW:
@@ -187,63 +231,49 @@ class _Decider(Draft):
     def _start(self, execution: Execution, replacing: int = 0) -> None:
         agenda, job, now = self.agenda, self.agenda.job, self.now
         send_by = self._stale_after(execution)
-        scheduled = not execution.manual
-        if scheduled and job.rules.exclusions:
+        if not execution.manual and job.rules.exclusions:
             send_by = min(send_by, self._timetable.next_exclusion(now) - TICK)
         if not execution.attempts:
             self.agenda = replace(
-                agenda,
-                run_count=agenda.run_count + scheduled,
-                last_execution_id=execution.execution_id,
-                last_execution_time=now,
-                # With no failed attempt behind it, the error was that of an unreachable executor.
-                last_error=agenda.last_error if agenda.retry_counter or not scheduled else "",
+                agenda, last_execution_id=execution.execution_id, last_execution_time=now
             )
+        if agenda.error_cause and execution.policy.failure_counts:
+            # Whatever kept it from starting is over, and only failed attempts are left to count.
+            if agenda.retry_counter:
+                self.note_error(ErrorCause.FAILED_ATTEMPT, agenda.last_error)
+            else:
+                self.note_error(None)
         started = replace(
             execution,
             behavior_id=job.behavior_id,
             entity_id=job.entity_id,
             state=ExecutionState.RUNNING,
             detail="",
+            wait_cause=None,
             attempts=(*execution.attempts, Attempt(execution.planned_time, now)),
             lease_end=now + self._settings.lease,
+            alive_time=None,
             deadline=now + self._settings.timeout,
         )
         self.record(started)
         self.starts.append(Start(started, job.arguments, send_by))
-        self.gate = self.gate.after(1, replacing)
+        self.gate = self.gate.after_start(len(job.arguments), replacing)
 
-    def _wait_at_gate(self, execution: Execution, obstacle: Obstacle) -> Execution:
-        # A hold must not hide a manual run, which waits for something else.
-        self._cause = self._cause or obstacle.cause
-        if obstacle.cause is WaitCause.UNREACHABLE and not execution.manual:
-            self.agenda = replace(self.agenda, last_error=obstacle.detail)
-        return self._wait(execution, obstacle.detail)
-
-    def _wait(self, execution: Execution, why: str) -> Execution:
+    def _wait(self, execution: Execution, obstacle: Obstacle) -> Execution:
+        if obstacle.cause in GATE_CAUSES:
+            # A hold must not hide a manual run, which waits for something else.
+            self._cause = self._cause or obstacle.cause
+        if obstacle.cause is WaitCause.UNREACHABLE and execution.policy.failure_counts:
+            self.note_error(ErrorCause.UNREACHABLE, obstacle.detail)
         self._wake_by(self._stale_after(execution) + TICK)
-        return replace(execution, detail=_WAITING + why)
+        return replace(execution, detail=obstacle.detail, wait_cause=obstacle.cause)
 
     def _wake_by(self, time: datetime) -> None:
         if self._wake is None or time < self._wake:
             self._wake = time
 
     def _stale_after(self, execution: Execution) -> datetime:
-        return execution.planned_time + self._patience(execution)
-
-    def _patience(self, execution: Execution) -> timedelta:
-        if execution.manual:
-            return max(self._max_delay, self._settings.default_max_delay)
-        return self._max_delay
+        return execution.planned_time + self._settings.patience(self.agenda.job.rules, execution)
 
     def _outdated(self, execution: Execution) -> str:
-        what = "its retry" if execution.attempts else "it"
-        return (
-            f"{what} could not start within max_delay ({format_span(self._patience(execution))}): "
-            f"{self._delay_cause(execution)}"
-        )
-
-    def _delay_cause(self, execution: Execution) -> str:
-        if execution.detail.startswith(_WAITING):
-            return execution.detail.removeprefix(_WAITING)
-        return "Tocsin or its database was down, or behind"
+        return outdated(execution, self._settings.patience(self.agenda.job.rules, execution))

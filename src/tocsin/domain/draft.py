@@ -8,7 +8,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from tocsin.domain.agenda import STOPPED_STATES, Agenda, Decision, ScheduleState, Start
+from tocsin.domain.agenda import STOPPED_STATES, Agenda, Decision, ErrorCause, ScheduleState, Start
 from tocsin.domain.execution import (
     OPEN_STATES,
     Execution,
@@ -20,6 +20,10 @@ from tocsin.domain.execution import (
 RECORDS_PER_SKIP = 10
 
 
+class PartlyLoaded(Exception):
+    """The rule needs every open execution. Load them, and call it again."""
+
+
 class Draft:
     __slots__ = ("_before", "_changes", "agenda", "now", "open", "starts")
 
@@ -29,6 +33,11 @@ class Draft:
         self.open = {execution.execution_id: execution for execution in agenda.open}
         self.starts: list[Start] = []
         self._changes: list[Execution] = []
+
+    def every_open(self) -> list[Execution]:
+        if self.agenda.first_unloaded:
+            raise PartlyLoaded
+        return list(self.open.values())
 
     def record(self, execution: Execution) -> None:
         """Notes a change of state of any execution but a new future."""
@@ -43,8 +52,17 @@ class Draft:
     def end(
         self, execution: Execution, state: ExecutionState, reason: Reason | None, detail: str
     ) -> None:
+        if not (execution.attempts or execution.manual) and execution.execution_id in self.open:
+            self._uncount(execution)
         self.record(
-            replace(execution, state=state, reason=reason, detail=detail, end_time=self.now)
+            replace(
+                execution,
+                state=state,
+                reason=reason,
+                detail=detail,
+                wait_cause=None,
+                end_time=self.now,
+            )
         )
 
     def give_up(self, execution: Execution, reason: Reason, detail: str) -> None:
@@ -63,6 +81,9 @@ class Draft:
     def plan(self, due: datetime | None) -> None:
         """Writes the future for `due`, unless the schedule is to run no more."""
         agenda = self.agenda
+        if agenda.skipped:
+            passed = min(self.now, due or self.now)
+            agenda = replace(agenda, skipped=tuple(t for t in agenda.skipped if t > passed))
         future = None
         if due and agenda.state not in STOPPED_STATES and not self.out_of_runs:
             future = self._due(due)
@@ -102,25 +123,33 @@ class Draft:
         """Deactivates or deletes: nothing more is scheduled, and nothing is retried."""
         reason = Reason(state)
         self.cancel_future(reason, detail)
-        for execution in list(self.open.values()):
+        self.agenda = replace(self.agenda, state=state, deactivated_by=by)
+        for execution in self.every_open():
             if execution.manual and reason is Reason.DEACTIVATED:
                 continue
             if not execution.running:
                 self.cancel(execution, reason, detail)
             elif execution.disowned is not Reason.DELETED:
                 self.open[execution.execution_id] = replace(execution, disowned=reason)
-        self.agenda = replace(self.agenda, state=state, deactivated_by=by)
+
+    def note_error(self, cause: ErrorCause | None, message: str = "") -> None:
+        self.agenda = replace(self.agenda, error_cause=cause, last_error=message)
 
     def clear_retry_state(self) -> None:
-        if self.agenda.last_error:
-            self.agenda = replace(self.agenda, retry_counter=0, retries_spent=False, last_error="")
+        if self.agenda.error_cause:
+            self.agenda = replace(self.agenda, retry_counter=0, retries_spent=False)
+            self.note_error(None)
 
     def decision(self) -> Decision:
         """Closes the draft. Anything that is overdue gets the dispatcher's attention at once."""
         agenda = self.agenda
         wake = agenda.future.planned_time if agenda.future else None
-        for execution in self.open.values():
-            if not execution.running and (wake is None or execution.planned_time < wake):
+        for execution in (*self.open.values(), agenda.first_unloaded):
+            if (
+                execution
+                and not execution.running
+                and (wake is None or execution.planned_time < wake)
+            ):
                 wake = execution.planned_time
         if agenda.wait_cause and (wake is None or wake > self.now):
             self.agenda = replace(agenda, wait_cause=None, wait_since=None)
@@ -130,12 +159,21 @@ class Draft:
         agenda = self.agenda
         state = agenda.state
         if state not in STOPPED_STATES:
-            if agenda.future is None and not self.open:
+            if agenda.future is None and not self.open and not agenda.first_unloaded:
                 state = ScheduleState.FINISHED
             else:
-                state = ScheduleState.RETRY if agenda.last_error else ScheduleState.ACTIVE
+                state = ScheduleState.RETRY if agenda.error_cause else ScheduleState.ACTIVE
         after = replace(agenda, open=tuple(self.open.values()), state=state, wake_time=wake_time)
         return Decision(self._before, after, self._changes, self.starts)
+
+    def _uncount(self, execution: Execution) -> None:
+        """A due time that started, and never reached its executor, does not use up `max_runs`."""
+        if execution.disowned is Reason.DELETED:
+            return
+        was_last = self.out_of_runs
+        self.agenda = replace(self.agenda, run_count=self.agenda.run_count - 1)
+        if was_last and not self.agenda.future:
+            self.plan(self.agenda.timetable.first(self.now))
 
     def _due(self, due: datetime) -> Execution:
         agenda, job = self.agenda, self.agenda.job

@@ -1,6 +1,7 @@
 """What users' operations do to an agenda. None of them starts a scheduled run."""
 
 from datetime import datetime
+from uuid import uuid4
 
 from msgspec.structs import replace
 
@@ -8,7 +9,9 @@ from tocsin.domain.agenda import Agenda, Decision, RunSettings, ScheduleState
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.draft import Draft
 from tocsin.domain.errors import Invalid, WrongState
-from tocsin.domain.execution import Execution, Reason, Trigger, new_execution_id
+from tocsin.domain.execution import Execution, Reason, new_execution_id
+from tocsin.domain.limits import EXCLUSIONS
+from tocsin.domain.origins import Origin
 from tocsin.domain.schedule import Job, Overlap, Rules, format_time
 from tocsin.domain.spans import format_span
 from tocsin.domain.zones import load_zone
@@ -54,7 +57,9 @@ def redefine(agenda: Agenda, job: Job, by: str, now: datetime, *, deactivate: bo
         if new.at and new.at <= now and draft.agenda.state is not ScheduleState.DEACTIVATED:
             raise Invalid("at has passed, and an edit never fires a run: give a later time")
         draft.cancel_future(Reason.RESCHEDULED, f"{by} changed the schedule's timing")
-        draft.agenda = replace(draft.agenda, job=job, anchor=new.start_time or now)
+        # To name a skipped time as `at` is to ask for it again.
+        skipped = () if new.at else agenda.skipped
+        draft.agenda = replace(draft.agenda, job=job, anchor=new.start_time or now, skipped=skipped)
         draft.plan(draft.agenda.timetable.first(now))
     elif draft.agenda.future:
         _keep_future(draft, draft.agenda.future, job, by)
@@ -91,7 +96,13 @@ def cancel(agenda: Agenda, execution: Execution, by: str, now: datetime) -> Deci
     draft = Draft(agenda, now)
     detail = f"{by} cancelled it"
     if execution is agenda.future:
+        if len(agenda.skipped) >= EXCLUSIONS:
+            raise WrongState(
+                f"the schedule is at the limit of {EXCLUSIONS:,} skipped due times: "
+                "use exclusions, or deactivate it"
+            )
         draft.cancel_future(Reason.REQUESTED, detail)
+        draft.agenda = replace(draft.agenda, skipped=(*agenda.skipped, execution.due_time))
         draft.plan(agenda.timetable.after(max(now, execution.due_time)))
     else:
         draft.cancel(execution, Reason.REQUESTED, detail)
@@ -108,18 +119,30 @@ def trigger(agenda: Agenda, due_time: datetime | None, by: str, now: datetime) -
             f"execution {busy.execution_id} of this schedule is running: "
             "wait for it, cancel it, or set overlap to ALLOW"
         )
+    return _add_run(agenda, Origin.RERUN if due_time else Origin.TRIGGER, due_time or now, by, now)
+
+
+def invoke(job: Job, by: str, now: datetime) -> Decision:
+    """Adds a run of no schedule. With an agenda of its own, it takes the path of any other."""
+    # A user's id has no space, so none can clash with this.
+    agenda = Agenda(f"invocation {uuid4()}", job, anchor=now, state=ScheduleState.UNLISTED)
+    return _add_run(agenda, Origin.INVOCATION, now, by, now)
+
+
+def _add_run(
+    agenda: Agenda, origin: Origin, due_time: datetime, by: str, now: datetime
+) -> Decision:
     draft = Draft(agenda, now)
     draft.record(
         Execution(
-            new_execution_id(due_time or now),
+            new_execution_id(due_time),
             agenda.schedule_id,
             agenda.job.behavior_id,
             agenda.job.entity_id,
-            due_time=due_time or now,
+            due_time=due_time,
             planned_time=now,
-            trigger=Trigger.MANUAL,
+            origin=origin,
             started_by=by,
-            rerun=due_time is not None,
         )
     )
     return draft.decision()

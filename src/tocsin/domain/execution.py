@@ -7,7 +7,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.origins import POLICIES, Origin, RunPolicy
 from tocsin.domain.outcome import AttemptKey
 
 _MILLISECOND = timedelta(milliseconds=1)
@@ -59,23 +61,26 @@ class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
 class Execution(Struct, frozen=True, gc=False):
     execution_id: str
     schedule_id: str
+    """The id of its agenda. A run of no schedule has an agenda of its own."""
     behavior_id: str
     entity_id: str
     due_time: datetime
     planned_time: datetime
     """Of its next attempt while it waits, else of its last."""
     detail: str = ""
+    wait_cause: WaitCause | None = None
+    """Why it has not started although its time has come. `detail` then says it in words."""
     state: ExecutionState = ExecutionState.CREATED
-    trigger: Trigger = Trigger.SCHEDULED
+    origin: Origin = Origin.DUE_TIME
     started_by: str = ""
     attempts: tuple[Attempt, ...] = ()
 
-    rerun: bool = False
-    """A manual run of a past due time, which leaves the schedule's retry state alone."""
     disowned: Reason | None = None
     """Its schedule was deactivated or deleted during this attempt, so there is no retry."""
     lease_end: datetime | None = None
     deadline: datetime | None = None
+    alive_time: datetime | None = None
+    """When whoever holds its attempt last knew it to be running."""
 
     reason: Reason | None = None
     covers_until: datetime | None = None
@@ -84,7 +89,23 @@ class Execution(Struct, frozen=True, gc=False):
 
     @property
     def manual(self) -> bool:
-        return self.trigger is Trigger.MANUAL
+        return self.origin is not Origin.DUE_TIME
+
+    @property
+    def trigger(self) -> Trigger:
+        return Trigger.MANUAL if self.manual else Trigger.SCHEDULED
+
+    @property
+    def policy(self) -> RunPolicy:
+        return POLICIES[self.origin]
+
+    @property
+    def shown_schedule_id(self) -> str:
+        return "" if self.origin is Origin.INVOCATION else self.schedule_id
+
+    @property
+    def shown_detail(self) -> str:
+        return f"waiting: {self.detail}" if self.wait_cause else self.detail
 
     @property
     def running(self) -> bool:
@@ -115,6 +136,11 @@ class Event(Struct, frozen=True, array_like=True, gc=False):
     reason: Reason | None
     detail: str
     covers_until: datetime | None
+    origin: Origin | None = None
+
+    @property
+    def shown_schedule_id(self) -> str:
+        return "" if self.origin is Origin.INVOCATION else self.schedule_id
 
 
 def event_of(execution: Execution) -> Event:
@@ -127,8 +153,9 @@ def event_of(execution: Execution) -> Event:
         execution.state,
         len(execution.attempts),
         execution.reason,
-        execution.detail,
+        execution.shown_detail,
         execution.covers_until,
+        execution.origin,
     )
 
 

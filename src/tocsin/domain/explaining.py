@@ -103,7 +103,7 @@ def _outlook(agenda: Agenda, due: datetime) -> str:
 
 
 def _holdup(execution: Execution) -> str:
-    return execution.detail.removeprefix("waiting: ") or "no replica has got to it yet"
+    return execution.detail if execution.wait_cause else "no replica has got to it yet"
 
 
 def _what_happened(agenda: Agenda, execution: Execution, now: datetime) -> str:
@@ -127,7 +127,7 @@ def _what_happened(agenda: Agenda, execution: Execution, now: datetime) -> str:
         case ExecutionState.RETRYING:
             error = execution.attempts[-1].error
             retry = f"is planned for {planned}"
-            if execution.detail != error:
+            if execution.wait_cause:
                 retry = f"is overdue: {_holdup(execution)}"
             return f"Attempt {attempts} failed: {error.rstrip('.')}. A retry {retry}."
         case ExecutionState.SUCCEEDED:

@@ -3,16 +3,31 @@
 import math
 import sys
 from datetime import datetime, timedelta
+from enum import StrEnum
 
 from msgspec import Struct
 from msgspec.structs import replace
-
-from tocsin.domain.agenda import WaitCause
 
 UNLIMITED = sys.maxsize
 
 # A second's starts go out in this many slices, so that a rate limit is never spent in one burst.
 _SLICES = 20
+# The bound on attempts in flight also bounds arguments of this size, so they never wait for memory.
+_SMALL_BYTES = 1024
+
+
+class WaitCause(StrEnum):
+    HOLD = "HOLD"
+    UNREACHABLE = "UNREACHABLE"
+    CONNECTING = "CONNECTING"
+    LIMIT = "LIMIT"
+    MEMORY = "MEMORY"
+    EARLIER_RUN = "EARLIER_RUN"
+    UNCONFIRMED_RUN = "UNCONFIRMED_RUN"
+
+
+# A run that waits for one of these two is woken by its own schedule, and is in no queue.
+GATE_CAUSES = frozenset(WaitCause) - {WaitCause.EARLIER_RUN, WaitCause.UNCONFIRMED_RUN}
 
 
 class Obstacle(Struct, frozen=True):
@@ -24,6 +39,9 @@ _HELD = Obstacle(WaitCause.HOLD, "dispatch is held")
 _CONCURRENCY = Obstacle(WaitCause.LIMIT, "its behavior is at its max_concurrency")
 _RATE = Obstacle(WaitCause.LIMIT, "its behavior is at its max_starts_per_second")
 _IN_FLIGHT = Obstacle(WaitCause.LIMIT, "its executor has as many calls as one replica makes")
+_MEMORY = Obstacle(
+    WaitCause.MEMORY, "its replica has as many large arguments in flight as it holds"
+)
 
 
 class Gate(Struct, frozen=True):
@@ -33,10 +51,11 @@ class Gate(Struct, frozen=True):
     concurrency_room: int = UNLIMITED
     rate_room: int = UNLIMITED
     call_room: int = UNLIMITED
+    byte_room: int = UNLIMITED
 
-    def obstacle(self, *, manual: bool, replacing: int = 0) -> Obstacle | None:
-        """What stops one more start, given that it would end `replacing` running attempts."""
-        if self.held and not manual:
+    def obstacle(self, *, obeys_holds: bool, size: int = 0, replacing: int = 0) -> Obstacle | None:
+        """What stops a start with `size` bytes of arguments, which ends `replacing` attempts."""
+        if self.held and obeys_holds:
             return _HELD
         if self.executor:
             return self.executor
@@ -44,7 +63,9 @@ class Gate(Struct, frozen=True):
             return _CONCURRENCY
         if self.rate_room <= 0:
             return _RATE
-        return _IN_FLIGHT if self.call_room <= 0 else None
+        if self.call_room <= 0:
+            return _IN_FLIGHT
+        return _MEMORY if self.byte_room <= 0 and counted_bytes(size) else None
 
     @property
     def room(self) -> int:
@@ -52,13 +73,18 @@ class Gate(Struct, frozen=True):
             return 0
         return max(0, min(self.concurrency_room, self.rate_room, self.call_room))
 
-    def after(self, starts: int, replacing: int = 0) -> "Gate":
+    def after_start(self, size: int, replacing: int) -> "Gate":
         return replace(
             self,
-            concurrency_room=self.concurrency_room - starts + replacing,
-            rate_room=self.rate_room - starts,
-            call_room=self.call_room - starts,
+            concurrency_room=self.concurrency_room - 1 + replacing,
+            rate_room=self.rate_room - 1,
+            call_room=self.call_room - 1,
+            byte_room=self.byte_room - counted_bytes(size),
         )
+
+
+def counted_bytes(size: int) -> int:
+    return size if size > _SMALL_BYTES else 0
 
 
 RecentStarts = tuple[tuple[datetime, int], ...]

@@ -42,3 +42,5 @@ class Report(Struct, frozen=True):
     outcome: Outcome
     time: datetime
     """When it ended, which may be long before it can be written."""
+    start_time: datetime | None = None
+    """Tells an attempt whose commit failed from one that was then made under the same number."""

@@ -75,12 +75,15 @@ _DEFAULTS = {
         Backoff.QUADRATIC, max_retries=50, factor=10, after_retries=AfterRetries.FOLLOW_SCHEDULE
     ),
 }
+# 1, 8 and 64 s, which outlasts a deploy or a proxy's blip.
+_UNNAMED = EffectivePolicy(Backoff.EXPONENTIAL, retry_delay=timedelta(seconds=1), factor=8)
 
 
 def effective_policy(*choices: RetryPolicy | None) -> EffectivePolicy:
     """The first policy that was given, taken whole."""
     given = next((policy for policy in choices if policy is not None), RetryPolicy())
-    default = _DEFAULTS[given.backoff or Backoff.FIXED]
+    named = given.backoff or given.retry_delay is not None
+    default = _DEFAULTS[given.backoff or Backoff.FIXED] if named else _UNNAMED
     return EffectivePolicy(
         default.backoff,
         default.max_retries if given.max_retries is None else given.max_retries,
@@ -99,9 +102,9 @@ def check_policy(policy: RetryPolicy | None) -> None:
     limits.check_span("retry_policy.max_retry_delay", policy.max_retry_delay)
     if policy.factor is None:
         return
-    if policy.backoff is None:
+    if policy.backoff is None and policy.retry_delay is not None:
         raise Invalid("retry_policy.factor needs a backoff: set EXPONENTIAL or QUADRATIC")
-    least = 1 if policy.backoff is Backoff.EXPONENTIAL else 0.01
+    least = 1 if policy.backoff in (None, Backoff.EXPONENTIAL) else 0.01
     if not least <= policy.factor <= _LARGEST_FACTOR:
         raise Invalid(f"retry_policy.factor must be from {least} to {_LARGEST_FACTOR:,}")
 

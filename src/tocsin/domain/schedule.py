@@ -17,10 +17,6 @@ from tocsin.domain.zones import load_zone
 
 NO_ARGUMENTS = "{}"
 
-# A run of `InvokeBehavior` gets an unlisted schedule of its own, so that it is locked, started,
-# guarded and expired like any other run. The space keeps its id apart from every user's.
-_UNLISTED = "invocation "
-
 
 class CatchUp(StrEnum):
     LATEST = "LATEST"
@@ -91,6 +87,7 @@ class Schedule(Struct, frozen=True):
     create_time: datetime = limits.FIRST_TIME
     update_time: datetime = limits.FIRST_TIME
     updated_by: str = ""
+    delete_time: datetime | None = None
 
     def saved(self, by: str, now: datetime, create_time: datetime) -> Self:
         etag = secrets.token_hex(8)
@@ -103,12 +100,8 @@ class Schedule(Struct, frozen=True):
             )
 
 
-def unlisted_id(unique: str) -> str:
-    return _UNLISTED + unique
-
-
 def public_id(schedule_id: str) -> str:
-    return "" if schedule_id.startswith(_UNLISTED) else schedule_id
+    return "" if schedule_id.startswith("invocation ") else schedule_id
 
 
 def describe(rules: Rules) -> str:

@@ -5,17 +5,23 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from tocsin.domain.agenda import Agenda, Decision, RunSettings, ScheduleState
+from tocsin.domain.agenda import Agenda, Decision, ErrorCause, RunSettings, ScheduleState
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Execution, ExecutionState, Reason
+from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
-from tocsin.domain.outcome import Failure, Report, Success, Unsent
+from tocsin.domain.outcome import Failure, Outcome, Report, Success, Unsent
 from tocsin.domain.retry import AfterRetries, Streak, after_failure
+from tocsin.domain.schedule import Overlap
 from tocsin.domain.spans import format_span
+from tocsin.domain.timetable import TICK
 
 SYSTEM = "tocsin"
 
 _WHY_NO_RETRY = {
+    Reason.OUTCOME_UNKNOWN: (
+        "the work may be done or still going on, and the behavior is not idempotent"
+    ),
     Reason.PERMANENT_FAILURE: "the executor said that a retry is pointless",
     Reason.RETRIES_EXHAUSTED: "no retry was left",
     Reason.GAVE_WAY: "the next due time comes sooner than a retry would",
@@ -36,11 +42,15 @@ def settle(
         outcome, attempt = report.outcome, execution.attempts[-1]
         earlier = execution.attempts[:-1]
         end_time = max(attempt.start_time, min(report.time, now))
+        if isinstance(outcome, Unsent):
+            if report.start_time in (None, attempt.start_time):
+                _take_back(draft, replace(execution, attempts=earlier), outcome, settings)
+            continue
+        if draft.agenda.future and draft.agenda.future.wait_cause is WaitCause.UNCONFIRMED_RUN:
+            _resolve_doubt(draft, draft.agenda.future, end_time)
         if isinstance(outcome, Success):
             attempts = (*earlier, replace(attempt, end_time=end_time))
             _succeed(draft, replace(execution, attempts=attempts, result=outcome.result), outcome)
-        elif isinstance(outcome, Unsent):
-            _take_back(draft, replace(execution, attempts=earlier))
         else:
             failure = replace(outcome, message=cut_error(outcome.message) or "no reason was given")
             attempts = (*earlier, replace(attempt, end_time=end_time, error=failure.message))
@@ -53,32 +63,76 @@ def lapse_report(execution: Execution, lease_end: datetime) -> Report:
     if execution.deadline == lease_end:
         failure = timed_out(lease_end - execution.attempts[-1].start_time)
     else:
-        failure = Failure("its lease lapsed: the replica or the executor that held it went silent")
+        cause = "its lease lapsed: the replica or the executor that held it went silent"
+        failure = Failure(cause, unknown=True)
     return Report(execution.schedule_id, execution.latest_attempt, failure, lease_end)
 
 
+def detached_report(execution: Execution, outcome: Outcome, end_time: datetime) -> Report:
+    """Work that ended inside its timeout counts, however late the report of it is."""
+    if execution.deadline and execution.deadline < end_time:
+        return lapse_report(execution, execution.deadline)
+    return Report(execution.schedule_id, execution.latest_attempt, outcome, end_time)
+
+
 def timed_out(timeout: timedelta) -> Failure:
-    return Failure(f"timeout: the attempt was not done after {format_span(timeout)}")
+    return Failure(f"timeout: the attempt was not done after {format_span(timeout)}", unknown=True)
 
 
-def _take_back(draft: Draft, execution: Execution) -> None:
-    """An execution that never reached its executor does not count towards `max_runs`."""
-    draft.give_up(execution, Reason.OUTDATED, "its replica stalled until it was too late to send")
-    if execution.attempts or execution.manual or execution.disowned is Reason.DELETED:
-        return
-    was_last = draft.out_of_runs
-    draft.agenda = replace(draft.agenda, run_count=draft.agenda.run_count - 1)
-    if was_last:
-        draft.plan(draft.agenda.timetable.first(draft.now))
+def outdated(execution: Execution, patience: timedelta) -> str:
+    what = "its retry" if execution.attempts else "it"
+    return (
+        f"{what} could not start within max_delay ({format_span(patience)}): "
+        f"{delay_cause(execution)}"
+    )
+
+
+def delay_cause(execution: Execution) -> str:
+    return (
+        execution.detail if execution.wait_cause else "Tocsin or its database was down, or behind"
+    )
+
+
+def skip_overlapped(draft: Draft, future: Execution, alive_time: datetime) -> None:
+    """Skips the due times that came while an attempt is known to have been running."""
+    last = draft.agenda.timetable.latest_planned_by(alive_time)
+    draft.skip(future, last, Reason.OVERLAP, "the run before it was still running")
+
+
+def _resolve_doubt(draft: Draft, future: Execution, end_time: datetime) -> None:
+    if future.planned_time < end_time and draft.agenda.job.rules.effective_overlap is Overlap.SKIP:
+        skip_overlapped(draft, future, end_time - TICK)
+
+
+def _take_back(draft: Draft, execution: Execution, unsent: Unsent, settings: RunSettings) -> None:
+    """An attempt that never reached its executor is struck out, and its run waits again."""
+    waiting = replace(
+        execution,
+        state=ExecutionState.RETRYING if execution.attempts else ExecutionState.CREATED,
+        detail=cut_error(unsent.cause),
+        wait_cause=WaitCause.CONNECTING,
+    )
+    patience = settings.patience(draft.agenda.job.rules, execution)
+    if execution.disowned:
+        detail = f"its schedule was {execution.disowned.lower()} before it could be sent"
+        draft.cancel(waiting, execution.disowned, detail)
+    elif draft.now > execution.planned_time + patience:
+        draft.give_up(waiting, Reason.OUTDATED, outdated(waiting, patience))
+    else:
+        draft.record(waiting)
 
 
 def _succeed(draft: Draft, execution: Execution, success: Success) -> None:
     draft.end(execution, ExecutionState.SUCCEEDED, None, success.note)
-    if execution.rerun or execution.disowned is Reason.DELETED:
+    if not execution.policy.success_counts or execution.disowned is Reason.DELETED:
         return
     draft.clear_retry_state()
+    unloaded = draft.agenda.first_unloaded
     if execution.manual and not draft.agenda.job.rules.keeps_all:
-        for other in list(draft.open.values()):
+        # Running executions are the last to be loaded.
+        for other in (
+            list(draft.open.values()) if unloaded and unloaded.running else draft.every_open()
+        ):
             if other.state is ExecutionState.RETRYING:
                 draft.cancel(other, Reason.RESOLVED, "a manual run succeeded in its place")
 
@@ -86,37 +140,48 @@ def _succeed(draft: Draft, execution: Execution, success: Success) -> None:
 def _fail(
     draft: Draft, execution: Execution, failure: Failure, settings: RunSettings, failed_at: datetime
 ) -> None:
-    if execution.manual:
-        reason = Reason.PERMANENT_FAILURE if failure.permanent else Reason.RETRIES_EXHAUSTED
-        draft.end(execution, ExecutionState.FAILED, reason, failure.message)
-        return
-    agenda = draft.agenda
-    if execution.disowned is not Reason.DELETED:
-        agenda = replace(agenda, retry_counter=agenda.retry_counter + 1, last_error=failure.message)
-        draft.agenda = agenda
-    policy = settings.policy(agenda.job.rules)
-    may_give_way = agenda.future is not None and not agenda.job.rules.keeps_all
-    verdict = execution.disowned or after_failure(
-        policy,
-        failure,
-        len(execution.attempts),
-        Streak(agenda.retry_counter, agenda.retries_spent),
-        agenda.timetable.period(draft.now) if may_give_way else None,
-    )
+    counts = execution.policy.failure_counts
+    if counts and execution.disowned is not Reason.DELETED:
+        draft.agenda = replace(draft.agenda, retry_counter=draft.agenda.retry_counter + 1)
+        draft.note_error(ErrorCause.FAILED_ATTEMPT, failure.message)
+    verdict = _verdict(draft, execution, failure, settings)
     if isinstance(verdict, timedelta):
         retrying = replace(execution, state=ExecutionState.RETRYING, detail=failure.message)
         draft.record(replace(retrying, planned_time=failed_at + verdict))
         return
-    detail = f"{failure.message} ({_WHY_NO_RETRY[verdict]})"
+    told = execution.policy.retried or verdict is Reason.OUTCOME_UNKNOWN
+    detail = f"{failure.message} ({_WHY_NO_RETRY[verdict]})" if told else failure.message
     draft.end(execution, ExecutionState.FAILED, verdict, detail)
-    if execution.disowned:
+    if execution.disowned or not counts:
         return
-    draft.agenda = replace(draft.agenda, retries_spent=True)
+    agenda = draft.agenda = replace(draft.agenda, retries_spent=True)
+    policy = settings.policy(agenda.job.rules)
     if policy.deactivates(agenda.retry_counter):
         detail = f"the schedule deactivated itself after {agenda.retry_counter} failed attempts"
         draft.stop(ScheduleState.DEACTIVATED, SYSTEM, detail)
     elif verdict is Reason.GAVE_WAY and policy.after_retries is AfterRetries.FOLLOW_SCHEDULE:
         _count_on_from(draft, failed_at)
+
+
+def _verdict(
+    draft: Draft, execution: Execution, failure: Failure, settings: RunSettings
+) -> timedelta | Reason:
+    """The wait before the next attempt, or why there is none."""
+    agenda = draft.agenda
+    # The settings are those of the schedule's behavior, which an edit may have changed since.
+    idempotent = settings.idempotent and execution.behavior_id == agenda.job.behavior_id
+    if failure.unknown and not idempotent:
+        return Reason.OUTCOME_UNKNOWN
+    if not execution.policy.retried:
+        return Reason.PERMANENT_FAILURE if failure.permanent else Reason.RETRIES_EXHAUSTED
+    may_give_way = agenda.future is not None and not agenda.job.rules.keeps_all
+    return execution.disowned or after_failure(
+        settings.policy(agenda.job.rules),
+        failure,
+        len(execution.attempts),
+        Streak(agenda.retry_counter, agenda.retries_spent),
+        agenda.timetable.period(draft.now) if may_give_way else None,
+    )
 
 
 def _count_on_from(draft: Draft, failed_at: datetime) -> None:

@@ -5,6 +5,7 @@ No step costs more for a time that is far away, so a year's outage is no more wo
 
 import hashlib
 from bisect import bisect_right
+from collections.abc import Container
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
@@ -17,10 +18,13 @@ TICK = timedelta(microseconds=1)
 
 
 class Timetable:
-    __slots__ = ("_anchor", "_edges", "_rules", "_schedule_id")
+    __slots__ = ("_anchor", "_edges", "_rules", "_schedule_id", "_skipped")
 
-    def __init__(self, schedule_id: str, rules: Rules, anchor: datetime) -> None:
-        """`anchor` is any time in phase with `every`."""
+    def __init__(
+        self, schedule_id: str, rules: Rules, anchor: datetime, skipped: Container[datetime] = ()
+    ) -> None:
+        """`anchor` is any time in phase with `every`. Times in `skipped` are not due."""
+        self._skipped = skipped
         self._schedule_id = schedule_id
         self._rules = rules
         self._anchor = anchor
@@ -35,6 +39,8 @@ class Timetable:
         if rules.start_time and moment < rules.start_time:
             moment = rules.start_time - TICK
         due = self._next(moment)
+        while due and due in self._skipped:
+            due = self._next(due)
         if due is None or due >= LAST_TIME or (rules.end_time and due > rules.end_time):
             return None
         return due
@@ -42,6 +48,8 @@ class Timetable:
     def at_or_before(self, moment: datetime) -> datetime | None:
         rules = self._rules
         due = self._latest(min(moment, rules.end_time or moment))
+        while due and due in self._skipped:
+            due = self._latest(due - TICK)
         return None if due is None or (rules.start_time and due < rules.start_time) else due
 
     def latest_planned_by(self, moment: datetime) -> datetime | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 
 from tocsin.domain.agenda import Agenda, Decision
+from tocsin.domain.draft import PartlyLoaded
 from tocsin.domain.outcome import Report
 from tocsin.domain.settling import SYSTEM, settle
 from tocsin.engine import telemetry
@@ -26,7 +27,12 @@ async def save_reports(
     locked: Sequence[Agenda],
     reports: Mapping[str, Iterable[Report]],
 ) -> list[Decision]:
-    """Judges outcomes, given by schedule, whether from a call, a detached run or a lapse."""
+    """Judges outcomes, given by schedule, whether from a call, a detached run or a lapse.
+
+    An agenda that cannot be judged gets no decision.
+    """
+    if not locked:
+        return []
     behavior_ids = {agenda.job.behavior_id for agenda in locked}
     stored = await behaviors.read(transaction, behavior_ids)
     settings = {
@@ -34,11 +40,16 @@ async def save_reports(
     }
     now = await transaction.now()
     faults: dict[str, Exception] = {}
-    decisions = judge_each(
-        locked,
-        lambda a: settle(a, reports[a.schedule_id], settings[a.job.behavior_id], now),
-        faults,
-    )
+
+    def rule(agenda: Agenda) -> Decision:
+        return settle(agenda, reports[agenda.schedule_id], settings[agenda.job.behavior_id], now)
+
+    decisions = judge_each(locked, rule, faults)
+    for agenda in locked if faults else ():
+        if isinstance(faults.get(agenda.schedule_id), PartlyLoaded):
+            del faults[agenda.schedule_id]
+            whole = await agendas.with_every_open(transaction, agenda)
+            decisions += judge_each([whole], rule, faults)
     await agendas.set_aside(transaction, faults)
     await save(transaction, decisions, now)
     return decisions

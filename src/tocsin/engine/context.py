@@ -23,7 +23,10 @@ class Context:
         max_delay, lease = self.settings.default_max_delay, self.settings.lease
         if stored is None:
             return RunSettings(max_delay, lease)
-        return RunSettings(max_delay, lease, stored.behavior.timeout, stored.behavior.retry_policy)
+        behavior = stored.behavior
+        return RunSettings(
+            max_delay, lease, behavior.timeout, behavior.retry_policy, behavior.idempotent
+        )
 
     def sign(self, purpose: bytes, text: str) -> str:
         """`text` with a signature that any replica of this database can check."""

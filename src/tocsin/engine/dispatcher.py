@@ -8,9 +8,9 @@ import asyncio
 from collections import defaultdict
 from datetime import datetime, timedelta
 
-from tocsin.domain.agenda import Agenda, Decision, WaitCause
+from tocsin.domain.agenda import Agenda, Decision
 from tocsin.domain.deciding import decide
-from tocsin.domain.gate import Obstacle
+from tocsin.domain.gate import UNLIMITED, Obstacle, WaitCause
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
@@ -25,7 +25,11 @@ from tocsin.store.transaction import Transaction
 _BATCH = 500
 # Something is overdue, but another transaction has it locked and might yet roll back.
 _CONTENDED = timedelta(milliseconds=25)
+# By then it is no other replica's round, but users who keep taking the lock in turns.
+_CROWDED_OUT = timedelta(milliseconds=50)
 _WHILE_WAITING = timedelta(seconds=1)
+
+_NEED_ROOM = (WaitCause.LIMIT, WaitCause.MEMORY)
 
 Queue = tuple[str, WaitCause]
 
@@ -38,6 +42,7 @@ class Dispatcher:
         self._wake_time = FIRST_TIME
         self._rearm = asyncio.Event()
         self._backlog = asyncio.Event()
+        self._crowded_out: list[str] = []
         self._queues: list[Queue] = []
         self._turns = asyncio.Semaphore(2)
         self._watchdog = Watchdog(context.database.health)
@@ -57,7 +62,7 @@ class Dispatcher:
         self._wake_by(FIRST_TIME)
 
     def _on_hint(self, hint: Hint) -> None:
-        if hint.events and any(cause is WaitCause.LIMIT for _, cause in self._queues):
+        if hint.events and any(cause in _NEED_ROOM for _, cause in self._queues):
             self.look_now()
         elif hint.wake_time:
             self._wake_by(hint.wake_time)
@@ -76,7 +81,10 @@ class Dispatcher:
         await self._round(newest_first=False)
 
     async def _from_the_other_end(self) -> None:
-        """Helps with a backlog, newest first, so that a fresh run never waits behind stale ones."""
+        """Takes what the first loop has not got to, and may wait for a lock to get it.
+
+        It goes newest first, so that a fresh run never waits behind a backlog of stale ones.
+        """
         await self._backlog.wait()
         self._backlog.clear()
         await self._round(newest_first=True)
@@ -99,6 +107,9 @@ class Dispatcher:
     async def _claim(
         self, transaction: Transaction, call_groups: list[CallGroup], *, newest_first: bool
     ) -> None:
+        if newest_first:
+            crowded_out, self._crowded_out = self._crowded_out, []
+            await agendas.queue_for_one(transaction, crowded_out)
         due = await agendas.lock_due(transaction, _BATCH, newest_first=newest_first)
         if len(due) == _BATCH:
             self._backlog.set()
@@ -118,6 +129,9 @@ class Dispatcher:
         now = self._context.database.clock.now()
         if wake_time := await agendas.next_wake_time(transaction):
             self._wake_by(wake_time if due or wake_time > now else now + _CONTENDED)
+            if not due and wake_time < now - _CROWDED_OUT:
+                self._crowded_out = await agendas.overdue(transaction, now - _CROWDED_OUT)
+                self._backlog.set()
 
     def _turns_for(
         self, queues: list[Queue], routes: dict[str, Route]
@@ -125,8 +139,9 @@ class Dispatcher:
         """How many to take from each queue: those that can start, or now wait for another cause."""
         turns = []
         for behavior_id, cause in queues:
-            gate = routes[behavior_id].gate(self._sender.room)
-            obstacle = gate.obstacle(manual=cause is not WaitCause.HOLD)
+            gate = routes[behavior_id].gate(self._sender.room, self._sender.byte_room)
+            size = UNLIMITED if cause is WaitCause.MEMORY else 0
+            obstacle = gate.obstacle(obeys_holds=cause is WaitCause.HOLD, size=size)
             if obstacle is None:
                 turns.append((behavior_id, cause, min(gate.room, _BATCH)))
             elif obstacle.cause not in (cause, WaitCause.CONNECTING):
@@ -166,11 +181,11 @@ class Dispatcher:
     def _decide_route(
         self, locked: list[Agenda], route: Route, now: datetime, faults: dict[str, Exception]
     ) -> list[Decision]:
-        gate, ended = route.gate(self._sender.room), self._sender.unrecorded
+        gate = route.gate(self._sender.room, self._sender.byte_room)
 
         def rule(agenda: Agenda) -> Decision:
             nonlocal gate
-            decision, gate = decide(agenda, gate, route.settings, now, ended)
+            decision, gate = decide(agenda, gate, route.settings, now, self._sender.calls)
             return decision
 
         return committing.judge_each(locked, rule, faults)

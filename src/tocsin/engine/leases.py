@@ -30,13 +30,17 @@ class LeaseKeeper:
             tasks.create_task(loops.repeat("sweep", self._sweep))
 
     async def _renew(self) -> None:
-        leased = iter(self._sender.leased())
-        while batch := set(islice(leased, _RENEWAL_BATCH)):
+        leased = iter(self._sender.leased().items())
+        while batch := dict(islice(leased, _RENEWAL_BATCH)):
             async with self._database.transaction(for_loop=True) as transaction:
-                running = await leases.renew(transaction, batch, self._lease)
-            self._sender.renewed(running)
-            for attempt in batch - running.keys():
-                self._sender.interrupt(attempt)
+                now = await transaction.now()
+                alive = {attempt: bool(call and not call.ended) for attempt, call in batch.items()}
+                running = await leases.renew(transaction, alive, now, self._lease)
+            for attempt, call in batch.items():
+                if call and attempt in running:
+                    call.lease_end = running[attempt]
+                elif call:
+                    call.stop(None)
         seconds = self._lease.total_seconds() / 4
         # Without hints, a renewal is also how a cancellation on another replica is learned.
         await asyncio.sleep(seconds if self._monitor.hears_hints else min(seconds, 1))
@@ -59,7 +63,7 @@ class LeaseKeeper:
             locked, _ = await agendas.lock_free(transaction, schedule_ids)
             lapses = await leases.lock_lapsed(transaction, [a.schedule_id for a in locked])
             reports = defaultdict(list)
-            own = set(self._sender.leased())
+            own = self._sender.leased()
             for execution in (execution for agenda in locked for execution in agenda.open):
                 if execution.execution_id in lapses and execution.latest_attempt not in own:
                     report = lapse_report(execution, lapses[execution.execution_id])

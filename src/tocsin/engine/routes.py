@@ -8,9 +8,17 @@ from functools import lru_cache
 from tocsin.delivery.call import Target
 from tocsin.delivery.executors import Executors, first_tries
 from tocsin.delivery.link import Link
-from tocsin.domain.agenda import RunSettings, WaitCause
+from tocsin.domain.agenda import RunSettings
 from tocsin.domain.errors import TocsinError, WrongState
-from tocsin.domain.gate import UNLIMITED, Gate, Obstacle, RecentStarts, rate_room, with_starts
+from tocsin.domain.gate import (
+    UNLIMITED,
+    Gate,
+    Obstacle,
+    RecentStarts,
+    WaitCause,
+    rate_room,
+    with_starts,
+)
 from tocsin.engine.context import Context
 from tocsin.store import behaviors, cluster
 from tocsin.store.transaction import Transaction
@@ -28,12 +36,14 @@ class Route:
     rate: float = 0
     recent_starts: RecentStarts = ()
 
-    def gate(self, replica_room: int) -> Gate:
+    def gate(self, replica_room: int, byte_room: int) -> Gate:
         if isinstance(self.way, Obstacle):
             return Gate(self.held, self.way)
         link = self.way[1]
         call_room = min(replica_room, link.room)
-        return Gate(self.held, link.obstacle(), self.concurrency_room, self.rate_room, call_room)
+        return Gate(
+            self.held, link.obstacle(), self.concurrency_room, self.rate_room, call_room, byte_room
+        )
 
     def note_starts(self, now: datetime, starts: int) -> None:
         self.recent_starts = with_starts(self.rate, self.recent_starts, now, starts)

@@ -1,13 +1,12 @@
 """The attempts that this replica has committed and whose outcome is not yet written."""
 
-from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 
 from tocsin.delivery.call import Call, Target
 from tocsin.delivery.link import Link
 from tocsin.domain.agenda import Start
-from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Report
+from tocsin.domain.gate import counted_bytes
+from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Report, Unsent
 from tocsin.engine import attempt_tokens, telemetry
 from tocsin.engine.context import Context
 from tocsin.engine.recorder import Recorder
@@ -15,6 +14,9 @@ from tocsin.engine.tracing import Tracer
 from tocsin.store.hints import Hint
 
 _MOST_ATTEMPTS = 50_000
+# Of arguments that are on their way, and results that are not yet written. The copies that
+# carry them take about three times as much.
+_MOST_BYTES = 32 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -28,29 +30,34 @@ class Sender:
         self._context = context
         self._recorder = recorder
         self._tracer = tracer
-        self._calls: dict[AttemptKey, Call] = {}
+        self.calls: dict[AttemptKey, Call] = {}
+        """Those that have not ended."""
+        self._bytes = 0
         self.detached: list[AttemptKey] = []
         """Those that their executors have taken over, and whose lease may outlast their timeout."""
         self.note_backlog = recorder.make_way
         context.database.subscribers.append(self._on_hint)
-        telemetry.IN_FLIGHT.set_function(lambda: _MOST_ATTEMPTS - self.room)
-
-    @property
-    def calls(self) -> int:
-        return len(self._calls)
+        telemetry.IN_FLIGHT.set_function(lambda: self._attempts)
 
     @property
     def room(self) -> int:
-        return _MOST_ATTEMPTS - len(self._calls) - len(self._recorder.reports)
+        # Any attempt may bring back a large result.
+        if self._recorder.bytes > _MOST_BYTES:
+            return 0
+        return _MOST_ATTEMPTS - self._attempts
 
     @property
-    def unrecorded(self) -> Container[AttemptKey]:
-        return self._recorder.reports
+    def byte_room(self) -> int:
+        return _MOST_BYTES - self._bytes
 
-    def leased(self) -> list[AttemptKey]:
-        """The attempts whose leases this replica must keep up."""
-        sent = (attempt for attempt, call in self._calls.items() if call.sent)
-        return [*sent, *self._recorder.reports]
+    @property
+    def _attempts(self) -> int:
+        return len(self.calls) + len(self._recorder.reports)
+
+    def leased(self) -> dict[AttemptKey, Call | None]:
+        """The attempts whose leases this replica must keep up, each with its open call."""
+        sent = {attempt: call for attempt, call in self.calls.items() if call.sent}
+        return dict.fromkeys(self._recorder.reports) | sent
 
     def prepare(self, target: Target, link: Link, starts: list[Start]) -> CallGroup:
         """Takes up room before the commit, so that two rounds cannot both count on it."""
@@ -64,7 +71,8 @@ class Sender:
             attempt = start.execution.latest_attempt
             token = attempt_tokens.token_of(self._context, attempt)
             calls.append(Call(start, attempt, token, target, on_end))
-            self._calls[attempt] = calls[-1]
+            self.calls[attempt] = calls[-1]
+            self._bytes += counted_bytes(len(start.arguments))
         link.count(len(calls))
         return CallGroup(link, calls)
 
@@ -77,37 +85,33 @@ class Sender:
             call_group.link.send(call_group.calls)
 
     def call_off(self, call_groups: list[CallGroup]) -> None:
-        """If their commit went through after all, their leases will lapse."""
+        """Their commit failed, but may have gone through after all."""
         for call_group in call_groups:
             for call in call_group.calls:
-                call.end(None)
-
-    def renewed(self, lease_ends: Mapping[AttemptKey, datetime]) -> None:
-        for attempt, lease_end in lease_ends.items():
-            if call := self._calls.get(attempt):
-                call.lease_end = lease_end
-
-    def interrupt(self, attempt: AttemptKey) -> None:
-        """Ends the call of an attempt that the database no longer has as running."""
-        if call := self._calls.get(attempt):
-            call.stop(None)
+                call.end(Unsent("its replica lost the database before it could be sent"))
 
     def hand_over(self) -> None:
-        """Fails what is left, so that other replicas can retry it without waiting out its lease."""
-        for call in list(self._calls.values()):
-            call.stop(Failure("its replica was shut down before the attempt finished"))
+        """Ends what is left, so that its schedules need not wait out its lease."""
+        cause = "its replica was shut down before the attempt finished"
+        for call in list(self.calls.values()):
+            call.stop(Failure(cause, unknown=True))
 
     def _on_hint(self, hint: Hint) -> None:
         for attempt in hint.interrupted:
-            self.interrupt(attempt)
+            if call := self.calls.get(attempt):
+                call.stop(None)
 
     def _ended(self, call: Call, outcome: Outcome | None) -> None:
-        if self._calls.get(call.attempt) is call:
-            del self._calls[call.attempt]
+        if self.calls.get(call.attempt) is call:
+            del self.calls[call.attempt]
+        self._bytes -= counted_bytes(len(call.start.arguments))
         if self._tracer:
             self._tracer.end(call, outcome)
         if outcome is not None:
-            now = self._context.database.clock.now()
-            self._recorder.add(Report(call.start.execution.schedule_id, call.attempt, outcome, now))
+            execution, now = call.start.execution, self._context.database.clock.now()
+            start_time = execution.attempts[-1].start_time
+            self._recorder.add(
+                Report(execution.schedule_id, call.attempt, outcome, now, start_time)
+            )
         elif call.sent and call.may_outlast_deadline:
             self.detached.append(call.attempt)

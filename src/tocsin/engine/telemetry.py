@@ -8,7 +8,6 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from tocsin.domain.agenda import Decision, ScheduleState
 from tocsin.domain.execution import OPEN_STATES, Execution, ExecutionState, Reason
-from tocsin.domain.schedule import public_id
 
 log = structlog.get_logger()
 
@@ -36,7 +35,13 @@ HELD = Gauge("tocsin_dispatch_held", "Whether dispatch is held.")
 for _state, _reasons in {
     ExecutionState.SUCCEEDED: [""],
     ExecutionState.SKIPPED: ["OUTDATED", "SUPERSEDED", "OVERLAP", "EXCLUDED"],
-    ExecutionState.FAILED: ["OUTDATED", "PERMANENT_FAILURE", "RETRIES_EXHAUSTED", "GAVE_WAY"],
+    ExecutionState.FAILED: [
+        "OUTDATED",
+        "PERMANENT_FAILURE",
+        "RETRIES_EXHAUSTED",
+        "GAVE_WAY",
+        "OUTCOME_UNKNOWN",
+    ],
 }.items():
     for _reason in _reasons:
         EXECUTIONS.labels(_state.lower(), _reason.lower())
@@ -66,15 +71,17 @@ def _log(execution: Execution, decision: Decision) -> None:
     failed = execution.state in (ExecutionState.RETRYING, ExecutionState.FAILED)
     if execution.reason is Reason.OUTDATED:
         event = "outdated"
-    elif failed and before and before.running:
+    elif failed and before and before.running and not execution.wait_cause:
         event = "attempt failed"
         _FAILED.inc()
+    elif execution.wait_cause:
+        event = "attempt not sent"
     elif failed or execution.state is ExecutionState.SKIPPED:
         event = execution.state.lower()
     else:
         return
     fields = {
-        "schedule_id": public_id(execution.schedule_id),
+        "schedule_id": execution.shown_schedule_id,
         "execution_id": execution.execution_id,
         "due_time": execution.due_time,
         "covers_until": execution.covers_until,

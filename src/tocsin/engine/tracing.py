@@ -5,7 +5,6 @@ import os
 from tocsin.delivery.call import Call
 from tocsin.domain.errors import StartupError
 from tocsin.domain.outcome import Failure, Outcome
-from tocsin.domain.schedule import public_id
 
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
@@ -38,7 +37,7 @@ class Tracer:
             f"attempt {execution.behavior_id}",
             kind=SpanKind.CLIENT,
             attributes={
-                "tocsin.schedule_id": public_id(execution.schedule_id),
+                "tocsin.schedule_id": execution.shown_schedule_id,
                 "tocsin.execution_id": execution.execution_id,
                 "tocsin.attempt": call.attempt.number,
             },

@@ -14,7 +14,7 @@ _GRANTS = """(
     SELECT 'behavior' AS kind, behavior_id AS resource_id, principal, 'INVOKE' AS level
     FROM behavior_grants
     UNION ALL SELECT 'schedule', schedule_id, principal, level FROM schedule_grants
-    WHERE strpos(schedule_id, ' ') = 0
+    JOIN agendas USING (schedule_id) WHERE state <> 'UNLISTED'
 ) AS grants"""
 
 

@@ -1,29 +1,40 @@
 """Finding, locking and loading agendas, in batches."""
 
+import random
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
+import msgspec
 import structlog
+from msgspec.structs import replace
 
-from tocsin.domain.agenda import Agenda, WaitCause
+from tocsin.domain.agenda import Agenda
+from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
+from tocsin.domain.schedule import Overlap
 from tocsin.store import rows
-from tocsin.store.rows import AGENDA, OPEN, Row
+from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.transaction import Columns, Transaction
 
 log = structlog.get_logger()
 
 # A batch stops short of this many bytes of arguments. The rest comes in the next.
 _BATCH_BYTES = 16 * 1024 * 1024
+# Of a schedule's open executions, so many are loaded for a decision, besides those that it names.
+_MOST_LOADED = 100
 
-SELECT = f"SELECT {rows.select_list(AGENDA)} FROM agendas"
+_SELECT = f"SELECT {AGENDA.select} FROM agendas"
+_SELECT_OPEN = f"SELECT {OPEN.select} FROM open_executions"
+
+Named = Collection[str] | None
+"""The open executions that must be among those loaded, by id. None stands for all."""
 
 
 async def lock_due(transaction: Transaction, limit: int, *, newest_first: bool) -> list[Agenda]:
     locked = await transaction.fetch(
-        f"""{SELECT} WHERE wake_time <= statement_timestamp()
+        f"""{_SELECT} WHERE wake_time <= statement_timestamp()
         ORDER BY wake_time {"DESC" if newest_first else ""}
         LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED""",
         limit,
@@ -39,7 +50,7 @@ async def lock_waiting(
         f"""SELECT waiting.*
         FROM unnest($1::text[], $2::text[], $3::bigint[]) AS queue(behavior_id, cause, room),
         LATERAL (
-            {SELECT} WHERE wait_behavior_id = queue.behavior_id AND wait_cause = queue.cause
+            {_SELECT} WHERE wait_behavior_id = queue.behavior_id AND wait_cause = queue.cause
             ORDER BY wait_since LIMIT queue.room FOR NO KEY UPDATE SKIP LOCKED
         ) AS waiting LIMIT $4""",
         *zip(*queues, strict=True),
@@ -49,17 +60,34 @@ async def lock_waiting(
 
 
 async def lock_free(
-    transaction: Transaction, schedule_ids: Collection[str]
+    transaction: Transaction, schedule_ids: Collection[str], named: Named = None
 ) -> tuple[list[Agenda], set[str]]:
-    """Locks those that nobody else has locked. Also returns the ids to try again later."""
+    """Locks those that nobody else has locked. Also returns the ids that cannot be read."""
     locked = await transaction.fetch(
-        f"{SELECT} WHERE schedule_id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED", list(schedule_ids)
+        f"{_SELECT} WHERE schedule_id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED", list(schedule_ids)
     )
-    agendas, unreadable = await _load(transaction, locked, _BATCH_BYTES)
+    agendas, unreadable = await _load(transaction, locked, named, _BATCH_BYTES)
     await set_aside(transaction, unreadable)
-    left = list({*schedule_ids} - {agenda.schedule_id for agenda in agendas} - unreadable.keys())
+    return agendas, set(unreadable)
+
+
+async def existing(transaction: Transaction, schedule_ids: Collection[str]) -> set[str]:
     sql = "SELECT schedule_id FROM schedules WHERE schedule_id = ANY($1)"
-    return agendas, {row[0] for row in await transaction.fetch(sql, left)} if left else set()
+    return {schedule_id for (schedule_id,) in await transaction.fetch(sql, list(schedule_ids))}
+
+
+async def overdue(transaction: Transaction, now: datetime) -> list[str]:
+    sql = "SELECT schedule_id FROM agendas WHERE wake_time <= $1 ORDER BY wake_time LIMIT 20"
+    return [schedule_id for (schedule_id,) in await transaction.fetch(sql, now)]
+
+
+async def queue_for_one(transaction: Transaction, schedule_ids: Collection[str]) -> None:
+    """Waits a little for a lock. A loop that only skips locks never gets one that users keep busy.
+
+    It draws which one, so that a lock that is held for good keeps it from no other.
+    """
+    if schedule_ids:
+        await transaction.execute("SELECT queue_for_agenda($1)", random.choice(list(schedule_ids)))
 
 
 async def read_pending(
@@ -67,7 +95,7 @@ async def read_pending(
 ) -> list[Agenda]:
     """A page, by id, of the agendas that have something to decide by `time`."""
     found = await transaction.fetch(
-        f"""{SELECT} WHERE (wake_time <= $1 OR wait_cause IS NOT NULL) AND schedule_id > $2
+        f"""{_SELECT} WHERE (wake_time <= $1 OR wait_cause IS NOT NULL) AND schedule_id > $2
         AND ($3::text[] IS NULL OR schedule_id IN (
             SELECT schedule_id FROM schedule_grants WHERE principal = ANY($3)))
         ORDER BY schedule_id LIMIT $4""",
@@ -76,7 +104,7 @@ async def read_pending(
         viewer,
         limit,
     )
-    return (await _load(transaction, found))[0]
+    return (await _load(transaction, found, None))[0]
 
 
 async def waiting_queues(transaction: Transaction) -> list[tuple[str, WaitCause]]:
@@ -102,15 +130,38 @@ async def next_wake_time(transaction: Transaction) -> datetime | None:
     return time
 
 
-async def open_rows(transaction: Transaction, schedule_ids: list[str]) -> dict[str, list[Row]]:
-    by_schedule: dict[str, list[Row]] = defaultdict(list)
-    found: list[Any] = await transaction.fetch(
-        f"SELECT {rows.select_list(OPEN)} FROM open_executions WHERE schedule_id = ANY($1)",
+async def open_rows(
+    transaction: Transaction, schedule_ids: list[str], named: Named
+) -> dict[str, list[Any]]:
+    """The most urgent first. Pass what is read from them through `with_enough_open`."""
+    by_schedule = defaultdict(list)
+    for row in await transaction.fetch(
+        f"""SELECT urgent.* FROM unnest($1::text[]) AS wanted(id), LATERAL (
+            {_SELECT_OPEN} WHERE schedule_id = wanted.id
+            ORDER BY state = 'RUNNING', origin = 'DUE_TIME', planned_time LIMIT $2
+        ) AS urgent""",
         schedule_ids,
-    )
-    for row in found:
-        by_schedule[row[1]].append(row)
+        None if named is None else _MOST_LOADED + 1,
+    ):
+        by_schedule[row["schedule_id"]].append(row)
     return by_schedule
+
+
+async def with_enough_open(transaction: Transaction, agenda: Agenda, named: Named) -> Agenda:
+    """Runs that may overlap are decided one by one, so a decision needs only some of them."""
+    if named is None or len(agenda.open) <= _MOST_LOADED:
+        return agenda
+    others = [execution for execution in agenda.open if execution.execution_id not in named]
+    if not others or agenda.job.rules.overlap is not Overlap.ALLOW:
+        return await with_every_open(transaction, agenda)
+    sql = f"{_SELECT_OPEN} WHERE execution_id = ANY($1) AND schedule_id = $2"
+    wanted = OPEN.read_all(await transaction.fetch(sql, list(named), agenda.schedule_id))
+    return replace(agenda, open=(*others[:-1], *wanted), first_unloaded=others[-1])
+
+
+async def with_every_open(transaction: Transaction, agenda: Agenda) -> Agenda:
+    found = (await open_rows(transaction, [agenda.schedule_id], None))[agenda.schedule_id]
+    return replace(agenda, open=tuple(OPEN.read_all(found)), first_unloaded=None)
 
 
 async def set_aside(transaction: Transaction, faults: dict[str, Exception]) -> None:
@@ -120,6 +171,7 @@ async def set_aside(transaction: Transaction, faults: dict[str, Exception]) -> N
         log.error("unreadable schedule", schedule_id=schedule_id, cause=cause)
     await transaction.write(
         f"""UPDATE agendas SET wake_time = clock_timestamp() + '30 seconds', last_error = cause,
+            error_cause = 'UNREADABLE',
             state = CASE state WHEN 'ACTIVE' THEN 'RETRY' ELSE state END,
             wait_cause = NULL, wait_since = NULL, wait_behavior_id = NULL
         FROM {Columns(id="text", cause="text").given} WHERE schedule_id = given.id""",
@@ -128,35 +180,37 @@ async def set_aside(transaction: Transaction, faults: dict[str, Exception]) -> N
 
 
 async def _load_batch(transaction: Transaction, locked: list[Any]) -> list[Agenda]:
-    agendas, unreadable = await _load(transaction, locked, _BATCH_BYTES)
+    agendas, unreadable = await _load(transaction, locked, (), _BATCH_BYTES)
     await set_aside(transaction, unreadable)
     return agendas
 
 
 async def _load(
-    transaction: Transaction, found: list[Any], most_bytes: int = 2**62
+    transaction: Transaction, found: list[Any], named: Named, most_bytes: int = 2**62
 ) -> tuple[list[Agenda], dict[str, Exception]]:
     """Separate statements, since one that waited for a row lock sees other tables as they were."""
     if not found:
         return [], {}
-    schedule_ids = [row[0] for row in found]
-    jobs = await transaction.fetch(
-        f"""SELECT place, {rows.JOB} FROM (
+    by_id = {row["schedule_id"]: row for row in found}
+    jobs: list[Any] = await transaction.fetch(
+        f"""SELECT schedule_id, {rows.JOB} FROM (
             SELECT *, sum(octet_length(arguments)) OVER (ORDER BY place) AS bytes_so_far
             FROM unnest($1::text[]) WITH ORDINALITY AS wanted(schedule_id, place)
             JOIN schedules USING (schedule_id)
         ) AS jobs WHERE bytes_so_far <= $2""",
-        schedule_ids,
+        list(by_id),
         most_bytes,
     )
-    open_by_schedule = await open_rows(transaction, schedule_ids)
+    opened = await open_rows(transaction, list(by_id), named)
     agendas = []
     unreadable: dict[str, Exception] = {}
     for job in jobs:
-        row = found[job[0] - 1]
+        name = job["schedule_id"]
         try:
-            opened = open_by_schedule.get(row[0], ())
-            agendas.append(rows.agenda_from(row, rows.job_from(job[1:]), opened))
-        except (ValueError, KeyError) as error:
-            unreadable[row[0]] = error
+            agenda = rows.agenda_from(by_id[name], rows.job_from(job), opened.get(name, ()))
+            if len(agenda.open) > _MOST_LOADED:
+                agenda = await with_enough_open(transaction, agenda, named)
+            agendas.append(agenda)
+        except (ValueError, msgspec.DecodeError) as error:
+            unreadable[name] = error
     return agendas, unreadable

@@ -88,10 +88,10 @@ async def backlog(transaction: Transaction, viewer: list[str] | None) -> Backlog
         "GROUP BY 1",
     )
     ((undecided,),) = await select("min(wake_time)", "wake_time <= now()")
-    ((failing,),) = await select("count(*)", "last_error <> '' AND state <> 'DELETED'")
+    ((failing,),) = await select("count(*)", "error_cause IS NOT NULL AND state <> 'DELETED'")
     unreachable = await select(
         "wait_behavior_id, max(last_error), count(*)",
-        "wait_cause = 'UNREACHABLE' AND last_error <> ''",
+        "wait_cause = 'UNREACHABLE' AND error_cause = 'UNREACHABLE'",
         "GROUP BY 1 ORDER BY 3 DESC, 1 LIMIT 100",
     )
     return Backlog(

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from tocsin.domain.agenda import STOPPED_STATES, Decision
 from tocsin.domain.execution import OPEN_STATES, Execution
-from tocsin.store import events, rows
+from tocsin.store import events
 from tocsin.store.rows import AGENDA, ENDED, OPEN
 from tocsin.store.transaction import Columns, Transaction
 
@@ -13,9 +13,11 @@ _TRANSITION = Columns(schedule_id="text", time="timestamptz", state="text", prin
 
 _UPDATE_OPEN = OPEN.update(
     "open_executions",
-    # Leases are renewed without the agenda's lock, so the one that was read may be out of date.
-    lease_end="""CASE WHEN stored.attempt = given.attempt
-        THEN stored.lease_end ELSE given.lease_end END""",
+    # These are renewed without the agenda's lock, so what was read may be out of date.
+    **{
+        name: f"CASE WHEN stored.attempt = given.attempt THEN stored.{name} ELSE given.{name} END"
+        for name in ("lease_end", "alive_time")
+    },
 )
 
 
@@ -29,28 +31,28 @@ async def save_decisions(
         before, after = decision.before, decision.after
         if after == before:
             continue
-        agendas.append(rows.agenda_row(after))
+        agendas.append(after)
         changes += decision.changes
         hint.wake_by(now if after.wait_cause and not before.wait_cause else after.wake_time)
         were_open = {execution.execution_id: execution for execution in before.open}
         for execution in after.open:
             if (was := were_open.pop(execution.execution_id, None)) is None:
-                opened.append(rows.open_row(execution))
+                opened.append(execution)
             elif was != execution:
-                changed.append(rows.open_row(execution))
+                changed.append(execution)
         if were_open:
             closed += list(were_open)
             hint.interrupted += decision.interrupted
         if before.state is not after.state and STOPPED_STATES & {before.state, after.state}:
             transitions.append((after.schedule_id, now, after.state, by))
-    await transaction.write(AGENDA.update("agendas"), agendas)
-    await transaction.write(OPEN.insert("open_executions"), opened)
-    await transaction.write(_UPDATE_OPEN, changed)
+    await transaction.write(AGENDA.update("agendas"), AGENDA.rows(agendas))
+    await transaction.write(OPEN.insert("open_executions"), OPEN.rows(opened))
+    await transaction.write(_UPDATE_OPEN, OPEN.rows(changed))
     if closed:
         await transaction.execute(
             "DELETE FROM open_executions WHERE execution_id = ANY($1::text[]::uuid[])", closed
         )
-    ended = [rows.ended_row(e) for e in changes if e.state not in OPEN_STATES]
-    await transaction.write(ENDED.insert("ended_executions"), ended)
+    ended = [e for e in changes if e.state not in OPEN_STATES]
+    await transaction.write(ENDED.insert("ended_executions"), ENDED.rows(ended))
     await transaction.write(_TRANSITION.insert("transitions"), transitions)
     await events.append(transaction, changes, now)

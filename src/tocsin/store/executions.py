@@ -15,23 +15,24 @@ from tocsin.domain.execution import (
     Trigger,
     lowest_execution_id,
 )
-from tocsin.store import rows
+from tocsin.store.rows import ENDED, OPEN
 from tocsin.store.transaction import Filter, Transaction
 
 _HOUR = timedelta(hours=1)
 _MOST_COUNTED = 10_000
 
-# Futures, in the shape of ended executions.
+# Futures, in the shape of open executions.
 _FUTURES = """(
     SELECT future_id AS execution_id, schedule_id, behavior_id, entity_id,
         future_due_time AS due_time, future_planned_time AS planned_time, future_detail AS detail,
-        'CREATED' AS state, 'SCHEDULED' AS trigger, '' AS started_by, '[]' AS attempts,
-        NULL AS reason, NULL AS covers_until, NULL AS result, NULL AS end_time, NULL AS lateness
+        future_wait_cause AS wait_cause, 'CREATED' AS state, 'SCHEDULED' AS trigger,
+        '[]' AS attempts
     FROM agendas JOIN schedules USING (schedule_id) WHERE future_id IS NOT NULL
-) AS futures"""
-_SELECT_FUTURES = f"SELECT {rows.select_list(rows.ENDED)} FROM {_FUTURES}"
-_SELECT_OPEN = f"SELECT {rows.select_list(rows.OPEN)} FROM open_executions"
-_SELECT_ENDED = f"SELECT {rows.select_list(rows.ENDED)} FROM ended_executions"
+)"""
+_SELECT_FUTURES = f"""SELECT execution_id::text, schedule_id, behavior_id, entity_id, due_time,
+    planned_time, detail, wait_cause, attempts FROM {_FUTURES} AS found"""
+_SELECT_OPEN = f"SELECT {OPEN.select} FROM open_executions AS found"
+_SELECT_ENDED = f"SELECT {ENDED.select} FROM ended_executions AS found"
 
 
 class ExecutionQuery(Struct, frozen=True):
@@ -54,14 +55,10 @@ class HourSummary(Struct):
 
 async def read(transaction: Transaction, execution_id: str) -> Execution | None:
     """Looks in the order in which an execution moves, so that it is found even as it does."""
-    for select, convert in (
-        (_SELECT_FUTURES, rows.ended_execution_from),
-        (_SELECT_OPEN, rows.open_execution_from),
-        (_SELECT_ENDED, rows.ended_execution_from),
-    ):
+    for select in (_SELECT_FUTURES, _SELECT_OPEN, _SELECT_ENDED):
         row: Any = await transaction.fetchrow(f"{select} WHERE execution_id = $1", execution_id)
         if row:
-            return convert(row)
+            return ENDED.read(row)
     return None
 
 
@@ -74,13 +71,11 @@ async def page(
 ) -> list[Execution]:
     """The latest due time first. Each source is read in index order, and they are merged here."""
     where = _filter(query, viewer, before)
-    tail = f"ORDER BY execution_id DESC LIMIT {where.parameter(limit)}"
+    tail = f"ORDER BY found.execution_id DESC LIMIT {where.parameter(limit)}"
     found: list[Execution] = []
     for select, condition in _sources(query):
-        convert = rows.open_execution_from if select is _SELECT_OPEN else rows.ended_execution_from
         sql = f"{select} {where.where([condition])} {tail}"
-        fetched: list[Any] = await transaction.fetch(sql, *where.values)
-        found += map(convert, fetched)
+        found += ENDED.read_all(await transaction.fetch(sql, *where.values))
     return heapq.nlargest(limit, found, key=lambda execution: execution.execution_id)
 
 
@@ -137,20 +132,20 @@ async def recent(
     """Each schedule's latest ended executions whose time had come, without attempts or result."""
     found: list[Any] = await transaction.fetch(
         """SELECT recent.* FROM unnest($1::text[]) AS wanted(id), LATERAL (
-            SELECT execution_id::text AS id, schedule_id, behavior_id, entity_id, due_time,
-                planned_time, left(detail, 200), state, trigger, started_by, '[]',
-                reason, covers_until, NULL, end_time
-            FROM ended_executions
+            SELECT execution_id::text, schedule_id, behavior_id, entity_id, due_time, planned_time,
+                left(detail, 200) AS detail, state, origin, started_by, '[]' AS attempts,
+                reason, covers_until, end_time
+            FROM ended_executions AS found
             WHERE schedule_id = wanted.id AND execution_id < $2
             AND (due_time <= end_time OR reason = 'REQUESTED')
-            ORDER BY execution_id DESC LIMIT $3
+            ORDER BY found.execution_id DESC LIMIT $3
         ) AS recent""",
         schedule_ids,
         lowest_execution_id(now, milliseconds_later=1),
         count,
     )
     by_schedule = defaultdict(list)
-    for execution in map(rows.ended_execution_from, found):
+    for execution in ENDED.read_all(found):
         by_schedule[execution.schedule_id].append(execution)
     return by_schedule
 

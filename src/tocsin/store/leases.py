@@ -1,6 +1,6 @@
 """Renewing leases, and finding those that have lapsed. Every statement names its attempt."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,16 +12,20 @@ _NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(exec
 
 
 async def renew(
-    transaction: Transaction, attempts: Collection[AttemptKey], lease: timedelta
+    transaction: Transaction, attempts: Mapping[AttemptKey, bool], now: datetime, lease: timedelta
 ) -> dict[AttemptKey, datetime]:
-    """The latest end of each lease that is still open. A locked or fresh one is left as it is."""
+    """The latest end of each lease that is still open. A locked or fresh one is left as it is.
+
+    `attempts` says of each whether it is still running, as against ended and not yet on record.
+    """
     running = await transaction.fetch(
         f"""WITH free AS (
             SELECT execution_id FROM {_NAMED}
-            AND lease_end < statement_timestamp() + $3::interval * 0.9
+            AND lease_end < $4::timestamptz + $3::interval * 0.9
             FOR UPDATE OF open_executions SKIP LOCKED
         ), renewed AS (
-            UPDATE open_executions SET lease_end = clock_timestamp() + $3
+            UPDATE open_executions SET lease_end = $4 + $3,
+                alive_time = CASE WHEN free.execution_id = ANY($5) THEN alive_time ELSE $4 END
             FROM free WHERE open_executions.execution_id = free.execution_id
             RETURNING free.execution_id, attempt, lease_end
         ) SELECT execution_id::text, attempt, lease_end FROM {_NAMED}
@@ -29,6 +33,8 @@ async def renew(
         [attempt.execution_id for attempt in attempts],
         [attempt.number for attempt in attempts],
         lease,
+        now,
+        [attempt.execution_id for attempt, alive in attempts.items() if not alive],
     )
     return {AttemptKey(execution_id, number): end for execution_id, number, end in running}
 
@@ -47,7 +53,8 @@ async def cut_to_deadline(transaction: Transaction, attempts: Collection[Attempt
 async def heartbeat(transaction: Transaction, attempt: AttemptKey, lease: timedelta) -> bool:
     """Renews a detached attempt's lease, never past its deadline. False tells it to stop."""
     in_time = await transaction.fetchval(
-        """UPDATE open_executions SET lease_end = least(clock_timestamp() + $3, deadline)
+        """UPDATE open_executions SET lease_end = least(clock_timestamp() + $3, deadline),
+            alive_time = clock_timestamp()
         WHERE execution_id = $1 AND attempt = $2 AND state = 'RUNNING'
         RETURNING clock_timestamp() < deadline""",
         attempt.execution_id,

@@ -62,7 +62,7 @@ async def expire_deleted_schedules(transaction: Transaction, cutoff: datetime) -
     cutoff = min(cutoff, oldest or cutoff)
     locked = await transaction.fetch(
         """SELECT schedule_id FROM schedules JOIN agendas USING (schedule_id)
-        WHERE delete_time < $1 AND state = 'DELETED'
+        WHERE delete_time < $1 AND state IN ('DELETED', 'UNLISTED')
         AND NOT EXISTS (SELECT FROM open_executions WHERE schedule_id = schedules.schedule_id)
         ORDER BY delete_time LIMIT $2 FOR UPDATE OF agendas, schedules SKIP LOCKED""",
         cutoff,

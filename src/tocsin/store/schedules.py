@@ -4,21 +4,25 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from tocsin.domain.agenda import Agenda, ScheduleState
+from tocsin.domain.agenda import HIDDEN_STATES, Agenda, ScheduleState
 from tocsin.domain.explaining import Transition
 from tocsin.domain.schedule import Schedule
 from tocsin.store import agendas, rows
-from tocsin.store.transaction import Columns, Filter, Transaction
+from tocsin.store.table import Table
+from tocsin.store.transaction import Filter, Transaction
 
-_SCHEDULE = Columns(
+LISTED = "state NOT IN ('DELETED', 'UNLISTED')"
+
+_SCHEDULE = Table(
+    Schedule,
     schedule_id="text",
-    behavior_id="text",
-    entity_id="text",
-    arguments="text",
-    rules="json",
+    behavior_id=("text", lambda schedule: schedule.job.behavior_id),
+    entity_id=("text", lambda schedule: schedule.job.entity_id),
+    arguments=("text", lambda schedule: schedule.job.arguments),
+    rules=("json", lambda schedule: schedule.job.rules),
     display_name="text",
     labels="jsonb",
     etag="text",
@@ -26,9 +30,9 @@ _SCHEDULE = Columns(
     update_time="timestamptz",
     updated_by="text",
     delete_time="timestamptz",
-    search_text="text",
+    search_text=("text", lambda s: f"{s.schedule_id} {s.display_name}".casefold()),
 )
-_SELECT = f"""SELECT {rows.select_list(rows.AGENDA)}, {_SCHEDULE.names}
+_SELECT = f"""SELECT {rows.AGENDA.select}, {_SCHEDULE.select}
     FROM agendas JOIN schedules USING (schedule_id)"""
 
 
@@ -42,7 +46,7 @@ class StoredSchedule(Struct, frozen=True):
 
     @property
     def deleted(self) -> bool:
-        return self.agenda.state is ScheduleState.DELETED
+        return self.agenda.state in HIDDEN_STATES
 
 
 class ScheduleQuery(Struct, frozen=True):
@@ -61,21 +65,21 @@ class ScheduleQuery(Struct, frozen=True):
 
 
 async def read(
-    transaction: Transaction, schedule_ids: Collection[str]
+    transaction: Transaction, schedule_ids: Collection[str], named: agendas.Named = None
 ) -> dict[str, StoredSchedule]:
     """Deleted ones too."""
     found = await transaction.fetch(f"{_SELECT} WHERE schedule_id = ANY($1)", list(schedule_ids))
-    return {stored.schedule_id: stored for stored in await _complete(transaction, found)}
+    return {stored.schedule_id: stored for stored in await _complete(transaction, found, named)}
 
 
 async def read_one(
-    transaction: Transaction, schedule_id: str, *, lock: bool
+    transaction: Transaction, schedule_id: str, *, lock: bool, named: agendas.Named = None
 ) -> StoredSchedule | None:
     if lock:
         await transaction.execute(
             "SELECT FROM agendas WHERE schedule_id = $1 FOR NO KEY UPDATE", schedule_id
         )
-    return (await read(transaction, [schedule_id])).get(schedule_id)
+    return (await read(transaction, [schedule_id], named)).get(schedule_id)
 
 
 async def lock_or_reserve(
@@ -91,12 +95,22 @@ async def lock_or_reserve(
     return await read(transaction, schedule_ids)
 
 
-async def put(transaction: Transaction, schedules: Sequence[StoredSchedule]) -> None:
+async def put(transaction: Transaction, schedules: Sequence[Schedule]) -> None:
     await transaction.write(
         f"""{_SCHEDULE.insert("schedules")}
         ON CONFLICT (schedule_id) DO UPDATE SET {_SCHEDULE.assign("excluded")}""",
-        [_row(stored.schedule, stored.deleted) for stored in schedules],
+        _SCHEDULE.rows(schedules),
     )
+
+
+async def put_unlisted(transaction: Transaction, schedule: Schedule) -> None:
+    """Like a deleted schedule, it is kept only as long as its history."""
+    await transaction.execute(
+        "INSERT INTO agendas (schedule_id, anchor, state) VALUES ($1, $2, 'UNLISTED')",
+        schedule.schedule_id,
+        schedule.create_time,
+    )
+    await put(transaction, [replace(schedule, delete_time=schedule.create_time)])
 
 
 async def mark_edited(transaction: Transaction, stored: StoredSchedule) -> None:
@@ -115,8 +129,8 @@ async def mark_edited(transaction: Transaction, stored: StoredSchedule) -> None:
 async def page(
     transaction: Transaction, query: ScheduleQuery, viewer: list[str] | None, after: str, limit: int
 ) -> list[StoredSchedule]:
-    order = "future_id" if query.soonest_first else "schedule_id"
-    where = Filter("state <> 'DELETED'", f"{order} IS NOT NULL")
+    order = "agendas.future_id" if query.soonest_first else "agendas.schedule_id"
+    where = Filter(LISTED, f"{order} IS NOT NULL")
     where.add(f"{order} > {{}}", after)
     where.add("state = ANY({})", query.states)
     where.add("behavior_id = {}", query.behavior_id)
@@ -127,9 +141,9 @@ async def page(
     if len(search) >= 3:
         where.add("trigrams(search_text) @> trigrams({})", search)
     where.add_viewer(viewer)
-    failing = ["last_error <> ''"] if query.failing else []
+    failing = ["error_cause IS NOT NULL"] if query.failing else []
     sql = f"{_SELECT} {where.where(failing)} ORDER BY {order} LIMIT {where.parameter(limit)}"
-    return await _complete(transaction, await transaction.fetch(sql, *where.values))
+    return await _complete(transaction, await transaction.fetch(sql, *where.values), None)
 
 
 async def last_transition(
@@ -144,33 +158,15 @@ async def last_transition(
     return None if row is None else Transition(row[0], ScheduleState(row[1]), row[2])
 
 
-def _row(schedule: Schedule, deleted: bool) -> rows.Row:
-    job = schedule.job
-    return (
-        schedule.schedule_id,
-        job.behavior_id,
-        job.entity_id,
-        job.arguments,
-        rows.to_json(job.rules),
-        schedule.display_name,
-        rows.to_json(schedule.labels),
-        schedule.etag,
-        schedule.create_time,
-        schedule.update_time,
-        schedule.updated_by,
-        schedule.update_time if deleted else None,
-        f"{schedule.schedule_id} {schedule.display_name}".casefold(),
-    )
-
-
-async def _complete(transaction: Transaction, found: list[Any]) -> list[StoredSchedule]:
-    opened = await agendas.open_rows(transaction, [row[0] for row in found]) if found else {}
+async def _complete(
+    transaction: Transaction, found: list[Any], named: agendas.Named
+) -> list[StoredSchedule]:
+    ids = [row["schedule_id"] for row in found]
+    opened = await agendas.open_rows(transaction, ids, named) if found else {}
     completed = []
     for row in found:
-        schedule_id, *job_fields, display_name, labels = row[-13:-6]
-        job = rows.job_from(job_fields)
-        labels = msgspec.json.decode(labels)
-        schedule = Schedule(schedule_id, job, display_name, labels, False, *row[-6:-2])
-        agenda = rows.agenda_from(row, job, opened.get(schedule_id, ()))
-        completed.append(StoredSchedule(schedule, agenda))
+        job = rows.job_from(row)
+        agenda = rows.agenda_from(row, job, opened.get(row["schedule_id"], ()))
+        agenda = await agendas.with_enough_open(transaction, agenda, named)
+        completed.append(StoredSchedule(_SCHEDULE.read(row, job=job), agenda))
     return completed

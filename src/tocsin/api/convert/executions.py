@@ -4,7 +4,6 @@ from datetime import datetime
 
 from tocsin.api.convert.writing import to_message
 from tocsin.domain.execution import OPEN_STATES, Event, Execution, ExecutionState
-from tocsin.domain.schedule import public_id
 from tocsin.store.executions import HourSummary
 from tocsin.v1 import execution_pb2 as pb
 
@@ -15,14 +14,15 @@ def execution_message(execution: Execution) -> pb.Execution:
     return to_message(
         pb.Execution,
         execution,
-        schedule_id=public_id(execution.schedule_id),
+        schedule_id=execution.shown_schedule_id,
+        detail=execution.shown_detail,
         next_attempt_time=execution.planned_time if waiting else None,
         attempts=[to_message(pb.Attempt, attempt, number=number) for number, attempt in attempts],
     )
 
 
 def event_message(event: Event, time: datetime) -> pb.Event:
-    return to_message(pb.Event, event, schedule_id=public_id(event.schedule_id), time=time)
+    return to_message(pb.Event, event, schedule_id=event.shown_schedule_id, time=time)
 
 
 def hour_message(hour: HourSummary) -> pb.HourSummary:

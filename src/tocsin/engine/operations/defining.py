@@ -1,13 +1,11 @@
 """Creating and redefining schedules. Create, update and apply all write through `_Writer`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Self
 
 from tocsin.domain import editing
-from tocsin.domain.access import REUSE_OF_ID, Permit, Rights
+from tocsin.domain.access import REUSE_OF_ID, Permit
 from tocsin.domain.agenda import Decision, ScheduleState
 from tocsin.domain.behavior import StoredBehavior, check_use
 from tocsin.domain.errors import AlreadyExists, Invalid, StaleEtag, TocsinError
@@ -28,16 +26,17 @@ async def create(
 ) -> ScheduleView:
     """`request` is the request id and the schedule id that was sent, which may be empty."""
     check_schedule(wanted)
-    async with context.database.transaction(dry_run=dry_run) as transaction:
+    async with context.database.transaction(read_only=dry_run) as transaction:
         guard = Guard(transaction, permit)
         once = Request(transaction, *request, "create", permit.caller.principal)
-        if schedule_id := await once.made():
-            stored = await guard.schedule(schedule_id)
-            return (await views_of(context, transaction, guard, [stored]))[0]
-        await once.remember(wanted.schedule_id)
-        writer = await _Writer.lock(context, transaction, guard, [wanted])
-        await writer.add(wanted, may_replace=False)
-        return (await writer.save())[0]
+        if not dry_run:
+            if schedule_id := await once.made():
+                stored = await guard.schedule(schedule_id)
+                return (await views_of(context, transaction, guard, [stored]))[0]
+            await once.remember(wanted.schedule_id)
+        writer = _Writer(context, transaction, guard, dry_run, may_replace=False)
+        await writer.check_rights([wanted])
+        return (await writer.write([wanted]))[0]
 
 
 async def update(
@@ -48,13 +47,16 @@ async def update(
     *,
     dry_run: bool,
 ) -> ScheduleView:
-    async with context.database.transaction(dry_run=dry_run) as transaction:
+    async with context.database.transaction(read_only=dry_run) as transaction:
         guard = Guard(transaction, permit)
-        wanted = edit((await guard.schedule(schedule_id, lock=True)).schedule)
+        writer = _Writer(context, transaction, guard, dry_run)
+        if not permit.caller.admin:
+            await writer.check_rights(
+                [edit((await guard.schedule(schedule_id, named=())).schedule)]
+            )
+        wanted = edit((await guard.schedule(schedule_id, lock=not dry_run, named=())).schedule)
         check_schedule(wanted)
-        writer = await _Writer.lock(context, transaction, guard, [wanted])
-        await writer.add(wanted, may_replace=True)
-        return (await writer.save())[0]
+        return (await writer.write([wanted]))[0]
 
 
 async def apply(
@@ -67,12 +69,10 @@ async def apply(
             if wanted.schedule_id in seen:
                 raise Invalid(f"schedule_id {wanted.schedule_id!r} is given twice")
             seen.add(wanted.schedule_id)
-    async with context.database.transaction(dry_run=dry_run) as transaction:
-        writer = await _Writer.lock(context, transaction, Guard(transaction, permit), all_wanted)
-        async for index, wanted in in_turn(all_wanted):
-            with at_index(index):
-                await writer.add(wanted, may_replace=True)
-        return await writer.save(), writer.changes
+    async with context.database.transaction(read_only=dry_run) as transaction:
+        writer = _Writer(context, transaction, Guard(transaction, permit), dry_run, locate=at_index)
+        await writer.check_rights(all_wanted)
+        return await writer.write(all_wanted), writer.changes
 
 
 @contextmanager
@@ -88,29 +88,47 @@ class _Writer:
     context: Context
     transaction: Transaction
     guard: Guard
-    rights: Rights
-    existing: dict[str, StoredSchedule]
-    behaviors: dict[str, StoredBehavior]
-    now: datetime
+    dry_run: bool
+    """It then locks nothing, and writes nothing."""
+    may_replace: bool = True
+    locate: Callable[[int], AbstractContextManager[object]] = nullcontext
     changes: list[Change] = field(default_factory=list)
     results: list[StoredSchedule] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
 
-    @classmethod
-    async def lock(
-        cls, context: Context, transaction: Transaction, guard: Guard, all_wanted: list[Schedule]
-    ) -> Self:
+    async def check_rights(self, all_wanted: list[Schedule]) -> None:
+        """Comes before any lock, or a caller who is refused could keep a schedule locked."""
+        if not (self.dry_run or self.guard.permit.caller.admin):
+            await self._load(all_wanted, lock=False)
+            async for index, wanted in in_turn(all_wanted):
+                with self.locate(index):
+                    await self._admit(wanted)
+
+    async def write(self, all_wanted: list[Schedule]) -> list[ScheduleView]:
+        await self._load(all_wanted, lock=not self.dry_run)
+        self.now = await self.transaction.now()
+        async for index, wanted in in_turn(all_wanted):
+            with self.locate(index):
+                await self._add(wanted)
+        created = [change.resource_id for change in self.changes if change.created]
+        if not self.dry_run:
+            await self._save(created)
+        return await views_of(self.context, self.transaction, self.guard, self.results, created)
+
+    async def _load(self, all_wanted: list[Schedule], *, lock: bool) -> None:
         schedule_ids = {wanted.schedule_id for wanted in all_wanted}
         behavior_ids = {wanted.job.behavior_id for wanted in all_wanted}
-        existing = await schedules.lock_or_reserve(transaction, schedule_ids)
-        used = await behaviors.read(transaction, behavior_ids, "FOR KEY SHARE")
-        rights = await guard.rights(schedule_ids, behavior_ids)
-        return cls(context, transaction, guard, rights, existing, used, await transaction.now())
+        read = schedules.lock_or_reserve if lock else schedules.read
+        self.existing = await read(self.transaction, schedule_ids)
+        self.behaviors = await behaviors.read(
+            self.transaction, behavior_ids, "FOR KEY SHARE" if lock else ""
+        )
+        self.rights = await self.guard.rights(schedule_ids, behavior_ids)
 
-    async def add(self, wanted: Schedule, *, may_replace: bool) -> None:
+    async def _admit(self, wanted: Schedule) -> StoredBehavior:
         schedule_id, job = wanted.schedule_id, wanted.job
         stored = self.existing.get(schedule_id)
-        if stored and not self._may_take(stored, may_replace=may_replace):
+        if stored and not self._may_take(stored):
             raise AlreadyExists(f"schedule_id {schedule_id!r} is taken: choose another")
         live = stored if stored and not stored.deleted else None
         # Whoever can read a schedule already knows that its behavior exists.
@@ -120,27 +138,30 @@ class _Writer:
             raise await self.guard.missing("behavior", job.behavior_id)
         if live:
             self.rights.check(schedule_id, job.behavior_id)
-        check_use(behavior.behavior, job.entity_id, scheduled=True)
-        if live:
-            self._redefine(live, wanted)
-        elif stored and may_replace and wanted.etag:
+        return behavior
+
+    async def _add(self, wanted: Schedule) -> None:
+        behavior, stored = await self._admit(wanted), self.existing.get(wanted.schedule_id)
+        check_use(behavior.behavior, wanted.job.entity_id, scheduled=True)
+        if stored and not stored.deleted:
+            self._redefine(stored, wanted)
+        elif stored and self.may_replace and wanted.etag:
             raise StaleEtag("etag is stale: the schedule was deleted. Omit it to create it again")
         else:
             self._create(stored, wanted, behavior)
 
-    async def save(self) -> list[ScheduleView]:
+    async def _save(self, created: list[str]) -> None:
         caller = self.guard.permit.caller
         written = {decision.after.schedule_id for decision in self.decisions}
-        await schedules.put(self.transaction, [r for r in self.results if r.schedule_id in written])
+        edited = [stored.schedule for stored in self.results if stored.schedule_id in written]
+        await schedules.put(self.transaction, edited)
         await committing.save(self.transaction, self.decisions, self.now, caller.principal)
-        created = [change.resource_id for change in self.changes if change.created]
         await access.put_grants(self.transaction, caller.grants_as_creator(created))
-        return await views_of(self.context, self.transaction, self.guard, self.results)
 
-    def _may_take(self, stored: StoredSchedule, *, may_replace: bool) -> bool:
+    def _may_take(self, stored: StoredSchedule) -> bool:
         if stored.deleted:
             return self.rights.allows(stored.schedule_id, REUSE_OF_ID)
-        return may_replace and self.rights.level(stored.schedule_id) is not None
+        return self.may_replace and self.rights.level(stored.schedule_id) is not None
 
     def _create(
         self, deleted: StoredSchedule | None, wanted: Schedule, behavior: StoredBehavior

@@ -5,12 +5,13 @@ from typing import Literal
 from uuid import UUID
 
 from tocsin.domain.access import Permit, Rights
+from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.behavior import StoredBehavior
 from tocsin.domain.errors import Invalid, NotFound
 from tocsin.domain.execution import Execution
 from tocsin.domain.limits import suggestion
-from tocsin.domain.schedule import public_id
 from tocsin.store import access, behaviors, executions, schedules
+from tocsin.store.agendas import Named
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
@@ -33,22 +34,38 @@ class Guard:
         )
 
     async def schedule(
-        self, schedule_id: str, *, lock: bool = False, deleted_too: bool = False
+        self,
+        schedule_id: str,
+        *,
+        lock: bool = False,
+        deleted_too: bool = False,
+        named: Named = None,
     ) -> StoredSchedule:
-        """The schedule, if the caller can see it. `check` then says if it may do more."""
+        """The schedule, if the caller can see it. `permitted` also says if it may do more."""
         if not schedule_id:
-            raise Invalid("schedule_id is required")
+            raise Invalid("schedule_id is required", field="schedule_id")
         stored = None
-        if public_id(schedule_id) and (await self.rights([schedule_id])).level(schedule_id):
-            stored = await schedules.read_one(self._transaction, schedule_id, lock=lock)
-        if stored is None or (stored.deleted and not deleted_too):
+        if (await self.rights([schedule_id])).level(schedule_id):
+            stored = await schedules.read_one(
+                self._transaction, schedule_id, lock=lock, named=named
+            )
+        unlisted = stored and stored.agenda.state is ScheduleState.UNLISTED
+        if stored is None or unlisted or (stored.deleted and not deleted_too):
             raise await self.missing("schedule", schedule_id)
         return stored
 
     async def permitted(
-        self, schedule_id: str, *, lock: bool = False, deleted_too: bool = False
+        self,
+        schedule_id: str,
+        *,
+        lock: bool = False,
+        deleted_too: bool = False,
+        named: Named = None,
     ) -> StoredSchedule:
-        stored = await self.schedule(schedule_id, lock=lock, deleted_too=deleted_too)
+        if lock and not self.permit.caller.admin:
+            # Or a caller who is going to be refused could keep the schedule locked.
+            await self.permitted(schedule_id, deleted_too=deleted_too, named=())
+        stored = await self.schedule(schedule_id, lock=lock, deleted_too=deleted_too, named=named)
         behavior_id = stored.agenda.job.behavior_id
         (await self.rights([schedule_id], [behavior_id])).check(schedule_id, behavior_id)
         return stored
@@ -70,7 +87,7 @@ class Guard:
                 f"execution_id: there is no execution {execution_id!r}; their ids are UUIDs"
             ) from None
         if execution := await executions.read(self._transaction, execution_id):
-            rights = await self.rights([execution.schedule_id])
+            rights = await self.rights([execution.schedule_id], [execution.behavior_id])
             if rights.level(execution.schedule_id):
                 rights.check(execution.schedule_id, execution.behavior_id)
                 return execution

@@ -1,22 +1,20 @@
 """Starting and stopping single runs: by hand, or from a detached executor."""
 
-from datetime import datetime
-from uuid import uuid4
+from datetime import datetime, timedelta
 
 from tocsin.domain import editing, limits
 from tocsin.domain.access import Permit
 from tocsin.domain.behavior import check_use
-from tocsin.domain.errors import WrongState
+from tocsin.domain.errors import Unavailable, WrongState
 from tocsin.domain.execution import Execution, ExecutionState
-from tocsin.domain.outcome import Outcome, Report
-from tocsin.domain.schedule import Job, Schedule, unlisted_id
-from tocsin.domain.settling import lapse_report
+from tocsin.domain.outcome import Outcome
+from tocsin.domain.schedule import Job, Schedule
+from tocsin.domain.settling import detached_report
 from tocsin.engine import attempt_tokens, committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.store import access, behaviors, executions, leases, schedules
 from tocsin.store.requests import Request
-from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
 
@@ -27,7 +25,7 @@ async def trigger(
     by = permit.caller.principal
     async with context.database.transaction() as transaction:
         guard = Guard(transaction, permit)
-        agenda = (await guard.permitted(schedule_id, lock=True)).agenda
+        agenda = (await guard.permitted(schedule_id, lock=True, named=())).agenda
         once = Request(transaction, request_id, "trigger", by, schedule_id, due_time)
         if execution_id := await once.made():
             return await guard.execution(execution_id)
@@ -39,7 +37,7 @@ async def trigger(
 
 
 async def invoke(context: Context, permit: Permit, job: Job, request_id: str) -> Execution:
-    by, schedule_id = permit.caller.principal, unlisted_id(str(uuid4()))
+    by = permit.caller.principal
     async with context.database.transaction() as transaction:
         guard = Guard(transaction, permit)
         once = Request(transaction, request_id, "invoke", by, job.behavior_id, job.entity_id)
@@ -47,11 +45,10 @@ async def invoke(context: Context, permit: Permit, job: Job, request_id: str) ->
             return await guard.execution(execution_id)
         stored = await guard.behavior(job.behavior_id, "FOR KEY SHARE")
         check_use(stored.behavior, job.entity_id, scheduled=False)
-        await schedules.lock_or_reserve(transaction, [schedule_id])
         now = await transaction.now()
-        decision = editing.trigger(editing.vacant(schedule_id, job, now), None, by, now)
-        schedule = Schedule(schedule_id, job).saved(by, now, now)
-        await schedules.put(transaction, [StoredSchedule(schedule, decision.after)])
+        decision = editing.invoke(job, by, now)
+        schedule_id = decision.after.schedule_id
+        await schedules.put_unlisted(transaction, Schedule(schedule_id, job).saved(by, now, now))
         await access.put_grants(transaction, permit.caller.grants_as_creator([schedule_id]))
         await committing.save(transaction, [decision], now, by)
         await once.remember(decision.changes[0].execution_id)
@@ -63,12 +60,14 @@ async def cancel(context: Context, permit: Permit, execution_id: str) -> Executi
     async with context.database.transaction() as transaction:
         guard = Guard(transaction, permit)
         seen = await guard.execution(execution_id)
-        stored = await schedules.read_one(transaction, seen.schedule_id, lock=True)
+        stored = await schedules.read_one(
+            transaction, seen.schedule_id, lock=True, named=[seen.execution_id]
+        )
         if stored and (execution := stored.agenda.find(seen.execution_id)):
             now = await transaction.now()
             decision = editing.cancel(stored.agenda, execution, by, now)
             await committing.save(transaction, [decision], now, by)
-            return decision.changes[0]
+            return next(e for e in decision.changes if e.execution_id == seen.execution_id)
         ended = await guard.execution(execution_id)
         if ended.state is not ExecutionState.CANCELLED:
             raise WrongState(f"execution {execution_id} has already ended: it is {ended.state}")
@@ -82,27 +81,28 @@ async def heartbeat(context: Context, attempt_token: str) -> bool:
         return await leases.heartbeat(transaction, attempt, context.settings.lease)
 
 
-async def complete(context: Context, attempt_token: str, outcome: Outcome) -> bool:
+async def complete(
+    context: Context, attempt_token: str, outcome: Outcome, ended_ago: timedelta = timedelta(0)
+) -> bool:
     """Whether this is the outcome that stands."""
     attempt = attempt_tokens.attempt_of(context, attempt_token)
+    end_time = context.database.clock.now() - ended_ago
     async with context.database.transaction() as transaction:
-        execution = await executions.read(transaction, attempt.execution_id)
-        stored = execution and await schedules.read_one(
-            transaction, execution.schedule_id, lock=True
+        seen = await executions.read(transaction, attempt.execution_id)
+        stored = seen and await schedules.read_one(
+            transaction, seen.schedule_id, lock=True, named=[attempt.execution_id]
         )
-        if not execution or not stored:
+        execution = stored and stored.agenda.find(attempt.execution_id)
+        if not stored or not execution or execution.latest_attempt != attempt:
             return False
-        now = await transaction.now()
-        overdue = execution.deadline if execution.deadline and execution.deadline < now else None
-        if overdue and execution.latest_attempt == attempt:
-            report = lapse_report(execution, overdue)
-        else:
-            outcome = await _without_secrets(context, transaction, execution.behavior_id, outcome)
-            report = Report(stored.schedule_id, attempt, outcome, now)
+        outcome = await _without_secrets(context, transaction, execution.behavior_id, outcome)
+        report = detached_report(execution, outcome, end_time)
         decisions = await committing.save_reports(
             context, transaction, [stored.agenda], {stored.schedule_id: [report]}
         )
-        return not overdue and any(decision.changes for decision in decisions)
+    if not decisions:
+        raise Unavailable("the outcome cannot be recorded yet: try again")
+    return report.outcome is outcome and bool(decisions[0].changes)
 
 
 async def _without_secrets(

@@ -1,6 +1,6 @@
 """Schedules as callers are shown them, and what a write did."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
@@ -30,8 +30,14 @@ class Change(Struct, frozen=True):
 
 
 async def views_of(
-    context: Context, transaction: Transaction, guard: Guard, found: Sequence[StoredSchedule]
+    context: Context,
+    transaction: Transaction,
+    guard: Guard,
+    found: Sequence[StoredSchedule],
+    created: Collection[str] = (),
 ) -> list[ScheduleView]:
+    """The caller controls what it has `created`, also in a dry run, which stores no grant."""
+    owned = set(created)
     rights = await guard.rights([stored.agenda.schedule_id for stored in found])
     used = await behaviors.read(transaction, {stored.agenda.job.behavior_id for stored in found})
     return [
@@ -39,7 +45,9 @@ async def views_of(
             stored.schedule,
             stored.agenda,
             context.run_settings(used.get(stored.agenda.job.behavior_id)),
-            rights.level(stored.agenda.schedule_id),
+            AccessLevel.FULL_CONTROL
+            if stored.schedule_id in owned
+            else rights.level(stored.schedule_id),
         )
         for stored in found
     ]

@@ -1,0 +1,38 @@
+"""Where a run comes from, and how runs from there are treated."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Origin(StrEnum):
+    DUE_TIME = "DUE_TIME"
+    TRIGGER = "TRIGGER"
+    RERUN = "RERUN"
+    """A trigger for a past due time."""
+    INVOCATION = "INVOCATION"
+
+
+class RunPolicy(Struct, frozen=True):
+    retried: bool = False
+    obeys_holds: bool = False
+    waits_for_executor: bool = False
+    """Otherwise it fails when its executor cannot be reached."""
+    failure_counts: bool = False
+    """Its failure becomes the schedule's `last_error`."""
+    success_counts: bool = False
+    """Its success clears the schedule's retry state."""
+
+
+POLICIES = {
+    Origin.DUE_TIME: RunPolicy(
+        retried=True,
+        obeys_holds=True,
+        waits_for_executor=True,
+        failure_counts=True,
+        success_counts=True,
+    ),
+    Origin.TRIGGER: RunPolicy(success_counts=True),
+    Origin.RERUN: RunPolicy(),
+    Origin.INVOCATION: RunPolicy(),
+}
