@@ -12,12 +12,45 @@ groups:
           description: Nothing may be running. Check the replicas, and the token that scrapes them.
 
       - alert: TocsinDatabaseDown
-        expr: tocsin_database_up == 0
+        expr: tocsin_problem{cause=~"database_.+"} == 1
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} cannot reach PostgreSQL."
+          summary: "{{ $labels.instance }} cannot write to PostgreSQL: {{ $labels.cause }}."
           description: It starts nothing until it can, and then resumes unaided. Do not restart it.
+
+      - alert: TocsinDispatchStuck
+        expr: tocsin_problem{cause="dispatch_stuck"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} starts no runs: its rounds of dispatch fail or hang."
+          description: "`tocsin status` at that replica has the error."
+
+      - alert: TocsinReplicaOutdated
+        expr: tocsin_problem{cause="replica_outdated"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} starts no runs: a newer Tocsin has migrated the schema."
+          description: Replace it with the newer version.
+
+      - alert: TocsinNoReplicaReady
+        # It catches what the rules above miss, such as causes that alternate.
+        expr: max by (job) (tocsin_ready) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica can start runs.
+          description: "`tocsin status` and the metric tocsin_problem name the cause."
+
+      - alert: TocsinStatementRefused
+        expr: tocsin_problem{cause="statement_refused"} == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "PostgreSQL keeps refusing a statement of {{ $labels.instance }}."
+          description: "Outcomes may be going unrecorded. `tocsin status` there has the error."
 
       - alert: TocsinRunsOutdated
         # After an outage a replica skips runs before it is first scraped, which `increase` misses.

@@ -29,6 +29,17 @@ def test_a_newer_schema_is_refused_by_name(database_url, start_server):
     assert "9999_teleportation" in line
 
 
+@pytest.mark.parametrize("table", ["schema_migrations", "requests"])
+def test_the_table_of_another_program_is_named_with_a_way_out(database_url, start_server, table):
+    sql(database_url, f"CREATE TABLE {table} AS SELECT 20240101 AS version")
+    line = last_words(start_server(database_url=database_url, wait=False))
+    for words in (table, "another program", "CREATE SCHEMA tocsin", "search_path=tocsin"):
+        assert words in line
+    sql(database_url, "CREATE SCHEMA tocsin")
+    start_server(database_url=f"{database_url}?search_path=tocsin")
+    assert sql(database_url, f"SELECT version FROM public.{table}")[0][0] == 20240101
+
+
 def test_a_port_in_use_is_named(start_server):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
@@ -55,8 +66,20 @@ def test_it_does_not_listen_beyond_loopback_without_an_admin_token(start_server,
         ("mysql://me:hunter2@127.0.0.1:{closed}/db", "--database-url is not like"),
         # Read as a URL, this password is a port and the start of a path.
         ("postgresql://localhost:{closed}/hunter2@127.0.0.1/db", "percent-encode"),
+        (
+            "postgresql://me:hunter2@127.0.0.1:{open}/db?sslmode=verify-full&sslrootcert=/absent",
+            "cannot read the root certificate /absent",
+        ),
+        ("postgresql://me:hunter2@127.0.0.1:{open}/db?sslmode=verify-ca", "root certificate"),
     ],
-    ids=["refused", "no such database", "scheme", "slash in the password"],
+    ids=[
+        "refused",
+        "no such database",
+        "scheme",
+        "slash in the password",
+        "named root",
+        "default root",
+    ],
 )
 def test_a_database_that_cannot_be_used_is_named_without_its_password(
     postgres, start_server, url, cause

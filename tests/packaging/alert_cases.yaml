@@ -5,6 +5,10 @@ tests:
     interval: 1m
     input_series:
       - {series: tocsin_database_up, values: 1x30}
+      - {series: 'tocsin_ready{instance="1"}', values: 0x30}
+      - {series: 'tocsin_ready{instance="2"}', values: 1x30}
+      - {series: 'tocsin_problem{cause="replica_stopping"}', values: 1x30}
+      - {series: 'tocsin_problem{cause="database_full"}', values: 0x30}
       - {series: 'tocsin_executions_total{reason="outdated"}', values: 7x30}
       - {series: 'tocsin_executor_reachable{behavior_id="b",instance="1"}', values: 0x30}
       - {series: 'tocsin_executor_reachable{behavior_id="b",instance="2"}', values: 1x30}
@@ -45,6 +49,11 @@ tests:
     interval: 1m
     input_series:
       - {series: tocsin_database_up, values: 0x30}
+      - {series: tocsin_ready, values: 0x30}
+      - {series: 'tocsin_problem{cause="database_read_only"}', values: 1x30}
+      - {series: 'tocsin_problem{cause="dispatch_stuck"}', values: 1x30}
+      - {series: 'tocsin_problem{cause="replica_outdated"}', values: 1x30}
+      - {series: 'tocsin_problem{cause="statement_refused"}', values: 1x30}
       - {series: 'tocsin_executions_total{reason="outdated"}', values: 0+1x30}
       - {series: 'tocsin_executor_reachable{behavior_id="b"}', values: 0x30}
       - {series: tocsin_dispatch_held, values: 0x30}
@@ -58,6 +67,10 @@ tests:
         eval_time: 30m
         exp_samples:
           - {labels: '{alertname="TocsinDatabaseDown"}', value: 1}
+          - {labels: '{alertname="TocsinDispatchStuck"}', value: 1}
+          - {labels: '{alertname="TocsinReplicaOutdated"}', value: 1}
+          - {labels: '{alertname="TocsinNoReplicaReady"}', value: 1}
+          - {labels: '{alertname="TocsinStatementRefused"}', value: 1}
           - {labels: '{alertname="TocsinRunsOutdated"}', value: 1}
           - {labels: '{alertname="TocsinExecutorUnreachable"}', value: 1}
           - {labels: '{alertname="TocsinRunsWaiting"}', value: 1}

@@ -1,4 +1,4 @@
-"""How a transaction ends when its connection is closed under it."""
+"""Which errors end a transaction as an outage."""
 
 import asyncio
 from contextlib import closing
@@ -48,3 +48,12 @@ async def test_an_error_is_an_outage_only_if_the_connection_was_closed_under_it(
         async with database.transaction():
             database.close()
             raise AttributeError
+
+
+async def test_only_the_errors_of_the_database_are_blamed_on_it(database, tmp_path):
+    with pytest.raises(FileNotFoundError):
+        async with database.transaction():
+            (tmp_path / "absent").read_text()
+    with pytest.raises(Unavailable, match="the database failed"):
+        async with database.transaction() as transaction:
+            await transaction.execute("SELECT pg_terminate_backend(pg_backend_pid())")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tocsin.cli.exits import Exit, Stop
 from tocsin.cli.json_output import print_json, to_plain
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row, table
@@ -9,9 +10,10 @@ from tocsin.cli.terminal import facts, hint, say
 from tocsin.cli.views.hold import show_hold
 from tocsin.cli.views.schedules import HEADINGS, schedule_row
 from tocsin.domain.spans import roughly
-from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
+from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse, ProblemCause
 from tocsin.v1.execution_pb2 import HourSummary, SummarizeExecutionsRequest
 from tocsin.v1.schedule_pb2 import ListSchedulesRequest, ListSchedulesResponse
+from tocsin.wording.enums import phrase
 from tocsin.wording.times import relative, stamp, utc
 from tocsin.wording.values import counted
 
@@ -19,9 +21,15 @@ _FAILING_SHOWN = 10
 
 
 async def status(*, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Say how things stand: a hold, failing schedules, unreachable executors, the last day."""
+    """Say how things stand: a hold, failing schedules, unreachable executors, the last day.
+
+    If the server cannot start runs, this says why, and the exit code is 6.
+    """
     async with remote.connect() as connection:
         now = await connection.cluster.GetStatus(GetStatusRequest())
+        if any(problem.stops_runs for problem in now.problems):
+            _show_problems_only(now, remote)
+            raise Stop(f"runs cannot start: {now.problems[0].detail}", Exit.UNAVAILABLE)
         day = await connection.executions.SummarizeExecutions(SummarizeExecutionsRequest())
         if remote.json:
             print_json(to_plain(now) | to_plain(day))
@@ -40,6 +48,25 @@ async def status(*, remote: Remote = DEFAULT_REMOTE) -> None:
         ]
     )
     _show_trouble(now, failing)
+
+
+def _show_problems_only(now: GetStatusResponse, remote: Remote) -> None:
+    """Any further call could wait on the very problem that the user has come to learn of."""
+    if remote.json:
+        print_json(now)
+        return
+    say((f"Tocsin {now.version}", "bold"), f" at {remote.server}")
+    _show_problems(now, "Runs cannot start", "red")
+
+
+def _show_problems(now: GetStatusResponse, heading: str, colour: str) -> None:
+    say()
+    say((heading, f"bold {colour}"))
+    rows = [
+        Row([phrase(ProblemCause, problem.cause)], problem.detail, colour)
+        for problem in now.problems
+    ]
+    table((), rows, indent="  ")
 
 
 def _schedules(now: GetStatusResponse) -> str:
@@ -71,6 +98,8 @@ def _outcomes(hours: Sequence[HourSummary]) -> str:
 
 
 def _show_trouble(now: GetStatusResponse, failing: ListSchedulesResponse) -> None:
+    if now.problems:
+        _show_problems(now, "Warnings", "yellow")
     if now.HasField("hold"):
         say()
         show_hold(now.hold)

@@ -10,6 +10,7 @@ __all__ = [
     "CatchUp",
     "ExecutionState",
     "Overlap",
+    "ProblemCause",
     "Reason",
     "ScheduleState",
     "Trigger",
@@ -31,6 +32,20 @@ class WebhookFormat(StrEnum):
 
     STANDARD = "STANDARD"
     VCF = "VCF"
+
+
+class ProblemCause(StrEnum):
+    """What is wrong with a replica."""
+
+    DATABASE_UNREACHABLE = "DATABASE_UNREACHABLE"
+    DATABASE_READ_ONLY = "DATABASE_READ_ONLY"
+    DATABASE_FULL = "DATABASE_FULL"
+    DATABASE_AWAITS_STANDBY = "DATABASE_AWAITS_STANDBY"
+    REPLICA_OUTDATED = "REPLICA_OUTDATED"
+    REPLICA_STOPPING = "REPLICA_STOPPING"
+    DISPATCH_STUCK = "DISPATCH_STUCK"
+    STATEMENT_REFUSED = "STATEMENT_REFUSED"
+    CLOCK_STEPPED = "CLOCK_STEPPED"
 
 
 class ExecutionState(StrEnum):

@@ -12,6 +12,7 @@ from tocsin.client.enums import (
     CatchUp,
     ExecutionState,
     Overlap,
+    ProblemCause,
     Reason,
     ScheduleState,
     Trigger,
@@ -34,6 +35,7 @@ __all__ = [
     "Hold",
     "HourSummary",
     "Preview",
+    "Problem",
     "RetryPolicy",
     "Schedule",
     "Status",
@@ -153,6 +155,15 @@ class UnreachableExecutor:
 
 
 @dataclass(frozen=True)
+class Problem:
+    """Something that is wrong with a replica."""
+
+    cause: ProblemCause
+    detail: str
+    stops_runs: bool
+
+
+@dataclass(frozen=True)
 class Status:
     """The reply of `GetStatus`."""
 
@@ -169,6 +180,9 @@ class Status:
     waiting_schedules: int
     oldest_waiting_time: datetime | None
     unreachable_executors: tuple[UnreachableExecutor, ...]
+    ready: bool
+    problems: tuple[Problem, ...]
+    partial: bool
 
 
 @dataclass(frozen=True)

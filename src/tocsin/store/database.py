@@ -9,13 +9,13 @@ from typing import Any
 import asyncpg
 from asyncpg.pool import PoolConnectionProxy
 
-from tocsin.domain.errors import TocsinError, Unavailable
+from tocsin.domain.errors import ErrorReason, TocsinError, Unavailable
 from tocsin.store import hints, schema
 from tocsin.store.clock import Clock
 from tocsin.store.health import Health, ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.hosts import Host, cause_of
-from tocsin.store.lanes import LONGEST_LOCK_WAIT_SECONDS, Call, Lane, Locked, current_call
+from tocsin.store.lanes import LONGEST_LOCK_WAIT_SECONDS, Call, Lane, current_call
 from tocsin.store.transaction import Transaction
 
 REPLY_SECONDS = 3
@@ -173,7 +173,10 @@ class Database:
             return None
         cause = cause_of(error)
         if isinstance(error, asyncpg.LockNotAvailableError):
-            return Locked("another transaction holds a lock in the database: try again")
+            return Unavailable(
+                "another transaction holds a lock in the database: try again",
+                reason=ErrorReason.LOCKED,
+            )
         if isinstance(error, asyncpg.DiskFullError):
             detail = f"the database is full ({cause}): give it more space"
             self.health.report(ProblemCause.DATABASE_FULL, detail, seconds=_FAILURE_SHOWN_SECONDS)

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tocsin.domain.errors import Unavailable
+from tocsin.domain.errors import ErrorReason, Unavailable
 from tocsin.store.clock import steady
 
 Result = TypeVar("Result")
@@ -24,15 +24,16 @@ LONGEST_LOCK_WAIT_SECONDS = 2
 _REPEATS_AT_ONCE = 2
 
 
-class Locked(Unavailable):
-    """The transaction was rolled back, since another one held a lock for too long."""
-
-
 class Lane:
     def __init__(self, connections: int) -> None:
         self.size = connections
         self._connections = asyncio.Semaphore(connections)
         self._repeats = asyncio.Semaphore(_REPEATS_AT_ONCE)
+
+    @property
+    def crowded(self) -> bool:
+        """Several calls are stuck, and one that met a passing lock must not wait long for them."""
+        return self._repeats.locked()
 
     async def serve(self, work: Callable[[], Awaitable[Result]]) -> Result:
         """Runs `work` with its transactions in this lane, and repeats it while it finds a lock."""
@@ -42,9 +43,10 @@ class Lane:
             while True:
                 try:
                     return await work()
-                except Locked as error:
-                    if not call.repeatable or steady() > deadline:
-                        raise Unavailable(str(error)) from error
+                except Unavailable as error:
+                    locked = error.reason is ErrorReason.LOCKED
+                    if not locked or not call.repeatable or steady() > deadline:
+                        raise
                     call.repeats += 1
         finally:
             current_call.reset(token)
@@ -73,6 +75,8 @@ class Call:
     def lock_wait_seconds(self) -> float:
         if not self.repeatable:
             return LONGEST_LOCK_WAIT_SECONDS
+        if self.lane.crowded:
+            return _FIRST_LOCK_WAIT_SECONDS
         return min(_FIRST_LOCK_WAIT_SECONDS * 2.0**self.repeats, _LAST_LOCK_WAIT_SECONDS)
 
 

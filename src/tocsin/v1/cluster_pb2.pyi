@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from tocsin.v1 import execution_pb2 as _execution_pb2
 import builtins as _builtins
 import sys
@@ -19,6 +20,62 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _ProblemCause:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ProblemCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ProblemCause.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PROBLEM_CAUSE_UNSPECIFIED: _ProblemCause.ValueType  # 0
+    """Not used."""
+    PROBLEM_CAUSE_DATABASE_UNREACHABLE: _ProblemCause.ValueType  # 1
+    """No host of the database answers, or lets the replica in."""
+    PROBLEM_CAUSE_DATABASE_READ_ONLY: _ProblemCause.ValueType  # 2
+    """The database is set to be read-only, or only its standbys answer."""
+    PROBLEM_CAUSE_DATABASE_FULL: _ProblemCause.ValueType  # 3
+    """Writes fail because the database has no space left."""
+    PROBLEM_CAUSE_DATABASE_AWAITS_STANDBY: _ProblemCause.ValueType  # 4
+    """Commits wait for a synchronous standby that does not confirm them."""
+    PROBLEM_CAUSE_REPLICA_OUTDATED: _ProblemCause.ValueType  # 5
+    """A newer Tocsin has migrated the schema. The replica finishes its attempts."""
+    PROBLEM_CAUSE_REPLICA_STOPPING: _ProblemCause.ValueType  # 6
+    """The replica was told to stop."""
+    PROBLEM_CAUSE_DISPATCH_STUCK: _ProblemCause.ValueType  # 7
+    """For 5 s the rounds of dispatch have failed, or one has not ended."""
+    PROBLEM_CAUSE_STATEMENT_REFUSED: _ProblemCause.ValueType  # 8
+    """The database refuses a statement of a background loop, as for a missing
+    privilege. Runs may still start.
+    """
+    PROBLEM_CAUSE_CLOCK_STEPPED: _ProblemCause.ValueType  # 9
+    """The database's clock has lately stepped. Runs still start."""
+
+class ProblemCause(_ProblemCause, metaclass=_ProblemCauseEnumTypeWrapper):
+    """What is wrong with a replica."""
+
+PROBLEM_CAUSE_UNSPECIFIED: ProblemCause.ValueType  # 0
+"""Not used."""
+PROBLEM_CAUSE_DATABASE_UNREACHABLE: ProblemCause.ValueType  # 1
+"""No host of the database answers, or lets the replica in."""
+PROBLEM_CAUSE_DATABASE_READ_ONLY: ProblemCause.ValueType  # 2
+"""The database is set to be read-only, or only its standbys answer."""
+PROBLEM_CAUSE_DATABASE_FULL: ProblemCause.ValueType  # 3
+"""Writes fail because the database has no space left."""
+PROBLEM_CAUSE_DATABASE_AWAITS_STANDBY: ProblemCause.ValueType  # 4
+"""Commits wait for a synchronous standby that does not confirm them."""
+PROBLEM_CAUSE_REPLICA_OUTDATED: ProblemCause.ValueType  # 5
+"""A newer Tocsin has migrated the schema. The replica finishes its attempts."""
+PROBLEM_CAUSE_REPLICA_STOPPING: ProblemCause.ValueType  # 6
+"""The replica was told to stop."""
+PROBLEM_CAUSE_DISPATCH_STUCK: ProblemCause.ValueType  # 7
+"""For 5 s the rounds of dispatch have failed, or one has not ended."""
+PROBLEM_CAUSE_STATEMENT_REFUSED: ProblemCause.ValueType  # 8
+"""The database refuses a statement of a background loop, as for a missing
+privilege. Runs may still start.
+"""
+PROBLEM_CAUSE_CLOCK_STEPPED: ProblemCause.ValueType  # 9
+"""The database's clock has lately stepped. Runs still start."""
+Global___ProblemCause: _TypeAlias = ProblemCause  # noqa: Y015
 
 @_typing.final
 class Hold(_message.Message):
@@ -83,6 +140,36 @@ class UnreachableExecutor(_message.Message):
 Global___UnreachableExecutor: _TypeAlias = UnreachableExecutor  # noqa: Y015
 
 @_typing.final
+class Problem(_message.Message):
+    """Something that is wrong with a replica."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CAUSE_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    STOPS_RUNS_FIELD_NUMBER: _builtins.int
+    cause: Global___ProblemCause.ValueType
+    """Its kind, for programs."""
+    detail: _builtins.str
+    """A sentence for people."""
+    stops_runs: _builtins.bool
+    """The replica starts no runs while it lasts."""
+    def __init__(
+        self,
+        *,
+        cause: Global___ProblemCause.ValueType = ...,
+        detail: _builtins.str = ...,
+        stops_runs: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "detail", b"detail", "stops_runs", b"stops_runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Problem: _TypeAlias = Problem  # noqa: Y015
+
+@_typing.final
 class GetStatusRequest(_message.Message):
     """The request of `GetStatus`."""
 
@@ -118,6 +205,9 @@ class GetStatusResponse(_message.Message):
     WAITING_SCHEDULES_FIELD_NUMBER: _builtins.int
     OLDEST_WAITING_TIME_FIELD_NUMBER: _builtins.int
     UNREACHABLE_EXECUTORS_FIELD_NUMBER: _builtins.int
+    READY_FIELD_NUMBER: _builtins.int
+    PROBLEMS_FIELD_NUMBER: _builtins.int
+    PARTIAL_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The version of the replica that answered."""
     principal: _builtins.str
@@ -136,6 +226,10 @@ class GetStatusResponse(_message.Message):
     """Executions in RUNNING."""
     waiting_schedules: _builtins.int
     """Schedules that wait for a hold, a limit or an executor."""
+    ready: _builtins.bool
+    """The replica that answered can start runs. A hold does not change this."""
+    partial: _builtins.bool
+    """The database could not be read, so the hold and the counts are left out."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """The database's clock."""
@@ -151,6 +245,10 @@ class GetStatusResponse(_message.Message):
     @_builtins.property
     def unreachable_executors(self) -> _containers.RepeatedCompositeFieldContainer[Global___UnreachableExecutor]:
         """Up to 100, those with the most waiting first."""
+
+    @_builtins.property
+    def problems(self) -> _containers.RepeatedCompositeFieldContainer[Global___Problem]:
+        """What is wrong with the replica that answered, with causes before their effects."""
 
     def __init__(
         self,
@@ -168,10 +266,13 @@ class GetStatusResponse(_message.Message):
         waiting_schedules: _builtins.int = ...,
         oldest_waiting_time: _timestamp_pb2.Timestamp | None = ...,
         unreachable_executors: _abc.Iterable[Global___UnreachableExecutor] | None = ...,
+        ready: _builtins.bool = ...,
+        problems: _abc.Iterable[Global___Problem] | None = ...,
+        partial: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_schedules", b"active_schedules", "admin", b"admin", "deactivated_schedules", b"deactivated_schedules", "finished_schedules", b"finished_schedules", "hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "principal", b"principal", "retry_schedules", b"retry_schedules", "running_executions", b"running_executions", "time", b"time", "unreachable_executors", b"unreachable_executors", "version", b"version", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_schedules", b"active_schedules", "admin", b"admin", "deactivated_schedules", b"deactivated_schedules", "finished_schedules", b"finished_schedules", "hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "partial", b"partial", "principal", b"principal", "problems", b"problems", "ready", b"ready", "retry_schedules", b"retry_schedules", "running_executions", b"running_executions", "time", b"time", "unreachable_executors", b"unreachable_executors", "version", b"version", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -64,7 +64,8 @@ class ClusterServiceServicer:
     """
 
     def GetStatus(self, request, context):
-        """Says how things stand.
+        """Says how things stand. It answers also while the database is away, unless
+        the caller's token has to be looked up there.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

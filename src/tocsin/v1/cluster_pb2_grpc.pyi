@@ -36,7 +36,9 @@ class ClusterServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ClusterServiceAsyncStub: ...
     GetStatus: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.GetStatusRequest, _cluster_pb2.GetStatusResponse]
-    """Says how things stand."""
+    """Says how things stand. It answers also while the database is away, unless
+    the caller's token has to be looked up there.
+    """
     HoldDispatch: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.HoldDispatchRequest, _cluster_pb2.HoldDispatchResponse]
     """Stops scheduled attempts from starting, on every replica and across restarts.
     Running attempts and manual runs go on.
@@ -56,7 +58,9 @@ class ClusterServiceAsyncStub(ClusterServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetStatus: _aio.UnaryUnaryMultiCallable[_cluster_pb2.GetStatusRequest, _cluster_pb2.GetStatusResponse]  # type: ignore[assignment]
-    """Says how things stand."""
+    """Says how things stand. It answers also while the database is away, unless
+    the caller's token has to be looked up there.
+    """
     HoldDispatch: _aio.UnaryUnaryMultiCallable[_cluster_pb2.HoldDispatchRequest, _cluster_pb2.HoldDispatchResponse]  # type: ignore[assignment]
     """Stops scheduled attempts from starting, on every replica and across restarts.
     Running attempts and manual runs go on.
@@ -79,7 +83,9 @@ class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _cluster_pb2.GetStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_cluster_pb2.GetStatusResponse, _abc.Awaitable[_cluster_pb2.GetStatusResponse]]:
-        """Says how things stand."""
+        """Says how things stand. It answers also while the database is away, unless
+        the caller's token has to be looked up there.
+        """
 
     @_abc_1.abstractmethod
     def HoldDispatch(

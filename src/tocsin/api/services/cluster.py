@@ -17,8 +17,12 @@ _VERSION = version("tocsin")
 class ClusterService(Service):
     async def GetStatus(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
         status = await cluster.status(self.context, self.permit)
+        health = self.context.database.health
         return to_message(
             pb.GetStatusResponse,
+            ready=health.ready,
+            problems=health.problems,
+            partial=status.partial,
             time=status.time,
             version=_VERSION,
             principal=self.permit.caller.principal,

@@ -1,5 +1,6 @@
 """Status, hold and forecast."""
 
+import asyncio
 from datetime import datetime
 
 from msgspec import Struct
@@ -7,23 +8,39 @@ from msgspec import Struct
 from tocsin.domain import limits
 from tocsin.domain.access import Permit
 from tocsin.domain.agenda import ScheduleState
+from tocsin.domain.errors import Unavailable
 from tocsin.domain.forecasting import Forecast, forecast
 from tocsin.engine.context import Context
 from tocsin.offloading import in_turn
 from tocsin.store import agendas, behaviors, cluster
 from tocsin.store.cluster import Backlog, Hold
+from tocsin.store.database import REPLY_SECONDS
 
 
 class Status(Struct, frozen=True):
     time: datetime
-    hold: Hold | None
-    schedules: dict[ScheduleState, int]
-    running: int
-    backlog: Backlog
+    hold: Hold | None = None
+    schedules: dict[ScheduleState, int] = {}
+    running: int = 0
+    backlog: Backlog = Backlog({}, None, 0, [])
+    partial: bool = False
 
 
 async def status(context: Context, permit: Permit) -> Status:
-    viewer = permit.caller.viewer
+    """A replica that is not ready must be able to say why, so it answers without the database."""
+    database = context.database
+    try:
+        async with asyncio.timeout(None if database.health.ready else REPLY_SECONDS):
+            return await _read_status(context, permit.caller.viewer)
+    except Unavailable:
+        if database.health.ready:
+            raise
+    except TimeoutError:
+        pass
+    return Status(database.clock.now(), partial=True)
+
+
+async def _read_status(context: Context, viewer: list[str] | None) -> Status:
     async with context.database.transaction(read_only=True) as transaction:
         return Status(
             await transaction.now(),

@@ -95,7 +95,7 @@ def _verdict(
     mishaps: Sequence[Mishap],
 ) -> Verdict:
     """What is wrong now, then what went wrong in the last day."""
-    now = []
+    now = [] if status.ready else ["Runs cannot start"]
     if failing.schedules:
         more = bool(failing.next_page_token)
         now.append(f"{counted(len(failing.schedules), 'schedule', more=more)} failing")
