@@ -7,12 +7,12 @@ from typing import Protocol, TypeVar
 from google.protobuf.message import Message
 
 from tocsin.domain.errors import Invalid
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.engine.context import Context
 from tocsin.offloading import in_turn
 
 PAGE_BYTES = 3 * 1024 * 1024
 _DEFAULT_ITEMS = 100
-_MOST_ITEMS = 1000
 # Items are read a few at a time, so that a page of large ones is cut before it fills memory.
 _ITEMS_PER_READ = 101
 _PURPOSE = b"page"
@@ -38,7 +38,7 @@ async def page_of(
     """A page and its `next_page_token`. `read` gives so many items after a place, or ""."""
     if request.page_size < 0:
         raise Invalid("page_size is negative")
-    most = min(request.page_size or _DEFAULT_ITEMS, _MOST_ITEMS)
+    most = min(request.page_size or _DEFAULT_ITEMS, PAGE_SIZE)
     listing = f"{type(request).__name__}/{order}/"
     place = _place_in(context, request.page_token, listing) if request.page_token else ""
     page: list[Shown] = []

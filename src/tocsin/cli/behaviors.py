@@ -9,7 +9,7 @@ from tocsin.cli.flags.arguments import NO_ARGUMENT_FLAGS, ArgumentFlags
 from tocsin.cli.flags.declaring import flags_for
 from tocsin.cli.flags.writing import alternatives, given, write_flags
 from tocsin.cli.json_output import print_json
-from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.listing import print_list
 from tocsin.cli.messages import build
 from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
@@ -17,6 +17,7 @@ from tocsin.cli.terminal import say
 from tocsin.cli.views.behaviors import HEADINGS, behavior_row, show_behavior
 from tocsin.client.connection import pages
 from tocsin.domain.errors import Invalid
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.behavior_pb2 import (
     Behavior,
     DeleteBehaviorRequest,

@@ -8,7 +8,7 @@ from cyclopts import App
 
 from tocsin.cli.exits import Exit
 from tocsin.cli.json_output import print_json
-from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.listing import print_list
 from tocsin.cli.messages import assign
 from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
@@ -17,6 +17,7 @@ from tocsin.cli.terminal import note
 from tocsin.cli.values import Count, Id, Time, choice
 from tocsin.cli.views.executions import execution_row, show_execution
 from tocsin.client.connection import Connection, pages
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.execution_pb2 import (
     CancelExecutionRequest,
     Execution,

@@ -3,13 +3,13 @@
 from datetime import UTC, datetime
 
 from tocsin.cli.json_output import print_json
-from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.progress import progress
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import hint, paragraph, say
 from tocsin.cli.views.forecast import show_forecast
 from tocsin.cli.views.hold import show_hold
 from tocsin.client.connection import Connection, pages
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.cluster_pb2 import (
     ForecastDispatchRequest,
     ForecastDispatchResponse,

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import App
 
 from tocsin.cli.json_output import print_json
-from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.listing import print_list
 from tocsin.cli.messages import assign, build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
@@ -13,6 +13,7 @@ from tocsin.cli.terminal import say
 from tocsin.cli.values import Id, choice
 from tocsin.client.connection import pages
 from tocsin.domain.errors import Invalid
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.access_pb2 import (
     AccessLevel,
     DeleteGrantRequest,

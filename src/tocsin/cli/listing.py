@@ -7,8 +7,6 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.table import Row, Table
 from tocsin.cli.terminal import note
 
-PAGE_SIZE = 1000
-
 _Item = TypeVar("_Item")
 
 

@@ -5,12 +5,13 @@ from datetime import UTC, datetime
 from cyclopts import App
 
 from tocsin.cli.json_output import print_json
-from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.listing import print_list
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import note, say
 from tocsin.cli.values import Time
 from tocsin.client.connection import pages
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.access_pb2 import (
     CreateTokenRequest,
     ListTokensRequest,

@@ -74,7 +74,7 @@ def parse_exact_time(text: str) -> datetime:
 def _period(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Period:
     text = " ".join(text.split())
     try:
-        return _parse(text, zone, now, lean)
+        return _parse(_usual_iso(text), zone, now, lean)
     except (ValueError, OverflowError) as error:
         raise Invalid(f"{text!r} is not a time: {error}") from None
 
@@ -88,7 +88,7 @@ def _parse(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Period:
         return Period(moment, moment)
     if re.match(r"\d\d?[-/.]\d\d?([-/.]\d{2,4})?( |$)", text):
         raise Invalid(f"{text!r} is ambiguous: put the year first, as in 2026-03-01")
-    found = _ABSOLUTE.fullmatch(text) or _ABSOLUTE.fullmatch(_usual_iso(text))
+    found = _ABSOLUTE.fullmatch(text)
     if not found or not (found["weekday"] or found["day"] or found["hour"]):
         raise ValueError(_EXAMPLES)
 
@@ -108,7 +108,7 @@ def _parse(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Period:
 
 def _usual_iso(text: str) -> str:
     """Rewrites the rarer forms of ISO 8601, such as `20260301T0200` and `2026-W09-7`."""
-    if not (found := _ISO.fullmatch(text)):
+    if _ABSOLUTE.fullmatch(text) or not (found := _ISO.fullmatch(text)):
         return text
     return (datetime if found["time"] else date).fromisoformat(text).isoformat()
 

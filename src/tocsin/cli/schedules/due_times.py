@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.messages import build
 from tocsin.client.connection import Connection, pages
 from tocsin.domain.errors import Invalid
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.executor_pb2 import TRIGGER_SCHEDULED
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, Schedule

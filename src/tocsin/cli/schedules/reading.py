@@ -5,12 +5,13 @@ from typing import Annotated
 from grpc import StatusCode
 
 from tocsin.cli.json_output import print_json
-from tocsin.cli.listing import PAGE_SIZE, print_list
+from tocsin.cli.listing import print_list
 from tocsin.cli.messages import assign
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.values import Count, Id, Pairs, Text, choice
 from tocsin.cli.views.schedules import HEADINGS, schedule_row, show_schedule
 from tocsin.client.connection import CallError, Connection, pages
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.schedule_pb2 import GetScheduleRequest, ListSchedulesRequest, Schedule, ScheduleState
 from tocsin.wording.values import parse_labels

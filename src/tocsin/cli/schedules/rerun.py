@@ -8,9 +8,9 @@ from uuid import NAMESPACE_OID, uuid5
 
 from grpc import StatusCode
 
-from tocsin.cli.listing import PAGE_SIZE
 from tocsin.cli.messages import build
 from tocsin.client.connection import CallError, Connection, pages, pauses
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.execution_pb2 import (
     EXECUTION_STATE_CREATED,
     EXECUTION_STATE_RUNNING,

@@ -1,6 +1,7 @@
 """The calls that several pages make."""
 
 from tocsin.domain.errors import Invalid, NotFound
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1 import behavior_pb2, schedule_pb2
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.schedule_pb2 import Schedule
@@ -21,7 +22,7 @@ async def find_behavior(context: RequestContext, behavior_id: str) -> Behavior |
         except (Invalid, NotFound):
             return None
     # Asking for it by id would put a refusal in the audit log each time that a page refreshes.
-    listing = behavior_pb2.ListBehaviorsRequest(page_size=1000)
+    listing = behavior_pb2.ListBehaviorsRequest(page_size=PAGE_SIZE)
     while True:
         page = await context.call(listing, behavior_pb2.ListBehaviorsResponse)
         found = next((each for each in page.behaviors if each.behavior_id == behavior_id), None)
