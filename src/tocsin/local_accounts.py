@@ -46,6 +46,8 @@ def user_at(peer: Endpoint, local: Endpoint) -> int | None:
     the answer for another call, and believe it only if the connection is still alive afterwards.
     """
     source, destination = _plain(peer[0]), _plain(local[0])
+    if source.version != destination.version:
+        return None
     request = _REQUEST.pack(
         *(_REQUEST.size, _SOCK_DIAG_BY_FAMILY, _NLM_F_REQUEST),
         *(socket.AF_INET if source.version == 4 else socket.AF_INET6, socket.IPPROTO_TCP),

@@ -4,20 +4,28 @@ import os
 import socket
 import stat
 import struct
+from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
+import grpc
 import pytest
 
 from tests.api.vocabulary import refused
+from tests.client.calls import attempt
 from tests.security.other_account import USER_ID, as_other_account, needs_root
 from tests.security.people import METRICS_TOKEN
-from tests.support import Api
+from tests.support import Api, free_port
+from tests.support.api import CHANNEL_OPTIONS
 from tests.support.manual import shell
+from tocsin.client import Client, Executor
 from tocsin.client.connection import Connection
 from tocsin.v1.cluster_pb2 import GetStatusRequest, HoldDispatchRequest
 from tocsin.v1.execution_pb2 import HeartbeatExecutionRequest, WatchExecutionsRequest
+from tocsin.v1.executor_pb2 import ExecuteBatchRequest
+from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
 
 
 def has_ipv6():
@@ -118,3 +126,57 @@ async def test_where_accounts_cannot_be_told_there_is_a_token_that_the_owner_fin
         server.start()
         assert (await connection.cluster.GetStatus(GetStatusRequest())).HasField("hold")
     assert path.read_text() != first_token
+
+
+def kit_that_counts(runs, **options):
+    kit = Executor(grace=timedelta(0), **options)
+    kit.behavior("count")(runs.append)
+    return kit
+
+
+async def call_both_ways(address, **options):
+    """The status codes of `Execute` and `ExecuteBatch`."""
+    async with grpc.aio.insecure_channel(address, CHANNEL_OPTIONS) as channel:
+        stub, attempts = ExecutorServiceStub(channel), [attempt("count")]
+        single = stub.Execute(*attempts, **options)
+        batch = stub.ExecuteBatch([ExecuteBatchRequest(attempts=attempts)], **options)
+        with suppress(grpc.RpcError):
+            await batch.read()
+        return {(await call.code()).name for call in (single, batch)}
+
+
+@needs_root
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", pytest.param("[::1]", marks=IPV6)])
+async def test_a_kit_with_no_secret_runs_nothing_for_another_account(host):
+    runs = []
+    kit = kit_that_counts(runs, register=False, server=f"127.0.0.1:{free_port()}")
+    async with kit.serving(f"{host}:0") as address:
+        with as_other_account(address.replace("localhost", "127.0.0.1")) as relayed:
+            assert (await call_both_ways(relayed), runs) == ({"UNAUTHENTICATED"}, [])
+        assert (await call_both_ways(address), len(runs)) == ({"OK"}, 2)
+
+
+@needs_root
+async def test_a_server_under_another_account_gets_in_with_the_secret():
+    kit = kit_that_counts([], register=False, server=f"127.0.0.1:{free_port()}", secret="hush")
+    async with kit.serving("127.0.0.1:0") as address:
+        with as_other_account(address) as relayed:
+            metadata = [("authorization", "Bearer hush")]
+            assert await call_both_ways(relayed, metadata=metadata) == {"OK"}
+
+
+async def test_where_accounts_cannot_be_told_a_kit_has_a_secret(start_server, monkeypatch):
+    server, runs = start_server(secret_key="A" * 43 + "="), []
+    monkeypatch.delattr(socket, "AF_NETLINK")
+    async with (
+        kit_that_counts(runs, server=server.address).serving("127.0.0.1:0") as address,
+        Client(server.address) as client,
+    ):
+        assert await call_both_ways(address) == {"UNAUTHENTICATED"}
+        await client.wait((await client.invoke("count")).execution_id)
+    assert len(runs) == 1
+    with pytest.raises(ValueError, match="set TOCSIN_EXECUTOR_SECRET"):
+        async with kit_that_counts(runs, register=False, server=server.address).serving(
+            "127.0.0.1:0"
+        ):
+            pass

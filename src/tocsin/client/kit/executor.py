@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import logging
 import os
+import secrets
 import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -13,10 +14,11 @@ from typing import TypeVar, Unpack
 import grpc
 import uvloop
 
+from tocsin import local_accounts
 from tocsin.client.connection import CallError, Connection, Tls, bearer, pauses
 from tocsin.client.conversion import to_message
 from tocsin.client.keywords import BehaviorOptions
-from tocsin.client.kit.exposure import check_callable, check_exposure
+from tocsin.client.kit.exposure import CallerCheck, check_callable, check_exposure
 from tocsin.client.kit.outcomes import log
 from tocsin.client.kit.run import Handler
 from tocsin.client.kit.runner import Implementation
@@ -46,7 +48,8 @@ class Executor:
     """Serves functions as behaviors, and registers them with Tocsin.
 
     Args:
-        secret: What callers must present. Default: `TOCSIN_EXECUTOR_SECRET`.
+        secret: What callers must present. Default: `TOCSIN_EXECUTOR_SECRET`. Without one, only
+            this account and root may call.
         tls: The certificate to serve TLS with.
         grace: How long running attempts get to finish when the executor stops.
         register: Whether to create or replace the behaviors in Tocsin on starting.
@@ -73,6 +76,8 @@ class Executor:
         secret = os.environ.get("TOCSIN_EXECUTOR_SECRET") if secret is None else secret
         if secret is not None and not secret.strip():
             raise ValueError("the executor's secret is set but empty")
+        if secret is None and register and not local_accounts.can_tell_users():
+            secret = secrets.token_urlsafe(32)
         self._secret = secret and secret.strip()
         self._authorization = self._secret and bearer(self._secret, "the executor's secret")
         self._tls = tls
@@ -128,8 +133,10 @@ class Executor:
             if self._register and not self._advertise:
                 check_callable(host, connection.server)
             server = grpc.aio.server(options=_SERVER_OPTIONS)
-            address = f"{host}:{self._bind(server, listen)}"
-            service = Service(self._implementations, self._authorization, connection)
+            port = self._bind(server, listen)
+            address = f"{host}:{port}"
+            callers = CallerCheck(self._authorization, host, port)
+            service = Service(self._implementations, callers, connection)
             add_ExecutorServiceServicer_to_server(service, server)
             await server.start()
             try:

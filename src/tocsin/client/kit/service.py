@@ -1,7 +1,6 @@
 """`ExecutorService`: checks the caller, and runs what it asks for."""
 
 import asyncio
-import hmac
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import closing, suppress
 from typing import Any
@@ -11,6 +10,7 @@ import grpc
 from tocsin.client.connection import Connection
 from tocsin.client.kit.batch import Batch
 from tocsin.client.kit.detached import Detached
+from tocsin.client.kit.exposure import CallerCheck
 from tocsin.client.kit.outcomes import failed
 from tocsin.client.kit.runner import Implementation, Runner
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest, ExecuteRequest, ExecuteResponse
@@ -25,11 +25,11 @@ class Service(ExecutorServiceServicer):
     def __init__(
         self,
         implementations: Mapping[str, Implementation],
-        authorization: str | None,
+        callers: CallerCheck,
         connection: Connection,
     ) -> None:
         self._implementations = implementations
-        self._authorization = authorization
+        self._callers = callers
         self._runner = Runner()
         self._detached = Detached(connection)
         self._stopped = False
@@ -83,13 +83,8 @@ class Service(ExecutorServiceServicer):
                 await self._detached.idle()
 
     async def _admit(self, context: _Context) -> None:
-        if self._authorization:
-            sent = dict(tuple(context.invocation_metadata() or ())).get("authorization", "")
-            if not hmac.compare_digest(str(sent).encode(), self._authorization.encode()):
-                await context.abort(
-                    grpc.StatusCode.UNAUTHENTICATED,
-                    "the behavior's secret is missing, or is not the one that this executor has",
-                )
+        if refusal := self._callers.refusal(context):
+            await context.abort(grpc.StatusCode.UNAUTHENTICATED, refusal)
 
     def _start(self, requests: Iterable[ExecuteRequest]) -> Batch:
         batch = Batch(self._detached)
