@@ -11,6 +11,7 @@ from grpc import StatusCode
 from tocsin.cli.exits import Exit, Stop
 from tocsin.cli.values import File, Json, filled, read_with
 from tocsin.client.connection import DEFAULT_SERVER, CallError, Connection, Tls
+from tocsin.client.errors import UNREACHABLE
 from tocsin.domain.errors import Invalid
 
 _EXITS = {
@@ -77,7 +78,7 @@ class Remote:
         message = str(error)
         if error.code is StatusCode.UNAUTHENTICATED and not self.token:
             message += " (set TOCSIN_TOKEN)"
-        if message.startswith(f"cannot reach the server at {DEFAULT_SERVER}:"):
+        if error.reason == UNREACHABLE and self.server == DEFAULT_SERVER:
             message += " (start one with `tocsin serve`, or name yours with --server)"
         return Stop(message, _EXITS.get(error.code, Exit.UNAVAILABLE))
 

@@ -2,11 +2,21 @@
 
 from tocsin.client.client import Client
 from tocsin.client.connection import Connection
-from tocsin.client.errors import CallError
+from tocsin.client.errors import CallError, FieldViolation
 from tocsin.client.kit.executor import Executor
 from tocsin.client.kit.outcomes import Failure
 from tocsin.client.kit.run import Run
 from tocsin.client.tls import Tls
 from tocsin.client.watch import Watch
 
-__all__ = ["CallError", "Client", "Connection", "Executor", "Failure", "Run", "Tls", "Watch"]
+__all__ = [
+    "CallError",
+    "Client",
+    "Connection",
+    "Executor",
+    "Failure",
+    "FieldViolation",
+    "Run",
+    "Tls",
+    "Watch",
+]

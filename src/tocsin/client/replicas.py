@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 import grpc
 from grpc import ChannelConnectivity, StatusCode
 
-from tocsin.client.errors import CallError
+from tocsin.client.errors import UNREACHABLE, CallError
 from tocsin.client.tls import Tls
 
 _CONNECT_SECONDS = 3
@@ -93,11 +93,12 @@ class Replicas:
         if isinstance(error, TimeoutError) or error.code() is StatusCode.DEADLINE_EXCEEDED:
             message = f"the server at {self._server} did not answer in time"
             return CallError(StatusCode.DEADLINE_EXCEEDED, message)
-        message = error.details() or error.code().name
+        refusal = CallError.of(error)
         connected = channel.get_state() is ChannelConnectivity.READY
-        if error.code() is StatusCode.UNAVAILABLE and not connected:
-            message = f"cannot reach the server at {self._server}: {_root_cause(message)}"
-        return CallError(error.code(), message)
+        if refusal.code is StatusCode.UNAVAILABLE and not (connected or refusal.reason):
+            message = f"cannot reach the server at {self._server}: {_root_cause(refusal.message)}"
+            return CallError(refusal.code, message, UNREACHABLE)
+        return refusal
 
 
 def split_address(address: str) -> tuple[str, int]:

@@ -4,7 +4,8 @@ The message is for people: it names the cause and, where it can, the fix. Progra
 `reason`, and the `violations`, which say which fields are wrong.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import ParamSpec, Self
 
@@ -53,13 +54,15 @@ class TocsinError(Exception):
         self,
         message: str,
         *,
-        field: str = "",
+        field: str | tuple[str, ...] = (),
         reason: ErrorReason | None = None,
         violations: Iterable[Violation] = (),
     ) -> None:
+        """`field` is the one at fault, or all those that a rule between fields is about."""
         super().__init__(message)
         self.reason = reason or self.reason
-        self.violations = (Violation(field, message),) if field else tuple(violations)
+        fields = (field,) if isinstance(field, str) else field
+        self.violations = (*(Violation(name, message) for name in fields), *violations)
 
     def within(self, parent: str) -> Self:
         """The same refusal, as one of the value at `parent`."""
@@ -72,6 +75,8 @@ class Invalid(TocsinError):
     """A value is wrong, or past a limit."""
 
     reason = ErrorReason.INVALID_VALUE
+    parts: Sequence["Invalid"] = ()
+    """The refusals that `Checks` gathered into this one."""
 
 
 class NotFound(TocsinError):
@@ -141,8 +146,13 @@ class Checks:
         self._failed: list[Invalid] = []
 
     def __call__(self, check: Callable[_P, object], *args: _P.args, **kwargs: _P.kwargs) -> None:
-        try:
+        with self.gathered():
             check(*args, **kwargs)
+
+    @contextmanager
+    def gathered(self) -> Iterator[None]:
+        try:
+            yield
         except Invalid as error:
             self._failed.append(error)
 
@@ -152,13 +162,15 @@ class Checks:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if not self._failed or not isinstance(error, Invalid | None):
             return
-        failed = [*self._failed, error] if error else self._failed
-        # A field's first violation is the cause of any others that it has.
-        by_field: dict[str, Violation] = {}
-        messages = []
-        for one in failed:
-            new = {v.field: v for v in one.violations if v.field not in by_field}
-            if new or not one.violations:
-                by_field |= new
-                messages.append(str(one))
-        raise Invalid(". Also, ".join(messages), violations=by_field.values()) from None
+        # A field's first refusal is taken for the cause of any later one that is about it.
+        named: set[str] = set()
+        kept = []
+        for failed in [*self._failed, error] if error else self._failed:
+            for part in failed.parts or [failed]:
+                if named.isdisjoint(fields := [violation.field for violation in part.violations]):
+                    named.update(fields)
+                    kept.append(part)
+        violations = [violation for part in kept for violation in part.violations]
+        whole = Invalid(". Also, ".join(map(str, kept)), violations=violations)
+        whole.parts = kept
+        raise whole from None
