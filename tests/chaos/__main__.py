@@ -9,7 +9,7 @@ import tempfile
 import msgspec
 
 from tests.chaos.checks import check
-from tests.chaos.figures import table
+from tests.chaos.figures import Figures
 from tests.chaos.plan import draw_faults
 from tests.chaos.run import run
 
@@ -18,26 +18,49 @@ _SHOWN_OF_A_KIND = 10
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__)
-    parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="default: random")
-    parser.add_argument("--faults", type=int, default=200, help="how many; default: %(default)s")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        nargs="+",
+        default=[random.randrange(10**6)],
+        help="one run is made with each; default: a random one",
+    )
+    parser.add_argument(
+        "--faults", type=int, default=200, help="how many in each run; default: %(default)s"
+    )
     options = parser.parse_args()
     if options.faults < 1:
         parser.error("--faults must be 1 or more")
     # So that the processes are cleared away, as after Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print(f"Injecting {options.faults} faults with seed {options.seed}.", file=sys.stderr)
-    evidence = run(options.seed, draw_faults(options.seed, options.faults))
+    figures = Figures()
+    try:
+        kept = [_run_and_check(seed, options.faults, figures) for seed in options.seed]
+    finally:
+        print(figures.table())
+    return 0 if all(kept) else 1
+
+
+def _run_and_check(seed, faults, figures):
+    """Returns whether the promises were kept."""
+    _say(f"Injecting {faults} faults with seed {seed}.")
+    evidence = run(seed, draw_faults(seed, faults))
     violations = check(evidence)
-    print(table(options.seed, evidence, violations))
+    figures.add(seed, evidence, violations)
     if not violations:
-        return 0
+        _say(f"Seed {seed} broke no promise.")
+        return True
     for kind, found in violations.items():
         for violation in found[:_SHOWN_OF_A_KIND]:
-            print(f"{kind}: {violation}")
+            _say(f"{kind}: {violation}")
     with tempfile.NamedTemporaryFile(prefix="tocsin-chaos-", suffix=".json", delete=False) as file:
         file.write(msgspec.json.encode(evidence))
-    print(f"The evidence, with every process's output, is in {file.name}")
-    return 1
+    _say(f"The evidence, with every process's output, is in {file.name}")
+    return False
+
+
+def _say(text):
+    print(text, file=sys.stderr)
 
 
 if __name__ == "__main__":

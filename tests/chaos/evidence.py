@@ -1,11 +1,15 @@
-"""All that a run leaves behind, as plain values."""
+"""All that a run leaves behind, as plain values.
 
-from datetime import datetime
+Records, events and versions are dated by the database's clock, and all else by the machine's.
+"""
+
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 
 from tests.chaos.plan import Kind
 from tests.chaos.workload import Schedule
+from tests.faults.steps import Step
 
 
 class Attempt(Struct, frozen=True):
@@ -20,10 +24,13 @@ class Record(Struct, frozen=True):
 
     execution_id: str
     schedule_id: str
+    behavior_id: str
     due_time: datetime
+    manual: bool
     state: str
     attempts: list[Attempt]
     reason: str | None = None
+    detail: str = ""
     covers_until: datetime | None = None
     end_time: datetime | None = None
 
@@ -33,9 +40,12 @@ class Call(Struct, frozen=True):
 
     execution_id: str
     attempt: int
-    schedule_id: str
-    sender: str
+    behavior_id: str
     due_time: datetime
+    revision: int
+    sender: str | None
+    """A webhook cannot tell which replica called it."""
+    executor: str
     start_time: datetime
     end_time: datetime
     """If its process died first, the time of that process's last line."""
@@ -48,6 +58,26 @@ class Event(Struct, frozen=True):
     state: str
     attempt: int
     reason: str | None
+    time: datetime
+
+
+class Version(Struct, frozen=True):
+    """A schedule from its creation, an edit, a deactivation or a reactivation on."""
+
+    schedule: Schedule
+    active: bool
+    time: datetime
+    heard_time: datetime
+    """When its user had the reply, by the machine's clock."""
+
+
+class Request(Struct, frozen=True):
+    """What a user asked for, repeating it until a replica gave an answer."""
+
+    method: str
+    status: str
+    execution_id: str = ""
+    """The execution that it made or cancelled."""
 
 
 class Window(Struct, frozen=True):
@@ -57,8 +87,10 @@ class Window(Struct, frozen=True):
     target: str
     start_time: datetime
     end_time: datetime
-    at_commit: bool = False
-    """It struck between the commit of a claim and the replica's learning of it."""
+    step: Step | None = None
+    """The step of a run that it was aimed at and struck."""
+    offset: timedelta = timedelta(0)
+    """How far it put the database's clock ahead."""
 
 
 class Exit(Struct, frozen=True):
@@ -73,11 +105,10 @@ class Exit(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True):
-    schedules: list[Schedule]
+    versions: list[Version]
+    requests: list[Request]
     windows: list[Window]
     healed_time: datetime
-    stop_time: datetime
-    """Just before the first schedule was deactivated."""
     records: list[Record]
     calls: list[Call]
     committed: list[Event]

@@ -6,8 +6,9 @@ import socket
 import subprocess
 import sys
 from collections import defaultdict
-from datetime import datetime
 from pathlib import Path
+
+import msgspec
 
 from tests.chaos.evidence import Call
 from tests.support import PATIENCE, ServerExited, clean_environment, eventually, free_port
@@ -68,10 +69,10 @@ class ExecutorProcess:
             self.kill()
 
     def calls(self):
-        return [call for log in self._logs for call in _calls_in(log)]
+        return [call for log in self._logs for call in _calls_in(log, self._name)]
 
 
-def _calls_in(log):
+def _calls_in(log, executor):
     # What follows the last newline is empty, unless SIGKILL cut a write short.
     lines = [json.loads(line) for line in log.read_text().split("\n")[:-1]]
     endings = defaultdict(list)
@@ -82,5 +83,6 @@ def _calls_in(log):
         if "outcome" not in line:
             key = line["execution_id"], line["attempt"]
             ending = endings[key].pop(0) if endings[key] else lines[-1] | {"outcome": "died"}
-            times = map(datetime.fromisoformat, (line["due_time"], line["time"], ending["time"]))
-            yield Call(*key, line["schedule_id"], line["sender"], *times, ending["outcome"])
+            times = {"start_time": line["time"], "end_time": ending["time"]}
+            found = line | times | {"executor": executor, "outcome": ending["outcome"]}
+            yield msgspec.convert(found, Call)

@@ -2,11 +2,14 @@
 
 import threading
 import time
+from collections import defaultdict
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from datetime import timedelta
 
 from tests.chaos.evidence import Window
-from tests.chaos.plan import POSTGRES, Kind
-from tests.faults.driving import CLAIM, COMMIT, now
+from tests.chaos.plan import FLEETS, Kind
+from tests.faults.driving import now
+from tests.faults.steps import strike_at
 
 _AIM_SECONDS = 1
 # Lets a target that is behind its plan do some work between two faults.
@@ -16,13 +19,15 @@ _BREATH_SECONDS = 0.3
 def inject(stage, faults):
     """Returns the faults' windows, once every target is back."""
     begun, called_off = time.monotonic(), threading.Event()
+    turns = defaultdict(threading.Lock)
 
     def afflict(target):
         windows = []
         for fault in (fault for fault in faults if fault.target == target):
             if called_off.wait(max(begun + fault.after - time.monotonic(), _BREATH_SECONDS)):
                 break
-            windows.append(_inflict(stage, fault))
+            with turns[target]:
+                windows.append(_inflict(stage, fault, turns))
         return windows
 
     targets = {fault.target for fault in faults}
@@ -35,21 +40,22 @@ def inject(stage, faults):
     return sorted((w for lane in lanes for w in lane.result()), key=lambda w: w.start_time)
 
 
-def _inflict(stage, fault):
-    if fault.target != POSTGRES:
+def _inflict(stage, fault, turns):
+    if fault.target in stage.members:
         stage.revive(fault.target)
-    strike, *mend = _steps(stage, fault)
+    strike, *mend = _actions(stage, fault, turns)
     blow = _Blow(strike)
-    if fault.at_commit:
-        stage.proxies[fault.target].intercept(CLAIM, COMMIT, action=blow.land_before_reply)
+    if fault.aim:
+        strike_at(fault.aim, stage.proxies[fault.target], lambda _: blow.land(fault.aim))
         blow.landed.wait(_AIM_SECONDS)
-    blow.land(at_commit=False)
-    for step in mend:
-        step()
-    return Window(fault.kind, fault.target, blow.time, now(), blow.at_commit)
+    blow.land(None)
+    for action in mend:
+        action()
+    offset = fault.offset if fault.kind is Kind.STEP_CLOCK else timedelta(0)
+    return Window(fault.kind, fault.target, blow.time, now(), blow.step, offset)
 
 
-def _steps(stage, fault):
+def _actions(stage, fault, turns):
     """The blow, and what follows it until the target is back."""
     name = fault.target
     member, proxy = stage.members.get(name), stage.proxies.get(name)
@@ -60,6 +66,15 @@ def _steps(stage, fault):
     def start():
         stage.start(name)
 
+    def deploy():
+        for one in FLEETS[name]:
+            with turns[one]:
+                stage.revive(one)
+                stage.members[one].process.terminate()
+                stage.await_stop(one)
+                linger()
+                stage.start(one)
+
     match fault.kind:
         case Kind.KILL_REPLICA | Kind.KILL_EXECUTOR:
             return member.kill, linger, start
@@ -67,8 +82,17 @@ def _steps(stage, fault):
             return member.freeze, linger, member.thaw
         case Kind.STOP_REPLICA | Kind.STOP_EXECUTOR:
             return member.process.terminate, lambda: stage.await_stop(name), linger, start
+        case Kind.DEPLOY_REPLICAS | Kind.DEPLOY_EXECUTORS:
+            return (deploy,)
+        case Kind.RELOAD_NGINX:
+            return (stage.nginxes[name].reload,)
         case Kind.CRASH:
-            return stage.postgres.crash, linger, stage.postgres.start
+            return stage.database.crash, linger, stage.database.restart
+        case Kind.FAILOVER:
+            return stage.database.crash, linger, stage.database.promote_standby
+        case Kind.STEP_CLOCK:
+            clock = stage.database.clock
+            return lambda: clock.set(fault.offset), linger, lambda: clock.set(timedelta(0))
         case Kind.CUT:
             return (proxy.cut,)
         case Kind.BLACK_HOLE:
@@ -80,19 +104,16 @@ def _steps(stage, fault):
 
 
 class _Blow:
-    """Lands once: at a claim's commit if one comes in time, or else when told to."""
+    """Lands once: at the step that it is aimed at if that comes in time, or else when told to."""
 
     def __init__(self, strike):
         self.landed = threading.Event()
         self._strike = strike
         self._lock = threading.Lock()
 
-    def land_before_reply(self, connection):
-        connection.on_reply = lambda: self.land(at_commit=True)
-
-    def land(self, *, at_commit):
+    def land(self, step):
         with self._lock:
             if not self.landed.is_set():
-                self.time, self.at_commit = now(), at_commit
+                self.time, self.step = now(), step
                 self._strike()
                 self.landed.set()

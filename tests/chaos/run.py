@@ -1,19 +1,17 @@
 """One run: set up, break things, heal, drain, and gather the evidence."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
-from grpc import RpcError
-
 from tests.chaos import reading
-from tests.chaos.evidence import Event, Evidence
+from tests.chaos.evidence import Event, Evidence, Version
 from tests.chaos.injecting import inject
 from tests.chaos.stage import Stage
-from tests.chaos.workload import BATCHED, BEHAVIORS, SECOND, draw_schedules
-from tests.faults.driving import Watcher, apply, fate, now, register
-from tests.support import PATIENCE, eventually
-from tocsin.v1.schedule_pb2 import DeactivateScheduleRequest
+from tests.chaos.users import Users
+from tests.chaos.workload import BEHAVIORS, SECOND, draw_schedules
+from tests.faults.driving import Watcher, apply, fate, now, time_of
+from tests.support import eventually
+from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
 
 _WATCHER_STAY_SECONDS = 2
 
@@ -22,27 +20,26 @@ def run(seed, faults):
     """`seed` draws the schedules, and `faults` is a plan."""
     with Stage() as stage:
         stage.open()
-        url = stage.database_url
         with _roaming_watcher(stage) as watcher:
-            schedules = _define(stage, seed)
-            windows = inject(stage, faults)
-            for name in stage.members:
-                stage.revive(name)
-            healed_time = now()
+            users = Users(seed, list(stage.replicas.values()), _define(stage, seed))
+            with users.at_work():
+                windows = inject(stage, faults)
+                for name in stage.members:
+                    stage.revive(name)
+            healed_time, url = now(), stage.database.primary_url
             _allow(
                 lambda: len(reading.behaviors_that_succeeded(url, healed_time)) == len(BEHAVIORS)
             )
-            stop_time = now()
-            _deactivate(stage, schedules)
+            users.deactivate_all()
             _allow(lambda: not reading.count_open(url))
             committed = len(reading.read_events(url))
             _allow(lambda: len(watcher.events) >= committed)
         stage.stop_all()
         return Evidence(
-            schedules=schedules,
+            versions=users.versions,
+            requests=users.requests,
             windows=windows,
             healed_time=healed_time,
-            stop_time=stop_time,
             records=reading.read_records(url),
             calls=[call for executor in stage.executors.values() for call in executor.calls()],
             committed=reading.read_events(url),
@@ -71,39 +68,23 @@ def _roaming_watcher(stage):
 
 
 def _define(stage, seed):
+    """Returns the first version of each schedule."""
     replica = next(iter(stage.replicas.values()))
     for behavior in BEHAVIORS:
-        register(
-            replica,
-            behavior.behavior_id,
-            stage.executors[behavior.executor],
-            batch=behavior.executor == BATCHED,
-            timeout=behavior.timeout,
-            max_concurrency=behavior.max_concurrency,
-            max_starts_per_second=behavior.max_starts_per_second,
-        )
+        definition = _reach(behavior.route, stage.address_of(behavior.route)) | behavior.message()
+        replica.api.behaviors.RegisterBehavior(RegisterBehaviorRequest(behavior=definition))
     schedules = draw_schedules(seed, now().replace(microsecond=0) + SECOND)
     stored = apply(replica, [schedule.message() for schedule in schedules])
-    # A schedule is due from its creation on, which on a busy machine is after its `start_time`.
     return [
-        schedule.created_at(found.create_time.ToDatetime(schedule.start_time.tzinfo))
+        Version(schedule, True, time_of(found.create_time), now())
         for schedule, found in zip(schedules, stored, strict=True)
     ]
 
 
-def _deactivate(stage, schedules):
-    def answered(request):
-        for replica in stage.replicas.values():
-            with suppress(RpcError):
-                return replica.api.schedules.DeactivateSchedule(request, timeout=PATIENCE)
-        return None
-
-    def deactivate(schedule):
-        request = DeactivateScheduleRequest(schedule_id=schedule.schedule_id)
-        eventually(lambda: answered(request), what="a replica to answer")
-
-    with ThreadPoolExecutor(8) as threads:
-        list(threads.map(deactivate, schedules))
+def _reach(route, address):
+    if route.protocol == "webhook":
+        return {"webhook": {"url": f"http://{address}/"}}
+    return {"grpc": {"address": address, "batch": route.protocol == "batch"}}
 
 
 def _allow(condition):
@@ -114,4 +95,4 @@ def _allow(condition):
 
 def _plain(event):
     state, _, reason = fate(event).partition("/")
-    return Event(event.execution_id, state, event.attempt, reason or None)
+    return Event(event.execution_id, state, event.attempt, reason or None, time_of(event.time))

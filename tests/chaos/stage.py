@@ -5,12 +5,16 @@ from contextlib import ExitStack
 from pathlib import Path
 from subprocess import TimeoutExpired
 
+from cryptography.fernet import Fernet
+
+from tests.chaos.database import Database
 from tests.chaos.evidence import Exit
 from tests.chaos.executor_process import ExecutorProcess
-from tests.chaos.workload import EXECUTORS, LEASES, REPLICAS
+from tests.chaos.workload import EXECUTORS, LEASES, REPLICAS, ROUTES
 from tests.faults.driving import now
 from tests.faults.proxy import Proxy
-from tests.support import Postgres, Server, ServerExited, eventually
+from tests.support import Server, ServerExited, eventually
+from tests.support.nginx import Nginx
 from tocsin.domain.spans import format_span
 
 
@@ -19,13 +23,12 @@ class Stage(ExitStack):
 
     def open(self):
         folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="tocsin-chaos-")))
-        self.postgres = self.enter_context(Postgres())
-        self.database_url = self.postgres.create_database()
-        self.proxies = {name: self.enter_context(Proxy(self.database_url)) for name in REPLICAS}
+        self.database = self.enter_context(Database())
+        self.database.open()
+        self.proxies = {name: self.enter_context(Proxy(self.database.url)) for name in REPLICAS}
+        flags = {"shutdown_grace": "1s", "secret_key": Fernet.generate_key().decode()}
         self.replicas = {
-            name: Server(
-                database_url=proxy.url, lease=format_span(LEASES[name]), shutdown_grace="1s"
-            )
+            name: Server(database_url=proxy.url, lease=format_span(LEASES[name]), **flags)
             for name, proxy in self.proxies.items()
         }
         addresses = [replica.flags["listen"] for replica in self.replicas.values()]
@@ -35,8 +38,13 @@ class Stage(ExitStack):
         for member in self.members.values():
             self.callback(member.close)
             member.spawn()
+        self.nginxes = {route.name: self._open_nginx(route) for route in ROUTES if route.proxied}
         for member in self.members.values():
             member.wait_until_serving()
+
+    def address_of(self, route):
+        entrance = self.nginxes[route.name] if route.proxied else self.executors[route.executors[0]]
+        return entrance.address
 
     def start(self, name):
         """Tries again as a supervisor would: a replica does not start without its database."""
@@ -76,6 +84,11 @@ class Stage(ExitStack):
             member.process.terminate()
         for name in self.members:
             self.await_stop(name)
+
+    def _open_nginx(self, route):
+        # By default nginx shuns an executor for 10 s, by when the next fault would have come.
+        upstreams = [f"{self.executors[name].address} fail_timeout=1s" for name in route.executors]
+        return self.enter_context(Nginx(*upstreams, grpc=route.protocol != "webhook"))
 
     def _note_exit(self, name, doing, since):
         self.exits.append(Exit(name, self.members[name].wait(), doing, since, now()))

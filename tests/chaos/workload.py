@@ -1,4 +1,4 @@
-"""The behaviors and schedules of a run."""
+"""The executors, behaviors and schedules of a run."""
 
 import random
 from datetime import datetime, timedelta
@@ -8,88 +8,132 @@ from msgspec.structs import replace
 
 SECOND = timedelta(seconds=1)
 LEASE = 3 * SECOND
-SCHEDULES = 200
 REPLICAS = ("replica-1", "replica-2", "replica-3")
-# A call carries its lease, so a millisecond's difference tells an executor which replica sent it.
+# A gRPC call carries its lease, so a millisecond's difference tells which replica sent it.
 LEASES = {name: LEASE + timedelta(milliseconds=n) for n, name in enumerate(REPLICAS)}
-BATCHED, PLAIN = EXECUTORS = ("batched-executor", "plain-executor")
 PLANNED_FAILURE = "failed on purpose"
+SECRET = "whsec_" + "chaos+run" * 4
+
+KITS = ("kit-1", "kit-2")
+PLAIN = ("plain-1",)
+WEBHOOKS = ("webhook-1", "webhook-2")
+EXECUTORS = KITS + PLAIN + WEBHOOKS
+
+
+class Route(Struct, frozen=True):
+    """How a behavior's attempts get to its executors."""
+
+    name: str
+    protocol: str
+    """`batch`, `execute` or `webhook`."""
+    executors: tuple[str, ...]
+    proxied: bool = False
+
+
+BATCHED, UNBATCHED, *_ = ROUTES = (
+    Route("batched", "batch", KITS[:1]),
+    Route("plain", "execute", PLAIN),
+    Route("webhook", "webhook", WEBHOOKS[:1]),
+    Route("proxied-grpc", "batch", KITS, proxied=True),
+    Route("proxied-webhook", "webhook", WEBHOOKS, proxied=True),
+)
 
 
 class Behavior(Struct, frozen=True):
     name: str
-    executor: str
-    share: int
-    """Its weight among the schedules."""
+    route: Route
+    schedules: int
     longest: float
     """Its handler takes up to so many seconds."""
     failing: float = 0.05
     timeout: timedelta = 10 * SECOND
+    idempotent: bool = False
     max_concurrency: int = 0
     max_starts_per_second: int = 0
     detached: bool = False
 
     @property
     def behavior_id(self):
-        return f"{self.executor}.{self.name}"
+        return f"{self.route.name}.{self.name}"
+
+    def message(self):
+        return {
+            "behavior_id": self.behavior_id,
+            "secret": SECRET,
+            "timeout": self.timeout,
+            "idempotent": self.idempotent,
+            "max_concurrency": self.max_concurrency,
+            "max_starts_per_second": self.max_starts_per_second,
+        }
 
 
 BEHAVIORS = [
-    behavior
-    for executor in EXECUTORS
-    for behavior in (
-        Behavior("quick", executor, 7, 0.05),
-        Behavior("flaky", executor, 3, 0.3, failing=0.5),
-        # Long enough to outlast a period, a lease and its timeout.
-        Behavior("slow", executor, 4, 5, timeout=4 * SECOND),
-        Behavior("capped", executor, 2, 1, max_concurrency=2),
-        Behavior("paced", executor, 2, 0.05, max_starts_per_second=3),
-    )
-] + [Behavior("detached", BATCHED, 3, 5, detached=True)]
+    *(
+        behavior
+        for route in ROUTES
+        for behavior in (
+            Behavior("quick", route, 6, 0.05),
+            Behavior("flaky", route, 5, 0.3, failing=0.5),
+            # These are long enough to outlast a period, a lease and their timeout.
+            Behavior("slow", route, 6, 5, timeout=4 * SECOND),
+            Behavior("slow-idempotent", route, 4, 5, timeout=4 * SECOND, idempotent=True),
+        )
+    ),
+    *(
+        behavior
+        for route in (BATCHED, UNBATCHED)
+        for behavior in (
+            Behavior("capped", route, 7, 1, max_concurrency=2, idempotent=True),
+            Behavior("paced", route, 7, 0.05, max_starts_per_second=3),
+        )
+    ),
+    Behavior("detached", BATCHED, 7, 5, detached=True),
+]
+
+
+class Timing(Struct, frozen=True):
+    period: int
+    """In seconds. It divides a minute."""
+    cron_offset: int | None
+    """A cron is due in each second that leaves this remainder. None stands for `every`."""
+
+    @classmethod
+    def draw(cls, chance):
+        period = chance.choice([1, 2, 3, 3, 4, 5, 5])
+        return cls(period, chance.choice([None, chance.randrange(period)]))
+
+    def message(self):
+        if self.cron_offset is None:
+            return {"every": self.period * SECOND}
+        return {"cron": f"{self.cron_offset}-59/{self.period} * * * * *"}
 
 
 class Schedule(Struct, frozen=True):
     schedule_id: str
     behavior: Behavior
     start_time: datetime
-    period: int
-    """In seconds. It divides a minute."""
-    cron_offset: int | None
-    """A cron is due in each second that leaves this remainder. None stands for `every`."""
-    jitter: timedelta
-    max_delay: timedelta
-    catch_up: str
-    overlap: str
-    max_retries: int
-    backoff: str
-    retry_delay: timedelta
+    timing: Timing
+    jitter: timedelta = 0 * SECOND
+    max_delay: timedelta = SECOND
+    catch_up: str = "LATEST"
+    overlap: str = "SKIP"
+    max_retries: int = 0
+    backoff: str = "FIXED"
+    retry_delay: timedelta = SECOND
+    revision: int = 0
+    """Counts the edits. It is in the arguments, so an executor can log which one it was given."""
 
-    def due_times(self, until):
-        """By counting, so that a fault in Tocsin's timetable cannot hide itself."""
-        due = self.start_time
-        if self.cron_offset is not None:
-            due = due.replace(microsecond=0)
-            while due < self.start_time or due.second % self.period != self.cron_offset:
-                due += SECOND
-        while due <= until:
-            yield due
-            due += self.period * SECOND
-
-    def created_at(self, moment):
-        """The same schedule, without the due times that had passed by then."""
-        passed = sum(1 for due in self.due_times(moment))
-        return replace(self, start_time=self.start_time + passed * self.period * SECOND)
+    def edited(self, timing):
+        return replace(self, timing=timing, revision=self.revision + 1)
 
     def delay_before(self, retry):
         return self.retry_delay * (2 ** (retry - 1) if self.backoff == "EXPONENTIAL" else 1)
 
     def message(self):
-        timing = {"every": self.period * SECOND}
-        if self.cron_offset is not None:
-            timing = {"cron": f"{self.cron_offset}-59/{self.period} * * * * *"}
-        return timing | {
+        return self.timing.message() | {
             "schedule_id": self.schedule_id,
             "behavior_id": self.behavior.behavior_id,
+            "arguments": {"revision": self.revision},
             "start_time": self.start_time,
             "jitter": self.jitter or None,
             "max_delay": self.max_delay,
@@ -105,20 +149,17 @@ class Schedule(Struct, frozen=True):
 
 def draw_schedules(seed, start_time):
     chance = random.Random(f"schedules {seed}")
-    deck = [behavior for behavior in BEHAVIORS for _ in range(behavior.share)]
+    deck = [behavior for behavior in BEHAVIORS for _ in range(behavior.schedules)]
     schedules = []
-    for number in range(SCHEDULES):
-        behavior = deck[number % len(deck)]
-        period = chance.choice([1, 2, 3, 3, 4, 5, 5])
+    for number, behavior in enumerate(deck):
         catch_up = chance.choice(["LATEST", "LATEST", "ALL"])
         overlaps = ["QUEUE", "REPLACE", "ALLOW"] + ["SKIP", "SKIP"] * (catch_up == "LATEST")
         schedules.append(
             Schedule(
-                schedule_id=f"{number:03}-{behavior.name}",
+                schedule_id=f"{number:03}-{behavior.behavior_id}",
                 behavior=behavior,
                 start_time=start_time + chance.randrange(4) * SECOND / 4,
-                period=period,
-                cron_offset=chance.choice([None, chance.randrange(period)]),
+                timing=Timing.draw(chance),
                 jitter=chance.choice([0, 0, 0, 0, 0.8]) * SECOND,
                 max_delay=chance.choice([0.5, 1, 2, 4, 15]) * SECOND,
                 catch_up=catch_up,

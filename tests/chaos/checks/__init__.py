@@ -1,6 +1,15 @@
 """The checker: pure functions of the evidence, which share no code with Tocsin."""
 
-from tests.chaos.checks import accounting, events, overlap, processes, sending, staleness
+from tests.chaos.checks import (
+    accounting,
+    events,
+    overlap,
+    processes,
+    repeats,
+    requests,
+    sending,
+    staleness,
+)
 from tests.chaos.checks.index import Index
 
 _CHECKS = {
@@ -8,18 +17,24 @@ _CHECKS = {
     "stalled": (accounting.recovery,),
     "stale": (staleness.on_record, staleness.at_executors),
     "twice": (sending.once, sending.on_record),
+    "repeated": (repeats.at_executors, repeats.on_record),
+    "request": (
+        requests.answered,
+        requests.manual_runs,
+        requests.cancellations,
+        requests.arguments,
+    ),
     "overlap": (overlap.on_record, overlap.at_executors),
     "limit": (overlap.concurrency, overlap.rate),
-    "events": (events.stream, events.histories),
+    "events": (events.stream, events.histories, events.times),
     "process": (processes.exits, processes.complaints),
 }
 
 
-def check(evidence):
+def check(evidence, kinds=_CHECKS):
     """The violations in words, by kind. Empty if the promises were kept."""
     index = Index(evidence)
     found = {
-        kind: [violation for one in checks for violation in one(index)]
-        for kind, checks in _CHECKS.items()
+        kind: [violation for one in _CHECKS[kind] for violation in one(index)] for kind in kinds
     }
     return {kind: violations for kind, violations in found.items() if violations}

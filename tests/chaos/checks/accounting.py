@@ -3,81 +3,123 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 
+from tests.chaos.checks import timetables
 from tests.chaos.checks.index import grouped, name_of
 from tests.chaos.workload import PLANNED_FAILURE, SECOND
 
 
-def timetables(index):
-    """Each schedule, its records, and the due times that they must cover."""
-    by_schedule = grouped(index.evidence.records, lambda record: record.schedule_id)
-    for schedule in index.evidence.schedules:
-        records = by_schedule[schedule.schedule_id]
-        until = max([index.evidence.stop_time, *map(_last_due, records)])
-        yield schedule, records, list(schedule.due_times(until))
-
-
 def due_times(index):
-    for schedule, records, expected in timetables(index):
-        known, counts = set(expected), Counter()
-        for record in records:
+    scheduled = (record for record in index.evidence.records if not record.manual)
+    by_schedule = grouped(scheduled, lambda record: record.schedule_id)
+    for schedule_id in index.versions:
+        expected, counts = timetables.due_times(index, schedule_id), Counter()
+        known = set(expected)
+        for record in by_schedule[schedule_id]:
             first, last = record.due_time, _last_due(record)
-            if not {first, last} <= known:
+            if _ended_ahead(record):
+                on_timetable = timetables.is_due(_version_at_end(index, record).schedule, first)
+            else:
+                on_timetable = {first, last} <= known
+            if not on_timetable:
                 yield f"{name_of(record)} is not at a due time"
-            counts.update(expected[bisect_left(expected, first) : bisect_right(expected, last)])
+            # A change withdraws a future, and may plan the same time again. A skip is for good.
+            if not _ended_ahead(record) or record.reason == "REQUESTED":
+                counts.update(expected[bisect_left(expected, first) : bisect_right(expected, last)])
         for due in expected:
             if counts[due] != 1:
-                yield f"{schedule.schedule_id} has {counts[due]} records for {due:%T.%f}"
+                yield f"{schedule_id} has {counts[due]} records for {due:%F %T.%f}"
 
 
 def outcomes(index):
     for record in index.evidence.records:
         if record.end_time is None:
             yield f"{name_of(record)} never ended: it is {record.state}"
-        elif not _justified(record, index.schedules[record.schedule_id]):
+        elif not _justified(index, record):
             yield f"{name_of(record)} had no cause to be {record.state}/{record.reason}"
     for start in index.starts:
-        claimed = {"": "succeeded", PLANNED_FAILURE: "failed"}.get(start.attempt.error)
         logged = start.call.outcome if start.call else "nothing"
-        if start.attempt.end_time and claimed and claimed != logged:
-            yield f"{start} {claimed} on record, but its executor logged {logged}"
+        if start.answer and start.answer != logged:
+            yield f"{start} {start.answer} on record, but its executor logged {logged}"
 
 
 def recovery(index):
     """Skipping everything would keep every other promise."""
-    evidence = index.evidence
     working = {
-        index.schedules[record.schedule_id].behavior
-        for record in evidence.records
-        if record.state == "SUCCEEDED" and record.due_time > evidence.healed_time
+        start.behavior.behavior_id
+        for start in index.starts
+        if start.answer == "succeeded"
+        and not start.record.manual
+        and min(start.began, start.record.due_time) > index.evidence.healed_time
     }
-    for behavior in {schedule.behavior for schedule in evidence.schedules} - working:
-        yield f"{behavior.behavior_id} did not succeed again after the last fault"
+    for behavior_id in index.behaviors.keys() - working:
+        yield f"{behavior_id} did not succeed again after the last fault"
 
 
-def _justified(record, schedule):
-    attempts = record.attempts
+def _justified(index, record):
+    attempts, schedule = record.attempts, index.schedule_of(record)
     if not all(attempt.error for attempt in attempts[:-1]):
         return False
     succeeded = bool(attempts) and not attempts[-1].error
     if succeeded or record.state == "SUCCEEDED":
         return succeeded and record.state == "SUCCEEDED"
-    waited = record.end_time - _last_due(record)
+    answered = bool(attempts) and PLANNED_FAILURE in attempts[-1].error
+    match record.reason:
+        case "RETRIES_EXHAUSTED":
+            return len(attempts) > (0 if record.manual else schedule.max_retries)
+        case "PERMANENT_FAILURE":
+            return answered
+        case "OUTCOME_UNKNOWN":
+            return bool(attempts) and not answered and not schedule.behavior.idempotent
+        case "UNREACHABLE":
+            return record.manual and not attempts
+    return not record.manual and _justified_by_schedule(index, record)
+
+
+def _justified_by_schedule(index, record):
+    schedule = _version_at_end(index, record).schedule
+    period, waited = schedule.timing.period * SECOND, record.end_time - _last_due(record)
+    changes = [v for v in index.versions[record.schedule_id] if v.time == record.end_time]
     match record.reason:
         case "OUTDATED":
             return waited > schedule.max_delay
         case "SUPERSEDED":
-            return schedule.catch_up == "LATEST" and waited >= schedule.period * SECOND
+            return schedule.catch_up == "LATEST" and waited >= period
         case "OVERLAP":
             return schedule.overlap == "SKIP"
         case "REPLACED":
             return schedule.overlap == "REPLACE"
-        case "RETRIES_EXHAUSTED":
-            return len(attempts) > schedule.max_retries
-        case "PERMANENT_FAILURE":
-            return bool(attempts) and attempts[-1].error == PLANNED_FAILURE
         case "GAVE_WAY":
-            return schedule.delay_before(len(attempts)) > schedule.period * SECOND
-    return record.reason == "DEACTIVATED"
+            return schedule.delay_before(len(record.attempts)) > period
+        case "RESCHEDULED":
+            return any(change.schedule.timing != schedule.timing for change in changes)
+        case "DEACTIVATED":
+            return _deactivated_meanwhile(index, record)
+        case "RESOLVED":
+            return any(
+                other.manual and other.state == "SUCCEEDED" and other.end_time == record.end_time
+                for other in index.evidence.records
+                if other.schedule_id == record.schedule_id
+            )
+    # `requests.cancellations` holds these against what the users asked for.
+    return record.reason == "REQUESTED"
+
+
+def _deactivated_meanwhile(index, record):
+    """An attempt that is running then goes on, so its execution ends later."""
+    times = [index.machine_time(e.time, record) for e in index.history[record.execution_id]]
+    return any(
+        not version.active and min(times) <= index.began(version) <= max(times)
+        for version in index.versions[record.schedule_id]
+        if times
+    )
+
+
+def _version_at_end(index, record):
+    return index.version_before(record.schedule_id, index.machine_time(record.end_time, record))
+
+
+def _ended_ahead(record):
+    return record.end_time and record.end_time < record.due_time and not record.attempts
 
 
 def _last_due(record):

@@ -25,10 +25,39 @@ def histories(index):
     by_execution = grouped(index.evidence.watched, lambda event: event.execution_id)
     for record in index.evidence.records:
         seen = [(e.state, e.attempt, e.reason) for e in by_execution.pop(record.execution_id, [])]
-        if record.end_time and seen not in _possible_histories(record):
+        if record.end_time and _without_taken_back(seen) not in _possible_histories(record):
             yield f"the events of {name_of(record)} do not match its record: {seen}"
     for execution_id in by_execution:
         yield f"the watcher heard of {execution_id}, which is not on record"
+
+
+def times(index):
+    """An attempt on record lies between the event of its start and that of its end."""
+    for start in index.starts:
+        events = [e for e in index.history[start.record.execution_id] if e.attempt == start.number]
+        begun = [event.time for event in events if event.state == "RUNNING"]
+        over = [event.time for event in events if event.state != "RUNNING"]
+        if (
+            start.ended
+            and over
+            and not (
+                begun[-1:] == [start.attempt.start_time]
+                and start.began <= start.ended <= index.machine_time(over[0], start.record)
+            )
+        ):
+            yield f"the times of {start} do not match its events"
+
+
+def _without_taken_back(seen):
+    """An attempt that never arrived is taken back: the next event has the number before it."""
+    kept = []
+    for state, number, reason in seen:
+        if len(kept) > 1 and kept[-1] == ("RUNNING", number + 1, None):
+            kept.pop()
+            if kept[-1] == (state, number, reason):
+                continue
+        kept.append((state, number, reason))
+    return kept
 
 
 def _possible_histories(record):
@@ -37,13 +66,10 @@ def _possible_histories(record):
     steps = [("CREATED", 0, None)]
     for number in range(1, count + 1):
         steps += [("RUNNING", number, None), ("RETRYING", number, None)]
-    if count and record.reason != "OUTDATED":
+    if count and record.reason not in ("OUTDATED", "RESOLVED"):
         yield [*steps[:-1], final]
-    if not count or record.reason in ("OUTDATED", "REPLACED", "DEACTIVATED"):
+    if not count or record.state == "CANCELLED" or record.reason in ("OUTDATED", "DEACTIVATED"):
         yield [*steps, final]
-    if record.reason == "OUTDATED":
-        # An attempt that was committed, found stale at the last check, and taken back.
-        yield [*steps, ("RUNNING", count + 1, None), final]
     if not count and record.state == "SKIPPED":
         # Skipped along with the future before it, so it never was one itself.
         yield [final]

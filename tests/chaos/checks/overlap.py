@@ -1,68 +1,69 @@
 """What must take turns does: a schedule's runs, an execution's attempts, a limited behavior's."""
 
-from tests.chaos.checks.index import grouped
+from collections import defaultdict
+
+from tests.chaos.checks.index import grouped, name_of
 from tests.chaos.checks.tolerances import last_stop
-from tests.chaos.workload import PLANNED_FAILURE, SECOND
+from tests.chaos.workload import SECOND
 
 
 def on_record(index):
-    for starts in _turns(index.starts):
-        for start, running in _with_those_running(starts):
-            for earlier in running:
-                yield f"{start} was committed during {earlier}"
+    for record, running in _starts_in_commit_order(index, lambda r: _scope(index, r)):
+        for earlier in running:
+            yield f"an attempt of {name_of(record)} was committed during one of {name_of(earlier)}"
 
 
 def at_executors(index):
     for earlier, later, until in handler_overlaps(index):
-        answered = earlier.attempt.error in ("", PLANNED_FAILURE)
-        if answered or until > last_stop(earlier, index.evidence.windows):
+        if (
+            earlier.answer
+            or not earlier.ended
+            or until > last_stop(earlier, index.evidence.windows)
+        ):
             yield f"the handlers of {earlier} and {later} both ran until {until:%T.%f}"
 
 
 def handler_overlaps(index):
     """Pairs whose handlers ran at once, and until when, before any tolerance."""
-    for starts in _turns(start for start in index.starts if start.call):
+    arrived = (start for start in index.starts if start.call)
+    for starts in grouped(arrived, lambda start: _scope(index, start.record)).values():
         running = []
         for start in sorted(starts, key=lambda start: start.call.start_time):
             running = [other for other in running if other.call.end_time > start.call.start_time]
             for other in running:
-                earlier, later = sorted((other, start), key=lambda one: one.attempt.start_time)
+                earlier, later = sorted((other, start), key=lambda one: one.began)
                 yield earlier, later, min(other.call.end_time, start.call.end_time)
             running.append(start)
 
 
 def concurrency(index):
-    for behavior, starts in _by_behavior(index):
-        if behavior.max_concurrency:
-            for start, running in _with_those_running(starts):
-                if len(running) >= behavior.max_concurrency:
-                    yield f"{start} was past its behavior's max_concurrency"
+    for record, running in _starts_in_commit_order(index, lambda record: record.behavior_id):
+        if 0 < index.behaviors[record.behavior_id].max_concurrency <= len(running):
+            yield f"an attempt of {name_of(record)} was past its behavior's max_concurrency"
 
 
 def rate(index):
-    for behavior, starts in _by_behavior(index):
+    """A second is one of the database's clock."""
+    for behavior, starts in grouped(index.starts, lambda start: start.behavior).items():
         if most := behavior.max_starts_per_second:
             for earlier, start in zip(starts, starts[most:], strict=False):
-                if start.attempt.start_time - earlier.attempt.start_time < SECOND:
+                if abs(start.attempt.start_time - earlier.attempt.start_time) < SECOND:
                     yield f"{start} was past its behavior's max_starts_per_second"
 
 
-def _turns(starts):
-    def scope(start):
-        record = start.record
-        return record.execution_id if start.schedule.overlap == "ALLOW" else record.schedule_id
-
-    return grouped(starts, scope).values()
+def _scope(index, record):
+    allowed = index.schedule_of(record).overlap == "ALLOW"
+    return record.execution_id if allowed else record.schedule_id
 
 
-def _by_behavior(index):
-    return grouped(index.starts, lambda start: start.schedule.behavior).items()
-
-
-def _with_those_running(starts):
-    running = []
-    for start in starts:
-        moment = start.attempt.start_time
-        running = [s for s in running if s.attempt.end_time is None or s.attempt.end_time > moment]
-        yield start, running
-        running = [*running, start]
+def _starts_in_commit_order(index, scope):
+    """Each with the executions of its scope that were running. No clock has a say in this."""
+    running = defaultdict(dict)
+    for event in index.evidence.committed:
+        if record := index.records.get(event.execution_id):
+            others = running[scope(record)]
+            if event.state == "RUNNING":
+                yield record, list(others.values())
+                others[record.execution_id] = record
+            else:
+                others.pop(record.execution_id, None)

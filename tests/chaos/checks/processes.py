@@ -1,6 +1,6 @@
 """No process ends by itself, or meets an error that nobody expected."""
 
-from tests.chaos.plan import Kind
+from tests.chaos.plan import DATABASE_LOSSES
 from tests.chaos.workload import REPLICAS
 
 _COMPLAINTS = (
@@ -13,7 +13,7 @@ _COMPLAINTS = (
 
 
 def exits(index):
-    crashes = [window for window in index.evidence.windows if window.kind is Kind.CRASH]
+    crashes = [window for window in index.evidence.windows if window.kind in DATABASE_LOSSES]
     for ended in index.evidence.exits:
         stopped = ended.doing == "stopping" and ended.status == 0
         had_no_database = (

@@ -5,16 +5,19 @@ from tests.chaos.checks.tolerances import last_arrival
 
 def on_record(index):
     for start in index.starts:
-        schedule, record, number, attempt, _ = start
+        schedule, record, number, attempt, *_ = start
         if number == 1:
-            earliest, latest = record.due_time, record.due_time + schedule.jitter
+            earliest, latest = (
+                record.due_time,
+                record.due_time + schedule.jitter * (not record.manual),
+            )
         else:
             failed_at = record.attempts[number - 2].end_time
             earliest = latest = failed_at + schedule.delay_before(number - 1)
         if not earliest <= attempt.planned_time <= latest:
             yield f"{start} was wrongly planned for {attempt.planned_time:%T.%f}"
         lateness = (attempt.start_time - attempt.planned_time).total_seconds()
-        if not 0 <= lateness <= schedule.max_delay.total_seconds():
+        if not 0 <= lateness <= start.max_delay.total_seconds():
             yield f"{start} was committed {lateness:+.3f} s from its planned time"
 
 
@@ -27,6 +30,5 @@ def at_executors(index):
 def late_arrivals(index):
     """Those logged past `max_delay`, and by how much, before any tolerance."""
     for start in index.starts:
-        send_by = start.attempt.planned_time + start.schedule.max_delay
-        if start.call and start.call.start_time > send_by:
-            yield start, start.call.start_time - send_by
+        if start.call and start.call.start_time > start.send_by:
+            yield start, start.call.start_time - start.send_by

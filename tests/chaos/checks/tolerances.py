@@ -1,10 +1,11 @@
-"""How much later than the database an executor may see something. docs/promises.md lists these.
+"""How much later than the database an executor may see something. docs/chaos.md lists these.
 
 Nothing on record is given any tolerance.
 """
 
-from tests.chaos.plan import Kind
-from tests.chaos.workload import LEASE, REPLICAS, SECOND
+from tests.chaos.plan import DATABASE_LOSSES, Kind
+from tests.chaos.workload import KITS, LEASE, REPLICAS, SECOND
+from tests.faults.steps import Step
 
 TRANSIT = SECOND
 """For a message to get from one busy process to the handler in another."""
@@ -14,6 +15,7 @@ _RENEWAL = LEASE / 4
 # A connection that was tried just before a black hole ended takes this long to be given up.
 _RECONNECT = 3.25 * SECOND
 _HEARTBEAT = LEASE / 3
+_KIT_DETACHES_AFTER = 3 * SECOND
 # The kit's deadline for a heartbeat, and its longest pause before it asks the next replica.
 _FAILED_HEARTBEAT = 2 * SECOND
 
@@ -22,13 +24,14 @@ _DEAF_AFTER = {
     Kind.FREEZE_REPLICA: _RENEWAL,
     Kind.CUT: _RENEWAL,
     Kind.CRASH: _RENEWAL,
+    Kind.FAILOVER: _RENEWAL,
     Kind.BLACK_HOLE: _RECONNECT + _RENEWAL,
 }
 
 
 def last_arrival(start, windows):
     """By when its executor must have logged the attempt."""
-    limit = start.attempt.planned_time + start.schedule.max_delay + TRANSIT
+    limit = start.send_by + TRANSIT
     for window in windows:
         if window.start_time > limit:
             break
@@ -39,7 +42,7 @@ def last_arrival(start, windows):
 
 def last_stop(start, windows):
     """By when the handler must have stopped, of an attempt that Tocsin ended unanswered."""
-    ended, detached = start.attempt.end_time, start.schedule.behavior.detached
+    ended, detached = start.ended, _detached(start)
     notice = TRANSIT + _HEARTBEAT * detached
     limit, asked_in_vain = ended + notice, set()
     for window in windows:
@@ -54,30 +57,39 @@ def last_stop(start, windows):
     return limit + _FAILED_HEARTBEAT * len(asked_in_vain)
 
 
+def _detached(start):
+    call = start.call
+    long = call.executor in KITS and call.end_time - call.start_time >= _KIT_DETACHES_AFTER
+    return long or start.behavior.detached
+
+
 def _froze_executor(window, start):
-    return window.kind is Kind.FREEZE_EXECUTOR and window.target == start.schedule.behavior.executor
+    return window.kind is Kind.FREEZE_EXECUTOR and window.target == start.call.executor
 
 
 def _froze_mid_send(window, start):
     """Between the last check and the socket, perhaps. A freeze at the commit precedes both."""
-    committed = start.attempt.start_time
     return (
         window.kind is Kind.FREEZE_REPLICA
-        and window.target == start.call.sender
-        and not window.at_commit
-        and committed <= window.start_time <= committed + TRANSIT
+        and _struck_sender(window, start)
+        and window.step is not Step.COMMITTED
+        and start.began <= window.start_time <= start.began + TRANSIT
     )
 
 
 def _deafened_sender(window, start):
     # Once it has been sent, a detached run no longer needs its sender.
-    needed = not start.schedule.behavior.detached or window.start_time < start.call.start_time
+    needed = not start.behavior.detached or window.start_time < start.call.start_time
     return (
         window.kind in _DEAF_AFTER
-        and (window.kind is Kind.CRASH or (window.target == start.call.sender and needed))
+        and (window.kind in DATABASE_LOSSES or (_struck_sender(window, start) and needed))
         # The sender had the database when it made the claim.
-        and window.end_time >= start.attempt.start_time
+        and window.end_time >= start.began
     )
+
+
+def _struck_sender(window, start):
+    return window.target in ([start.call.sender] if start.call.sender else REPLICAS)
 
 
 def _deaf_until(window):

@@ -1,0 +1,48 @@
+"""What users asked for was done, once, and nothing was done in their name that they did not ask."""
+
+from collections import Counter
+
+from tests.chaos.checks.index import name_of
+
+_STARTING = {"TriggerSchedule", "InvokeBehavior"}
+# A trigger is refused while a run is under way, and a cancellation once its run has ended.
+_REFUSALS = {("TriggerSchedule", "FAILED_PRECONDITION"), ("CancelExecution", "FAILED_PRECONDITION")}
+
+
+def answered(index):
+    for request in index.evidence.requests:
+        if request.status != "OK" and (request.method, request.status) not in _REFUSALS:
+            yield f"{request.method} ended with {request.status}"
+
+
+def manual_runs(index):
+    made = Counter(_granted(index, _STARTING))
+    recorded = Counter(record.execution_id for record in index.evidence.records if record.manual)
+    for execution_id in made - recorded:
+        yield f"the manual run {execution_id} was granted, but has no record of its own"
+    for execution_id in recorded - made:
+        yield f"{name_of(index.records[execution_id])} is a manual run that nobody was granted"
+
+
+def cancellations(index):
+    cancelled = set(_granted(index, {"CancelExecution"}))
+    for execution_id in cancelled:
+        record = index.records.get(execution_id)
+        if not record or record.state != "CANCELLED":
+            yield f"the cancellation of {execution_id} was granted, but is not on record"
+    for record in index.evidence.records:
+        if record.reason == "REQUESTED" and record.execution_id not in cancelled:
+            yield f"{name_of(record)} was cancelled, though nobody was granted that"
+
+
+def arguments(index):
+    for start in index.starts:
+        if start.call and start.record.schedule_id in index.versions:
+            schedule = index.version_before(start.record.schedule_id, start.began).schedule
+            if start.call.revision != schedule.revision:
+                yield f"{start} ran revision {start.call.revision}, not {schedule.revision}"
+
+
+def _granted(index, methods):
+    requests = index.evidence.requests
+    return [r.execution_id for r in requests if r.method in methods and r.status == "OK"]

@@ -1,0 +1,377 @@
+"""Bugs planted in the evidence of a good run, each with what the checker must say of it."""
+
+from itertools import pairwise
+
+import pytest
+from msgspec.structs import replace
+
+from tests.chaos.checks.index import Index, grouped
+from tests.chaos.checks.tolerances import TRANSIT
+from tests.chaos.evidence import Exit, Request, Window
+from tests.chaos.plan import POSTGRES, Kind
+from tests.chaos.workload import KITS, REPLICAS, SECOND, UNBATCHED, Timing
+
+TICK = SECOND / 10**6
+
+
+def changed(evidence, field, old, *new):
+    """The evidence with one item of a list replaced by none, one or more."""
+    items = getattr(evidence, field)
+    place = items.index(old)
+    return replace(evidence, **{field: [*items[:place], *new, *items[place + 1 :]]})
+
+
+def with_attempt(evidence, start, **fields):
+    attempts = list(start.record.attempts)
+    attempts[start.number - 1] = replace(start.attempt, **fields)
+    return changed(evidence, "records", start.record, replace(start.record, attempts=attempts))
+
+
+def with_call(evidence, start, **fields):
+    return changed(evidence, "calls", start.call, replace(start.call, **fields))
+
+
+def successes(evidence):
+    """Scheduled first attempts that succeeded, with no step of the clock in their way."""
+    return [
+        start
+        for start in Index(evidence).starts
+        if start.answer == "succeeded"
+        and start.number == 1
+        and not start.record.manual
+        and (start.began, start.ended) == (start.attempt.start_time, start.attempt.end_time)
+    ]
+
+
+def retries(evidence):
+    return [start for start in Index(evidence).starts if start.number == 2 and start.call]
+
+
+def with_schedules(evidence, change):
+    versions = [replace(v, schedule=change(v.schedule)) for v in evidence.versions]
+    return replace(evidence, versions=versions)
+
+
+def with_behaviors(evidence, **fields):
+    return with_schedules(evidence, lambda s: replace(s, behavior=replace(s.behavior, **fields)))
+
+
+def granted(evidence, *methods):
+    return next(r for r in evidence.requests if r.method in methods and r.status == "OK")
+
+
+def two_in_turn(evidence):
+    """Two successes of a schedule that allows no overlap, at an executor that never detaches."""
+    starts = (
+        start
+        for start in successes(evidence)
+        if start.schedule.overlap != "ALLOW" and start.behavior.route == UNBATCHED
+    )
+    groups = grouped(starts, lambda start: start.schedule).values()
+    return next(pair for group in groups for pair in pairwise(group))
+
+
+PLANTED = []
+
+
+def planted(kind, words):
+    def add(plant):
+        PLANTED.append(pytest.param(plant, kind, words, id=plant.__name__))
+        return plant
+
+    return add
+
+
+@planted("unaccounted", "has 0 records")
+def a_due_time_with_no_record(evidence):
+    return changed(evidence, "records", successes(evidence)[0].record)
+
+
+@planted("unaccounted", "has 0 records")
+def a_schedule_that_stops_early(evidence):
+    schedule_id, cutoff = evidence.records[0].schedule_id, evidence.healed_time - 6 * SECOND
+    kept = [r for r in evidence.records if r.schedule_id != schedule_id or r.due_time < cutoff]
+    return replace(evidence, records=kept)
+
+
+@planted("unaccounted", "has 2 records")
+def a_due_time_with_two_records(evidence):
+    record = successes(evidence)[0].record
+    return changed(evidence, "records", record, record, replace(record, execution_id="twin"))
+
+
+@planted("unaccounted", "not at a due time")
+def a_record_off_the_timetable(evidence):
+    record = successes(evidence)[0].record
+    return changed(evidence, "records", record, replace(record, due_time=record.due_time + TICK))
+
+
+@planted("unaccounted", "never ended")
+def an_execution_left_running(evidence):
+    record = successes(evidence)[0].record
+    return changed(evidence, "records", record, replace(record, state="RUNNING", end_time=None))
+
+
+@planted("unaccounted", "had no cause")
+def a_skip_before_its_time(evidence):
+    record = next(r for r in evidence.records if r.reason == "OUTDATED" and not r.manual)
+    return changed(evidence, "records", record, replace(record, end_time=record.due_time))
+
+
+@planted("unaccounted", "its executor logged nothing")
+def a_success_that_never_ran(evidence):
+    return changed(evidence, "calls", successes(evidence)[0].call)
+
+
+@planted("stalled", "did not succeed again")
+def no_recovery(evidence):
+    return replace(evidence, healed_time=max(record.due_time for record in evidence.records))
+
+
+@planted("stale", "from its planned time")
+def a_stale_commit(evidence):
+    start = successes(evidence)[0]
+    return with_attempt(evidence, start, start_time=start.send_by + TICK)
+
+
+@planted("stale", "from its planned time")
+def an_early_commit(evidence):
+    start = successes(evidence)[0]
+    return with_attempt(evidence, start, start_time=start.attempt.planned_time - TICK)
+
+
+@planted("stale", "wrongly planned")
+def a_retry_whose_planned_time_hides_its_lateness(evidence):
+    start = retries(evidence)[0]
+    return with_attempt(evidence, start, planned_time=start.attempt.planned_time + TICK)
+
+
+@planted("stale", "past max_delay")
+def a_stale_call(evidence):
+    start = successes(evidence)[-1]
+    return with_call(evidence, start, start_time=start.send_by + TRANSIT + TICK)
+
+
+@planted("twice", "arrived 2 times")
+def an_attempt_sent_twice(evidence):
+    return replace(evidence, calls=[*evidence.calls, evidence.calls[0]])
+
+
+@planted("twice", "not on record")
+def an_attempt_that_is_not_on_record(evidence):
+    return replace(evidence, calls=[*evidence.calls, replace(evidence.calls[0], attempt=9)])
+
+
+@planted("twice", "before it was committed")
+def an_attempt_sent_before_its_commit(evidence):
+    start = successes(evidence)[0]
+    return with_call(evidence, start, start_time=start.attempt.start_time - TICK)
+
+
+@planted("twice", "more than max_retries")
+def a_retry_of_what_runs_at_most_once(evidence):
+    return with_schedules(evidence, lambda schedule: replace(schedule, max_retries=0))
+
+
+@planted("overlap", "was committed during")
+def an_overlap_on_record(evidence):
+    first, _ = two_in_turn(evidence)
+    end = Index(evidence).history[first.record.execution_id][-1]
+    return replace(evidence, committed=[*changed(evidence, "committed", end).committed, end])
+
+
+@planted("events", "the times of")
+def an_attempt_that_lasts_into_the_next_on_record(evidence):
+    first, second = two_in_turn(evidence)
+    return with_attempt(evidence, first, end_time=second.attempt.start_time + TICK)
+
+
+@planted("overlap", "both ran until")
+def an_overlap_of_handlers(evidence):
+    first, second = two_in_turn(evidence)
+    return with_call(evidence, first, end_time=second.call.start_time + TICK)
+
+
+@planted("limit", "max_concurrency")
+def too_many_at_once(evidence):
+    return with_behaviors(evidence, max_concurrency=2)
+
+
+@planted("limit", "max_starts_per_second")
+def too_many_in_a_second(evidence):
+    return with_behaviors(evidence, max_starts_per_second=3)
+
+
+@planted("events", "lost")
+def a_lost_event(evidence):
+    return changed(evidence, "watched", evidence.watched[-1])
+
+
+@planted("events", "one too many")
+def a_repeated_event(evidence):
+    event = evidence.watched[500]
+    return changed(evidence, "watched", event, event, event)
+
+
+@planted("events", "out of order")
+def events_out_of_order(evidence):
+    first, second, *rest = evidence.watched
+    return replace(evidence, watched=[second, first, *rest])
+
+
+@planted("events", "do not match its record")
+def a_change_that_never_got_into_the_log(evidence):
+    event = Index(evidence).history[successes(evidence)[0].record.execution_id][-2]
+    return changed(changed(evidence, "watched", event), "committed", event)
+
+
+@planted("events", "OUT_OF_RANGE")
+def a_refused_cursor(evidence):
+    return replace(evidence, watch_breaks=["OUT_OF_RANGE"])
+
+
+@planted("process", "while serving")
+def a_replica_that_exits(evidence):
+    time = evidence.healed_time
+    return replace(evidence, exits=[Exit(REPLICAS[0], 0, "serving", time, time)])
+
+
+@planted("process", "while starting")
+def a_failed_start_with_the_database_up(evidence):
+    time = evidence.healed_time
+    return replace(evidence, exits=[Exit(REPLICAS[0], 1, "starting", time, time)])
+
+
+@planted("process", "logged")
+def a_traceback(evidence):
+    return replace(evidence, output={REPLICAS[0]: ["Traceback (most recent call last):\n"]})
+
+
+@planted("process", "while stopping")
+def an_executor_that_does_not_drain_in_a_deploy(evidence):
+    time = evidence.healed_time
+    return replace(evidence, exits=[Exit(KITS[0], -9, "stopping", time, time)])
+
+
+def started_again(evidence, route, error, outcome="cancelled"):
+    """A call of this route ends so, and its work is started once more."""
+    start = next(
+        start
+        for start in successes(evidence)
+        if start.behavior.route.name == route and not start.behavior.idempotent
+    )
+    again = replace(start.call, attempt=2, start_time=start.call.end_time + TICK)
+    evidence = changed(evidence, "calls", start.call, replace(start.call, outcome=outcome), again)
+    return with_attempt(evidence, start, error=error), start
+
+
+@planted("repeated", "started its work again")
+def a_repeat_after_a_timeout(evidence):
+    return started_again(evidence, "plain", "timeout")[0]
+
+
+@planted("repeated", "started its work again")
+def a_webhook_repeated_after_a_deploy(evidence):
+    return started_again(evidence, "webhook", "its replica was shut down")[0]
+
+
+@planted("repeated", "started its work again")
+def a_repeat_after_a_504_from_nginx(evidence):
+    return started_again(evidence, "proxied-grpc", "HTTP 504")[0]
+
+
+@planted("repeated", "started its work again")
+def a_repeat_after_a_502_for_an_executor_that_lived(evidence):
+    windows = [window for window in evidence.windows if window.kind is not Kind.KILL_EXECUTOR]
+    evidence = replace(evidence, windows=windows, exits=[])
+    return started_again(evidence, "proxied-webhook", "HTTP 502")[0]
+
+
+@planted("repeated", "started its work again")
+def a_repeat_after_a_failure_that_was_never_heard(evidence):
+    return started_again(evidence, "batched", "its lease lapsed", outcome="failed")[0]
+
+
+@planted("repeated", "taken for a known failure")
+def an_unknown_outcome_called_a_failure(evidence):
+    start = next(start for start in successes(evidence) if not start.behavior.idempotent)
+    attempts = [replace(start.attempt, error="timeout")]
+    record = replace(start.record, state="FAILED", reason="RETRIES_EXHAUSTED", attempts=attempts)
+    return changed(evidence, "records", start.record, record)
+
+
+@planted("unaccounted", "had no cause to be FAILED/OUTCOME_UNKNOWN")
+def an_idempotent_run_that_is_given_up(evidence):
+    return with_behaviors(evidence, idempotent=True)
+
+
+@planted("twice", "not on record")
+def an_attempt_that_arrived_and_was_taken_back(evidence):
+    record = successes(evidence)[0].record
+    return changed(evidence, "records", record, replace(record, attempts=[]))
+
+
+@planted("unaccounted", "has 0 records")
+def an_edit_of_the_timing_that_is_ignored(evidence):
+    return with_schedules(evidence, lambda s: replace(s, timing=Timing(1, 0)) if s.revision else s)
+
+
+@planted("unaccounted", "not at a due time")
+def a_run_while_deactivated(evidence):
+    schedule_id = successes(evidence)[0].record.schedule_id
+    first = Index(evidence).versions[schedule_id][0]
+    return changed(evidence, "versions", first, replace(first, active=False))
+
+
+@planted("unaccounted", "had no cause to be CANCELLED/RESCHEDULED")
+def a_future_withdrawn_without_an_edit(evidence):
+    record = next(record for record in evidence.records if record.reason == "DEACTIVATED")
+    return changed(evidence, "records", record, replace(record, reason="RESCHEDULED"))
+
+
+@planted("request", "ran revision")
+def a_run_with_the_arguments_from_before_an_edit(evidence):
+    start = successes(evidence)[-1]
+    return with_call(evidence, start, revision=start.call.revision - 1)
+
+
+@planted("unaccounted", "has 2 records")
+def a_skipped_time_that_runs(evidence):
+    record = successes(evidence)[0].record
+    ending = {"state": "CANCELLED", "reason": "REQUESTED", "end_time": record.due_time - TICK}
+    skip = replace(record, execution_id="skip", attempts=[], **ending)
+    return changed(evidence, "records", record, skip, record)
+
+
+@planted("request", "granted, but is not on record")
+def a_cancellation_that_is_forgotten(evidence):
+    request = Request("CancelExecution", "OK", successes(evidence)[0].record.execution_id)
+    return replace(evidence, requests=[*evidence.requests, request])
+
+
+@planted("request", "was cancelled, though")
+def a_skip_that_nobody_asked_for(evidence):
+    return changed(evidence, "requests", granted(evidence, "CancelExecution"))
+
+
+@planted("request", "nobody was granted")
+def a_repeated_request_that_starts_a_second_run(evidence):
+    record = next(record for record in evidence.records if record.manual)
+    return changed(evidence, "records", record, record, replace(record, execution_id="twin"))
+
+
+@planted("request", "has no record of its own")
+def a_manual_run_that_vanishes(evidence):
+    return changed(evidence, "records", next(r for r in evidence.records if r.manual))
+
+
+@planted("request", "ended with INTERNAL")
+def a_request_that_fails(evidence):
+    return replace(evidence, requests=[Request("UpdateSchedule", "INTERNAL")])
+
+
+@planted("twice", "not on record")
+def a_failover_that_drops_a_commit(evidence):
+    lost = successes(evidence)[-1]
+    failover = Window(Kind.FAILOVER, POSTGRES, lost.began, lost.ended)
+    return replace(changed(evidence, "records", lost.record), windows=[*evidence.windows, failover])
