@@ -7,16 +7,18 @@ from google.protobuf.message_factory import GetMessageClass
 
 from tocsin.api.convert.behaviors import behavior_message, read_behavior
 from tocsin.api.convert.schedules import definition_message, read_schedule
+from tocsin.delivery.endpoints import check_endpoint
 from tocsin.descriptors import Kind, info, is_list, kind_of, settable
-from tocsin.domain.behavior import StoredBehavior
+from tocsin.domain.behavior import StoredBehavior, check_behavior
 from tocsin.domain.errors import Invalid
-from tocsin.domain.schedule import EDITABLE_FIELDS
+from tocsin.domain.schedule import EDITABLE_FIELDS, check_schedule
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.schedule_pb2 import Schedule
+from tocsin.wording.inputs import inputs_of
 
 TIME = datetime(2030, 1, 2, 3, 4, 5, 6, tzinfo=UTC)
 SAMPLES = {
-    Kind.TEXT: ["https://example.com/any-text"],
+    Kind.TEXT: ["https://example.com"],
     Kind.DATE: ["2030-12-24"],
     Kind.BOOL: [True],
     Kind.COUNT: [7],
@@ -61,6 +63,43 @@ def test_a_behavior_keeps_every_field_and_returns_no_secret(name):
             assert (returned, getattr(secrets, name)) == ("", value)
         else:
             assert returned == getattr(sent, name)
+
+
+def check(message):
+    if isinstance(message, Schedule):
+        return check_schedule(read_schedule(message))
+    behavior, secrets = read_behavior(message)
+    check_behavior(behavior)
+    return check_endpoint(behavior.executor, secrets)
+
+
+PAST_ANY_LIMIT = {
+    Kind.TEXT: "x" * 1_000_000,
+    Kind.COUNT: -1,
+    Kind.NUMBER: float("inf"),
+    Kind.SPAN: timedelta(days=200 * 365),
+    Kind.JSON: {"text": "x" * 1_000_000},
+    Kind.MAP: dict.fromkeys(map(str, range(2000)), ""),
+}
+SOUND = [
+    Schedule(schedule_id="a", behavior_id="b", cron="@daily"),
+    Behavior(behavior_id="b", grpc={"address": "a:1"}),
+    Behavior(behavior_id="b", webhook={"url": "https://a/", "format": 2}, secret="s" * 32),
+]
+
+
+@pytest.mark.parametrize("sound", SOUND, ids=["schedule", "grpc", "webhook"])
+def test_every_field_has_a_limit(sound):
+    check(sound)
+    for field in inputs_of(sound.DESCRIPTOR):
+        many = is_list(field.field) and field.kind is not Kind.ENUM
+        value = samples(field.field)[0] * 20_000 if many else PAST_ANY_LIMIT.get(field.kind)
+        if value is not None:
+            message = type(sound).FromString(sound.SerializeToString())
+            field.set(message, value)
+            with pytest.raises(Invalid):
+                check(message)
+                pytest.fail(f"{field.name} has no limit")
 
 
 def test_each_unreadable_value_is_named_by_its_path():

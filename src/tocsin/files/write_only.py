@@ -42,7 +42,7 @@ def entries_naming_secrets(behaviors: Collection[Behavior]) -> list[dict[str, An
     entries = []
     for behavior in behaviors:
         entry = to_entry(behavior)
-        executor = entry.get("grpc") or entry["webhook"]
+        executor = entry[behavior.WhichOneof("executor") or ""]
         holders = {"secret": entry, "client_key": executor.get("tls")}
         stem = variable_for(behavior.behavior_id)
         if uses[stem] > 1:
