@@ -14,8 +14,8 @@ def shared_server(start_shared_server):
 
 
 @pytest.fixture
-def tocsin(request, shared_server):
-    return Tocsin(shared_server, None, re.sub(r"\W+", "-", request.node.name)[:200])
+def tocsin(request, shared_server, executor):
+    return Tocsin(shared_server, executor, re.sub(r"\W+", "-", request.node.name)[:200])
 
 
 @pytest.fixture

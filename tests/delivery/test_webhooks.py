@@ -271,7 +271,7 @@ def test_runs_wait_for_a_receiver_at_no_cost_and_start_when_it_is_back(tocsin, r
 
 
 def test_a_receiver_that_dies_in_a_request_costs_one_attempt(tocsin, receiver):
-    register(tocsin, receiver.url)
+    register(tocsin, receiver.url, idempotent=True)
     receiver.script(lambda request: receiver.stop())
     future = tocsin.start().future
     tocsin.until(lambda seen: "cannot be reached" in seen.detail or seen.reason, future)

@@ -13,7 +13,13 @@ from tocsin.delivery import payloads, proxies
 from tocsin.delivery.call import Call
 from tocsin.delivery.grpc_link import SERVICE, GrpcLink, metadata_of
 from tocsin.delivery.grpc_peer import Peer
-from tocsin.delivery.grpc_statuses import Refusal, is_error_page, meaning_of, was_lost
+from tocsin.delivery.grpc_statuses import (
+    Refusal,
+    is_error_page,
+    lost_to_a_page,
+    lost_to_a_write,
+    meaning_of,
+)
 from tocsin.delivery.link import LinkContext, unexpected
 from tocsin.domain.outcome import Failure
 from tocsin.domain.settling import timed_out
@@ -134,9 +140,11 @@ class _Stream:
         self, stream: Any, error: grpc.aio.AioRpcError, seconds: float
     ) -> Failure | Refusal:
         turned_away = not self._replied and seconds <= proxies.PROMPT_SECONDS
-        if turned_away and was_lost(error):
+        if turned_away and lost_to_a_write(error):
             error = await _status_as_it_came(stream)
-        if turned_away and was_lost(error) and (failure := await self._ask_again()):
+        if turned_away and lost_to_a_page(error):
+            return await self._ask_again() or Failure("an HTTP error page came from a proxy")
+        if turned_away and lost_to_a_write(error) and (failure := await self._ask_again()):
             return failure
         meaning = self._read(error, seconds)
         if isinstance(meaning, Refusal):

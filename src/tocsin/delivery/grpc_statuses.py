@@ -30,7 +30,6 @@ _BROKEN = re.compile(
 )
 _CANCELLED_BY_GRPC = {"", "cancelled", "call cancelled", "context canceled"}
 _ERROR_PAGE = re.compile(r"Received http2 header with status: (\d+)")
-_LOST = ("Internal error from Core", "Stream removed (Data frame with END_STREAM flag received)")
 
 
 class Refusal(Struct, frozen=True):
@@ -69,6 +68,11 @@ def is_error_page(error: grpc.aio.AioRpcError) -> bool:
     return bool(_ERROR_PAGE.match(error.details() or ""))
 
 
-def was_lost(error: grpc.aio.AioRpcError) -> bool:
-    """Whether a stream was answered while it was being opened, and gRPC did not keep the answer."""
-    return (error.details() or "").startswith(_LOST)
+def lost_to_a_page(error: grpc.aio.AioRpcError) -> bool:
+    """An error page came while a stream was being opened, and gRPC did not keep its status."""
+    return (error.details() or "").startswith("Stream removed (Data frame with END_STREAM")
+
+
+def lost_to_a_write(error: grpc.aio.AioRpcError) -> bool:
+    """This is what grpc.aio puts in place of a status that arrives during a write."""
+    return error.details() == "Internal error from Core"

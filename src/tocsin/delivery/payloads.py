@@ -14,7 +14,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from tocsin.delivery.call import Call
 from tocsin.domain import limits
 from tocsin.domain.outcome import Failure, Outcome, Success
-from tocsin.domain.schedule import NO_ARGUMENTS, public_id
+from tocsin.domain.schedule import NO_ARGUMENTS
 from tocsin.domain.spans import LONGEST
 from tocsin.domain.webhook_url import HIDDEN
 from tocsin.offloading import aside_if_large
@@ -80,7 +80,7 @@ async def request_of(call: Call) -> ExecuteRequest:
     return ExecuteRequest(
         execution_id=execution.execution_id,
         attempt=call.attempt.number,
-        schedule_id=public_id(execution.schedule_id),
+        schedule_id=execution.shown_schedule_id,
         behavior_id=execution.behavior_id,
         entity_id=execution.entity_id,
         due_time=timestamp_of(execution.due_time),

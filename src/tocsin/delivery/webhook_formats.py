@@ -10,7 +10,6 @@ import msgspec
 from yarl import URL
 
 from tocsin.delivery.call import Call
-from tocsin.domain.schedule import public_id
 
 Request = tuple[bytes, dict[str, str]]
 
@@ -27,7 +26,7 @@ def standard_request(call: Call, now: datetime) -> Request:
         {
             "execution_id": execution.execution_id,
             "attempt": call.attempt.number,
-            "schedule_id": public_id(execution.schedule_id),
+            "schedule_id": execution.shown_schedule_id,
             "behavior_id": execution.behavior_id,
             "entity_id": execution.entity_id,
             "due_time": execution.due_time,
@@ -55,7 +54,7 @@ def vcf_request(call: Call, url: URL, now: datetime) -> Request:
             "_metadata": {
                 "executionId": execution.execution_id,
                 "attempt": call.attempt.number,
-                "scheduleId": public_id(execution.schedule_id),
+                "scheduleId": execution.shown_schedule_id,
                 "behaviorId": execution.behavior_id,
                 "dueTime": execution.due_time,
             },
