@@ -18,7 +18,8 @@ from tocsin.wording.inputs import inputs_of
 
 TIME = datetime(2030, 1, 2, 3, 4, 5, 6, tzinfo=UTC)
 SAMPLES = {
-    Kind.TEXT: ["https://example.com"],
+    # It also serves as a URL, whose secret path reads back like this.
+    Kind.TEXT: ["https://example.com/***"],
     Kind.DATE: ["2030-12-24"],
     Kind.BOOL: [True],
     Kind.COUNT: [7],

@@ -108,7 +108,7 @@ class Input:
                 if text not in known:
                     raise Invalid(f"{text!r} is not one of {', '.join(known)}")
                 return known[text]
-            case Kind.MESSAGE:
+            case Kind.MESSAGE:  # The only lists of messages that people set are ranges of dates.
                 return values.parse_exclusion(text)
         return text
 
@@ -152,9 +152,10 @@ class Input:
 
 @cache
 def inputs_of(resource: Any) -> list[Input]:
-    """All but its id, which comes first and names it, and its `state`, which commands change."""
-    fields = [field for field in settable(resource).values() if field.name != "state"]
-    return [found for field in fields[1:] for found in _inputs((field,))]
+    """All but its own id, which names it, and its `state`, which commands change."""
+    apart = (f"{resource.name.lower()}_id", "state")
+    fields = (field for name, field in settable(resource).items() if name not in apart)
+    return [found for field in fields for found in _inputs((field,))]
 
 
 def other_inputs(resource: Any, shown: Collection[str]) -> list[Input]:
