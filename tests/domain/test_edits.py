@@ -105,7 +105,7 @@ def test_a_skipped_due_time_stays_skipped_through_a_reactivation():
     run.reactivate()
     assert run.run_until("14:30").started == ["14:00"]
     assert [record for record in run.records if "13:00" in record] == ["13:00 REQUESTED"]
-    assert run.agenda.skipped == ()
+    assert run.agenda.spent == ()
 
 
 def test_skipped_due_times_stay_skipped_when_others_are_added_around_them():

@@ -6,7 +6,10 @@ import grpc
 import pytest
 
 from tests.faults.driving import (
+    HOUR,
+    SECOND,
     Watcher,
+    cancel,
     create,
     ended,
     execution,
@@ -14,12 +17,20 @@ from tests.faults.driving import (
     fate,
     fates,
     invoke,
+    now,
     refusal,
     register,
+    sleep_until,
 )
 from tests.support import block, eventually, sql
 from tocsin.v1.execution_pb2 import WatchExecutionsRequest
-from tocsin.v1.schedule_pb2 import DeleteScheduleRequest, TriggerScheduleRequest
+from tocsin.v1.schedule_pb2 import (
+    DeactivateScheduleRequest,
+    DeleteScheduleRequest,
+    ExplainScheduleRequest,
+    ReactivateScheduleRequest,
+    TriggerScheduleRequest,
+)
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +56,29 @@ def test_a_schedule_keeps_what_is_open_and_its_last_ten(server, executor):
     kept = [record.execution_id for record in executions(server, schedule_id="yearly")]
     assert kept[:-1] == [runs[0], *runs[3:]]
     executor.calls[0].release()
+
+
+def test_edits_leave_nothing_behind_and_why_stays_true(server, executor):
+    schedules, name = server.api.schedules, {"schedule_id": "edited"}
+    skipped = create(server, "edited", executor, every=timedelta(days=365)).future
+    cancel(server, skipped.execution_id)
+    for _ in range(3):
+        schedules.DeactivateSchedule(DeactivateScheduleRequest(**name))
+        while_off = now()
+        schedules.ReactivateSchedule(ReactivateScheduleRequest(**name))
+    sleep_until(while_off + SECOND)
+    schedules.DeactivateSchedule(DeactivateScheduleRequest(**name))
+
+    eventually(lambda: fates(server, "edited") == ["CANCELLED/REQUESTED"])
+    eventually(lambda: count(server, "transitions", "schedule_id = 'edited'") == 1)
+
+    def why(time):
+        return schedules.ExplainSchedule(ExplainScheduleRequest(time=time, **name)).explanation
+
+    assert why(while_off).startswith("No record is left")
+    assert why(while_off - HOUR).startswith("The schedule was not yet created")
+    assert "deactivated" in why(now())
+    assert "cancelled (REQUESTED)" in why(skipped.due_time)
 
 
 def test_deleted_schedules_and_invocations_go_altogether(server, executor):

@@ -210,6 +210,7 @@ class Execution:
     reason: Reason | None
     detail: str
     covers_until: datetime | None
+    due_count: int
     attempts: tuple[Attempt, ...]
     result: dict[str, Any]
     end_time: datetime | None
@@ -242,6 +243,7 @@ class Event:
     detail: str
     time: datetime
     covers_until: datetime | None
+    due_count: int
 
 
 @dataclass(frozen=True)

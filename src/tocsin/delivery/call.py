@@ -4,9 +4,11 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tocsin.domain.agenda import Start
 from tocsin.domain.behavior import Behavior, Secrets
+from tocsin.domain.clock_jumps import moved
 from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Unsent
 
 
@@ -58,6 +60,14 @@ class Call:
     def may_outlast_deadline(self) -> bool:
         deadline = self.start.execution.deadline
         return bool(deadline and self.lease_end and deadline < self.lease_end)
+
+    def move(self, step: timedelta) -> None:
+        """The database's clock has stepped."""
+        start = self.start
+        self.start = replace(
+            start, execution=moved(start.execution, step), send_by=start.send_by + step
+        )
+        self.lease_end = self.lease_end and self.lease_end + step
 
     def may_send(self, now: datetime) -> bool:
         """Ends it if not."""

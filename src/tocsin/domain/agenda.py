@@ -11,7 +11,7 @@ from tocsin.domain.gate import WaitCause as WaitCause
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.retry import EffectivePolicy, RetryPolicy, effective_policy
 from tocsin.domain.schedule import Job, Rules
-from tocsin.domain.timetable import TICK, Timetable
+from tocsin.domain.timetable import TICK, Span, Timetable
 
 
 class ScheduleState(StrEnum):
@@ -45,8 +45,9 @@ class Agenda(Struct, frozen=True, gc=False):
     """Started executions that are not final, and manual ones about to start."""
     first_unloaded: Execution | None = None
     """Set where so many are open that `open` has only the most urgent. This one comes next."""
-    skipped: tuple[datetime, ...] = ()
-    """Due times that a user skipped ahead of their time. No edit brings them back."""
+    spent: tuple[Span, ...] = ()
+    """Due times ahead that already have a record: skipped by hand, or run before the clock went
+    back. No edit brings them back."""
 
     state: ScheduleState = ScheduleState.ACTIVE
     deactivated_by: str = ""
@@ -68,7 +69,7 @@ class Agenda(Struct, frozen=True, gc=False):
 
     @property
     def timetable(self) -> Timetable:
-        return Timetable(self.schedule_id, self.job.rules, self.anchor, self.skipped)
+        return Timetable(self.schedule_id, self.job.rules, self.anchor, self.spent)
 
     def find(self, execution_id: str) -> Execution | None:
         executions = (*self.open, self.future) if self.future else self.open

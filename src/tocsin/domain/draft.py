@@ -81,9 +81,9 @@ class Draft:
     def plan(self, due: datetime | None) -> None:
         """Writes the future for `due`, unless the schedule is to run no more."""
         agenda = self.agenda
-        if agenda.skipped:
+        if agenda.spent:
             passed = min(self.now, due or self.now)
-            agenda = replace(agenda, skipped=tuple(t for t in agenda.skipped if t > passed))
+            agenda = replace(agenda, spent=tuple(span for span in agenda.spent if span[1] > passed))
         future = None
         if due and agenda.state not in STOPPED_STATES and not self.out_of_runs:
             future = self._due(due)
@@ -94,18 +94,28 @@ class Draft:
     def out_of_runs(self) -> bool:
         return 0 < self.agenda.job.rules.max_runs <= self.agenda.run_count
 
-    def skip(self, future: Execution, last: datetime | None, reason: Reason, detail: str) -> None:
-        """Skips the due times from the future's through `last`, and plans the next."""
-        timetable = self.agenda.timetable
-        last = max(last or future.due_time, future.due_time)
+    def skip(
+        self,
+        future: Execution,
+        last: datetime | None,
+        reason: Reason,
+        detail: str,
+        state: ExecutionState = ExecutionState.SKIPPED,
+    ) -> None:
+        """Skips the due times from the future's through `last`, and plans the next.
+
+        It stops early at a spent time, which has a record of its own.
+        """
+        timetable, first = self.agenda.timetable, future.due_time
+        last = timetable.unbroken_until(first, max(last or first, first))
         skipped = [future]
         while (due := timetable.after(skipped[-1].due_time)) and due <= last:
             if len(skipped) == RECORDS_PER_SKIP:
-                skipped = [replace(future, covers_until=last)]
+                skipped = [self._covering(future, last)]
                 break
             skipped.append(self._due(due))
         for execution in skipped:
-            self.end(execution, ExecutionState.SKIPPED, reason, detail)
+            self.end(execution, state, reason, detail)
         self.plan(timetable.after(last))
 
     def cancel_future(self, reason: Reason, detail: str) -> None:
@@ -115,7 +125,7 @@ class Draft:
             return
         last = self.agenda.timetable.at_or_before(self.now)
         if last is not None and last > future.due_time:
-            future = replace(future, covers_until=last)
+            future = self._covering(future, last)
         self.cancel(future, reason, detail)
         self.agenda = replace(self.agenda, future=None)
 
@@ -174,6 +184,10 @@ class Draft:
         self.agenda = replace(self.agenda, run_count=self.agenda.run_count - 1)
         if was_last and not self.agenda.future:
             self.plan(self.agenda.timetable.first(self.now))
+
+    def _covering(self, future: Execution, last: datetime) -> Execution:
+        count = self.agenda.timetable.count(future.due_time, last)
+        return replace(future, covers_until=last, due_count=count)
 
     def _due(self, due: datetime) -> Execution:
         agenda, job = self.agenda, self.agenda.job

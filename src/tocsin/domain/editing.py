@@ -14,6 +14,7 @@ from tocsin.domain.limits import EXCLUSIONS
 from tocsin.domain.origins import Origin
 from tocsin.domain.schedule import Job, Overlap, Rules, format_time
 from tocsin.domain.spans import format_span
+from tocsin.domain.timetable import merged
 from tocsin.domain.zones import load_zone
 
 
@@ -58,8 +59,8 @@ def redefine(agenda: Agenda, job: Job, by: str, now: datetime, *, deactivate: bo
             raise Invalid("at has passed, and an edit never fires a run: give a later time")
         draft.cancel_future(Reason.RESCHEDULED, f"{by} changed the schedule's timing")
         # To name a skipped time as `at` is to ask for it again.
-        skipped = () if new.at else agenda.skipped
-        draft.agenda = replace(draft.agenda, job=job, anchor=new.start_time or now, skipped=skipped)
+        spent = () if new.at else agenda.spent
+        draft.agenda = replace(draft.agenda, job=job, anchor=new.start_time or now, spent=spent)
         draft.plan(draft.agenda.timetable.first(now))
     elif draft.agenda.future:
         _keep_future(draft, draft.agenda.future, job, by)
@@ -96,13 +97,14 @@ def cancel(agenda: Agenda, execution: Execution, by: str, now: datetime) -> Deci
     draft = Draft(agenda, now)
     detail = f"{by} cancelled it"
     if execution is agenda.future:
-        if len(agenda.skipped) >= EXCLUSIONS:
+        if len(agenda.spent) >= EXCLUSIONS:
             raise WrongState(
                 f"the schedule is at the limit of {EXCLUSIONS:,} skipped due times: "
                 "use exclusions, or deactivate it"
             )
         draft.cancel_future(Reason.REQUESTED, detail)
-        draft.agenda = replace(draft.agenda, skipped=(*agenda.skipped, execution.due_time))
+        spent = merged([*agenda.spent, (execution.due_time, execution.due_time)])
+        draft.agenda = replace(draft.agenda, spent=spent)
         draft.plan(agenda.timetable.after(max(now, execution.due_time)))
     else:
         draft.cancel(execution, Reason.REQUESTED, detail)

@@ -84,6 +84,8 @@ class Execution(Struct, frozen=True, gc=False):
 
     reason: Reason | None = None
     covers_until: datetime | None = None
+    due_count: int = 1
+    """How many due times it stands for."""
     result: str | None = None
     end_time: datetime | None = None
 
@@ -137,6 +139,7 @@ class Event(Struct, frozen=True, array_like=True, gc=False):
     detail: str
     covers_until: datetime | None
     origin: Origin | None = None
+    due_count: int = 1
 
     @property
     def shown_schedule_id(self) -> str:
@@ -156,6 +159,7 @@ def event_of(execution: Execution) -> Event:
         execution.shown_detail,
         execution.covers_until,
         execution.origin,
+        execution.due_count,
     )
 
 

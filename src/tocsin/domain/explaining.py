@@ -92,7 +92,8 @@ def _last_due(execution: Execution) -> datetime:
 
 def _called_off(execution: Execution) -> bool:
     """A future that was cancelled ahead of its time may since have been planned again."""
-    return execution.end_time is not None and execution.end_time < execution.due_time
+    end_time = execution.end_time
+    return end_time is not None and end_time < execution.due_time and not execution.attempts
 
 
 def _outlook(agenda: Agenda, due: datetime) -> str:
@@ -148,15 +149,17 @@ def _what_happened(agenda: Agenda, execution: Execution, now: datetime) -> str:
 def _why_nothing(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -> str:
     rules, transition, latest = agenda.job.rules, evidence.transition, _latest(evidence.executions)
     was = "is" if time > now else "was"
-    if transition is None:
+    if transition is None and time + SECOND <= evidence.create_time:
         created = format_time(evidence.create_time, rules)
         return f"The schedule was not yet created: it dates from {created}."
-    if transition.state in STOPPED_STATES:
+    if transition and transition.state in STOPPED_STATES:
         return (
             f"The schedule {was} {transition.state.lower()}: {transition.principal} did that "
             f"at {format_time(transition.time, rules)}."
         )
-    if time < evidence.history_start and (latest is None or latest.due_time < transition.time):
+    if transition is None or (
+        time < evidence.history_start and (latest is None or latest.due_time < transition.time)
+    ):
         return "No record is left of that time: it is older than the history that is kept."
     before, after = _neighbours(agenda, time, evidence)
     cause = _bound_passed(agenda, time, after)

@@ -77,6 +77,9 @@ def forecast(agenda: Agenda, settings: RunSettings, now: datetime) -> Forecast:
     )
     if after.future and after.future.planned_time <= now:
         last = after.timetable.latest_planned_by(now)
-        covers_until = last if last and last > after.future.due_time else None
-        result.would_wait.append(shown(replace(after.future, covers_until=covers_until)))
+        future = after.future
+        if last and last > future.due_time:
+            count = after.timetable.count(future.due_time, last)
+            future = replace(future, covers_until=last, due_count=count)
+        result.would_wait.append(shown(future))
     return result

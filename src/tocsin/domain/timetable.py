@@ -4,10 +4,11 @@ No step costs more for a time that is far away, so a year's outage is no more wo
 """
 
 import hashlib
-from bisect import bisect_right
-from collections.abc import Container
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from operator import itemgetter
 
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.limits import FIRST_TIME, LAST_TIME
@@ -16,15 +17,29 @@ from tocsin.domain.zones import load_zone
 
 TICK = timedelta(microseconds=1)
 
+Span = tuple[datetime, datetime]
+"""Its first and its last moment."""
+
+
+def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """In order, with no two that overlap."""
+    result: list[Span] = []
+    for first, last in sorted(spans):
+        if result and first <= result[-1][1]:
+            result[-1] = result[-1][0], max(result[-1][1], last)
+        else:
+            result.append((first, last))
+    return tuple(result)
+
 
 class Timetable:
-    __slots__ = ("_anchor", "_edges", "_rules", "_schedule_id", "_skipped")
+    __slots__ = ("_anchor", "_edges", "_rules", "_schedule_id", "_spent")
 
     def __init__(
-        self, schedule_id: str, rules: Rules, anchor: datetime, skipped: Container[datetime] = ()
+        self, schedule_id: str, rules: Rules, anchor: datetime, spent: Sequence[Span] = ()
     ) -> None:
-        """`anchor` is any time in phase with `every`. Times in `skipped` are not due."""
-        self._skipped = skipped
+        """`anchor` is any time in phase with `every`. Nothing is due within `spent`."""
+        self._spent = spent
         self._schedule_id = schedule_id
         self._rules = rules
         self._anchor = anchor
@@ -39,8 +54,8 @@ class Timetable:
         if rules.start_time and moment < rules.start_time:
             moment = rules.start_time - TICK
         due = self._next(moment)
-        while due and due in self._skipped:
-            due = self._next(due)
+        while due and self._spent and (span := self._spent_from(due)) and span[0] <= due:
+            due = self._next(span[1])
         if due is None or due >= LAST_TIME or (rules.end_time and due > rules.end_time):
             return None
         return due
@@ -48,8 +63,8 @@ class Timetable:
     def at_or_before(self, moment: datetime) -> datetime | None:
         rules = self._rules
         due = self._latest(min(moment, rules.end_time or moment))
-        while due and due in self._skipped:
-            due = self._latest(due - TICK)
+        while due and self._spent and (span := self._spent_from(due)) and span[0] <= due:
+            due = self._latest(span[0] - TICK)
         return None if due is None or (rules.start_time and due < rules.start_time) else due
 
     def latest_planned_by(self, moment: datetime) -> datetime | None:
@@ -58,6 +73,18 @@ class Timetable:
         if due is not None and self.planned(due) > moment:
             return self.at_or_before(due - TICK)
         return due
+
+    def unbroken_until(self, first: datetime, last: datetime) -> datetime:
+        """The latest due time from `first` through `last` that has no spent time before it."""
+        span = self._spent_from(first)
+        return (self.at_or_before(span[0]) or first) if span and first < span[0] <= last else last
+
+    def count(self, first: datetime, last: datetime) -> int:
+        """How many times the timing names from the due time `first` through the due time `last`."""
+        rules = self._rules
+        if rules.cron is not None:
+            return _cron_count(rules.cron, rules.time_zone, first, last)
+        return (last - first) // rules.every + 1 if rules.every else 1
 
     def period(self, now: datetime) -> timedelta | None:
         """The gap between the due times on either side of now."""
@@ -88,6 +115,11 @@ class Timetable:
         """When the next exclusion begins, seen from outside one, or else the end of time."""
         place, edges = self._place(now)
         return self._midnight(edges[place]) if place < len(edges) else LAST_TIME
+
+    def _spent_from(self, moment: datetime) -> Span | None:
+        """The first spent span that does not end before `moment`."""
+        place = bisect_left(self._spent, moment, key=itemgetter(1))
+        return self._spent[place] if place < len(self._spent) else None
 
     def _next(self, moment: datetime) -> datetime | None:
         rules = self._rules
@@ -135,3 +167,8 @@ def _cron_after(cron: str, zone: str, moment: datetime) -> datetime | None:
 @lru_cache(maxsize=4096)
 def _cron_at_or_before(cron: str, zone: str, moment: datetime) -> datetime | None:
     return parse_cron(cron).at_or_before(moment, load_zone(zone))
+
+
+@lru_cache(maxsize=4096)
+def _cron_count(cron: str, zone: str, first: datetime, last: datetime) -> int:
+    return parse_cron(cron).count(first, last, load_zone(zone))

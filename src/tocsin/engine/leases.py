@@ -57,11 +57,12 @@ class LeaseKeeper:
 
     async def _end_lapsed(self) -> bool:
         async with self._database.transaction(for_loop=True) as transaction:
-            schedule_ids = await leases.schedules_with_lapses(transaction, _BATCH)
+            now = await transaction.now()
+            schedule_ids = await leases.schedules_with_lapses(transaction, now, _BATCH)
             if not schedule_ids:
                 return False
             locked, _ = await agendas.lock_free(transaction, schedule_ids)
-            lapses = await leases.lock_lapsed(transaction, [a.schedule_id for a in locked])
+            lapses = await leases.lock_lapsed(transaction, [a.schedule_id for a in locked], now)
             reports = defaultdict(list)
             own = self._sender.leased()
             for execution in (execution for agenda in locked for execution in agenda.open):

@@ -20,6 +20,7 @@ from tocsin.engine.recorder import Recorder
 from tocsin.engine.retention import keep_history_short
 from tocsin.engine.routes import Router
 from tocsin.engine.sender import Sender
+from tocsin.engine.timekeeper import Timekeeper
 from tocsin.engine.tracing import configured_tracer
 from tocsin.store import cluster
 from tocsin.store.database import REPLY_SECONDS
@@ -57,6 +58,7 @@ class Replica:
             LeaseKeeper(self.context, self._monitor, self._sender).run(),
             self.feed.run(),
             keep_history_short(self.context),
+            Timekeeper(self.context).run(),
             self._executors.close_idle(),
         ):
             self._tasks.create_task(loop)

@@ -2,9 +2,10 @@
 
 import asyncio
 
+from tocsin.domain.clock_jumps import cutoff
 from tocsin.engine import loops
 from tocsin.engine.context import Context
-from tocsin.store import retention
+from tocsin.store import clock_jumps, retention
 
 _LONGEST_PAUSE_SECONDS = 10
 _BETWEEN_BATCHES_SECONDS = 0.02
@@ -18,7 +19,11 @@ async def keep_history_short(context: Context) -> None:
         for step in retention.STEPS:
             async with context.database.transaction(for_loop=True) as transaction:
                 if await retention.take_turn(transaction):
-                    more |= await step(transaction, await transaction.now() - span)
+                    now, jumps = (
+                        await transaction.now(),
+                        await clock_jumps.latest_first(transaction),
+                    )
+                    more |= await step(transaction, cutoff(jumps, now, span))
         pause = min(span.total_seconds() / 4, _LONGEST_PAUSE_SECONDS)
         await asyncio.sleep(_BETWEEN_BATCHES_SECONDS if more else pause)
 

@@ -1,6 +1,9 @@
 """The attempts that this replica has committed and whose outcome is not yet written."""
 
 from dataclasses import dataclass
+from datetime import timedelta
+
+from msgspec.structs import replace
 
 from tocsin.delivery.call import Call, Target
 from tocsin.delivery.link import Link
@@ -37,6 +40,7 @@ class Sender:
         """Those that their executors have taken over, and whose lease may outlast their timeout."""
         self.note_backlog = recorder.make_way
         context.database.subscribers.append(self._on_hint)
+        context.database.clock.subscribers.append(self._on_clock_step)
         telemetry.IN_FLIGHT.set_function(lambda: self._attempts)
 
     @property
@@ -95,6 +99,13 @@ class Sender:
         cause = "its replica was shut down before the attempt finished"
         for call in list(self.calls.values()):
             call.stop(Failure(cause, unknown=True))
+
+    def _on_clock_step(self, step: timedelta) -> None:
+        for call in self.calls.values():
+            call.move(step)
+        reports = self._recorder.reports
+        for attempt, report in reports.items():
+            reports[attempt] = replace(report, time=report.time + step)
 
     def _on_hint(self, hint: Hint) -> None:
         for attempt in hint.interrupted:

@@ -6,6 +6,7 @@ from tocsin.domain.errors import StartupError
 from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
 from tocsin.engine.operations.behaviors import seal_clear_urls
+from tocsin.engine.timekeeper import record_downtime
 from tocsin.settings import Settings
 from tocsin.store import access, cluster
 from tocsin.store.database import Database
@@ -38,7 +39,9 @@ async def prepare(
             await cluster.set_hold(transaction, SYSTEM, "started with --hold")
         if hold := await cluster.hold(transaction):
             log.warning("dispatch is held", held_by=hold.held_by, note=hold.note)
-        return Context(settings, database, vault, await cluster.identity(transaction))
+        context = Context(settings, database, vault, await cluster.identity(transaction))
+    await record_downtime(context)
+    return context
 
 
 async def _check_secrets(settings: Settings, vault: Vault, transaction: Transaction) -> None:

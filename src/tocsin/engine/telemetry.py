@@ -16,7 +16,11 @@ LATENESS = Histogram(
     "From the planned time of a scheduled attempt to its start.",
     buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1000),
 )
-EXECUTIONS = Counter("tocsin_executions", "Executions that ended.", ["state", "reason"])
+EXECUTIONS = Counter(
+    "tocsin_executions",
+    "Executions that ended, each due time of a span as one.",
+    ["state", "reason"],
+)
 ATTEMPTS = Counter("tocsin_attempts", "Attempts that ended.", ["outcome"])
 IN_FLIGHT = Gauge("tocsin_attempts_in_flight", "Attempts whose lease this replica holds.")
 WATCHERS = Gauge("tocsin_watchers", "Open watch and wait calls on this replica.")
@@ -30,6 +34,7 @@ OLDEST_WAITING = Gauge("tocsin_oldest_waiting_seconds", "The age of the oldest o
 WAITING = Gauge("tocsin_waiting_schedules", "Schedules with a run that waits.", ["cause"])
 FAILING = Gauge("tocsin_failing_schedules", "Schedules with a last_error.")
 HELD = Gauge("tocsin_dispatch_held", "Whether dispatch is held.")
+CLOCK_STEPS = Counter("tocsin_clock_steps", "Steps of the database's clock.", ["direction"])
 
 # A series that first appears at 1 shows no increase, so those that alerts use start at 0.
 for _state, _reasons in {
@@ -45,6 +50,8 @@ for _state, _reasons in {
 }.items():
     for _reason in _reasons:
         EXECUTIONS.labels(_state.lower(), _reason.lower())
+for _direction in ("forward", "back"):
+    CLOCK_STEPS.labels(_direction)
 _SUCCEEDED, _FAILED = ATTEMPTS.labels("succeeded"), ATTEMPTS.labels("failed")
 
 
@@ -58,7 +65,7 @@ def note(decisions: Sequence[Decision]) -> None:
                 LATENESS.observe((attempt.start_time - attempt.planned_time).total_seconds())
         for execution in decision.changes:
             if execution.state not in OPEN_STATES:
-                ended[execution.state, execution.reason] += 1
+                ended[execution.state, execution.reason] += execution.due_count
             if execution.detail:
                 _log(execution, decision)
     for (state, reason), count in ended.items():
@@ -85,6 +92,7 @@ def _log(execution: Execution, decision: Decision) -> None:
         "execution_id": execution.execution_id,
         "due_time": execution.due_time,
         "covers_until": execution.covers_until,
+        "due_count": execution.covers_until and execution.due_count,
         "state": execution.state.value,
         "reason": execution.reason and execution.reason.value,
         "detail": execution.detail,

@@ -11,7 +11,7 @@ from asyncpg.pool import PoolConnectionProxy
 
 from tocsin.domain.errors import ErrorReason, TocsinError, Unavailable
 from tocsin.store import hints, schema
-from tocsin.store.clock import Clock
+from tocsin.store.clock import CLOCK_LOCK, Clock
 from tocsin.store.health import Health, ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.hosts import Host, cause_of
@@ -118,7 +118,7 @@ class Database:
             call.lane.turn(repeat=call.repeats > 0) if call else nullcontext(),
             self._connection(read_only=read_only, for_loop=for_loop) as connection,
         ):
-            transaction = Transaction(connection, self.clock)
+            transaction = Transaction(connection, self.clock, locks_clock=not read_only)
             try:
                 await self._begin(transaction, call, read_only=read_only)
                 if call and call.lane is self.users and not read_only:
@@ -198,11 +198,13 @@ class Database:
 
     async def _begin(self, transaction: Transaction, call: Call | None, *, read_only: bool) -> None:
         mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
+        clock_lock = "" if read_only else f"SELECT pg_advisory_xact_lock_shared({CLOCK_LOCK}); "
         lock_wait = call.lock_wait_seconds if call else LONGEST_LOCK_WAIT_SECONDS
         try:
             status = await transaction.execute(
                 f"BEGIN ISOLATION LEVEL {mode}; {self._settings}{'' if call else _BY_INDEX}"
-                f"SET LOCAL lock_timeout = {round(lock_wait * 1000)}; {schema.NEWER_MIGRATIONS}",
+                f"SET LOCAL lock_timeout = {round(lock_wait * 1000)}; {clock_lock}"
+                f"{schema.NEWER_MIGRATIONS}",
                 timeout=REPLY_SECONDS,
             )
         except TimeoutError:

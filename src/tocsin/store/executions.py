@@ -15,11 +15,15 @@ from tocsin.domain.execution import (
     Trigger,
     lowest_execution_id,
 )
-from tocsin.store.rows import ENDED, OPEN
+from tocsin.store.rows import CALLED_OFF, ENDED, OPEN
 from tocsin.store.transaction import Filter, Transaction
 
 _HOUR = timedelta(hours=1)
 _MOST_COUNTED = 10_000
+_LARGEST_COUNT = 2**31 - 1
+# A span from the first release does not say how many due times it has.
+_FIGURES = f"""sum(due_count)::bigint, max(lateness),
+    count(*) = {_MOST_COUNTED} OR bool_or(covers_until IS NOT NULL AND due_count = 1)"""
 
 # Futures, in the shape of open executions.
 _FUTURES = """(
@@ -51,6 +55,14 @@ class HourSummary(Struct):
     counts: dict[ExecutionState, int] = {}
     max_lateness: timedelta = timedelta(0)
     truncated: bool = False
+
+    def add(
+        self, state: ExecutionState, count: int, lateness: timedelta | None, truncated: bool
+    ) -> None:
+        count += self.counts.get(state, 0)
+        self.counts[state] = min(count, _LARGEST_COUNT)
+        self.max_lateness = max(self.max_lateness, lateness or timedelta(0))
+        self.truncated |= truncated or count > _LARGEST_COUNT
 
 
 async def read(transaction: Transaction, execution_id: str) -> Execution | None:
@@ -131,13 +143,13 @@ async def recent(
 ) -> dict[str, list[Execution]]:
     """Each schedule's latest ended executions whose time had come, without attempts or result."""
     found: list[Any] = await transaction.fetch(
-        """SELECT recent.* FROM unnest($1::text[]) AS wanted(id), LATERAL (
+        f"""SELECT recent.* FROM unnest($1::text[]) AS wanted(id), LATERAL (
             SELECT execution_id::text, schedule_id, behavior_id, entity_id, due_time, planned_time,
                 left(detail, 200) AS detail, state, origin, started_by, '[]' AS attempts,
-                reason, covers_until, end_time
+                reason, covers_until, due_count, end_time
             FROM ended_executions AS found
             WHERE schedule_id = wanted.id AND execution_id < $2
-            AND (due_time <= end_time OR reason = 'REQUESTED')
+            AND NOT {CALLED_OFF}
             ORDER BY found.execution_id DESC LIMIT $3
         ) AS recent""",
         schedule_ids,
@@ -153,24 +165,34 @@ async def recent(
 async def summarize(
     transaction: Transaction, viewer: list[str] | None, hours: list[datetime]
 ) -> list[HourSummary]:
+    """By due time. The first hour also has what was due before it, and skipped since."""
     summaries = [HourSummary(hour) for hour in hours]
-    where = Filter("execution_id >= hour.low AND execution_id < hour.high")
+    where = Filter()
     where.add_viewer(viewer)
     lows = where.parameter([lowest_execution_id(hour) for hour in hours])
     highs = where.parameter([lowest_execution_id(hour + _HOUR) for hour in hours])
     for state in (ExecutionState.SUCCEEDED, ExecutionState.FAILED, ExecutionState.SKIPPED):
-        found = await transaction.fetch(
-            f"""SELECT place, count(*), max(lateness)
+        in_hour = ["execution_id >= hour.low AND execution_id < hour.high", f"state = '{state}'"]
+        for place, *figures in await transaction.fetch(
+            f"""SELECT place, {_FIGURES}
             FROM unnest({lows}::uuid[], {highs}::uuid[]) WITH ORDINALITY AS hour(low, high, place),
-            LATERAL (
-                SELECT lateness FROM ended_executions {where.where([f"state = '{state}'"])}
-                ORDER BY execution_id LIMIT {_MOST_COUNTED}
-            ) AS counted GROUP BY place""",
+            LATERAL ({_latest_ended(where.where(in_hour))}) AS counted GROUP BY place""",
             *where.values,
-        )
-        for place, count, lateness in found:
-            summary = summaries[place - 1]
-            summary.counts[state] = count
-            summary.max_lateness = max(summary.max_lateness, lateness or timedelta(0))
-            summary.truncated |= count == _MOST_COUNTED
+        ):
+            summaries[place - 1].add(state, *figures)
+
+    where = Filter("state = 'SKIPPED'")
+    where.add_viewer(viewer)
+    where.add("execution_id < {}", lowest_execution_id(hours[0]))
+    for row in await transaction.fetch(
+        f"""SELECT {_FIGURES} FROM ({_latest_ended(where.where())}) AS counted
+        WHERE end_time >= {where.parameter(hours[0])} HAVING count(*) > 0""",
+        *where.values,
+    ):
+        summaries[0].add(ExecutionState.SKIPPED, *row)
     return summaries
+
+
+def _latest_ended(where: str) -> str:
+    return f"""SELECT due_count, covers_until, lateness, end_time FROM ended_executions {where}
+        ORDER BY execution_id DESC LIMIT {_MOST_COUNTED}"""

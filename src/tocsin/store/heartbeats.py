@@ -1,7 +1,7 @@
 """The statements behind executors' heartbeats. None of them waits for a lock."""
 
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from tocsin.domain.outcome import AttemptKey
 from tocsin.store.transaction import Transaction
@@ -11,7 +11,7 @@ _NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(exec
 
 
 async def renew(
-    transaction: Transaction, attempts: Collection[AttemptKey], lease: timedelta
+    transaction: Transaction, attempts: Collection[AttemptKey], now: datetime, lease: timedelta
 ) -> set[AttemptKey]:
     """Renews leases, never past their deadlines, and returns the attempts that may go on.
 
@@ -20,15 +20,16 @@ async def renew(
     in_time = await transaction.fetch(
         f"""WITH free AS (
             SELECT execution_id FROM {_NAMED}
-            AND (lease_end < statement_timestamp() + $3::interval * 0.9 OR lease_end > deadline)
+            AND (lease_end < $4::timestamptz + $3::interval * 0.9 OR lease_end > deadline)
             FOR UPDATE OF open_executions SKIP LOCKED
         ), renewed AS (
-            UPDATE open_executions SET lease_end = least(clock_timestamp() + $3, deadline)
+            UPDATE open_executions SET lease_end = least($4 + $3, deadline)
             FROM free WHERE open_executions.execution_id = free.execution_id
-        ) SELECT execution_id::text, attempt FROM {_NAMED} AND clock_timestamp() < deadline""",
+        ) SELECT execution_id::text, attempt FROM {_NAMED} AND $4 < deadline""",
         [attempt.execution_id for attempt in attempts],
         [attempt.number for attempt in attempts],
         lease,
+        now,
     )
     return {AttemptKey(execution_id, number) for execution_id, number in in_time}
 

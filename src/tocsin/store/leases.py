@@ -64,21 +64,25 @@ async def heartbeat(transaction: Transaction, attempt: AttemptKey, lease: timede
     return bool(in_time)
 
 
-async def schedules_with_lapses(transaction: Transaction, limit: int) -> set[str]:
+async def schedules_with_lapses(transaction: Transaction, now: datetime, limit: int) -> set[str]:
     found = await transaction.fetch(
         """SELECT schedule_id FROM open_executions
-        WHERE state = 'RUNNING' AND lease_end < statement_timestamp() LIMIT $1""",
+        WHERE state = 'RUNNING' AND lease_end < $1 LIMIT $2""",
+        now,
         limit,
     )
     return {row[0] for row in found}
 
 
-async def lock_lapsed(transaction: Transaction, schedule_ids: list[str]) -> dict[str, datetime]:
+async def lock_lapsed(
+    transaction: Transaction, schedule_ids: list[str], now: datetime
+) -> dict[str, datetime]:
     """When each lapsed, by execution. The lock makes a renewal come either before or too late."""
     found: list[Any] = await transaction.fetch(
         """SELECT execution_id::text, lease_end FROM open_executions
-        WHERE schedule_id = ANY($1) AND state = 'RUNNING' AND lease_end < statement_timestamp()
+        WHERE schedule_id = ANY($1) AND state = 'RUNNING' AND lease_end < $2
         FOR UPDATE SKIP LOCKED""",
         schedule_ids,
+        now,
     )
     return dict(found)

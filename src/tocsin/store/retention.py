@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from tocsin.domain.execution import lowest_execution_id
+from tocsin.store.rows import CALLED_OFF
 from tocsin.store.transaction import Transaction
 
 _KEPT_PER_SCHEDULE = 10
@@ -19,13 +20,17 @@ async def expire_executions(transaction: Transaction, cutoff: datetime) -> bool:
     """Visits each schedule as one of its executions passes the cutoff.
 
     So the old executions that are kept are not looked at again and again. Futures that were
-    cancelled ahead of their time do not count among those, or edits would push out real history.
+    cancelled ahead of their time are never among those, unless a user skipped that very run.
     """
     ((schedule_ids, reached, count),) = await transaction.fetch(
-        """WITH passed AS (
-            SELECT schedule_id, end_time FROM ended_executions
+        f"""WITH passed AS (
+            SELECT execution_id, schedule_id, end_time, {CALLED_OFF} AS called_off
+            FROM ended_executions
             WHERE end_time > (SELECT retention_time FROM cluster) AND end_time < $1
             ORDER BY end_time FETCH FIRST ($2::integer) ROWS WITH TIES
+        ), removed AS (
+            DELETE FROM ended_executions
+            WHERE execution_id = ANY(ARRAY(SELECT execution_id FROM passed WHERE called_off))
         ) SELECT array_agg(DISTINCT schedule_id), max(end_time), count(*) FROM passed""",
         cutoff,
         _BATCH,
@@ -37,7 +42,7 @@ async def expire_executions(transaction: Transaction, cutoff: datetime) -> bool:
             SELECT expired.execution_id FROM unnest($1::text[]) AS visited(id),
             LATERAL (
                 SELECT execution_id FROM ended_executions
-                WHERE schedule_id = visited.id AND due_time <= end_time
+                WHERE schedule_id = visited.id AND due_time <= greatest(end_time, $3)
                 ORDER BY execution_id DESC OFFSET $2 - 1 LIMIT 1
             ) AS oldest_kept,
             LATERAL (
@@ -52,6 +57,26 @@ async def expire_executions(transaction: Transaction, cutoff: datetime) -> bool:
         lowest_execution_id(reached, milliseconds_later=1),
     )
     await transaction.execute("UPDATE cluster SET retention_time = $1", reached)
+    return bool(count >= _BATCH)
+
+
+async def expire_transitions(transaction: Transaction, cutoff: datetime) -> bool:
+    """As one passes the cutoff, those before it go. So a schedule's state since then is known."""
+    ((reached, count),) = await transaction.fetch(
+        """WITH passed AS (
+            SELECT schedule_id, time FROM transitions
+            WHERE time > (SELECT transition_retention_time FROM cluster) AND time < $1
+            ORDER BY time FETCH FIRST ($2::integer) ROWS WITH TIES
+        ), removed AS (
+            DELETE FROM transitions
+            USING (SELECT schedule_id, max(time) AS time FROM passed GROUP BY 1) AS kept
+            WHERE transitions.schedule_id = kept.schedule_id AND transitions.time < kept.time
+        ) SELECT max(time), count(*) FROM passed""",
+        cutoff,
+        _BATCH,
+    )
+    if count:
+        await transaction.execute("UPDATE cluster SET transition_retention_time = $1", reached)
     return bool(count >= _BATCH)
 
 
@@ -90,13 +115,17 @@ async def expire_deleted_schedules(transaction: Transaction, cutoff: datetime) -
 
 
 async def expire_events(transaction: Transaction, cutoff: datetime) -> bool:
-    """Only from the front, so that what is left has no gap."""
+    """Only from the front, so that what is left has no gap.
+
+    Those from before a jump of the clock are older than the jump, whatever time they bear.
+    """
     removed = await transaction.fetch(
         """DELETE FROM event_batches WHERE position = ANY(ARRAY(
             SELECT position FROM (
                 SELECT position, max(time) OVER (ORDER BY position) AS latest_so_far
                 FROM event_batches ORDER BY position LIMIT 100
             ) AS front WHERE latest_so_far < $1
+            OR position <= (SELECT max(event_position) FROM clock_jumps WHERE time < $1)
         )) RETURNING true""",
         cutoff,
     )
@@ -114,4 +143,21 @@ async def expire_requests(transaction: Transaction, cutoff: datetime) -> bool:
     return bool(removed)
 
 
-STEPS = (expire_executions, expire_events, expire_deleted_schedules, expire_requests)
+async def expire_clock_jumps(transaction: Transaction, cutoff: datetime) -> bool:
+    """The latest that has passed the cutoff stays, for `expire_events`."""
+    await transaction.execute(
+        """DELETE FROM clock_jumps
+        WHERE number < (SELECT max(number) FROM clock_jumps WHERE time < $1)""",
+        cutoff,
+    )
+    return False
+
+
+STEPS = (
+    expire_executions,
+    expire_transitions,
+    expire_events,
+    expire_deleted_schedules,
+    expire_requests,
+    expire_clock_jumps,
+)

@@ -49,7 +49,7 @@ AGENDA = Table(
     future_planned_time=("timestamptz", lambda a: a.future and a.future.planned_time),
     future_detail=("text", lambda a: a.future and a.future.detail),
     future_wait_cause=("text", lambda a: a.future and a.future.wait_cause),
-    skipped="text",
+    spent="text",
     state="text",
     deactivated_by="text",
     run_count="bigint",
@@ -110,7 +110,11 @@ ENDED = Table(
     **_EXECUTION,
     reason="text",
     covers_until="timestamptz",
+    due_count="bigint",
     result="text",
     end_time="timestamptz",
     lateness="interval",
 )
+
+CALLED_OFF = "(end_time < due_time AND attempts = '[]' AND reason <> 'REQUESTED')"
+"""An ended future that an edit cancelled ahead of its time. It accounts for no due time."""

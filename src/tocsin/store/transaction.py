@@ -1,7 +1,7 @@
 """One transaction, and the two ways in which the store writes SQL for many rows or many filters."""
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -16,7 +16,11 @@ _encode = msgspec.json.Encoder().encode
 
 class Transaction:
     def __init__(
-        self, connection: "Connection | PoolConnectionProxy[Record]", clock: Clock
+        self,
+        connection: "Connection | PoolConnectionProxy[Record]",
+        clock: Clock,
+        *,
+        locks_clock: bool = False,
     ) -> None:
         self.fetch = connection.fetch
         self.fetchrow = connection.fetchrow
@@ -25,13 +29,23 @@ class Transaction:
         self.hint = Hint()
         self.after_commit: list[Callable[[], None]] = []
         self._clock = clock
+        self._locks_clock = locks_clock
 
     async def now(self) -> datetime:
         """Read it after taking locks: a time from before the wait could replan the past."""
+        return (await self.read_clock())[0]
+
+    async def read_clock(self) -> tuple[datetime, timedelta]:
+        """The time to go by, and any step that it leaves out as not yet on record."""
         asked_at = steady()
-        now: datetime = await self.fetchval("SELECT clock_timestamp()")
-        self._clock.correct(now, asked_at)
-        return now
+        ((reading, stepped, latest_time),) = await self.fetch(
+            "SELECT clock_timestamp(), stepped, latest_time FROM clock WHERE only_row"
+        )
+        # Without the lock, what it has read may be older than what this replica knows by now.
+        if self._locks_clock:
+            self._clock.follow(stepped, latest_time, reading, asked_at)
+        step = self._clock.correct(reading, asked_at)
+        return reading - step, step
 
     async def write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         """Runs a statement that reads the rows from `Columns.given`."""

@@ -160,6 +160,7 @@ class Execution(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
     COVERS_UNTIL_FIELD_NUMBER: _builtins.int
+    DUE_COUNT_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
@@ -180,6 +181,8 @@ class Execution(_message.Message):
     """Why it ended without success."""
     detail: _builtins.str
     """The same as a sentence, or what it is waiting for."""
+    due_count: _builtins.int
+    """How many due times it stands for: 1 unless `covers_until` is set."""
     started_by: _builtins.str
     """Who started a manual run."""
     @_builtins.property
@@ -220,6 +223,7 @@ class Execution(_message.Message):
         reason: Global___Reason.ValueType = ...,
         detail: _builtins.str = ...,
         covers_until: _timestamp_pb2.Timestamp | None = ...,
+        due_count: _builtins.int = ...,
         attempts: _abc.Iterable[Global___Attempt] | None = ...,
         result: _struct_pb2.Struct | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
@@ -227,7 +231,7 @@ class Execution(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["covers_until", b"covers_until", "due_time", b"due_time", "end_time", b"end_time", "next_attempt_time", b"next_attempt_time", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -288,6 +292,7 @@ class Event(_message.Message):
     DETAIL_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
     COVERS_UNTIL_FIELD_NUMBER: _builtins.int
+    DUE_COUNT_FIELD_NUMBER: _builtins.int
     execution_id: _builtins.str
     """Which execution."""
     schedule_id: _builtins.str
@@ -304,6 +309,8 @@ class Event(_message.Message):
     """Why it ended without success."""
     detail: _builtins.str
     """The same as a sentence, or the error before a retry."""
+    due_count: _builtins.int
+    """How many due times it stands for: 1 unless `covers_until` is set."""
     @_builtins.property
     def due_time(self) -> _timestamp_pb2.Timestamp:
         """Its place on the schedule."""
@@ -330,10 +337,11 @@ class Event(_message.Message):
         detail: _builtins.str = ...,
         time: _timestamp_pb2.Timestamp | None = ...,
         covers_until: _timestamp_pb2.Timestamp | None = ...,
+        due_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["covers_until", b"covers_until", "due_time", b"due_time", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_time", b"due_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "reason", b"reason", "schedule_id", b"schedule_id", "state", b"state", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "reason", b"reason", "schedule_id", b"schedule_id", "state", b"state", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -753,9 +761,11 @@ class HourSummary(_message.Message):
     failed: _builtins.int
     """How many failed."""
     skipped: _builtins.int
-    """How many were skipped."""
+    """How many due times were skipped. A span counts in the hour in which it
+    begins. The first hour also has what was due before it and skipped since.
+    """
     truncated: _builtins.bool
-    """Each count stops at 10,000. If one did, the figures are lower bounds."""
+    """Each count stops at 10,000 records. If one did, the figures are lower bounds."""
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """The start of the hour."""

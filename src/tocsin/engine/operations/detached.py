@@ -68,7 +68,8 @@ async def complete(
 
 async def _renew(context: Context, attempts: Set[AttemptKey]) -> Set[AttemptKey]:
     async with context.database.transaction() as transaction:
-        return attempts - await heartbeats.renew(transaction, attempts, context.settings.lease)
+        now, lease = await transaction.now(), context.settings.lease
+        return attempts - await heartbeats.renew(transaction, attempts, now, lease)
 
 
 async def _record(

@@ -2,8 +2,8 @@
 
 ALTER TABLE agendas
     ADD future_wait_cause text,
-    -- A JSON array of the due times that users skipped ahead of their time.
-    ADD skipped text NOT NULL DEFAULT '[]',
+    -- A JSON array of spans, each [first, last], of due times ahead that already have a record.
+    ADD spent text NOT NULL DEFAULT '[]',
     ADD error_cause text;
 ALTER TABLE open_executions
     ADD origin text DEFAULT 'DUE_TIME',
@@ -57,9 +57,9 @@ WHERE last_error <> '';
 DROP INDEX agendas_failing;
 CREATE INDEX agendas_failing ON agendas (schedule_id) WHERE error_cause IS NOT NULL;
 
-UPDATE agendas SET skipped = ahead.due_times
+UPDATE agendas SET spent = ahead.due_times
 FROM (
-    SELECT schedule_id, json_agg(due_time ORDER BY due_time) AS due_times
+    SELECT schedule_id, json_agg(ARRAY[due_time, due_time] ORDER BY due_time) AS due_times
     FROM ended_executions JOIN schedules USING (schedule_id)
     WHERE reason = 'REQUESTED' AND due_time > now() AND end_time > create_time GROUP BY schedule_id
 ) AS ahead

@@ -84,7 +84,10 @@ async def _mishaps(context: RequestContext, since: datetime) -> list[Mishap]:
         cut = bool(page.next_page_token) and len(recent) == len(page.executions)
         for execution in recent:
             key = (execution.schedule_id or execution.behavior_id, outcome, execution.reason)
-            found.setdefault(key, Mishap(execution, maybe_more=cut)).times += 1
+            mishap = found.setdefault(key, Mishap(execution, maybe_more=cut))
+            mishap.times += execution.due_count
+            # A span from the first release does not say how many due times it has.
+            mishap.maybe_more |= execution.HasField("covers_until") and execution.due_count == 1
     return list(found.values())
 
 
@@ -104,7 +107,7 @@ def _verdict(
     earlier = []
     for word in ("skipped",) if now else ("skipped", "failed"):
         if runs := [mishap for mishap in mishaps if state(mishap.latest) == word]:
-            more = any(run.maybe_more or run.latest.HasField("covers_until") for run in runs)
+            more = any(run.maybe_more for run in runs)
             earlier.append(f"{counted(sum(run.times for run in runs), 'run', more=more)} {word}")
     if now:
         return Verdict("alert", ", ".join(now + earlier))

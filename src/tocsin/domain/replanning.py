@@ -1,0 +1,116 @@
+"""What a schedule does after a step of the clock: no due time is lost, and none comes twice."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tocsin.domain.agenda import Agenda, Decision
+from tocsin.domain.draft import Draft
+from tocsin.domain.execution import ExecutionState, Reason
+from tocsin.domain.timetable import TICK, Span, Timetable, merged
+
+_DETAIL = "the database's clock stepped"
+
+
+class Record(Struct, frozen=True):
+    """An ended execution that accounts for some of a schedule's due times."""
+
+    execution_id: str
+    first: datetime
+    last: datetime
+    end_time: datetime
+    started: bool
+    reason: Reason | None
+
+
+class History(Struct, frozen=True):
+    records: list[Record]
+    """Those from a little before now on."""
+    unknown: list[Span]
+    """Due times whose records were not read, or have expired. They may have started."""
+    active_since: datetime
+    """When it was last created or reactivated."""
+
+
+class Replan(Struct, frozen=True):
+    decision: Decision
+    withdrawn: list[Record]
+    """Records that only a false time gave rise to. Their due times are decided anew."""
+    shortened: list[Record]
+    """Skips by hand that a false time stretched. Each stands for its first due time alone."""
+
+
+def replan(agenda: Agenda, history: History, undone: Sequence[datetime], now: datetime) -> Replan:
+    """`undone` is where the clock landed in the jumps forward that it has gone back on."""
+    leapt = [
+        record
+        for record in history.records
+        if not record.started and any(record.first < time <= record.end_time for time in undone)
+    ]
+    shortened = [record for record in leapt if record.reason is Reason.REQUESTED]
+    withdrawn = [record for record in leapt if record.reason is not Reason.REQUESTED]
+    start = min([now, *(record.first - TICK for record in leapt)])
+
+    spent = [*history.unknown, *((record.first, record.first) for record in shortened)]
+    spent += [(run.due_time, run.due_time) for run in agenda.open if not run.manual]
+    # A user who skipped a time and then named it as `at` has asked for it again.
+    spent += [
+        (record.first, record.last)
+        for record in history.records
+        if record not in leapt and (record.started or not _is_future(agenda, record.first))
+    ]
+    spent = _joined(agenda, [span for span in spent if span[1] > start])
+
+    draft = Draft(agenda, now)
+    draft.agenda = replace(agenda, spent=merged([*agenda.spent, *spent]))
+    _plan_from(draft, start)
+    since = max(history.active_since, agenda.anchor)
+    if leapt or since <= now:
+        _cancel_before(draft, min(since, now))
+    return Replan(draft.decision(), withdrawn, shortened)
+
+
+def _is_future(agenda: Agenda, due: datetime) -> bool:
+    return agenda.future is not None and agenda.future.due_time == due
+
+
+def _joined(agenda: Agenda, spans: list[Span]) -> list[Span]:
+    """Spans with no due time between them become one."""
+    timetable = Timetable(agenda.schedule_id, agenda.job.rules, agenda.anchor)
+    joined: list[Span] = []
+    for first, last in merged(spans):
+        following = timetable.after(joined[-1][1]) if joined else None
+        if following and following >= first:
+            joined[-1] = joined[-1][0], last
+        else:
+            joined.append((first, last))
+    return joined
+
+
+def _plan_from(draft: Draft, start: datetime) -> None:
+    agenda, rules = draft.agenda, draft.agenda.job.rules
+    future = agenda.future
+    if rules.every and not rules.start_time and start == draft.now < agenda.anchor:
+        # It is first due one interval after it was created, and no step brings that any nearer.
+        start += rules.every
+    if future:
+        start = min(start, future.due_time - TICK)
+    due = agenda.timetable.after(start)
+    if future and future.due_time == due:
+        if future.planned_time > draft.now:
+            draft.agenda = replace(agenda, future=replace(future, wait_cause=None, detail=""))
+        return
+    if future:
+        draft.cancel(future, Reason.RESCHEDULED, _DETAIL)
+    draft.plan(due)
+
+
+def _cancel_before(draft: Draft, since: datetime) -> None:
+    """Due times from before the schedule had its timing were planned only by a wrong clock."""
+    if draft.agenda.job.rules.at:
+        return
+    while (future := draft.agenda.future) and future.due_time < since:
+        last = draft.agenda.timetable.at_or_before(since - TICK)
+        draft.skip(future, last, Reason.RESCHEDULED, _DETAIL, ExecutionState.CANCELLED)

@@ -1,0 +1,106 @@
+"""The schedules that are to be planned again after a step of the clock, and their history."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from tocsin.domain.clock_jumps import Jump
+from tocsin.domain.execution import Reason, lowest_execution_id
+from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.replanning import History, Record, Replan
+from tocsin.store.rows import CALLED_OFF
+from tocsin.store.transaction import Transaction
+
+# Of a schedule's records that the clock has gone back over, so many are read.
+_MOST_AHEAD = 1000
+# Enough to hold the records of one decision that were due before now.
+_MOST_BEHIND = 50
+
+_ACTIVE_SINCE = """(SELECT max(time) FROM transitions
+    WHERE schedule_id = wanted.schedule_id AND state NOT IN ('DEACTIVATED', 'DELETED'))"""
+_RECORDS = f"""SELECT execution_id AS id, due_time, coalesce(covers_until, due_time), end_time,
+        attempts <> '[]', reason
+    FROM ended_executions WHERE schedule_id = wanted.schedule_id AND origin = 'DUE_TIME'
+    AND NOT {CALLED_OFF}"""
+
+
+async def add(transaction: Transaction, step: Jump) -> None:
+    if step.size < timedelta(0):
+        affected = "SELECT schedule_id FROM agendas WHERE state NOT IN ('DELETED', 'UNLISTED')"
+    else:
+        # A future that is due before its schedule was set up must not reach dispatch first.
+        affected = f"""UPDATE agendas AS wanted SET wake_time = $1::timestamptz + '1 minute'
+            WHERE future_due_time < $1
+            AND greatest(anchor, {_ACTIVE_SINCE}) BETWEEN future_due_time AND $1
+            RETURNING schedule_id"""
+    await transaction.execute(
+        f"""WITH affected AS ({affected})
+        INSERT INTO replans SELECT schedule_id, greatest($1::timestamptz, $2) FROM affected
+        ON CONFLICT (schedule_id) DO UPDATE
+        SET furthest_time = greatest(replans.furthest_time, excluded.furthest_time)""",
+        step.time,
+        step.time - step.size,
+    )
+
+
+async def any_left(transaction: Transaction) -> bool:
+    return bool(await transaction.fetchval("SELECT EXISTS (SELECT FROM replans)"))
+
+
+async def lock_some(transaction: Transaction, after: str, limit: int) -> list[str]:
+    found = await transaction.fetch(
+        """SELECT schedule_id FROM replans WHERE schedule_id > $1
+        ORDER BY schedule_id LIMIT $2 FOR UPDATE SKIP LOCKED""",
+        after,
+        limit,
+    )
+    return [schedule_id for (schedule_id,) in found]
+
+
+async def histories(
+    transaction: Transaction, schedule_ids: list[str], now: datetime
+) -> dict[str, History]:
+    found: list[Any] = await transaction.fetch(
+        f"""SELECT wanted.schedule_id, record.* FROM unnest($1::text[]) AS wanted(schedule_id),
+        LATERAL (
+            ({_RECORDS} AND execution_id < $2 ORDER BY execution_id DESC LIMIT {_MOST_BEHIND})
+            UNION ALL
+            ({_RECORDS} AND execution_id >= $2 ORDER BY execution_id LIMIT {_MOST_AHEAD})
+        ) AS record""",
+        schedule_ids,
+        lowest_execution_id(now),
+    )
+    records = defaultdict(list)
+    for schedule_id, execution_id, first, last, end_time, started, reason in found:
+        record = Record(
+            str(execution_id), first, last, end_time, started, reason and Reason(reason)
+        )
+        records[schedule_id].append(record)
+
+    result = {}
+    for schedule_id, furthest_time, active_since, expired_until in await transaction.fetch(
+        f"""SELECT schedule_id, furthest_time, {_ACTIVE_SINCE}, (SELECT retention_time FROM cluster)
+        FROM replans AS wanted WHERE schedule_id = ANY($1)""",
+        schedule_ids,
+    ):
+        unknown = [(now, expired_until)]
+        ahead = [record for record in records[schedule_id] if record.first >= now]
+        if len(ahead) >= _MOST_AHEAD - 1:
+            unknown.append((max(record.last for record in ahead), furthest_time))
+        unknown = [(first, last) for first, last in unknown if first < last]
+        result[schedule_id] = History(records[schedule_id], unknown, active_since or FIRST_TIME)
+    return result
+
+
+async def finish(transaction: Transaction, schedule_ids: list[str], done: Sequence[Replan]) -> None:
+    await transaction.execute("DELETE FROM replans WHERE schedule_id = ANY($1)", schedule_ids)
+    await transaction.execute(
+        "DELETE FROM ended_executions WHERE execution_id = ANY($1)",
+        [record.execution_id for replan in done for record in replan.withdrawn],
+    )
+    await transaction.execute(
+        """UPDATE ended_executions SET covers_until = NULL, due_count = 1
+        WHERE execution_id = ANY($1)""",
+        [record.execution_id for replan in done for record in replan.shortened],
+    )

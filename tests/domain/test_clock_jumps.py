@@ -1,0 +1,123 @@
+"""What jumps of the clock mean for history and for the due times of a schedule."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tocsin.domain import editing
+from tocsin.domain.agenda import RunSettings
+from tocsin.domain.clock_jumps import Jump, cutoff, undone
+from tocsin.domain.deciding import decide
+from tocsin.domain.execution import OPEN_STATES, Reason
+from tocsin.domain.gate import Gate
+from tocsin.domain.outcome import Report, Success
+from tocsin.domain.replanning import History, Record, replan
+from tocsin.domain.schedule import Job, Rules
+from tocsin.domain.settling import settle
+
+START = datetime(2027, 1, 1, tzinfo=UTC)
+MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+SETTINGS = RunSettings(15 * MINUTE, MINUTE, MINUTE)
+
+
+class World:
+    """One schedule, its records, and a clock that can be set."""
+
+    def __init__(self, **rules):
+        self.now, self.offset = START, timedelta(0)
+        self.jumps, self.records, self.started = [], {}, []
+        job = Job("behavior", "", "{}", Rules(**rules))
+        self.take(editing.create(editing.vacant("it", job, START), job, SETTINGS, START))
+
+    def take(self, decision):
+        self.agenda = decision.after
+        self.started += [start.execution.due_time for start in decision.starts]
+        for e in decision.changes:
+            called_off = e.end_time and e.end_time < e.due_time and e.reason is not Reason.REQUESTED
+            if e.state not in OPEN_STATES and not called_off:
+                last = e.covers_until or e.due_time
+                record = Record(
+                    e.execution_id, e.due_time, last, e.end_time, bool(e.attempts), e.reason
+                )
+                self.records[e.execution_id] = record
+
+    def run(self, minutes):
+        for _ in range(minutes):
+            self.now += MINUTE
+            while self.agenda.wake_time and self.agenda.wake_time <= self.now:
+                self.take(decide(self.agenda, Gate(), SETTINGS, self.now)[0])
+                reports = [
+                    Report("it", e.latest_attempt, Success(), self.now) for e in self.agenda.open
+                ]
+                self.take(settle(self.agenda, reports, SETTINGS, self.now))
+
+    def set_clock(self, offset):
+        step, self.offset = offset - self.offset, offset
+        self.now += step
+        self.jumps.insert(0, Jump(self.now, step, observed=True))
+        history = History(list(self.records.values()), [], START)
+        result = replan(self.agenda, history, undone(self.jumps, self.now), self.now)
+        for record in result.withdrawn:
+            del self.records[record.execution_id]
+        self.take(result.decision)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([5 * MINUTE, -HOUR, HOUR, 30 * DAY, 60 * DAY, -60 * DAY]), max_size=4)
+)
+def test_after_any_false_times_each_due_time_has_one_record(offsets):
+    world = World(cron="* * * * *")
+    world.run(3)
+    for offset in offsets:
+        world.set_clock(offset)
+        world.run(2)
+        world.set_clock(timedelta(0))
+        world.run(1)
+    world.run(15)
+    assert world.started[-1] == world.now
+    world.set_clock(90 * DAY)
+    world.run(1)
+    assert len(world.started) == len(set(world.started))
+    records = sorted(world.records.values(), key=lambda record: record.first)
+    for before, after in pairwise(record for record in records if record.first > START):
+        assert after.first == before.last + MINUTE
+
+
+def test_two_steps_forward_are_undone_by_one_back():
+    world = World(at=START + 45 * DAY)
+    for offset in (30 * DAY, 60 * DAY, timedelta(0)):
+        world.set_clock(offset)
+        world.run(1)
+    assert world.agenda.future.due_time == START + 45 * DAY
+    assert not world.records
+
+
+def test_a_run_that_was_skipped_by_hand_stays_skipped():
+    world = World(cron="0 2 * * *")
+    world.take(editing.cancel(world.agenda, world.agenda.future, "ann", world.now))
+    for offset in (60 * DAY, timedelta(0)):
+        world.set_clock(offset)
+        world.run(1)
+    world.take(editing.deactivate(world.agenda, "ann", world.now))
+    world.take(editing.reactivate(world.agenda, world.now))
+    assert world.agenda.future.due_time == START + DAY + 2 * HOUR
+
+
+def test_a_step_back_does_not_fire_an_interval_that_was_just_created():
+    world = World(every=7 * DAY)
+    world.set_clock(-MINUTE)
+    assert world.agenda.future.due_time == START + 7 * DAY
+
+
+@pytest.mark.parametrize("size", [60 * DAY, -60 * DAY, HOUR])
+def test_a_false_time_makes_nothing_expire_early_or_stay_for_good(size):
+    away = Jump(START + size, size, observed=True)
+    assert cutoff([away], START + size + MINUTE, 7 * DAY) <= START + MINUTE - 7 * DAY
+    jumps = [Jump(START + MINUTE, -size, observed=True), away]
+    for later in (MINUTE, DAY, 7 * DAY + MINUTE / 2):
+        assert cutoff(jumps, START + later, 7 * DAY) <= START + later - 7 * DAY
+    assert cutoff(jumps, START + 8 * DAY, 7 * DAY) == START + DAY

@@ -1,0 +1,256 @@
+"""The database's clock steps, and no work is lost, repeated or held up."""
+
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+
+from tests.faults.driving import (
+    HOUR,
+    SECOND,
+    create,
+    ended,
+    execution,
+    executions,
+    fate,
+    fates,
+    invoke,
+    metric,
+    now,
+    register,
+    schedule,
+    serving,
+    sleep_until,
+    time_of,
+)
+from tests.support import Postgres, accept, block, eventually, fail, free_port, sql
+from tests.support.clock import DatabaseClock
+from tests.support.tools import require
+from tocsin.v1.cluster_pb2 import GetStatusRequest
+from tocsin.v1.execution_pb2 import CompleteExecutionRequest, HeartbeatExecutionRequest
+
+MINUTE = timedelta(minutes=1)
+DAY = timedelta(days=1)
+TRUE = timedelta(0)
+STEPPED = "the database's clock stepped"
+
+
+@pytest.fixture(scope="module")
+def steppable():
+    require("faketime")
+    with DatabaseClock() as clock, Postgres(bin_dir=clock.bin_dir) as postgres:
+        yield clock, postgres
+
+
+@pytest.fixture
+def clock(steppable):
+    steppable[0].set(TRUE)
+    return steppable[0]
+
+
+@pytest.fixture
+def postgres_url(steppable, clock):
+    return steppable[1].create_database()
+
+
+def status(server):
+    return server.api.cluster.GetStatus(GetStatusRequest())
+
+
+def step(clock, offset, *servers):
+    """Returns once each server goes by the new time."""
+    clock.set(offset)
+    for server in servers:
+        eventually(lambda s=server: abs(time_of(status(s).time) - clock.now()) < 10 * SECOND)
+
+
+def due_times(executor, schedule_id):
+    requests = (call.request for call in executor.calls)
+    return [time_of(r.due_time) for r in requests if r.schedule_id == schedule_id]
+
+
+def runs_at(clock, executor, schedule_id):
+    """Waits for one more run of a schedule, which must be due by the clock as it is now."""
+    since = clock.now()
+    eventually(
+        lambda: any(since < due <= clock.now() for due in due_times(executor, schedule_id)),
+        what=f"a run of {schedule_id} after {since}",
+    )
+
+
+def assert_one_record_each_second(server, executor, schedule_id):
+    started = due_times(executor, schedule_id)
+    assert len(started) == len(set(started))
+    records = executions(server, schedule_id=schedule_id)
+    standing = [record for record in records if fate(record) != "CANCELLED/RESCHEDULED"]
+    for before, after in pairwise(standing):
+        assert time_of(after.due_time) == time_of(before.due_time) + before.due_count * SECOND
+
+
+def test_sixty_days_ahead_and_back(start_server, executor, clock, postgres_url):
+    server = start_server(database_url=postgres_url, retention="1h", lease="2s")
+    register(server, "invoked", executor)
+    invoked = ended(server, invoke(server, "invoked"))
+    next_week = now() + 7 * DAY
+    create(server, "one-off", executor, at=next_week)
+    create(server, "nightly", executor, every=DAY)
+    tonight = time_of(schedule(server, "nightly").future.due_time)
+    create(server, "tick", executor, cron="* * * * * *")
+    runs_at(clock, executor, "tick")
+    ((events,),) = sql(postgres_url, "SELECT max(position) FROM event_batches")
+
+    step(clock, 60 * DAY, server)
+    eventually(lambda: fates(server, "one-off") == ["SKIPPED/OUTDATED"])
+    # A replica sweeps as it starts, and this one has never seen the true time.
+    other = start_server(database_url=postgres_url, retention="1h", lease="2s")
+    create(other, "newborn", executor, every=SECOND)
+    runs_at(clock, executor, "newborn")
+    runs_at(clock, executor, "tick")
+
+    step(clock, TRUE, server, other)
+    assert execution(server, invoked.execution_id) == invoked
+    kept = sql(postgres_url, "SELECT FROM event_batches WHERE position <= $1", events)
+    assert len(kept) == events
+    runs_at(clock, executor, "tick")
+    runs_at(clock, executor, "newborn")
+    assert fates(server, "one-off") == ["CREATED"]
+    assert time_of(schedule(server, "one-off").future.due_time) == next_week
+    assert time_of(schedule(server, "nightly").future.due_time) == tonight
+
+    step(clock, 7 * DAY, server)
+    eventually(lambda: fates(server, "one-off") == ["SUCCEEDED"])
+
+    # Now the due times that ran at the false time really come.
+    early = [due for due in due_times(executor, "tick") if due > now() + 30 * DAY]
+    step(clock, min(early) - SECOND - now(), server)
+    eventually(lambda: max(due_times(executor, "tick")) > max(early))
+    assert_one_record_each_second(server, executor, "tick")
+
+
+def test_a_false_time_that_no_replica_saw_begin_or_end(start_server, executor, clock, postgres_url):
+    server = start_server(database_url=postgres_url, retention="1h")
+    register(server, "invoked", executor)
+    invoked = ended(server, invoke(server, "invoked"))
+    create(server, "one-off", executor, at=now() + 7 * DAY)
+    create(server, "tick", executor, every=SECOND)
+    server.stop()
+
+    clock.set(60 * DAY)
+    server.start()
+    runs_at(clock, executor, "tick")
+    eventually(lambda: fates(server, "one-off") == ["SKIPPED/OUTDATED"])
+    # For all that it can tell, this was an outage.
+    assert not status(server).problems
+    server.stop()
+
+    clock.set(TRUE)
+    server.start()
+    runs_at(clock, executor, "tick")
+    eventually(lambda: fates(server, "one-off") == ["CREATED"])
+    assert execution(server, invoked.execution_id) == invoked
+    assert "stepped back by 60d" in status(server).problems[0].detail
+
+
+@pytest.mark.parametrize("offset", [MINUTE, -HOUR], ids=["a minute ahead", "an hour back"])
+def test_work_under_way_is_not_disturbed(start_server, executor, clock, postgres_url, offset):
+    servers = [start_server(database_url=postgres_url, lease="2s") for _ in range(2)]
+    server, timeout = servers[0], {"timeout": 50 * SECOND}
+    executor.script("attached", block())
+    executor.script("detached", accept())
+    executor.script("retried", block())
+    register(server, "limited", executor, max_starts_per_second=1)
+    ended(server, invoke(server, "limited"))
+    retry = {"max_retries": 1, "retry_delay": 2 * SECOND}
+    runs = [
+        create(server, "retried", executor, retry_policy=retry, max_delay=40 * SECOND),
+        create(server, "attached", executor, behavior=timeout),
+        create(server, "detached", executor, behavior=timeout),
+    ]
+    retried, attached, detached = (
+        executor.wait_for_calls(schedule_id=run.schedule_id)[0] for run in runs
+    )
+    token = detached.request.attempt_token
+
+    def heartbeat():
+        reply = servers[1].api.executions.HeartbeatExecution(
+            HeartbeatExecutionRequest(attempt_token=token)
+        )
+        assert not reply.cancelled
+        return True
+
+    retried.release(fail())
+    eventually(lambda: heartbeat() and fates(server, "retried") == ["RETRYING"])
+    clock.set(offset)
+    heartbeat()
+    limited = invoke(server, "limited")
+    lease_over = now() + 3 * SECOND
+    eventually(lambda: heartbeat() and now() > lease_over)
+
+    attached.release()
+    request = CompleteExecutionRequest(attempt_token=token)
+    server.api.executions.CompleteExecution(request)
+    records = [ended(server, run.future.execution_id) for run in runs]
+    assert [(fate(r), len(r.attempts)) for r in records] == [
+        ("SUCCEEDED", 2),
+        ("SUCCEEDED", 1),
+        ("SUCCEEDED", 1),
+    ]
+    (attempt,) = records[1].attempts
+    assert 3 * SECOND < time_of(attempt.end_time) - time_of(attempt.start_time) < MINUTE
+    assert fate(ended(server, limited)) == "SUCCEEDED"
+
+    direction = "forward" if offset > TRUE else "back"
+    for replica in servers:
+        assert replica.wait_for_log(STEPPED)["seconds"] == pytest.approx(offset / SECOND, abs=0.5)
+        assert metric(replica, "tocsin_clock_steps_total", direction=direction) == 1
+        assert f"stepped {direction}" in status(replica).problems[0].detail
+        assert serving(replica)
+
+
+def test_an_hour_back_and_forward_again(start_server, executor, clock, postgres_url):
+    server = start_server(database_url=postgres_url)
+    # It was due a minute before it was created, which is within its max_delay.
+    create(server, "reboot", executor, every=DAY, start_time=now() - MINUTE)
+    tomorrow = schedule(server, "reboot").future.due_time
+    create(server, "tick", executor, every=SECOND, start_time=now())
+    runs_at(clock, executor, "tick")
+    missed = create(
+        server,
+        "missed",
+        executor,
+        at=now() + SECOND,
+        max_delay=SECOND / 10,
+        behavior={"grpc": {"address": f"127.0.0.1:{free_port()}"}},
+    )
+    record = ended(server, missed.future.execution_id)
+    assert fate(record) == "SKIPPED/OUTDATED"
+
+    step(clock, -HOUR, server)
+    eventually(lambda: time_of(schedule(server, "reboot").future.due_time) < now())
+    step(clock, TRUE, server)
+    runs_at(clock, executor, "tick")
+    eventually(lambda: schedule(server, "reboot").future.due_time == tomorrow)
+    assert not due_times(executor, "reboot")
+    assert executions(server, schedule_id="missed") == [record]
+    assert_one_record_each_second(server, executor, "tick")
+
+
+def test_an_outage_is_no_step_but_another_clock_after_it_is(
+    start_server, executor, clock, steppable, postgres_url
+):
+    postgres, server = steppable[1], start_server(database_url=postgres_url, lease="1s")
+    executor.script("job", block())
+    job = create(server, "job", executor, behavior={"timeout": 10 * MINUTE})
+    (call,) = executor.wait_for_calls()
+    for offset in (TRUE, HOUR):
+        since = len(server.logs)
+        postgres.stop()
+        server.wait_for_log("database lost", since=since)
+        clock.set(offset)
+        sleep_until(now() + SECOND)
+        postgres.start()
+        server.wait_for_log("database is back", since=since)
+    assert server.wait_for_log(STEPPED)["seconds"] == pytest.approx(3600, abs=0.5)
+    call.release()
+    assert fate(ended(server, job.future.execution_id)) == "SUCCEEDED"
+    assert len(sql(postgres_url, "SELECT FROM clock_jumps WHERE observed")) == 1
