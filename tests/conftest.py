@@ -18,6 +18,9 @@ def pytest_configure():
         del os.environ[name]
     # A script's background job ignores Ctrl-C, and the programs under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # The same goes for the hang-up that `nohup` ignores. A handler, unlike that, is not inherited.
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -98,6 +98,9 @@ async def _serve(replica: Replica, tasks: asyncio.TaskGroup, listeners: _Listene
         asyncio.get_running_loop().add_signal_handler(
             number, lambda: (hurry if stop.is_set() else stop).set()
         )
+    # A logout sends this more than once, so it never hurries. Under `nohup` it stays ignored.
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.set)
     gateway, tls = Gateway(replica), listeners.tls
     grpc_server = GrpcServer(gateway)
     async with AsyncExitStack() as stack:

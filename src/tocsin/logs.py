@@ -1,11 +1,26 @@
 """Structured logs on standard error: JSON for machines, text for a terminal."""
 
 import logging
+import os
 import sys
-from typing import Any
+from contextlib import suppress
+from typing import Any, TextIO, cast
 
 import structlog
 from structlog.typing import Processor
+
+
+class _StandardError:
+    """Drops what cannot be written, since a server must drain even after its terminal has gone."""
+
+    def write(self, text: str) -> None:
+        data = text.encode(sys.stderr.encoding, "backslashreplace")
+        with suppress(OSError):
+            while data:
+                data = data[os.write(sys.stderr.fileno(), data) :]
+
+    def flush(self) -> None:
+        """Nothing is buffered."""
 
 
 def configure_logs(log_format: str) -> None:
@@ -29,7 +44,7 @@ def configure_logs(log_format: str) -> None:
     ]
     structlog.configure(
         processors=[*shared, renderer],
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, _StandardError())),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler()

@@ -129,6 +129,7 @@ executor.run(sys.argv[1])
 def test_grpc_keeps_out_of_the_programs_that_handlers_start():
     address, env = f"127.0.0.1:{free_port()}", clean_environment(GRPC_VERBOSITY="INFO")
     del env["GRPC_ENABLE_FORK_SUPPORT"]
+    env["TOCSIN_SERVER"] = f"127.0.0.1:{free_port()}"
     command = [sys.executable, "-c", FORKING, address]
     with (
         subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process,
@@ -144,3 +145,32 @@ def test_grpc_keeps_out_of_the_programs_that_handlers_start():
             process.kill()
         # A crash is rare, but gRPC logs this whenever its handlers are on and find it busy.
         assert "fork() handlers" not in process.stderr.read()
+
+
+HANGING_UP = """
+import os, signal, sys
+from tocsin.client import Executor
+
+executor = Executor(register=False)
+
+@executor.behavior("job")
+def job(run):
+    for _ in range(2):
+        os.kill(os.getpid(), signal.SIGHUP)
+        run.wait_cancelled(0.1)
+    return {"cancelled": run.cancelled}
+
+executor.run(sys.argv[1])
+"""
+
+
+def test_a_logout_drains_the_executor():
+    address = f"127.0.0.1:{free_port()}"
+    command = [sys.executable, "-c", HANGING_UP, address]
+    with subprocess.Popen(command) as process, grpc.insecure_channel(address) as channel:
+        try:
+            execute = ExecutorServiceStub(channel).Execute
+            reply = execute(attempt("job"), PATIENCE, wait_for_ready=True)
+            assert (dict(reply.result), process.wait(PATIENCE)) == ({"cancelled": False}, 0)
+        finally:
+            process.kill()

@@ -114,7 +114,7 @@ class Executor:
         return add
 
     def run(self, listen: str = DEFAULT_LISTEN) -> None:
-        """Is a program's main function: serves until SIGTERM or SIGINT, then drains."""
+        """Is a program's main function: serves until SIGTERM, SIGINT or SIGHUP, then drains."""
         logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
         try:
             uvloop.run(self._serve_until_signalled(listen))
@@ -159,6 +159,11 @@ class Executor:
         serving = asyncio.create_task(serve())
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+        # A logout sends this more than once, so it never hurries. Under `nohup` it stays ignored.
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(
+                signal.SIGHUP, lambda: serving.cancelling() or serving.cancel()
+            )
         with suppress(asyncio.CancelledError):
             await serving
 

@@ -22,7 +22,8 @@ SECONDS_TO_STOP = 30
 
 def supervise(launch: dict[str, Any], socket_folder: str) -> None:
     # A service manager may signal every process at once, while the server still has to drain.
-    signal.signal(signal.SIGTERM, lambda *_: None)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
 
     def start() -> "subprocess.Popen[bytes]":
         return subprocess.Popen(stdin=subprocess.DEVNULL, stdout=sys.stderr, **launch)
