@@ -185,7 +185,7 @@ def test_it_comes_back_after_a_crash(data_dir):
 
 def test_a_kill_while_the_database_is_created_leaves_nothing_broken(tmp_path):
     with owner(tmp_path):
-        eventually((tmp_path / "postgres.new" / "PG_VERSION").exists)
+        eventually((tmp_path / "postgres.new" / "postgres" / "PG_VERSION").exists)
     with embedded_postgres(tmp_path, None) as url:
         assert value(url, "SELECT 1") == 1
     assert not (tmp_path / "postgres.new").exists()

@@ -40,6 +40,10 @@ _COMMANDS = {
     "Set up": {
         "token": ("tokens:app", "Create and revoke API tokens."),
         "grant": ("grants:app", "Say who may use a schedule or a behavior."),
+        "upgrade-postgres": (
+            "upgrade_postgres:upgrade_postgres",
+            "Move the private database to a newer PostgreSQL.",
+        ),
         "completion": ("completion:completion", "Print a script that makes Tab complete."),
     },
 }

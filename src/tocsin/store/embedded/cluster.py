@@ -58,26 +58,44 @@ class Cluster:
         return Postmaster(int(pid), Path(socket_folder), status.strip() == "ready")
 
     def create(self, binaries: Path, account: Account, lock: int) -> None:
-        """Builds it under another name, so that it exists whole or not at all."""
-        draft = Cluster(self.folder.with_suffix(".new"))
-        shutil.rmtree(draft.folder, ignore_errors=True)
-        draft.folder.mkdir()
-        command = [
-            str(binaries / "initdb"),
-            f"--username={SUPERUSER}",
-            "--auth=trust",
-            "--encoding=UTF8",
-            "--locale=C",
-            "--data-checksums",
-        ]
-        with draft.launch(command, account, lock) as launch:
-            initdb = subprocess.run(capture_output=True, text=True, errors="replace", **launch)
-        if initdb.returncode != 0:
-            cause = " ".join(initdb.stderr.split()) or f"exit status {initdb.returncode}"
-            raise StartupError(f"cannot create a database in {self.folder}: {cause}")
-        draft.folder.rename(self.folder)
-        with _opened(self.folder.parent) as parent:
-            os.fsync(parent)
+        with self.draft(binaries, account, lock) as draft:
+            _rename(draft.folder, self.folder)
+
+    @contextmanager
+    def draft(self, binaries: Path, account: Account, lock: int) -> Iterator["Cluster"]:
+        """An empty cluster under another name, so that this one exists whole or not at all."""
+        parent = self.folder.with_suffix(".new")
+        shutil.rmtree(parent, ignore_errors=True)
+        parent.mkdir(mode=0o700)
+        try:
+            account.take(parent)
+            creator = account.with_name()
+            if creator != account:
+                # The group lets `initdb` in, and keeps the borrowed user's other processes out.
+                parent.chmod(0o710)
+            draft = Cluster(parent / "postgres")
+            draft.folder.mkdir()
+            if cause := draft._initialize(binaries, creator, lock):
+                raise StartupError(f"cannot create a database in {self.folder}: {cause}")
+            account.take(draft.folder)
+            yield draft
+        finally:
+            shutil.rmtree(parent, ignore_errors=True)
+
+    def replace_with(self, draft: "Cluster", kept: Path) -> None:
+        """Moves this one to `kept`. After a crash in between, `settle_replacement` goes on."""
+        _rename(draft.folder, self._replacement)
+        _rename(self.folder, kept)
+        self.settle_replacement()
+
+    def settle_replacement(self) -> None:
+        """Without this, a start after a replacement that was cut short would find no database."""
+        if not self._replacement.exists():
+            return
+        if self.folder.exists():
+            shutil.rmtree(self._replacement)
+        else:
+            _rename(self._replacement, self.folder)
 
     @contextmanager
     def launch(self, command: list[str], account: Account, lock: int) -> Iterator[dict[str, Any]]:
@@ -94,6 +112,32 @@ class Cluster:
                 "pass_fds": [descriptor, lock],
                 **account.process_options(),
             }
+
+    @property
+    def _replacement(self) -> Path:
+        return self.folder.with_suffix(".upgraded")
+
+    def _initialize(self, binaries: Path, account: Account, lock: int) -> str | None:
+        """Returns why it failed, if it did."""
+        command = [
+            str(binaries / "initdb"),
+            f"--username={SUPERUSER}",
+            "--auth=trust",
+            "--encoding=UTF8",
+            "--locale=C",
+            "--data-checksums",
+        ]
+        with self.launch(command, account, lock) as launch:
+            initdb = subprocess.run(capture_output=True, text=True, errors="replace", **launch)
+        if initdb.returncode == 0:
+            return None
+        return " ".join(initdb.stderr.split()) or f"exit status {initdb.returncode}"
+
+
+def _rename(source: Path, target: Path) -> None:
+    source.rename(target)
+    with _opened(target.parent) as parent:
+        os.fsync(parent)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ A data directory holds:
 
     postgres/      the database
     postgres.log   its log
+    postgres.15/   the database as it was before an upgrade from that version
     socket         while it runs, a link to the folder of its socket, for backups and psql
     *.lock         see `locks`
 """
@@ -15,6 +16,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +37,19 @@ SETTINGS = {
     # Nothing rotates the log, so it takes only starts, stops and crashes.
     "log_checkpoints": "off",
     "log_min_messages": "log",
+    # The default is in /dev/shm, where systemd-logind removes a user's files at their logout.
+    "dynamic_shared_memory_type": "mmap",
 }
+
+
+@dataclass(frozen=True)
+class Socket:
+    folder: Path
+    port: str
+
+    @property
+    def url(self) -> str:
+        return f"postgresql://{SUPERUSER}@/postgres?host={self.folder}&port={self.port}"
 
 
 def default_data_dir() -> Path:
@@ -58,6 +72,33 @@ def embedded_postgres(
         yield url
 
 
+@contextmanager
+def running(
+    cluster: Cluster,
+    binaries: Path,
+    account: Account,
+    lock: int,
+    settings: Mapping[str, str],
+    log: Path,
+) -> Iterator[Socket]:
+    """Runs PostgreSQL on a cluster that exists, and yields once it takes connections."""
+    with ExitStack() as stack:
+        # A socket's path holds about 100 bytes, which the data directory and TMPDIR may exceed.
+        temporary = tempfile.TemporaryDirectory(prefix=SOCKET_FOLDER_PREFIX, dir="/tmp")
+        sockets = Path(stack.enter_context(temporary))
+        account.take(sockets)
+        command = [str(binaries / "postgres"), "-k", str(sockets)]
+        command += [f"--{name}={value}" for name, value in settings.items()]
+        with cluster.launch(command, account, lock) as launch:
+            # Leaving this closes the supervisor's input, and waits until it has stopped PostgreSQL.
+            process = stack.enter_context(_supervise(launch, sockets, log))
+        assert process.stdout is not None
+        while not _is_ready(cluster, sockets):
+            if select.select([process.stdout], [], [], 0.02)[0]:
+                raise StartupError(f"PostgreSQL did not start: {_last_complaint(log)} (see {log})")
+        yield Socket(sockets, settings["port"])
+
+
 def _start(stack: ExitStack, data_dir: Path, bin_dir: Path | None, settings: dict[str, str]) -> str:
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     cluster = Cluster(data_dir / "postgres")
@@ -68,31 +109,12 @@ def _start(stack: ExitStack, data_dir: Path, bin_dir: Path | None, settings: dic
     if major is None:
         cluster.create(binaries, account, lock)
 
-    sockets = stack.enter_context(_socket_folder(data_dir / "socket", account))
-    command = [str(binaries / "postgres"), "-k", str(sockets)]
-    command += [f"--{name}={value}" for name, value in settings.items()]
-    log = data_dir / "postgres.log"
-    with cluster.launch(command, account, lock) as launch:
-        # Leaving this closes the supervisor's input, and waits until it has stopped PostgreSQL.
-        process = stack.enter_context(_supervise(launch, sockets, log))
-    assert process.stdout is not None
-    while not _is_ready(cluster, sockets):
-        if select.select([process.stdout], [], [], 0.02)[0]:
-            raise StartupError(f"PostgreSQL did not start: {_last_complaint(log)} (see {log})")
-    return f"postgresql://{SUPERUSER}@/postgres?host={sockets}&port={settings['port']}"
-
-
-@contextmanager
-def _socket_folder(link: Path, account: Account) -> Iterator[Path]:
-    # A socket's path holds about 100 bytes, which the data directory and TMPDIR may exceed.
-    with tempfile.TemporaryDirectory(prefix=SOCKET_FOLDER_PREFIX, dir="/tmp") as name:
-        account.take(Path(name))
-        link.unlink(missing_ok=True)
-        link.symlink_to(name)
-        try:
-            yield Path(name)
-        finally:
-            link.unlink(missing_ok=True)
+    link, log = data_dir / "socket", data_dir / "postgres.log"
+    link.unlink(missing_ok=True)
+    socket = stack.enter_context(running(cluster, binaries, account, lock, settings, log))
+    link.symlink_to(socket.folder)
+    stack.callback(link.unlink, missing_ok=True)
+    return socket.url
 
 
 def _is_ready(cluster: Cluster, sockets: Path) -> bool:

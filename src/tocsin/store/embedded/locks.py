@@ -36,6 +36,7 @@ def exclusive_use(data_dir: Path, cluster: Cluster) -> Iterator[int]:
         # After a power cut its process id may be another program's, which stops PostgreSQL.
         if (postmaster := cluster.postmaster()) and postmaster.started_by_tocsin:
             cluster.pid_file.unlink()
+        cluster.settle_replacement()
         yield postgres_lock.fileno()
 
 
