@@ -14,6 +14,7 @@ __all__ = [
     "Reason",
     "ScheduleState",
     "Trigger",
+    "WaitCause",
     "WebhookFormat",
 ]
 
@@ -58,6 +59,18 @@ class ExecutionState(StrEnum):
     FAILED = "FAILED"
     SKIPPED = "SKIPPED"
     CANCELLED = "CANCELLED"
+
+
+class WaitCause(StrEnum):
+    """What an execution waits for. Waiting costs no retry, and `max_delay` goes on applying."""
+
+    HOLD = "HOLD"
+    UNREACHABLE = "UNREACHABLE"
+    CONNECTING = "CONNECTING"
+    LIMIT = "LIMIT"
+    MEMORY = "MEMORY"
+    EARLIER_RUN = "EARLIER_RUN"
+    UNCONFIRMED_RUN = "UNCONFIRMED_RUN"
 
 
 class Reason(StrEnum):

@@ -16,6 +16,7 @@ from tocsin.client.enums import (
     Reason,
     ScheduleState,
     Trigger,
+    WaitCause,
     WebhookFormat,
 )
 
@@ -97,7 +98,7 @@ class WebhookExecutor:
 @dataclass(frozen=True, kw_only=True)
 class RetryPolicy:
     """How a failed scheduled attempt is retried. A policy is taken whole: the schedule's, else
-    the behavior's, else FIXED with its defaults."""
+    the behavior's, else three retries after 1, 8 and 64 s."""
 
     backoff: Backoff | None = None
     max_retries: int | None = None
@@ -215,6 +216,7 @@ class Execution:
     result: dict[str, Any]
     end_time: datetime | None
     started_by: str
+    wait_cause: WaitCause | None
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from datetime import datetime
 import structlog
 
 from tocsin.delivery.call import Call
-from tocsin.domain.agenda import WaitCause
-from tocsin.domain.gate import Obstacle
+from tocsin.domain.gate import Obstacle, WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.outcome import Failure, Outcome
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from tocsin.domain.execution import Execution, ExecutionState
-from tocsin.domain.gate import WaitCause as WaitCause
+from tocsin.domain.gate import WaitCause
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.retry import EffectivePolicy, RetryPolicy, effective_policy
 from tocsin.domain.schedule import Job, Rules

@@ -8,8 +8,8 @@ import structlog
 
 from tocsin.delivery.executors import Executors
 from tocsin.delivery.link import LinkContext
-from tocsin.domain.agenda import WaitCause
 from tocsin.domain.errors import Unavailable
+from tocsin.domain.gate import GATE_CAUSES
 from tocsin.engine import telemetry
 from tocsin.engine.context import Context
 from tocsin.engine.dispatcher import Dispatcher
@@ -102,7 +102,7 @@ class Replica:
             waited = now - (backlog.oldest_waiting_time or now)
             telemetry.OLDEST_WAITING.set(max(0, waited.total_seconds()))
             telemetry.FAILING.set(backlog.failing)
-            for cause in WaitCause:
+            for cause in GATE_CAUSES:
                 telemetry.WAITING.labels(cause.lower()).set(backlog.waiting.get(cause, 0))
         telemetry.READY.set(database.health.ready)
         telemetry.DATABASE_UP.set(database.health.database_writable)

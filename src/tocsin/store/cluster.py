@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from tocsin.domain.agenda import ScheduleState, WaitCause
+from tocsin.domain.agenda import ScheduleState
+from tocsin.domain.gate import WaitCause
 from tocsin.store.transaction import Filter, Transaction
 
 

@@ -67,6 +67,50 @@ EXECUTION_STATE_CANCELLED: ExecutionState.ValueType  # 7
 """It was called off."""
 Global___ExecutionState: _TypeAlias = ExecutionState  # noqa: Y015
 
+class _WaitCause:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WaitCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitCause.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WAIT_CAUSE_UNSPECIFIED: _WaitCause.ValueType  # 0
+    """It does not wait, or its time has not come."""
+    WAIT_CAUSE_HOLD: _WaitCause.ValueType  # 1
+    """Dispatch is held."""
+    WAIT_CAUSE_UNREACHABLE: _WaitCause.ValueType  # 2
+    """Its executor cannot be reached."""
+    WAIT_CAUSE_CONNECTING: _WaitCause.ValueType  # 3
+    """A connection to its executor is being made."""
+    WAIT_CAUSE_LIMIT: _WaitCause.ValueType  # 4
+    """Its behavior or its executor is at a limit."""
+    WAIT_CAUSE_MEMORY: _WaitCause.ValueType  # 5
+    """Its arguments are large, and too many such are in flight."""
+    WAIT_CAUSE_EARLIER_RUN: _WaitCause.ValueType  # 6
+    """Another run of its schedule has not ended."""
+    WAIT_CAUSE_UNCONFIRMED_RUN: _WaitCause.ValueType  # 7
+    """It is not yet known whether the run before it went on past this due time."""
+
+class WaitCause(_WaitCause, metaclass=_WaitCauseEnumTypeWrapper):
+    """What an execution waits for. Waiting costs no retry, and `max_delay` goes on applying."""
+
+WAIT_CAUSE_UNSPECIFIED: WaitCause.ValueType  # 0
+"""It does not wait, or its time has not come."""
+WAIT_CAUSE_HOLD: WaitCause.ValueType  # 1
+"""Dispatch is held."""
+WAIT_CAUSE_UNREACHABLE: WaitCause.ValueType  # 2
+"""Its executor cannot be reached."""
+WAIT_CAUSE_CONNECTING: WaitCause.ValueType  # 3
+"""A connection to its executor is being made."""
+WAIT_CAUSE_LIMIT: WaitCause.ValueType  # 4
+"""Its behavior or its executor is at a limit."""
+WAIT_CAUSE_MEMORY: WaitCause.ValueType  # 5
+"""Its arguments are large, and too many such are in flight."""
+WAIT_CAUSE_EARLIER_RUN: WaitCause.ValueType  # 6
+"""Another run of its schedule has not ended."""
+WAIT_CAUSE_UNCONFIRMED_RUN: WaitCause.ValueType  # 7
+"""It is not yet known whether the run before it went on past this due time."""
+Global___WaitCause: _TypeAlias = WaitCause  # noqa: Y015
+
 class _Reason:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -165,6 +209,7 @@ class Execution(_message.Message):
     RESULT_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
     STARTED_BY_FIELD_NUMBER: _builtins.int
+    WAIT_CAUSE_FIELD_NUMBER: _builtins.int
     execution_id: _builtins.str
     """A UUID."""
     schedule_id: _builtins.str
@@ -185,6 +230,8 @@ class Execution(_message.Message):
     """How many due times it stands for: 1 unless `covers_until` is set."""
     started_by: _builtins.str
     """Who started a manual run."""
+    wait_cause: Global___WaitCause.ValueType
+    """What it waits for, if its time has come and it has not started."""
     @_builtins.property
     def due_time(self) -> _timestamp_pb2.Timestamp:
         """Its place on the schedule."""
@@ -228,10 +275,11 @@ class Execution(_message.Message):
         result: _struct_pb2.Struct | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
         started_by: _builtins.str = ...,
+        wait_cause: Global___WaitCause.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["covers_until", b"covers_until", "due_time", b"due_time", "end_time", b"end_time", "next_attempt_time", b"next_attempt_time", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger", "wait_cause", b"wait_cause"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,7 +25,7 @@ class _Backoff:
 class _BackoffEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Backoff.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     BACKOFF_UNSPECIFIED: _Backoff.ValueType  # 0
-    """The default, FIXED."""
+    """The default: EXPONENTIAL with `factor` 8, or FIXED if `retry_delay` is set."""
     BACKOFF_FIXED: _Backoff.ValueType  # 1
     """`retry_delay`."""
     BACKOFF_EXPONENTIAL: _Backoff.ValueType  # 2
@@ -37,7 +37,7 @@ class Backoff(_Backoff, metaclass=_BackoffEnumTypeWrapper):
     """The delay before retry n, counted from the failure."""
 
 BACKOFF_UNSPECIFIED: Backoff.ValueType  # 0
-"""The default, FIXED."""
+"""The default: EXPONENTIAL with `factor` 8, or FIXED if `retry_delay` is set."""
 BACKOFF_FIXED: Backoff.ValueType  # 1
 """`retry_delay`."""
 BACKOFF_EXPONENTIAL: Backoff.ValueType  # 2
@@ -77,7 +77,7 @@ Global___AfterRetries: _TypeAlias = AfterRetries  # noqa: Y015
 @_typing.final
 class RetryPolicy(_message.Message):
     """How a failed scheduled attempt is retried. A policy is taken whole: the
-    schedule's, else the behavior's, else FIXED with its defaults.
+    schedule's, else the behavior's, else three retries after 1, 8 and 64 s.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -89,13 +89,17 @@ class RetryPolicy(_message.Message):
     MAX_RETRY_DELAY_FIELD_NUMBER: _builtins.int
     AFTER_RETRIES_FIELD_NUMBER: _builtins.int
     backoff: Global___Backoff.ValueType
-    """How the delay grows. Default FIXED."""
+    """How the delay grows. Default EXPONENTIAL with `factor` 8, or FIXED if
+    `retry_delay` is set.
+    """
     max_retries: _builtins.int
     """Retries of one execution, up to 1,000. 0 means at most once. Default 3, or
     50 for QUADRATIC.
     """
     factor: _builtins.float
-    """EXPONENTIAL: the multiplier (default 2). QUADRATIC: k (default 10)."""
+    """EXPONENTIAL: the multiplier (default 2, or 8 if `backoff` is not set).
+    QUADRATIC: k (default 10).
+    """
     after_retries: Global___AfterRetries.ValueType
     """What follows a failed execution. Default RETRY_AGAIN, or FOLLOW_SCHEDULE
     for QUADRATIC.
