@@ -22,6 +22,13 @@ def get(tocsin, name):
     return lambda: tocsin("schedule", "get", name, "--json").json
 
 
+def test_every_wrong_flag_is_listed(create):
+    ran = create("--cron", "0 25 * * *", "--max-retries", "1001", code=2)
+    *problems, summary = ran.err.splitlines()
+    assert [line.split()[0] for line in problems] == ["cron:", "retry_policy.max_retries"]
+    assert summary == "tocsin: 2 problems, listed above"
+
+
 def test_create_echoes_the_meaning_and_three_times(create):
     shown = create("--cron", "0 0 1 * * *", "--zone", "Asia/Tokyo").out
     assert re.search(r"When .*01:00.*Asia/Tokyo", shown)

@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.delivery.hooks import SECRET
-from tocsin.delivery.endpoints import check_endpoint, is_link_local, refuse_link_local
-from tocsin.domain.behavior import Secrets, WebhookExecutor
+from tocsin.delivery.endpoints import check_executor, is_link_local, refuse_link_local
+from tocsin.domain.behavior import WebhookExecutor
 from tocsin.domain.errors import Invalid
 
 
@@ -52,4 +51,4 @@ def test_a_spelling_that_only_the_system_could_read_is_refused(spelling):
 @pytest.mark.parametrize("host", ["169.254.0.1", "[fe80::1]"])
 def test_a_url_that_spells_one_out_is_invalid(host):
     with pytest.raises(Invalid, match="link-local"):
-        check_endpoint(WebhookExecutor(f"http://{host}/hook"), Secrets(SECRET))
+        check_executor(WebhookExecutor(f"http://{host}/hook"))

@@ -133,6 +133,21 @@ def test_a_refusal_has_its_place_and_nothing_is_stored(
     assert (stored(server), behaviors(server)) == ({}, before)
 
 
+@pytest.mark.parametrize("registered", [True, False])
+def test_every_wrong_field_has_its_own_line(tocsin, server, file, registered):
+    suffix = f"lines-{registered}"
+    if registered:
+        tocsin("apply", file(suffix=suffix))
+    mistakes = f"{A}, max_runs: -1, time_zone: Mars", "schedule_id: b"
+    *lines, summary = tocsin("apply", file(*mistakes, suffix=suffix), code=2).err.splitlines()
+    assert [line.split(": ")[1] for line in lines] == [
+        "schedules[0].time_zone",
+        "schedules[0].max_runs",
+        "schedules[1]",
+    ]
+    assert summary == "tocsin: 3 problems, listed above"
+
+
 def test_a_mistyped_behavior_is_refused(tocsin, server, write):
     path = write("f.yaml", f"schedules:\n- {{{A},\n   behavior_id: nothing}}")
     assert "f.yaml:3: schedules[0].behavior_id: " in tocsin("apply", path, code=3).err

@@ -153,7 +153,7 @@ def test_every_problem_is_listed_and_an_id_is_unique_across_files(write):
     paths = [write("one.yaml", HEAD + "  - {corn: x}\n"), write("two.yaml", HEAD)]
     with pytest.raises(Invalid, match="2 problems") as refusal:
         read_definitions(paths)
-    first, second = refusal.value.lines
+    first, second = map(str, refusal.value.parts)
     assert first.startswith("one.yaml:3: schedules[1].corn")
     assert second == "two.yaml:2: schedules[0].schedule_id: 'a' is already defined at one.yaml:2"
 

@@ -136,13 +136,23 @@ def test_a_sign_in_without_javascript_can_only_read(locked_site):
 
 @pytest.mark.parametrize(
     ("field", "text"),
-    [("cron", "0 25 * * *"), ("behavior_id", ""), ("factor", "2"), ("max_runs", "many")],
+    [("cron", "0 25 * * *"), ("behavior_id", ""), ("factor", "0.5"), ("max_runs", "many")],
 )
 def test_the_editor_marks_the_field_that_was_refused(site, field, text):
     form = {"timing": "cron", "cron": "0 2 * * *", "behavior_id": "job", field: text}
     page = site.submit("/schedules/new", form).text
     assert re.findall(r' name="(\w+)"[^>]* aria-invalid', page) == [field]
     assert re.search(f'<p class="error">[^<]*{field}', page)
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"cron": "0 25 * * *", "max_retries": "1001"}, {"jitter": "soon", "max_runs": "many"}]
+)
+def test_the_editor_marks_every_field_that_was_refused(site, wrong):
+    form = {"timing": "cron", "cron": "0 2 * * *", "behavior_id": "job", **wrong}
+    page = site.submit("/schedules/new", form).text
+    assert {*re.findall(r' name="(\w+)"[^>]* aria-invalid', page)} == {*wrong}
+    assert len({*re.findall('<p class="error">[^<]*', page)}) == 2
 
 
 def test_behind_a_tls_proxy_any_name_works_and_the_cookie_is_secure(locked_site):

@@ -4,7 +4,7 @@ import pytest
 
 from tocsin.domain.errors import Invalid
 from tocsin.v1.schedule_pb2 import Schedule
-from tocsin.web.schedule_form import edited, field_at_fault, fingerprint, texts_of, touched
+from tocsin.web.schedule_form import edited, fingerprint, refused_controls, texts_of, touched
 
 STORED = Schedule(
     schedule_id="backup",
@@ -97,4 +97,5 @@ def test_only_the_chosen_timing_counts():
 def test_what_cannot_be_read_is_refused_by_field(typed, message):
     with pytest.raises(Invalid, match=message) as refusal:
         send(**typed)
-    assert field_at_fault(refusal.value) in {*typed, *typed.values()}
+    (control,) = refused_controls(refusal.value)
+    assert control in {*typed, *typed.values()}

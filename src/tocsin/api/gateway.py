@@ -17,7 +17,7 @@ from tocsin.api.services.schedules import ScheduleService
 from tocsin.api.services.service import Service
 from tocsin.domain import limits
 from tocsin.domain.access import EXECUTOR, Audience, Permit, require_admin, rule_of
-from tocsin.domain.errors import TocsinError
+from tocsin.domain.errors import Checks, TocsinError
 from tocsin.engine.operations.sessions import Sessions
 from tocsin.engine.replica import Replica
 from tocsin.v1 import access_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
@@ -110,9 +110,10 @@ class Gateway:
 def _check_texts(request: Message) -> None:
     """The ids, filters and notes that a request holds directly all have the same bounds."""
     value: Any
-    for field, value in request.ListFields():
-        if isinstance(value, str) and field.name != "page_token":
-            limits.check_text(field.name, value)
-        elif field.name == "schedule":
-            limits.check_text("schedule_id", value.schedule_id)
-            limits.check_text("behavior_id", value.behavior_id)
+    with Checks() as check:
+        for field, value in request.ListFields():
+            if isinstance(value, str) and field.name != "page_token":
+                check(limits.check_text, field.name, value)
+            elif field.name == "schedule":
+                check(limits.check_text, "schedule_id", value.schedule_id)
+                check(limits.check_text, "behavior_id", value.behavior_id)

@@ -37,7 +37,7 @@ async def page_of(
 ) -> tuple[list[Shown], str]:
     """A page and its `next_page_token`. `read` gives so many items after a place, or ""."""
     if request.page_size < 0:
-        raise Invalid("page_size is negative")
+        raise Invalid("page_size is negative", field="page_size")
     most = min(request.page_size or _DEFAULT_ITEMS, PAGE_SIZE)
     listing = f"{type(request).__name__}/{order}/"
     place = _place_in(context, request.page_token, listing) if request.page_token else ""
@@ -65,5 +65,8 @@ def _place_in(context: Context, token: str, listing: str) -> str:
     except ValueError:
         text = None
     if text is None or not text.startswith(listing):
-        raise Invalid("page_token is not a next_page_token of this list: start again without it")
+        raise Invalid(
+            "page_token is not a next_page_token of this list: start again without it",
+            field="page_token",
+        )
     return text.removeprefix(listing)

@@ -32,14 +32,14 @@ def status_of(error: errors.TocsinError, request: Message | None) -> Status:
     status = Status(code=code, message=limits.cut_error(str(error), _MESSAGE_BYTES))
     info, wrong = ErrorInfo(domain="tocsin", reason=error.reason), BadRequest()
     room = (_TRAILER_BYTES - len(quote(status.message, " "))) * 3 // 4 - status.ByteSize() - 200
-    for index, violation in enumerate(error.violations):
+    for violation in error.violations:
         wrong.field_violations.add(
             field=limits.cut_error(_path_in(request, violation.field), _MESSAGE_BYTES),
             description=limits.cut_error(violation.description, _MESSAGE_BYTES),
         )
         if wrong.ByteSize() > room:
-            del wrong.field_violations[index]
-            info.metadata["violations_left_out"] = str(len(error.violations) - index)
+            del wrong.field_violations[-1]
+            info.metadata["more_violations"] = "true"
             break
     status.details.add().Pack(info)
     if wrong.field_violations:

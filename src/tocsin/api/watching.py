@@ -75,7 +75,9 @@ def _place(cursor: str, cluster_id: str) -> Place | None:
     if not cursor:
         return None
     if not (match := _CURSOR.fullmatch(cursor)):
-        raise Invalid("cursor is not one that WatchExecutions has sent")
+        raise Invalid("cursor is not one that WatchExecutions has sent", field="cursor")
     if match[1] != cluster_id:
-        raise CursorExpired("cursor belongs to another database: watch again without it")
+        raise CursorExpired(
+            "cursor belongs to another database: watch again without it", field="cursor"
+        )
     return Place(int(match[2]), FIRST_TIME + TICK * int(match[3], 16))

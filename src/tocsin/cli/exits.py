@@ -8,8 +8,9 @@ from enum import IntEnum
 from cyclopts import CycloptsError, UnknownCommandError, UnusedCliTokensError
 
 from tocsin.domain.errors import StartupError, TocsinError
-from tocsin.files.source import ManyProblems
 from tocsin.wording.printable import printable
+
+_MOST_LISTED = 20
 
 
 class Exit(IntEnum):
@@ -56,8 +57,11 @@ def run_to_exit_code(command: Callable[[], int | None]) -> int:
         if code is Exit.CLOSED_PIPE:
             # Python flushes once more as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        for line in error.lines if isinstance(error, ManyProblems) else ():
-            print(printable(line), file=sys.stderr)
+        if isinstance(error, TocsinError) and error.parts[1:]:
+            for part in error.parts[:_MOST_LISTED]:
+                print(printable(str(part)), file=sys.stderr)
+            count = f"over {_MOST_LISTED}" if error.parts[_MOST_LISTED:] else len(error.parts)
+            message = f"{count} problems, listed above"
         if message:
             print(f"tocsin: {printable(message)}", file=sys.stderr)
     return code

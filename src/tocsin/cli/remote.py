@@ -80,7 +80,9 @@ class Remote:
             message += " (set TOCSIN_TOKEN)"
         if error.reason == UNREACHABLE and self.server == DEFAULT_SERVER:
             message += " (start one with `tocsin serve`, or name yours with --server)"
-        return Stop(message, _EXITS.get(error.code, Exit.UNAVAILABLE))
+        stop = Stop(message, _EXITS.get(error.code, Exit.UNAVAILABLE))
+        stop.parts = [*map(Invalid, dict.fromkeys(one.description for one in error.violations))]
+        return stop
 
 
 DEFAULT_REMOTE = Remote()

@@ -6,11 +6,11 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from tocsin.domain.errors import Invalid
+from tocsin.domain.errors import Checks, Invalid
 from tocsin.files.node import Node
 from tocsin.files.parsing import parse
 from tocsin.files.secrets import Secret
-from tocsin.files.source import STDIN, Problems
+from tocsin.files.source import STDIN
 
 DEFAULT_LISTEN = "127.0.0.1:7430"
 
@@ -44,9 +44,9 @@ def read_config(path: Path) -> Config:
             "add `secret: {file: PATH}` or `secret: {env: NAME}`"
         )
     commands = {}
-    with Problems() as problems:
+    with Checks() as check:
         for behavior_id, node in document.need("commands").entries().items():
-            with problems.gathered():
+            with check.gathered():
                 commands[behavior_id] = _command(node)
     listen = fields["listen"].text() if "listen" in fields else DEFAULT_LISTEN
     return Config(listen, Secret.named_by(fields["secret"]), commands)

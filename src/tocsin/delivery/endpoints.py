@@ -20,7 +20,7 @@ from tocsin.domain.behavior import (
     WebhookExecutor,
     WebhookFormat,
 )
-from tocsin.domain.errors import Invalid
+from tocsin.domain.errors import Checks, Invalid
 
 _ADDRESS = re.compile(r"(?:[A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\]):([0-9]{1,5})")
 _SERVER_NAME = re.compile(r"(?:[A-Za-z0-9_][A-Za-z0-9_.:-]{0,252})?")
@@ -32,6 +32,7 @@ _MAKE_ONE = 'make one with: echo "whsec_$(openssl rand -base64 32)"'
 _ALLOWED_IN_URLS = "%/?:@!$&'()*+,;="
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _LONGEST_PEM = 256 * 1024
+_CLIENT_PAIR = ("tls.client_certificate", "tls.client_key")
 _NAT64 = ip_network("64:ff9b::/96")
 # Cloud metadata services that lie outside the link-local ranges.
 _METADATA = {ip_address(a) for a in ("fd00:ec2::254", "fd20:ce::254", "100.100.100.200")}
@@ -88,57 +89,88 @@ def check_new_secret(executor: Executor, secret: str) -> None:
         )
 
 
-def check_endpoint(executor: Executor, secrets: Secrets) -> None:
-    if len(secrets.secret) > _LONGEST_SECRET:
-        raise Invalid(f"secret is over the limit of {_LONGEST_SECRET:,} characters")
-    if isinstance(executor, GrpcExecutor):
-        _check_grpc(executor, secrets.secret)
-    else:
-        _check_webhook(executor, secrets.secret)
-    if executor.tls:
-        _check_tls(executor.tls, secrets)
+def check_executor(executor: Executor) -> None:
+    with Checks() as check:
+        if isinstance(executor, GrpcExecutor):
+            check(_check_grpc, executor)
+        else:
+            check(_check_webhook, executor)
+        if executor.tls:
+            check(_check_tls, executor.tls)
 
 
-def _check_grpc(executor: GrpcExecutor, secret: str) -> None:
+def check_secrets(executor: Executor, secrets: Secrets) -> None:
+    """They may be stored ones, which a registration keeps."""
+    with Checks() as check:
+        check(_check_secret, executor, secrets.secret)
+        if tls := executor.tls:
+            _check_pem("tls.client_key", secrets.client_key)
+            if bool(tls.client_certificate) != bool(secrets.client_key):
+                message = "tls.client_certificate and tls.client_key go together: send both"
+                raise Invalid(message, field=_CLIENT_PAIR)
+            tls_context(tls, secrets)
+
+
+def _check_grpc(executor: GrpcExecutor) -> None:
     if executor.address.count(",") >= _MOST_ADDRESSES:
-        raise Invalid(f"grpc.address may list up to {_MOST_ADDRESSES} addresses")
+        raise Invalid(
+            f"grpc.address may list up to {_MOST_ADDRESSES} addresses", field="grpc.address"
+        )
     for match in map(_ADDRESS.fullmatch, executor.addresses):
         if not match or not 0 < int(match[1]) < 65536 or not executor.address.isprintable():
             raise Invalid(
                 "grpc.address must be host:port, with no scheme, such as 127.0.0.1:7500, "
-                "or several with commas between them"
+                "or several with commas between them",
+                field="grpc.address",
             )
-    if not (secret.isascii() and secret.isprintable() and secret == secret.strip()):
-        raise Invalid("secret must be printable ASCII, with no space or line end around it")
 
 
-def _check_webhook(executor: WebhookExecutor, secret: str) -> None:
+def _check_webhook(executor: WebhookExecutor) -> None:
     url = URL(executor.url)
     with suppress(ValueError):
         if is_link_local(url.host or ""):
-            raise Invalid("webhook.url names a link-local address, which webhooks may not call")
+            raise Invalid(
+                "webhook.url names a link-local address, which webhooks may not call",
+                field="webhook.url",
+            )
     if executor.tls and url.scheme != "https":
-        raise Invalid("webhook.tls needs an https URL")
-    if not secret:
-        raise Invalid(f"secret is required, since a webhook is always signed; {_MAKE_ONE}")
-    if executor.format is not WebhookFormat.VCF:
+        raise Invalid("webhook.tls needs an https URL", field="webhook.tls")
+
+
+def _check_secret(executor: Executor, secret: str) -> None:
+    if len(secret) > _LONGEST_SECRET:
+        raise Invalid(f"secret is over the limit of {_LONGEST_SECRET:,} characters", field="secret")
+    if isinstance(executor, GrpcExecutor):
+        if not (secret.isascii() and secret.isprintable() and secret == secret.strip()):
+            raise Invalid(
+                "secret must be printable ASCII, with no space or line end around it",
+                field="secret",
+            )
+    elif not secret:
+        raise Invalid(
+            f"secret is required, since a webhook is always signed; {_MAKE_ONE}", field="secret"
+        )
+    elif executor.format is not WebhookFormat.VCF:
         with suppress(ValueError):
             if standard_key(secret):
                 return
-        raise Invalid(f"secret of a STANDARD webhook must be whsec_ and base64; {_MAKE_ONE}")
+        raise Invalid(
+            f"secret of a STANDARD webhook must be whsec_ and base64; {_MAKE_ONE}", field="secret"
+        )
 
 
-def _check_tls(tls: Tls, secrets: Secrets) -> None:
-    if (
-        max(map(len, (tls.ca_certificate, tls.client_certificate, secrets.client_key)))
-        > _LONGEST_PEM
-    ):
-        raise Invalid(f"tls has a PEM value over the limit of {_LONGEST_PEM // 1024} KiB")
-    if not _SERVER_NAME.fullmatch(tls.server_name):
-        raise Invalid("tls.server_name must be a host name")
-    if bool(tls.client_certificate) != bool(secrets.client_key):
-        raise Invalid("tls.client_certificate and tls.client_key go together: send both")
-    tls_context(tls, secrets)
+def _check_tls(tls: Tls) -> None:
+    with Checks() as check:
+        if not _SERVER_NAME.fullmatch(tls.server_name):
+            check.add(Invalid("tls.server_name must be a host name", field="tls.server_name"))
+        check(_check_pem, "tls.client_certificate", tls.client_certificate)
+        _check_pem("tls.ca_certificate", tls.ca_certificate)
+        tls_context(Tls(ca_certificate=tls.ca_certificate), Secrets())
+
+
+def _check_pem(field: str, text: str) -> None:
+    if len(text) > _LONGEST_PEM:
+        raise Invalid(f"{field} is over the limit of {_LONGEST_PEM // 1024} KiB", field=field)
 
 
 def tls_context(tls: Tls | None, secrets: Secrets) -> ssl.SSLContext:
@@ -147,7 +179,9 @@ def tls_context(tls: Tls | None, secrets: Secrets) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cadata=tls.ca_certificate or None)
     except (ssl.SSLError, ValueError, TypeError):
-        raise Invalid("tls.ca_certificate must be one or more certificates in PEM") from None
+        raise Invalid(
+            "tls.ca_certificate must be one or more certificates in PEM", field="tls.ca_certificate"
+        ) from None
     if tls.client_certificate:
         # The ssl module takes a key only from a file. This one is in memory, and never on a disk.
         with os.fdopen(os.memfd_create("tls"), "w", encoding="utf-8") as file:
@@ -158,7 +192,8 @@ def tls_context(tls: Tls | None, secrets: Secrets) -> ssl.SSLContext:
             except ssl.SSLError:
                 raise Invalid(
                     "tls.client_certificate and tls.client_key must be a matching, "
-                    "unencrypted pair in PEM"
+                    "unencrypted pair in PEM",
+                    field=_CLIENT_PAIR,
                 ) from None
     return context
 

@@ -6,7 +6,7 @@ from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
-from tocsin.domain.errors import Denied
+from tocsin.domain.errors import Denied, ErrorReason
 
 
 class AccessLevel(StrEnum):
@@ -133,7 +133,10 @@ def rule_of(method: str) -> Rule:
 
 def require_admin(caller: Caller, action: str) -> None:
     if not caller.admin:
-        raise Denied(f"only the admin may {action}, and you are {caller.principal!r}")
+        raise Denied(
+            f"only the admin may {action}, and you are {caller.principal!r}",
+            reason=ErrorReason.ADMIN_ONLY,
+        )
 
 
 class Permit(Struct, frozen=True):

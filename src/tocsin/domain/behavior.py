@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tocsin.domain import limits
-from tocsin.domain.errors import Invalid
+from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.retry import RetryPolicy, check_policy
 from tocsin.domain.webhook_url import HIDDEN, query_pairs
@@ -140,18 +140,28 @@ def changed_fields(old: Behavior, had: Secrets, new: Behavior, has: Secrets) -> 
 
 
 def check_behavior(behavior: Behavior) -> None:
-    limits.check_id("behavior_id", behavior.behavior_id)
-    limits.check_span("timeout", behavior.timeout, least=timedelta(milliseconds=1))
-    check_policy(behavior.retry_policy)
-    limits.check_count("max_concurrency", behavior.max_concurrency, 1_000_000)
-    rate = behavior.max_starts_per_second
-    if rate != 0 and not 0.00001 <= rate <= 1_000_000:
-        raise Invalid("max_starts_per_second must be from 0.00001 to 1,000,000, or 0 for no limit")
+    with Checks() as check:
+        check(limits.check_id, "behavior_id", behavior.behavior_id)
+        check(limits.check_span, "timeout", behavior.timeout, least=timedelta(milliseconds=1))
+        check(check_policy, behavior.retry_policy)
+        check(limits.check_count, "max_concurrency", behavior.max_concurrency, 1_000_000)
+        rate = behavior.max_starts_per_second
+        if rate != 0 and not 0.00001 <= rate <= 1_000_000:
+            raise Invalid(
+                "max_starts_per_second must be from 0.00001 to 1,000,000, or 0 for no limit",
+                field="max_starts_per_second",
+            )
 
 
 def check_use(behavior: Behavior, entity_id: str, *, scheduled: bool) -> None:
     name = behavior.behavior_id
     if scheduled and behavior.manual_only:
-        raise Invalid(f"behavior_id {name!r} is manual_only: invoke it instead of scheduling it")
+        raise Invalid(
+            f"behavior_id {name!r} is manual_only: invoke it instead of scheduling it",
+            field="behavior_id",
+        )
     if behavior.requires_entity and not entity_id:
-        raise Invalid(f"entity_id is required, because behavior {name!r} has requires_entity")
+        raise Invalid(
+            f"entity_id is required, because behavior {name!r} has requires_entity",
+            field="entity_id",
+        )

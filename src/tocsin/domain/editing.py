@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tocsin.domain.agenda import Agenda, Decision, RunSettings, ScheduleState
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.draft import Draft
-from tocsin.domain.errors import Invalid, WrongState
+from tocsin.domain.errors import ErrorReason, Invalid, WrongState
 from tocsin.domain.execution import Execution, Reason, new_execution_id
 from tocsin.domain.limits import EXCLUSIONS
 from tocsin.domain.origins import Origin
@@ -25,7 +25,9 @@ def vacant(schedule_id: str, job: Job, now: datetime) -> Agenda:
 
 def check_fires(rules: Rules, now: datetime) -> None:
     if rules.cron and not parse_cron(rules.cron).after(now, load_zone(rules.time_zone)):
-        raise Invalid(f"cron {rules.cron!r} never fires from now on in {rules.time_zone}")
+        raise Invalid(
+            f"cron {rules.cron!r} never fires from now on in {rules.time_zone}", field="cron"
+        )
 
 
 def create(
@@ -42,7 +44,8 @@ def create(
     elif rules.at and rules.at < now - settings.max_delay(rules):
         raise Invalid(
             f"at is {format_time(rules.at, rules)}, which is more than max_delay "
-            f"({format_span(settings.max_delay(rules))}) ago: give a later time"
+            f"({format_span(settings.max_delay(rules))}) ago: give a later time",
+            field="at",
         )
     else:
         draft.plan(rules.at or draft.agenda.timetable.first(now))
@@ -56,7 +59,9 @@ def redefine(agenda: Agenda, job: Job, by: str, now: datetime, *, deactivate: bo
     old, new = agenda.job.rules, job.rules
     if _calendar(old) != _calendar(new):
         if new.at and new.at <= now and draft.agenda.state is not ScheduleState.DEACTIVATED:
-            raise Invalid("at has passed, and an edit never fires a run: give a later time")
+            raise Invalid(
+                "at has passed, and an edit never fires a run: give a later time", field="at"
+            )
         draft.cancel_future(Reason.RESCHEDULED, f"{by} changed the schedule's timing")
         # To name a skipped time as `at` is to ask for it again.
         spent = () if new.at else agenda.spent
@@ -114,12 +119,15 @@ def cancel(agenda: Agenda, execution: Execution, by: str, now: datetime) -> Deci
 def trigger(agenda: Agenda, due_time: datetime | None, by: str, now: datetime) -> Decision:
     """Adds a manual run, which the dispatcher starts like any other."""
     if due_time and due_time > now:
-        raise Invalid("due_time has not come yet: give a past time to run again, or none")
+        raise Invalid(
+            "due_time has not come yet: give a past time to run again, or none", field="due_time"
+        )
     busy = next((e for e in agenda.open if e.running or e.manual), None)
     if busy and agenda.job.rules.overlap is not Overlap.ALLOW:
         raise WrongState(
             f"execution {busy.execution_id} of this schedule is running: "
-            "wait for it, cancel it, or set overlap to ALLOW"
+            "wait for it, cancel it, or set overlap to ALLOW",
+            reason=ErrorReason.EXECUTION_RUNNING,
         )
     return _add_run(agenda, Origin.RERUN if due_time else Origin.TRIGGER, due_time or now, by, now)
 

@@ -12,6 +12,7 @@ from typing import ParamSpec, Self
 from msgspec import Struct
 
 _P = ParamSpec("_P")
+_MOST_FAILED_CHECKS = 100
 
 
 class ErrorReason(StrEnum):
@@ -49,6 +50,8 @@ class TocsinError(Exception):
     """An expected failure, whose message is fit to show without a traceback."""
 
     reason = ErrorReason.INTERNAL
+    parts: Sequence["TocsinError"] = ()
+    """The refusals that were gathered into this one."""
 
     def __init__(
         self,
@@ -64,6 +67,14 @@ class TocsinError(Exception):
         fields = (field,) if isinstance(field, str) else field
         self.violations = (*(Violation(name, message) for name in fields), *violations)
 
+    @classmethod
+    def gathering(cls, parts: Sequence["TocsinError"]) -> Self:
+        numbered = " ".join(f"({number}) {part}" for number, part in enumerate(parts, start=1))
+        message = f"{len(parts)} problems: {numbered}" if parts[1:] else str(parts[0])
+        whole = cls(message, violations=[one for part in parts for one in part.violations])
+        whole.parts = parts
+        return whole
+
     def within(self, parent: str) -> Self:
         """The same refusal, as one of the value at `parent`."""
         inner = [Violation(f"{parent}.{v.field}", v.description) for v in self.violations]
@@ -75,8 +86,6 @@ class Invalid(TocsinError):
     """A value is wrong, or past a limit."""
 
     reason = ErrorReason.INVALID_VALUE
-    parts: Sequence["Invalid"] = ()
-    """The refusals that `Checks` gathered into this one."""
 
 
 class NotFound(TocsinError):
@@ -139,22 +148,30 @@ class Checks:
     """Goes on after a check has failed, so that one refusal names every wrong field.
 
     In `with Checks() as check:`, write `check(check_id, "schedule_id", name)`. An `Invalid` that
-    the block itself raises is counted too.
+    the block itself raises is counted too. After 100 failures the block is left.
     """
 
     def __init__(self) -> None:
         self._failed: list[Invalid] = []
 
     def __call__(self, check: Callable[_P, object], *args: _P.args, **kwargs: _P.kwargs) -> None:
-        with self.gathered():
+        try:
             check(*args, **kwargs)
+        except Invalid as error:
+            self.add(error)
 
     @contextmanager
     def gathered(self) -> Iterator[None]:
+        """Treats the statements in its block as one check."""
         try:
             yield
         except Invalid as error:
-            self._failed.append(error)
+            self.add(error)
+
+    def add(self, error: Invalid) -> None:
+        if len(self._failed) == _MOST_FAILED_CHECKS:
+            raise error
+        self._failed.append(error)
 
     def __enter__(self) -> Self:
         return self
@@ -170,7 +187,4 @@ class Checks:
                 if named.isdisjoint(fields := [violation.field for violation in part.violations]):
                     named.update(fields)
                     kept.append(part)
-        violations = [violation for part in kept for violation in part.violations]
-        whole = Invalid(". Also, ".join(map(str, kept)), violations=violations)
-        whole.parts = kept
-        raise whole from None
+        raise Invalid.gathering(kept) from None

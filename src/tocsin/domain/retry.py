@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from tocsin.domain import limits
-from tocsin.domain.errors import Invalid
+from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.execution import Reason
 from tocsin.domain.outcome import Failure
 
@@ -97,16 +97,24 @@ def effective_policy(*choices: RetryPolicy | None) -> EffectivePolicy:
 def check_policy(policy: RetryPolicy | None) -> None:
     if policy is None:
         return
-    limits.check_count("retry_policy.max_retries", policy.max_retries or 0, limits.RETRIES)
-    limits.check_span("retry_policy.retry_delay", policy.retry_delay)
-    limits.check_span("retry_policy.max_retry_delay", policy.max_retry_delay)
+    with Checks() as check:
+        retries = policy.max_retries or 0
+        check(limits.check_count, "retry_policy.max_retries", retries, limits.RETRIES)
+        check(limits.check_span, "retry_policy.retry_delay", policy.retry_delay)
+        check(limits.check_span, "retry_policy.max_retry_delay", policy.max_retry_delay)
+        check(_check_factor, policy)
+
+
+def _check_factor(policy: RetryPolicy) -> None:
+    field = "retry_policy.factor"
     if policy.factor is None:
         return
     if policy.backoff is None and policy.retry_delay is not None:
-        raise Invalid("retry_policy.factor needs a backoff: set EXPONENTIAL or QUADRATIC")
+        message = f"{field} needs a backoff: set EXPONENTIAL or QUADRATIC"
+        raise Invalid(message, field=(field, "retry_policy.backoff"))
     least = 1 if policy.backoff in (None, Backoff.EXPONENTIAL) else 0.01
     if not least <= policy.factor <= _LARGEST_FACTOR:
-        raise Invalid(f"retry_policy.factor must be from {least} to {_LARGEST_FACTOR:,}")
+        raise Invalid(f"{field} must be from {least} to {_LARGEST_FACTOR:,}", field=field)
 
 
 class Streak(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """A schedule as its user defines it, and what makes a definition valid."""
 
 import secrets
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import Self
@@ -10,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from tocsin.domain import limits
 from tocsin.domain.cron import describe_cron, parse_cron
-from tocsin.domain.errors import Invalid, StaleEtag
+from tocsin.domain.errors import Checks, Invalid, StaleEtag
 from tocsin.domain.retry import RetryPolicy, check_policy
 from tocsin.domain.spans import format_span
 from tocsin.domain.zones import load_zone
@@ -96,7 +97,8 @@ class Schedule(Struct, frozen=True):
     def check_etag(self, etag: str) -> None:
         if etag and etag != self.etag:
             raise StaleEtag(
-                f"etag is stale: {self.updated_by} has changed the schedule since. Read it again"
+                f"etag is stale: {self.updated_by} has changed the schedule since. Read it again",
+                field="etag",
             )
 
 
@@ -128,72 +130,86 @@ def changed_fields(old: Schedule, new: Schedule) -> list[str]:
 
 
 def check_schedule(schedule: Schedule) -> None:
-    limits.check_id("schedule_id", schedule.schedule_id)
-    limits.check_text("display_name", schedule.display_name)
-    check_labels(schedule.labels)
-    limits.check_id("behavior_id", schedule.job.behavior_id)
-    limits.check_text("entity_id", schedule.job.entity_id)
-    check_rules(schedule.job.rules)
+    with Checks() as check:
+        check(limits.check_id, "schedule_id", schedule.schedule_id)
+        check(limits.check_text, "display_name", schedule.display_name)
+        check(check_labels, schedule.labels)
+        check(limits.check_id, "behavior_id", schedule.job.behavior_id)
+        check(limits.check_text, "entity_id", schedule.job.entity_id)
+        check(check_rules, schedule.job.rules)
 
 
 def check_labels(labels: dict[str, str]) -> None:
-    if len(labels) > limits.LABELS:
-        raise Invalid(f"labels has {len(labels):,} entries; the limit is {limits.LABELS}")
+    limits.check_entries("labels", labels, limits.LABELS)
     for key, value in labels.items():
-        limits.check_name("labels: a key", key)
-        limits.check_text(f"labels[{key!r}]", value)
+        limits.check_name("labels", key, called="labels: a key")
+        limits.check_text("labels", value, called=f"labels[{key!r}]")
 
 
 def check_rules(rules: Rules) -> None:
-    check_calendar(rules)
-    _check_bounds(rules)
-    check_policy(rules.retry_policy)
-    limits.check_span("max_delay", rules.max_delay, least=timedelta(milliseconds=100))
+    with Checks() as check:
+        check(check_calendar, rules)
+        check(limits.check_time, "start_time", rules.start_time)
+        check(_check_bounds, rules)
+        check(limits.check_count, "max_runs", rules.max_runs, 2**31 - 1)
+        check(limits.check_span, "jitter", rules.jitter)
+        check(_check_exclusions, rules.exclusions)
+        check(check_policy, rules.retry_policy)
+        check(limits.check_span, "max_delay", rules.max_delay, least=timedelta(milliseconds=100))
+        check(_check_late_runs, rules)
+
+
+def check_calendar(rules: Rules) -> None:
+    with Checks() as check:
+        check(limits.check_span, "every", rules.every, least=timedelta(seconds=1))
+        check(limits.check_time, "at", rules.at)
+        check(_check_parses, "cron", parse_cron, rules.cron)
+        check(_check_parses, "time_zone", load_zone, rules.time_zone)
+        if rules.cron is None and rules.every is None and rules.at is None:
+            message = "cron, every or at is required: set exactly one"
+            raise Invalid(message, field=("cron", "every", "at"))
+
+
+def _check_parses(field: str, parse: Callable[[str], object], text: str | None) -> None:
+    try:
+        if text is not None:
+            parse(text)
+    except Invalid as error:
+        raise Invalid(f"{field}: {error}", field=field) from None
+
+
+def _check_bounds(rules: Rules) -> None:
+    if rules.end_time and rules.end_time < limits.FIRST_TIME:
+        raise Invalid("end_time is before 1970", field="end_time")
+    bounds = [time for time in (rules.start_time, rules.at, rules.end_time) if time]
+    if bounds == sorted(bounds):
+        return
+    if rules.at:
+        raise Invalid("at must lie between start_time and end_time", field="at")
+    raise Invalid("end_time is before start_time, so nothing would ever be due", field="end_time")
+
+
+def _check_exclusions(exclusions: Sequence[Exclusion]) -> None:
+    limits.check_entries("exclusions", exclusions, limits.EXCLUSIONS)
+    for exclusion in exclusions:
+        if exclusion.last_date < exclusion.first_date:
+            raise Invalid(
+                f"exclusions: last_date {exclusion.last_date} is before "
+                f"first_date {exclusion.first_date}",
+                field="exclusions",
+            )
+
+
+def _check_late_runs(rules: Rules) -> None:
     if rules.keeps_all and rules.overlap is Overlap.SKIP:
         raise Invalid(
-            "overlap SKIP would drop the runs that catch_up ALL keeps: use QUEUE, REPLACE or ALLOW"
+            "overlap SKIP would drop the runs that catch_up ALL keeps: use QUEUE, REPLACE or ALLOW",
+            field="overlap",
         )
     if rules.max_delay is None and (rules.keeps_all or rules.overlap is Overlap.QUEUE):
         policy = "catch_up ALL" if rules.keeps_all else "overlap QUEUE"
         raise Invalid(
             f"max_delay is required with {policy}, since the default would drop the runs that "
-            "it keeps: say how late a run may still start"
+            "it keeps: say how late a run may still start",
+            field="max_delay",
         )
-
-
-def check_calendar(rules: Rules) -> None:
-    if rules.cron is None and rules.every is None and rules.at is None:
-        raise Invalid("cron, every or at is required: set exactly one")
-    limits.check_span("every", rules.every, least=timedelta(seconds=1))
-    limits.check_time("at", rules.at)
-    for field, parse, text in (
-        ("cron", parse_cron, rules.cron),
-        ("time_zone", load_zone, rules.time_zone),
-    ):
-        try:
-            if text is not None:
-                parse(text)
-        except Invalid as error:
-            raise Invalid(f"{field}: {error}") from None
-
-
-def _check_bounds(rules: Rules) -> None:
-    limits.check_time("start_time", rules.start_time)
-    if rules.end_time and rules.end_time < limits.FIRST_TIME:
-        raise Invalid("end_time is before 1970")
-    bounds = [time for time in (rules.start_time, rules.at, rules.end_time) if time]
-    if bounds != sorted(bounds):
-        raise Invalid(
-            "at must lie between start_time and end_time"
-            if rules.at
-            else "end_time is before start_time, so nothing would ever be due"
-        )
-    limits.check_count("max_runs", rules.max_runs, 2**31 - 1)
-    limits.check_span("jitter", rules.jitter)
-    limits.check_count("exclusions: their number", len(rules.exclusions), limits.EXCLUSIONS)
-    for exclusion in rules.exclusions:
-        if exclusion.last_date < exclusion.first_date:
-            raise Invalid(
-                f"exclusions: last_date {exclusion.last_date} is before "
-                f"first_date {exclusion.first_date}"
-            )

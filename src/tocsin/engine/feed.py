@@ -156,4 +156,6 @@ class Feed:
 
 
 def _expired() -> CursorExpired:
-    return CursorExpired(f"cursor has expired, or the database was restored since: {_LOST}")
+    return CursorExpired(
+        f"cursor has expired, or the database was restored since: {_LOST}", field="cursor"
+    )

@@ -1,12 +1,13 @@
 """The calls that `apply`, `diff` and `export` make."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from grpc import StatusCode
 
 from tocsin.client.connection import CallError, Connection, pages
-from tocsin.domain.limits import APPLIED_SCHEDULES
+from tocsin.domain.errors import Invalid
+from tocsin.domain.limits import APPLIED_SCHEDULES, PAGE_SIZE
 from tocsin.files.definitions import Definition
 from tocsin.v1.behavior_pb2 import Behavior, ListBehaviorsRequest, RegisterBehaviorRequest
 from tocsin.v1.change_pb2 import Change
@@ -18,18 +19,17 @@ from tocsin.v1.schedule_pb2 import (
 )
 
 _CALL_BYTES = 4 * 2**20 - 2**14
-_PAGE_SIZE = 1000
 _WORTH_LISTING = 100
 _APPLY_SECONDS = 120
 
 
 async def list_behaviors(connection: Connection) -> dict[str, Behavior]:
-    listing = pages(connection.behaviors.ListBehaviors, ListBehaviorsRequest(page_size=_PAGE_SIZE))
+    listing = pages(connection.behaviors.ListBehaviors, ListBehaviorsRequest(page_size=PAGE_SIZE))
     return {one.behavior_id: one async for page in listing for one in page.behaviors}
 
 
 async def list_schedules(connection: Connection, labels: Mapping[str, str]) -> dict[str, Schedule]:
-    request = ListSchedulesRequest(labels=labels, page_size=_PAGE_SIZE)
+    request = ListSchedulesRequest(labels=labels, page_size=PAGE_SIZE)
     listing = pages(connection.schedules.ListSchedules, request)
     return {one.schedule_id: one async for page in listing for one in page.schedules}
 
@@ -59,7 +59,7 @@ async def register(
     except CallError as error:
         if error.transient:
             raise
-        raise CallError(error.code, definition.locate(error.message)) from None
+        raise _located(error, {"behavior": definition}) from None
 
 
 def batches(schedules: Sequence[Definition[Schedule]]) -> Iterator[Sequence[Definition[Schedule]]]:
@@ -86,6 +86,18 @@ async def apply_batch(
     try:
         return (await connection.schedules.ApplySchedules(request, timeout=_APPLY_SECONDS)).changes
     except CallError as error:
-        if refusal := re.fullmatch(r"(?s)schedules\[([0-9]+)\]: (.*)", error.message):
-            raise CallError(error.code, batch[int(refusal[1])].locate(refusal[2])) from None
-        raise
+        raise _located(error, {f"schedules[{n}]": one for n, one in enumerate(batch)}) from None
+
+
+def _located(error: CallError, sent: Mapping[str, Definition[Any]]) -> Exception:
+    """The refusal with its places in the files. `sent` has each definition by its path."""
+    lines: dict[tuple[str, str], str] = {}
+    for violation in error.violations:
+        path, _, field = violation.field.partition(".")
+        if path in sent:
+            line = sent[path].locate(field, violation.description)
+            lines.setdefault((path, violation.description), line)
+    if len(lines) > 1:
+        return Invalid.gathering([Invalid(line) for line in lines.values()])
+    message = next(iter(lines.values()), error.message)
+    return CallError(error.code, message, error.reason, error.violations)

@@ -1,16 +1,16 @@
 """The behaviors and schedules that a set of files defines."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from tocsin.domain.errors import Checks
 from tocsin.files.fields import LISTS
 from tocsin.files.node import Node
 from tocsin.files.parsing import parse
 from tocsin.files.reading import Secrets, fill
-from tocsin.files.source import Place, Problems
+from tocsin.files.source import Place
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.schedule_pb2 import Schedule
 
@@ -24,18 +24,15 @@ class Definition(Generic[_M]):
     node: Node
     secrets: Secrets
 
-    def locate(self, refusal: str) -> str:
-        """Puts the place before a refusal by the server, which starts with a field if it can."""
-        named = re.match(r"(?:(?:schedule|behavior)\.)?([\w.\[\]]*)(:? )?", refusal)
-        assert named
+    def locate(self, field: str, description: str) -> str:
+        """Puts the place of a field, or of the nearest thing that holds it, before its refusal."""
         node = self.node
-        for name, index in re.findall(r"(\w+)(?:\[([0-9]+)\])?", named[1]):
+        for name in field.split("."):
             if not (node.is_mapping and (child := node.find(name))):
-                break
-            node = child.items()[int(index)] if index and child.is_list else child
-        if named[2] and node.place.field.endswith(f".{named[1]}"):
-            refusal = refusal[named.end() :]
-        return f"{node.place}: {refusal}"
+                return f"{node.place}: {description}"
+            node = child
+        # The place already names the field.
+        return f"{node.place}: {description.removeprefix(f'{field}: ').removeprefix(f'{field} ')}"
 
 
 @dataclass(frozen=True)
@@ -47,15 +44,15 @@ class Definitions:
 
 def read_definitions(paths: Iterable[Path]) -> Definitions:
     definitions = Definitions()
-    with Problems() as problems:
+    with Checks() as check:
         for path in dict.fromkeys(paths):
             items: list[tuple[str, Node]] = []
-            with problems.gathered():
+            with check.gathered():
                 items = [item for document in parse(path) for item in _items(document)]
             if not items:
                 definitions.empty_files.append(path)
             for key, node in items:
-                with problems.gathered():
+                with check.gathered():
                     _define(getattr(definitions, key), LISTS[key](), node)
     return definitions
 

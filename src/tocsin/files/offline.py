@@ -7,7 +7,7 @@ from tocsin.api.convert.schedules import read_schedule
 from tocsin.domain import editing
 from tocsin.domain.agenda import RunSettings
 from tocsin.domain.behavior import check_use
-from tocsin.domain.errors import Invalid
+from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.schedule import check_schedule
 from tocsin.files.definitions import Definition
 from tocsin.settings import Settings
@@ -27,4 +27,7 @@ def check_offline(schedule: Definition[Schedule], behavior: Behavior, *, exists:
             editing.check_fires(job.rules, now)
             editing.create(editing.vacant(schedule.id, job, now), job, _SETTINGS, now)
     except Invalid as error:
-        raise Invalid(schedule.locate(str(error))) from None
+        with Checks() as check:
+            for part in error.parts or [error]:
+                field = part.violations[0].field if part.violations else ""
+                check.add(Invalid(schedule.locate(field, str(part))))

@@ -5,9 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
 from tocsin.client.connection import Connection
+from tocsin.domain.errors import Checks
 from tocsin.files import calls
 from tocsin.files.definitions import Definition, Definitions
-from tocsin.files.source import Problems
 from tocsin.files.write_only import with_secrets
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
@@ -81,9 +81,9 @@ async def make_plan(
 
 def _with_secrets(files: Definitions, plan: Plan) -> list[Definition[Behavior]]:
     behaviors = []
-    with Problems() as problems:
+    with Checks() as check:
         for name, behavior in files.behaviors.items():
-            with problems.gathered():
+            with check.gathered():
                 stored = plan.stored_behaviors.get(name)
                 behaviors.append(with_secrets(behavior, stored, plan.remarks.append))
     return behaviors
@@ -116,13 +116,13 @@ def _split_by_pending(
 
     changes: dict[str, Change] = {}
     probes = []
-    with Problems() as problems:
+    with Checks() as check:
         for schedule in schedules:
             new, old = schedule.message, stored.get(schedule.id)
             if new.behavior_id not in pending:
                 probes.append(schedule)
                 continue
-            with problems.gathered():
+            with check.gathered():
                 check_offline(schedule, pending[new.behavior_id], exists=old is not None)
             if old is None:
                 changes[schedule.id] = Change(id=schedule.id, created=True)

@@ -2,8 +2,7 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,7 +10,6 @@ from pathlib import Path
 from tocsin.domain.errors import Invalid
 
 STDIN = Path("-")
-_MOST_PROBLEMS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,44 +24,6 @@ class Place:
 
     def problem(self, cause: object) -> Invalid:
         return Invalid(f"{self}: {cause}")
-
-
-class ManyProblems(Invalid):
-    def __init__(self, problems: list[Invalid]) -> None:
-        count = f"over {_MOST_PROBLEMS}" if problems[_MOST_PROBLEMS:] else len(problems)
-        super().__init__(f"{count} problems, listed above")
-        self.problems = problems
-        self.lines = [str(problem) for problem in problems[:_MOST_PROBLEMS]]
-        """To be shown before the message."""
-
-
-class Problems:
-    """Gathers refusals, so that one pass over the files shows more than the first."""
-
-    def __init__(self) -> None:
-        self._found: list[Invalid] = []
-
-    @contextmanager
-    def gathered(self) -> Iterator[None]:
-        try:
-            yield
-        except Invalid as problem:
-            if len(self._found) >= _MOST_PROBLEMS:
-                raise
-            self._add(problem)
-
-    def __enter__(self) -> "Problems":
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Invalid):
-            self._add(error)
-        elif error or not self._found:
-            return
-        raise self._found[0] if len(self._found) == 1 else ManyProblems(self._found)
-
-    def _add(self, problem: Invalid) -> None:
-        self._found += problem.problems if isinstance(problem, ManyProblems) else [problem]
 
 
 def name_of(path: Path) -> str:

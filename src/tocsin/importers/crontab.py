@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tocsin.files.source import Place, Problems, read_text
+from tocsin.domain.errors import Checks
+from tocsin.files.source import Place, read_text
 
 _SETTING = re.compile(r"""(["']?)([^\s="'*@]+)\1[ \t]*=[ \t]*(.*)""")
 _JOB = re.compile(r"(@\S+|[0-9*]\S*(?:[ \t]+[A-Za-z0-9*?,/#~-]+){4})[ \t]+(.+)")
@@ -28,10 +29,10 @@ class CronEntry:
 
 def read_crontab(path: Path) -> list[CronSetting | CronEntry]:
     lines: list[CronSetting | CronEntry] = []
-    with Problems() as problems:
+    with Checks() as check:
         for number, text in enumerate(read_text(path).split("\n"), start=1):
             if text.strip() and not text.lstrip().startswith("#"):
-                with problems.gathered():
+                with check.gathered():
                     lines.append(_line(Place(path, number), text.lstrip()))
     return lines
 

@@ -12,9 +12,9 @@ from typing import Any
 import tzlocal
 
 from tocsin.domain.cron import parse_cron
-from tocsin.domain.errors import Invalid
+from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.zones import load_zone
-from tocsin.files.source import Place, Problems
+from tocsin.files.source import Place
 from tocsin.files.writing import to_yaml
 from tocsin.importers.crontab import CronEntry, CronSetting, read_crontab, split_input
 from tocsin.importers.output import Imported, create_private, write_all
@@ -46,9 +46,9 @@ class CronImport(Imported):
     _uses: Counter[str] = field(default_factory=Counter)
 
     def add_files(self, paths: Iterable[Path], *, user: str | None, system: bool) -> None:
-        with Problems() as problems:
+        with Checks() as check:
             for path in dict.fromkeys(paths):
-                with problems.gathered():
+                with check.gathered():
                     self._add_file(path, user, system)
 
     def write(self, out: Path, *, force: bool) -> list[Path]:
@@ -70,9 +70,9 @@ class CronImport(Imported):
         jobs = [line for line in lines if isinstance(line, CronEntry)]
         owner = None if system or not jobs else user or owner_of(path, jobs)
         settings: dict[str, CronSetting] = {}
-        with Problems() as problems:
+        with Checks() as check:
             for line in lines:
-                with problems.gathered():
+                with check.gathered():
                     if isinstance(line, CronEntry):
                         self._add_job(line, owner, settings)
                     else:

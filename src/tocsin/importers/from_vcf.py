@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from tocsin.domain.cron import parse_cron
-from tocsin.domain.errors import Invalid
+from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.spans import format_span
 from tocsin.domain.webhook_url import masked
 from tocsin.files.node import Node
 from tocsin.files.parsing import parse
 from tocsin.files.secrets import masked_parts, variable_for
-from tocsin.files.source import Problems, suggestion
+from tocsin.files.source import suggestion
 from tocsin.importers.output import Imported
 from tocsin.structs import from_struct, to_struct
 
@@ -31,13 +31,13 @@ def import_vcf(paths: Sequence[Path], on_remark: Callable[[str], None]) -> Impor
     imported = Imported(on_remark)
     behaviors: list[Node] = []
     schedules: dict[str, dict[str, Any]] = {}
-    with Problems() as problems:
+    with Checks() as check:
         for path in paths:
             records: list[Node] = []
-            with problems.gathered():
+            with check.gathered():
                 records = [record for root in parse(path) for record in _records(root, imported)]
             for record in records:
-                with problems.gathered():
+                with check.gathered():
                     if record.find("execution"):
                         behaviors.append(record)
                     elif schedule := _schedule(record, imported):
@@ -46,7 +46,7 @@ def import_vcf(paths: Sequence[Path], on_remark: Callable[[str], None]) -> Impor
         used = {schedule["behavior_id"] for schedule in imported.schedules}
         webhooks: dict[str, dict[str, Any]] = {}
         for record in behaviors:
-            with problems.gathered():
+            with check.gathered():
                 if webhook := _webhook(record, used, webhooks, imported):
                     _add_once(webhooks, webhook, "behavior_id", record)
         imported.behaviors = list(webhooks.values())

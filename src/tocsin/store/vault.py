@@ -32,7 +32,8 @@ class Vault:
             return None
         if not self._keys:
             raise WrongState(
-                f"storing a secret needs TOCSIN_SECRET_KEY on every replica; {_MAKE_ONE}"
+                f"storing a secret needs TOCSIN_SECRET_KEY on every replica; {_MAKE_ONE}",
+                field="secret",
             )
         return self._keys[0].encrypt(msgspec.json.encode(secrets))
 

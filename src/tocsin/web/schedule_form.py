@@ -12,7 +12,7 @@ from datetime import UTC
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from tocsin.descriptors import Kind, is_list
-from tocsin.domain.errors import Invalid, TocsinError
+from tocsin.domain.errors import Checks, Invalid, TocsinError
 from tocsin.domain.zones import load_zone
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.wording.inputs import Input, inputs_of
@@ -41,10 +41,11 @@ def hint_of(field: Input) -> str:
     return f"{field.help(lambda other: other.label.lower())} {example}".replace("`", "").strip()
 
 
-def field_at_fault(error: TocsinError) -> str:
-    """The name of the first control that was refused, by the API or by the form."""
-    path = re.split("[ :[]", error.violations[0].field if error.violations else str(error))[0]
-    return next((name for name, field in CONTROLS.items() if field.name == path), path)
+def refused_controls(error: TocsinError) -> dict[str, str]:
+    """What the API or the form said of each control that it refused."""
+    names = {field.name: name for name, field in CONTROLS.items()}
+    paths = {p.violations[0].field: str(p) for p in error.parts or [error] if p.violations}
+    return {names.get(path, path): refusal for path, refusal in paths.items()}
 
 
 def texts_of(schedule: Schedule) -> dict[str, str]:
@@ -80,14 +81,19 @@ def edited(stored: Schedule, changes: Mapping[str, str]) -> tuple[Schedule, Fiel
     if first and not texts.get(first, timing == stored.WhichOneof("timing")):
         raise Invalid("say when it should run").within(first)
     # Times come last, since they are read in the zone.
-    for name in sorted(texts, key=lambda name: shown[name].kind is Kind.TIME):
-        with about(name):
-            value = _read(shown[name], texts[name], schedule) if texts[name] else None
-        shown[name].set(schedule, value)
+    with Checks() as check:
+        for name in sorted(texts, key=lambda name: shown[name].kind is Kind.TIME):
+            check(_set, name, texts[name], schedule)
     for parent in {shown[name].path[0].name for name in texts if shown[name].path[1:]}:
         if not getattr(schedule, parent).ListFields():
             schedule.ClearField(parent)
     return schedule, FieldMask(paths=sorted({shown[name].path[0].name for name in texts}))
+
+
+def _set(name: str, text: str, schedule: Schedule) -> None:
+    with about(name):
+        value = _read(CONTROLS[name], text, schedule) if text else None
+    CONTROLS[name].set(schedule, value)
 
 
 def _show(field: Input, schedule: Schedule) -> str:

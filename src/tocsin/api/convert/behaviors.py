@@ -2,10 +2,17 @@
 
 from typing import get_args
 
-from tocsin.api.convert.reading import from_message
+from tocsin.api.convert.reading import from_message, naming_every_wrong_field
 from tocsin.api.convert.writing import to_message
-from tocsin.delivery.endpoints import check_url
-from tocsin.domain.behavior import Behavior, Executor, Secrets, StoredBehavior, WebhookExecutor
+from tocsin.delivery.endpoints import check_executor, check_url
+from tocsin.domain.behavior import (
+    Behavior,
+    Executor,
+    Secrets,
+    StoredBehavior,
+    WebhookExecutor,
+    check_behavior,
+)
 from tocsin.domain.errors import Invalid
 from tocsin.domain.secret_keeping import shown, with_url_sealed
 from tocsin.engine.operations.views import Change
@@ -17,16 +24,26 @@ _EXECUTORS = {kind.__struct_config__.tag: kind for kind in get_args(Executor)}
 
 
 def read_behavior(message: pb.Behavior) -> tuple[Behavior, Secrets]:
+    with naming_every_wrong_field(
+        message,
+        lambda rest: check_behavior(from_message(Behavior, rest, executor=None)),
+        lambda rest: check_executor(_read_executor(rest)[0]),
+    ):
+        executor, secrets = _read_executor(message)
+        return from_message(Behavior, message, executor=executor), secrets
+
+
+def _read_executor(message: pb.Behavior) -> tuple[Executor, Secrets]:
     if not (name := message.WhichOneof("executor")):
         raise Invalid(
-            "grpc.address or webhook.url is required: say where its executor is", field="executor"
+            "grpc.address or webhook.url is required: say where its executor is",
+            field=("grpc.address", "webhook.url"),
         )
     executor = from_message(_EXECUTORS[name], getattr(message, name), f"{name}.")
     if isinstance(executor, WebhookExecutor):
         check_url(executor.url)
     client_key = message.grpc.tls.client_key or message.webhook.tls.client_key
-    executor, secrets = with_url_sealed(executor, Secrets(message.secret, client_key=client_key))
-    return from_message(Behavior, message, executor=executor), secrets
+    return with_url_sealed(executor, Secrets(message.secret, client_key=client_key))
 
 
 def behavior_message(stored: StoredBehavior) -> pb.Behavior:

@@ -1,8 +1,9 @@
 """Reads a struct from a message. A value that cannot be read is refused, by its field's name."""
 
+import copy
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import cache, partial
 from types import UnionType
@@ -23,6 +24,7 @@ from tocsin.domain.spans import LONGEST
 from tocsin.structs import from_struct
 
 _StructT = TypeVar("_StructT", bound=msgspec.Struct)
+_MessageT = TypeVar("_MessageT", bound=Message)
 _Reader = Callable[[Any], Any]
 
 
@@ -45,6 +47,35 @@ def from_message(
             if (name in present or not has_default) and name not in given:
                 check(take, name, read)
     return kind(**values)
+
+
+@contextmanager
+def naming_every_wrong_field(
+    message: _MessageT, *checks: Callable[[_MessageT], object]
+) -> Iterator[None]:
+    """If the block cannot read the message, its readable fields are checked too."""
+    try:
+        yield
+    except Invalid as unreadable:
+        rest = copy.deepcopy(message)
+        with Checks() as found:
+            found.add(unreadable)
+            for check in checks:
+                size = None
+                while size != (size := rest.ByteSize()):
+                    try:
+                        check(rest)
+                    except Invalid as error:
+                        found.add(error)
+                        for violation in error.violations:
+                            _clear(rest, violation.field)
+
+
+def _clear(message: Message, path: str) -> None:
+    name, _, inner = path.partition(".")
+    for field, value in message.ListFields():
+        if field.name == name:
+            _clear(value, inner) if inner else message.ClearField(name)
 
 
 def read_field(message: Message, name: str, hint: Any, parent: str = "") -> Any:

@@ -5,10 +5,10 @@ from itertools import islice
 from msgspec.structs import replace
 
 from tocsin.api.convert.executions import execution_message
-from tocsin.api.convert.reading import from_message, read_field
+from tocsin.api.convert.reading import from_message, naming_every_wrong_field, read_field
 from tocsin.api.convert.writing import to_message
 from tocsin.domain.agenda import ScheduleState
-from tocsin.domain.schedule import Job, Rules, Schedule, describe
+from tocsin.domain.schedule import Job, Rules, Schedule, check_schedule, describe
 from tocsin.engine.operations.views import ScheduleView
 from tocsin.v1 import schedule_pb2 as pb
 
@@ -16,6 +16,11 @@ _UPCOMING = 5
 
 
 def read_schedule(message: pb.Schedule, default_id: str = "") -> Schedule:
+    with naming_every_wrong_field(message, lambda rest: check_schedule(_read(rest, default_id))):
+        return _read(message, default_id)
+
+
+def _read(message: pb.Schedule, default_id: str) -> Schedule:
     state = message.state and read_field(message, "state", ScheduleState)
     return from_message(
         Schedule,

@@ -58,11 +58,15 @@ class AccessService(Service):
 def _read_grant(message: pb.Grant, level: AccessLevel) -> Grant:
     grant = Grant(message.principal, message.schedule_id or message.behavior_id, level)
     if not grant.resource_id:
-        raise Invalid("grant.schedule_id or grant.behavior_id is required")
+        raise Invalid(
+            "grant.schedule_id or grant.behavior_id is required",
+            field=("grant.schedule_id", "grant.behavior_id"),
+        )
     if grant.on_behavior != bool(message.behavior_id):
         raise Invalid(
             "grant.level must be INVOKE on a behavior, and READ, READ_WRITE or FULL_CONTROL "
-            "on a schedule"
+            "on a schedule",
+            field="grant.level",
         )
     return grant
 

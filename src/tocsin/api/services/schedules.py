@@ -85,14 +85,10 @@ class ScheduleService(Service):
         return pb.TriggerScheduleResponse(execution=await shown(execution))
 
     async def ApplySchedules(self, request: pb.ApplySchedulesRequest) -> pb.ApplySchedulesResponse:
-        count = len(request.schedules)
-        limits.check_count("schedules: their number", count, limits.APPLIED_SCHEDULES)
-        all_wanted = []
-        async for index, message in in_turn(request.schedules):
-            with defining.at_index(index):
-                all_wanted.append(await _read(message))
+        limits.check_entries("schedules", request.schedules, limits.APPLIED_SCHEDULES)
+        readers = [partial(_read, message) for message in request.schedules]
         views, changes = await defining.apply(
-            self.context, self.permit, all_wanted, dry_run=request.validate_only
+            self.context, self.permit, readers, dry_run=request.validate_only
         )
         response = pb.ApplySchedulesResponse(changes=map(change_message, changes))
         size = response.ByteSize()

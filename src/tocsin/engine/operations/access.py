@@ -27,14 +27,14 @@ async def create_token(
 ) -> tuple[str, Token]:
     limits.check_name("principal", principal)
     if principal in (ADMIN.principal, ANONYMOUS.principal, EXECUTOR.principal, SYSTEM):
-        raise Invalid(f"principal {principal!r} is reserved: choose another")
+        raise Invalid(f"principal {principal!r} is reserved: choose another", field="principal")
     if not context.settings.admin_token:
         raise WrongState("tokens need authentication to be on: set TOCSIN_ADMIN_TOKEN and restart")
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     async with context.database.transaction() as transaction:
         now = await transaction.now()
         if expire_time and expire_time <= now:
-            raise Invalid("expire_time has already passed")
+            raise Invalid("expire_time has already passed", field="expire_time")
         token = Token(secrets.token_hex(8), principal, now, expire_time)
         await access.add_token(transaction, token, hash_of(secret))
     return secret, token
@@ -52,10 +52,12 @@ async def token_page(context: Context, after: str, limit: int) -> list[Token]:
 
 async def revoke_token(context: Context, token_id: str) -> None:
     if token_id.startswith(TOKEN_PREFIX):
-        raise Invalid("token_id is the token itself: give its id, which ListTokens shows")
+        raise Invalid(
+            "token_id is the token itself: give its id, which ListTokens shows", field="token_id"
+        )
     async with context.database.transaction() as transaction:
         if not await access.delete_token(transaction, token_id):
-            raise NotFound(f"token_id: there is no token {token_id!r}")
+            raise NotFound(f"token_id: there is no token {token_id!r}", field="token_id")
 
 
 async def set_grant(context: Context, permit: Permit, grant: Grant) -> None:
@@ -84,7 +86,9 @@ async def grant_page(
 
 async def _check_may_change(transaction: Transaction, permit: Permit, grant: Grant) -> None:
     limits.check_name("grant.principal", grant.principal)
-    limits.check_text("grant: its schedule_id or behavior_id", grant.resource_id)
+    limits.check_text(
+        f"grant.{'behavior' if grant.on_behavior else 'schedule'}_id", grant.resource_id
+    )
     guard = Guard(transaction, permit)
     if grant.on_behavior:
         require_admin(permit.caller, "change the grants on a behavior")

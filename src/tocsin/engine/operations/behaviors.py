@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from tocsin.delivery.endpoints import check_endpoint, check_new_secret
+from tocsin.delivery.endpoints import check_executor, check_new_secret, check_secrets
 from tocsin.domain.access import Permit
 from tocsin.domain.behavior import Behavior, Secrets, StoredBehavior, changed_fields, check_behavior
-from tocsin.domain.errors import NotFound, WrongState
+from tocsin.domain.errors import Checks, ErrorReason, NotFound, WrongState
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.secret_keeping import with_kept_secrets, with_url_sealed
 from tocsin.engine.context import Context
@@ -21,14 +21,16 @@ from tocsin.store.vault import Vault
 async def register(
     context: Context, behavior: Behavior, sent: Secrets, *, dry_run: bool
 ) -> tuple[StoredBehavior, Change]:
-    check_behavior(behavior)
+    with Checks() as check:
+        check(check_behavior, behavior)
+        check(check_executor, behavior.executor)
     name = behavior.behavior_id
     async with context.database.transaction(dry_run=dry_run) as transaction:
         old = (await behaviors.read(transaction, [name], "FOR UPDATE")).get(name)
         old_secrets = _stored_secrets(context, old, sent) if old else Secrets()
         old_executor = (old.behavior if old else behavior).executor
         secrets = with_kept_secrets(behavior.executor, sent, old_executor, old_secrets)
-        check_endpoint(behavior.executor, secrets)
+        check_secrets(behavior.executor, secrets)
         if secrets.secret != old_secrets.secret:
             check_new_secret(behavior.executor, secrets.secret)
         behavior = replace(behavior, has_secret=bool(secrets.secret))
@@ -68,9 +70,15 @@ async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
         await Guard(transaction, permit).behavior(behavior_id, "FOR UPDATE")
         refusal = f"behavior {behavior_id!r} is in use"
         if schedule_id := await behaviors.scheduled_by(transaction, behavior_id):
-            raise WrongState(f"{refusal}: first delete its schedules, such as {schedule_id!r}")
+            raise WrongState(
+                f"{refusal}: first delete its schedules, such as {schedule_id!r}",
+                reason=ErrorReason.BEHAVIOR_IN_USE,
+            )
         if execution_id := await behaviors.open_execution_of(transaction, behavior_id):
-            raise WrongState(f"{refusal}: wait for execution {execution_id}, or cancel it")
+            raise WrongState(
+                f"{refusal}: wait for execution {execution_id}, or cancel it",
+                reason=ErrorReason.BEHAVIOR_IN_USE,
+            )
         await behaviors.delete(transaction, behavior_id)
 
 
@@ -97,15 +105,23 @@ def _stored_secrets(context: Context, old: StoredBehavior, sent: Secrets) -> Sec
         if not context.settings.allow_unreadable_secrets:
             raise
         if old.behavior.has_secret and not sent.secret:
-            raise WrongState(f"{error}: send the secret again") from None
+            raise WrongState(f"{error}: send the secret again", field="secret") from None
         return Secrets()
 
 
 async def _check_fits_its_schedules(transaction: Transaction, behavior: Behavior) -> None:
     name = behavior.behavior_id
     if behavior.manual_only and (user := await behaviors.scheduled_by(transaction, name)):
-        raise WrongState(f"manual_only cannot be set while schedule {user!r} uses the behavior")
+        raise WrongState(
+            f"manual_only cannot be set while schedule {user!r} uses the behavior",
+            field="manual_only",
+            reason=ErrorReason.BEHAVIOR_IN_USE,
+        )
     if behavior.requires_entity and (
         user := await behaviors.scheduled_by(transaction, name, without_entity=True)
     ):
-        raise WrongState(f"requires_entity cannot be set while schedule {user!r} has no entity_id")
+        raise WrongState(
+            f"requires_entity cannot be set while schedule {user!r} has no entity_id",
+            field="requires_entity",
+            reason=ErrorReason.BEHAVIOR_IN_USE,
+        )

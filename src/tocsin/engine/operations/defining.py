@@ -1,6 +1,6 @@
 """Creating and redefining schedules. Create, update and apply all write through `_Writer`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from tocsin.domain import editing
 from tocsin.domain.access import REUSE_OF_ID, Permit
 from tocsin.domain.agenda import Decision, ScheduleState
 from tocsin.domain.behavior import StoredBehavior, check_use
-from tocsin.domain.errors import AlreadyExists, Invalid, StaleEtag, TocsinError
+from tocsin.domain.errors import AlreadyExists, Checks, Invalid, StaleEtag, TocsinError
 from tocsin.domain.schedule import Schedule, changed_fields, check_schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
@@ -60,27 +60,38 @@ async def update(
 
 
 async def apply(
-    context: Context, permit: Permit, all_wanted: list[Schedule], *, dry_run: bool
+    context: Context,
+    permit: Permit,
+    readers: Sequence[Callable[[], Awaitable[Schedule]]],
+    *,
+    dry_run: bool,
 ) -> tuple[list[ScheduleView], list[Change]]:
-    seen = set()
-    async for index, wanted in in_turn(all_wanted):
-        with at_index(index):
-            check_schedule(wanted)
-            if wanted.schedule_id in seen:
-                raise Invalid(f"schedule_id {wanted.schedule_id!r} is given twice")
-            seen.add(wanted.schedule_id)
+    """Each schedule is read here, so that one refusal covers the unreadable and the wrong."""
+    all_wanted, seen = [], set()
+    with Checks() as check:
+        async for index, read in in_turn(readers):
+            with check.gathered(), _at_index(index):
+                check_schedule(wanted := await read())
+                if wanted.schedule_id in seen:
+                    raise Invalid(
+                        f"schedule_id {wanted.schedule_id!r} is given twice", field="schedule_id"
+                    )
+                seen.add(wanted.schedule_id)
+                all_wanted.append(wanted)
     async with context.database.transaction(read_only=dry_run) as transaction:
-        writer = _Writer(context, transaction, Guard(transaction, permit), dry_run, locate=at_index)
+        writer = _Writer(
+            context, transaction, Guard(transaction, permit), dry_run, locate=_at_index
+        )
         await writer.check_rights(all_wanted)
         return await writer.write(all_wanted), writer.changes
 
 
 @contextmanager
-def at_index(index: int) -> Iterator[None]:
+def _at_index(index: int) -> Iterator[None]:
     try:
         yield
     except TocsinError as error:
-        raise type(error)(f"schedules[{index}]: {error}") from None
+        raise error.within(f"schedules[{index}]") from None
 
 
 @dataclass
@@ -129,7 +140,9 @@ class _Writer:
         schedule_id, job = wanted.schedule_id, wanted.job
         stored = self.existing.get(schedule_id)
         if stored and not self._may_take(stored):
-            raise AlreadyExists(f"schedule_id {schedule_id!r} is taken: choose another")
+            raise AlreadyExists(
+                f"schedule_id {schedule_id!r} is taken: choose another", field="schedule_id"
+            )
         live = stored if stored and not stored.deleted else None
         # Whoever can read a schedule already knows that its behavior exists.
         known = live and live.agenda.job.behavior_id == job.behavior_id
@@ -146,7 +159,9 @@ class _Writer:
         if stored and not stored.deleted:
             self._redefine(stored, wanted)
         elif stored and self.may_replace and wanted.etag:
-            raise StaleEtag("etag is stale: the schedule was deleted. Omit it to create it again")
+            raise StaleEtag(
+                "etag is stale: the schedule was deleted. Omit it to create it again", field="etag"
+            )
         else:
             self._create(stored, wanted, behavior)
 

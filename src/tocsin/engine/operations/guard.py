@@ -72,7 +72,7 @@ class Guard:
 
     async def behavior(self, behavior_id: str, lock: behaviors.Lock = "") -> StoredBehavior:
         if not behavior_id:
-            raise Invalid("behavior_id is required")
+            raise Invalid("behavior_id is required", field="behavior_id")
         if (await self.rights(behavior_ids=[behavior_id])).may_invoke(behavior_id):
             found = await behaviors.read(self._transaction, [behavior_id], lock)
             if found:
@@ -84,15 +84,20 @@ class Guard:
             execution_id = str(UUID(execution_id))
         except ValueError:
             raise NotFound(
-                f"execution_id: there is no execution {execution_id!r}; their ids are UUIDs"
+                f"execution_id: there is no execution {execution_id!r}; their ids are UUIDs",
+                field="execution_id",
             ) from None
         if execution := await executions.read(self._transaction, execution_id):
             rights = await self.rights([execution.schedule_id], [execution.behavior_id])
             if rights.level(execution.schedule_id):
                 rights.check(execution.schedule_id, execution.behavior_id)
                 return execution
-        raise NotFound(f"execution_id: there is no execution {execution_id!r}")
+        raise NotFound(
+            f"execution_id: there is no execution {execution_id!r}", field="execution_id"
+        )
 
     async def missing(self, kind: Literal["schedule", "behavior"], name: str) -> NotFound:
         near = await access.ids_near(self._transaction, kind, name, self.permit.caller.viewer)
-        return NotFound(f"{kind}_id: there is no {kind} {name!r}{suggestion(name, near)}")
+        return NotFound(
+            f"{kind}_id: there is no {kind} {name!r}{suggestion(name, near)}", field=f"{kind}_id"
+        )

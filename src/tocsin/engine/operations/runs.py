@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from tocsin.domain import editing, limits
 from tocsin.domain.access import Permit
 from tocsin.domain.behavior import check_use
-from tocsin.domain.errors import Unavailable, WrongState
+from tocsin.domain.errors import ErrorReason, Unavailable, WrongState
 from tocsin.domain.execution import Execution, ExecutionState
 from tocsin.domain.outcome import Outcome
 from tocsin.domain.schedule import Job, Schedule
@@ -70,7 +70,10 @@ async def cancel(context: Context, permit: Permit, execution_id: str) -> Executi
             return next(e for e in decision.changes if e.execution_id == seen.execution_id)
         ended = await guard.execution(execution_id)
         if ended.state is not ExecutionState.CANCELLED:
-            raise WrongState(f"execution {execution_id} has already ended: it is {ended.state}")
+            raise WrongState(
+                f"execution {execution_id} has already ended: it is {ended.state}",
+                reason=ErrorReason.EXECUTION_ENDED,
+            )
         return ended
 
 

@@ -108,6 +108,6 @@ async def _editor(
         fingerprints={name: schedule_form.fingerprint(text) for name, text in shown.items()},
         behaviors=await suggested_behaviors(context),
         error=error,
-        bad_field=error and schedule_form.field_at_fault(error),
+        refused=schedule_form.refused_controls(error) if error else {},
         stale=stale,
     )
