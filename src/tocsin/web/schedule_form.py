@@ -26,7 +26,7 @@ CONTROLS = {
 """By their names in the form."""
 
 _EXAMPLES = {
-    Kind.TIME: "Such as 2030-03-01 02:00.",
+    Kind.TIME: "Write it like 2030-03-01 02:00.",
     Kind.MAP: "One key=value a line.",
     Kind.MESSAGE: "One date a line, or a range such as 2030-12-24..2030-12-26.",
 }
@@ -38,7 +38,7 @@ def names_in(section: int) -> list[str]:
 
 def hint_of(field: Input) -> str:
     example = _EXAMPLES.get(field.kind, "One a line." if is_list(field.field) else "")
-    return f"{field.help(lambda other: other.label.lower())} {example}".replace("`", "").strip()
+    return f"{field.help(in_form=True)} {example}".replace("`", "").strip()
 
 
 def refused_controls(error: TocsinError) -> dict[str, str]:

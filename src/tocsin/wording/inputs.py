@@ -1,7 +1,7 @@
 """The fields that people set in a definition. Flags, forms and lists of facts are made of these."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cache, cached_property
@@ -65,13 +65,14 @@ class Input:
     def _stem(self) -> str:
         return re.sub("_(id|time)$", "", self.field.name)
 
-    def help(self, name_of: Callable[["Input"], str]) -> str:
-        """Its comment in the protos, with other fields and enum values named as people see them."""
+    def help(self, *, in_form: bool = False) -> str:
+        """Its comment in the protos, with fields and enum values named as flags or forms do."""
         names = {}
         for other in inputs_of(self.path[0].containing_type):
-            names[f"`{other.field.name}`"] = name_of(other)
+            names[f"`{other.field.name}`"] = other.label if in_form else f"`--{other.flag}`"
             if other.kind is Kind.ENUM:
-                names |= zip(short_names(other.field.enum_type), words(other.enum), strict=True)
+                shown = [f"“{name}”" if in_form else text for text, name in other.choices().items()]
+                names |= zip(short_names(other.field.enum_type), shown, strict=True)
         comment = COMMENTS[self.field.full_name]
         text = re.sub(r"`\w+`|\w+", lambda found: names.get(found[0], found[0]), comment)
         return re.sub(r"(^|\. )[a-z]", lambda start: start[0].upper(), text)

@@ -73,7 +73,7 @@ def is_named_secret(field: Input) -> bool:
 
 def _declarations(field: Input) -> dict[str, tuple[Any, str]]:
     """The type and the help of each of its flags."""
-    name, text = attribute_of(field), field.help(lambda other: f"`--{other.flag}`")
+    name, text = attribute_of(field), field.help()
     if not is_named_secret(field):
         return {name: (_type(field), text + " May be repeated." * field.field.is_repeated)}
     holds = f"that holds the {field.label.lower()}."
