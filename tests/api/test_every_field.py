@@ -7,7 +7,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from tocsin.api.convert.behaviors import behavior_message, read_behavior
 from tocsin.api.convert.schedules import definition_message, read_schedule
-from tocsin.delivery.endpoints import check_endpoint
+from tocsin.delivery.endpoints import check_executor, check_secrets
 from tocsin.descriptors import Kind, info, is_list, kind_of, settable
 from tocsin.domain.behavior import StoredBehavior, check_behavior
 from tocsin.domain.errors import Invalid
@@ -71,7 +71,8 @@ def check(message):
         return check_schedule(read_schedule(message))
     behavior, secrets = read_behavior(message)
     check_behavior(behavior)
-    return check_endpoint(behavior.executor, secrets)
+    check_executor(behavior.executor)
+    return check_secrets(behavior.executor, secrets)
 
 
 PAST_ANY_LIMIT = {
@@ -104,7 +105,9 @@ def test_every_field_has_a_limit(sound):
 
 
 def test_each_unreadable_value_is_named_by_its_path():
-    sent = Schedule(every={"seconds": -1}, retry_policy={"backoff": 99}, exclusions=[{}])
+    wrong = Schedule(every={"seconds": -1}, retry_policy={"backoff": 99}, exclusions=[{}])
+    sent = Schedule(schedule_id="a", behavior_id="b")
+    sent.MergeFrom(wrong)
     with pytest.raises(Invalid) as refusal:
         read_schedule(sent)
     fields = [violation.field for violation in refusal.value.violations]
