@@ -52,6 +52,13 @@ groups:
           summary: "PostgreSQL keeps refusing a statement of {{ $labels.instance }}."
           description: "Outcomes may be going unrecorded. `tocsin status` there has the error."
 
+      - alert: TocsinClockStepped
+        expr: max by (job) (tocsin_problem{cause="clock_stepped"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: The database's clock has stepped.
+          description: "Schedules follow it, so check that it is right. `tocsin status` has the step."
+
       - alert: TocsinRunsOutdated
         # After an outage a replica skips runs before it is first scraped, which `increase` misses.
         expr: |

@@ -41,6 +41,13 @@ def test_it_is_the_behavior_of_the_attempt_that_must_be_idempotent():
     assert run.records == ["13:00 OUTCOME_UNKNOWN"]
 
 
+def test_a_behavior_must_still_be_idempotent_when_the_retry_is_due():
+    run = Simulation(cron=HOURLY, settings=IDEMPOTENT, answers=[LOST]).run_until("13:00")
+    run.settings = SETTINGS
+    run.run_until("13:30")
+    assert (run.started, run.records) == (["13:00"], ["13:00 OUTCOME_UNKNOWN"])
+
+
 def test_a_manual_run_says_that_its_outcome_is_unknown():
     assert Simulation(cron=HOURLY, then=LOST).trigger().records == ["12:59 OUTCOME_UNKNOWN"]
 

@@ -15,7 +15,13 @@ from tocsin.domain.gate import GATE_CAUSES, Gate, Obstacle, WaitCause
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.schedule import Overlap
-from tocsin.domain.settling import delay_cause, outdated, skip_overlapped
+from tocsin.domain.settling import (
+    delay_cause,
+    outdated,
+    refuse_repeat,
+    skip_overlapped,
+    unsafe_to_repeat,
+)
 from tocsin.domain.timetable import TICK
 
 # Bounds the work of one decision. What is left over is decided in the next round.
@@ -96,6 +102,8 @@ class _Decider(Draft):
             self.open[execution.execution_id] = self._wait(execution, obstacle)
         elif any(earlier.running for earlier in self._in_the_way()):
             self.open[execution.execution_id] = self._wait(execution, _ANOTHER_RUN)
+        elif unsafe_to_repeat(execution, self.agenda, self._settings):
+            refuse_repeat(self, execution)
         else:
             self._start(execution)
 

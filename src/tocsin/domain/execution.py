@@ -56,6 +56,8 @@ class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
     start_time: datetime
     end_time: datetime | None = None
     error: str = ""
+    outcome_unknown: bool = False
+    """It failed in a way that leaves open whether its work was done."""
 
 
 class Execution(Struct, frozen=True, gc=False):

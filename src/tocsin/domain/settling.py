@@ -53,7 +53,10 @@ def settle(
             _succeed(draft, replace(execution, attempts=attempts, result=outcome.result), outcome)
         else:
             failure = replace(outcome, message=cut_error(outcome.message) or "no reason was given")
-            attempts = (*earlier, replace(attempt, end_time=end_time, error=failure.message))
+            failed = replace(
+                attempt, end_time=end_time, error=failure.message, outcome_unknown=failure.unknown
+            )
+            attempts = (*earlier, failed)
             _fail(draft, replace(execution, attempts=attempts), failure, settings, end_time)
     return draft.decision()
 
@@ -77,6 +80,19 @@ def detached_report(execution: Execution, outcome: Outcome, end_time: datetime) 
 
 def timed_out(timeout: timedelta) -> Failure:
     return Failure(f"timeout: the attempt was not done after {format_span(timeout)}", unknown=True)
+
+
+def unsafe_to_repeat(execution: Execution, agenda: Agenda, settings: RunSettings) -> bool:
+    if not execution.attempts or not execution.attempts[-1].outcome_unknown:
+        return False
+    # The settings are those of the schedule's behavior, which an edit may have changed since.
+    return not (settings.idempotent and execution.behavior_id == agenda.job.behavior_id)
+
+
+def refuse_repeat(draft: Draft, execution: Execution) -> None:
+    """Ends a run whose retry was planned by an older replica, or for a behavior since changed."""
+    reason = Reason.OUTCOME_UNKNOWN
+    draft.give_up(execution, reason, f"{execution.attempts[-1].error} ({_WHY_NO_RETRY[reason]})")
 
 
 def outdated(execution: Execution, patience: timedelta) -> str:
@@ -168,9 +184,7 @@ def _verdict(
 ) -> timedelta | Reason:
     """The wait before the next attempt, or why there is none."""
     agenda = draft.agenda
-    # The settings are those of the schedule's behavior, which an edit may have changed since.
-    idempotent = settings.idempotent and execution.behavior_id == agenda.job.behavior_id
-    if failure.unknown and not idempotent:
+    if unsafe_to_repeat(execution, agenda, settings):
         return Reason.OUTCOME_UNKNOWN
     if not execution.policy.retried:
         return Reason.PERMANENT_FAILURE if failure.permanent else Reason.RETRIES_EXHAUSTED

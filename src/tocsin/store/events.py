@@ -52,7 +52,7 @@ async def extent(transaction: Transaction) -> tuple[int, int]:
     """The oldest position that is still kept, and the latest that was ever taken."""
     ((oldest, head),) = await transaction.fetch(
         """SELECT coalesce((SELECT min(position) FROM event_batches), position + 1), position
-        FROM event_counter"""
+        FROM event_positions"""
     )
     return oldest, head
 

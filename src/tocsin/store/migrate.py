@@ -13,7 +13,7 @@ import structlog
 from tocsin.domain.errors import StartupError
 from tocsin.store.database import OUTAGES
 from tocsin.store.hosts import Hosts, cause_of
-from tocsin.store.schema import MIGRATIONS
+from tocsin.store.schema import DECLARE_VERSION, MIGRATIONS
 
 log = structlog.get_logger()
 
@@ -39,7 +39,7 @@ async def migrating(url: str) -> AsyncIterator[asyncpg.Connection]:
         raise StartupError(f"cannot reach the database at {cause_of(error)}") from None
     try:
         _check_server(connection)
-        await connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+        await connection.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED; {DECLARE_VERSION}")
         await _apply_pending(connection)
         yield connection
         await connection.execute("COMMIT", timeout=_COMMIT_SECONDS)
@@ -95,7 +95,7 @@ async def _applied(connection: asyncpg.Connection) -> set[str]:
 
 async def _lock_tables(connection: asyncpg.Connection) -> None:
     """Takes all of Tocsin's tables or none, since running replicas lock them in any order."""
-    names = re.findall(r"^CREATE TABLE (\w+)", "\n".join(MIGRATIONS.values()), re.MULTILINE)
+    names = re.findall(r"(?:CREATE TABLE|RENAME TO) (\w+)", "\n".join(MIGRATIONS.values()))
     existing = await connection.fetch(
         "SELECT name FROM unnest($1::text[]) AS name WHERE to_regclass(name) IS NOT NULL",
         sorted(["schema_migrations", *names], key=_lock_order),
