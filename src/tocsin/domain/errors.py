@@ -7,9 +7,7 @@ The message is for people: it names the cause and, where it can, the fix. Progra
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import ParamSpec, Self
-
-from msgspec import Struct
+from typing import NamedTuple, ParamSpec, Self
 
 _P = ParamSpec("_P")
 _MOST_FAILED_CHECKS = 100
@@ -40,7 +38,8 @@ class ErrorReason(StrEnum):
     INTERNAL = "INTERNAL"
 
 
-class Violation(Struct, frozen=True):
+# Every command imports this module, and msgspec would slow `tocsin --help` by a sixth.
+class Violation(NamedTuple):
     field: str
     """Its path in the request or the resource, such as `retry_policy.factor`."""
     description: str

@@ -67,12 +67,7 @@ class Input:
 
     def help(self, *, in_form: bool = False) -> str:
         """Its comment in the protos, with fields and enum values named as flags or forms do."""
-        names = {}
-        for other in inputs_of(self.path[0].containing_type):
-            names[f"`{other.field.name}`"] = other.label if in_form else f"`--{other.flag}`"
-            if other.kind is Kind.ENUM:
-                shown = [f"“{name}”" if in_form else text for text, name in other.choices().items()]
-                names |= zip(short_names(other.field.enum_type), shown, strict=True)
+        names = _shown_names(self.path[0].containing_type, in_form)
         comment = COMMENTS[self.field.full_name]
         text = re.sub(r"`\w+`|\w+", lambda found: names.get(found[0], found[0]), comment)
         return re.sub(r"(^|\. )[a-z]", lambda start: start[0].upper(), text)
@@ -172,6 +167,18 @@ def other_inputs(resource: Any, shown: Collection[str]) -> list[Input]:
 def other_facts(resource: Any, shown: Collection[str], zone: Zone = None) -> list[tuple[str, str]]:
     fields = other_inputs(resource, shown)
     return [(field.label, ", ".join(field.texts(resource, zone))) for field in fields]
+
+
+@cache
+def _shown_names(resource: Any, in_form: bool) -> dict[str, str]:
+    """By how comments write them: a field in backticks, and an enum value in capitals."""
+    names = {}
+    for field in inputs_of(resource):
+        names[f"`{field.field.name}`"] = field.label if in_form else f"`--{field.flag}`"
+        if field.kind is Kind.ENUM:
+            shown = [f"“{name}”" if in_form else text for text, name in field.choices().items()]
+            names |= zip(short_names(field.field.enum_type), shown, strict=True)
+    return names
 
 
 def _inputs(path: tuple[Any, ...]) -> Iterator[Input]:
