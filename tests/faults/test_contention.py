@@ -1,8 +1,6 @@
 """Users who keep a schedule busy, and runs by the hundred, hold up no run and lose none."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Event
+import asyncio
 
 import asyncpg
 import pytest
@@ -36,41 +34,27 @@ async def lock(server):
     await connection.close()
 
 
-@contextmanager
-def repeated_by_four(call):
-    done = Event()
+async def test_a_schedule_whose_lock_is_never_free_still_runs_and_is_recorded(tocsin, server):
+    """As when clients edit or trigger it in a loop: one always waits behind the one who has it."""
+    tocsin.create(at=now() + 2 * SECOND)
+    holder, waiter = [await asyncpg.connect(server.database_url) for _ in range(2)]
+    await holder.execute("BEGIN")
+    await holder.execute(LOCK, tocsin.id)
+    blocked = "SELECT FROM pg_stat_activity WHERE $1 = ANY(pg_blocking_pids(pid))"
 
-    def repeat():
-        while not done.is_set():
-            call()
+    def done():
+        return state(tocsin.get()) == "FINISHED"
 
-    with ThreadPoolExecutor(4) as threads:
-        loops = [threads.submit(repeat) for _ in range(4)]
-        try:
-            yield
-        finally:
-            done.set()
-    for loop in loops:
-        loop.result()
+    def done_or_queued():
+        return done() or sql(server.database_url, blocked, holder.get_server_pid())
 
-
-def test_a_schedule_whose_lock_is_never_free_still_runs_and_is_recorded(tocsin, server):
-    tocsin.create(at=now() + 1000 * SECOND, max_delay=10 * SECOND)
-    hold_briefly = f"SELECT pg_sleep(0.04) FROM ({LOCK}) AS locked"
-    with repeated_by_four(lambda: sql(server.database_url, hold_briefly, tocsin.id)):
-        future = tocsin.update(at=now() + 2 * SECOND).future
-        assert state(tocsin.wait(future)) == "SUCCEEDED"
-
-
-def test_due_times_run_while_clients_trigger_and_update_in_a_loop(tocsin):
-    def bother():
-        tocsin.trigger()
-        tocsin.update()
-
-    keep_all = {"catch_up": "CATCH_UP_ALL", "max_delay": 10 * SECOND, "overlap": "OVERLAP_ALLOW"}
-    future = tocsin.create(every=SECOND, **keep_all).future
-    with repeated_by_four(bother):
-        assert state(tocsin.wait(future)) == "SUCCEEDED"
+    while not done():
+        eventually(done_or_queued)
+        await waiter.execute("BEGIN")
+        await asyncio.gather(waiter.execute(LOCK, tocsin.id), holder.execute("COMMIT"))
+        holder, waiter = waiter, holder
+    await asyncio.gather(holder.close(), waiter.close())
+    assert states(tocsin.history()) == ["SUCCEEDED"]
 
 
 async def test_a_dry_run_takes_no_lock(tocsin, lock):
