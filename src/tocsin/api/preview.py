@@ -7,6 +7,7 @@ from tocsin.api.convert.reading import read_time
 from tocsin.api.convert.schedules import read_rules
 from tocsin.domain import editing, forecasting, limits
 from tocsin.domain.agenda import RunSettings
+from tocsin.domain.cron import days_caveat, parse_cron
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import NO_ARGUMENTS, Job, check_rules, describe
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
@@ -34,6 +35,8 @@ def preview(
         request.failing_attempts,
     )
     response = PreviewScheduleResponse(description=describe(rules))
+    if rules.cron and (caveat := days_caveat(parse_cron(rules.cron))):
+        response.description += f". {caveat}"
     for time, number in islice(attempts, request.count or _DEFAULT_COUNT):
         response.times.add().FromDatetime(time)
         response.attempts.append(number)

@@ -2,6 +2,6 @@
 
 from tocsin.domain.cron.parsing import parse_cron
 from tocsin.domain.cron.stepping import Cron
-from tocsin.domain.cron.words import describe_cron
+from tocsin.domain.cron.words import days_caveat, describe_cron
 
-__all__ = ["Cron", "describe_cron", "parse_cron"]
+__all__ = ["Cron", "days_caveat", "describe_cron", "parse_cron"]

@@ -30,14 +30,6 @@ def likely_mistakes(text: str) -> Iterator[Refusal]:
     if (started := re.sub(r"(?<!\S)/(?=[0-9])", "*/", text)) != text:
         yield Refusal("a step needs a start", {started: ""})
 
-    aws = text.removeprefix("cron(").removesuffix(")").split()
-    if len(aws) == 6 and ("?" in (aws[2], aws[4]) or re.match(r"[0-9]{4}", aws[5])):
-        yield Refusal(
-            "this looks like AWS's layout, with the minute first and the year last, "
-            "but 6 fields start with the seconds",
-            {" ".join(["0", *aws[:4], spell_weekdays(aws[4].upper(), sunday=1), aws[5]]): ""},
-        )
-
     for count in (7, 6, 5, 1):
         if len(words) > count and _is_command(words[count]):
             yield Refusal(

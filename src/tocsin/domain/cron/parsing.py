@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from tocsin.domain.cron import fields
 from tocsin.domain.cron.dates import ALL_YEARS, Dates
+from tocsin.domain.cron.dialects import other_dialect
 from tocsin.domain.cron.fields import ANY_DAY, Refusal, quote, read_values
 from tocsin.domain.cron.mistakes import LAYOUTS, likely_mistakes, name_weekdays, spell_weekdays
 from tocsin.domain.cron.stepping import Cron
@@ -38,10 +39,11 @@ def parse_cron(text: str) -> Cron:
 
 def _explain(text: str, refusal: Refusal) -> str:
     """The cause, and the ways to write it that prove to work."""
-    for candidate in (*likely_mistakes(text), refusal):
+    dialect = other_dialect(text)
+    for candidate in filter(None, (*likely_mistakes(text), dialect, refusal)):
         if advice := _advice(candidate):
             return f"{candidate}: write {', or '.join(advice)}"
-    return str(refusal)
+    return str(dialect or refusal)
 
 
 def _advice(refusal: Refusal) -> list[str]:
@@ -81,7 +83,11 @@ def _read(text: str) -> Cron:
     if not dates.exist():
         hint = "" if dates.weekdays else "; the last day of a month is written 'L'"
         raise Refusal(f"{quote(text)} never fires, as no date matches it{hint}")
-    return Cron(text, times, dates, minute.startswith("*") or hour.startswith("*"))
+    follows_real_time = minute.startswith("*") or hour.startswith("*")
+    if len(words) > 5:
+        # Quartz and Spring go by a field's values, and `0/2` is their usual spelling of `*/2`.
+        follows_real_time |= "0/" in (minute[:2], hour[:2]) or len(times.hours) == fields.HOUR.cycle
+    return Cron(text, times, dates, follows_real_time)
 
 
 def _expand_macro(text: str) -> str:

@@ -23,6 +23,14 @@ def describe_cron(cron: Cron) -> str:
     return sentence[0].upper() + sentence[1:]
 
 
+def days_caveat(cron: Cron) -> str:
+    """A sentence on how another scheduler would read the two day fields, if it differs."""
+    dates = cron.dates
+    if dates.either_day or not (0 < len(dates.month_days) < 31 and 0 < len(dates.weekdays) < 7):
+        return ""
+    return "The day and the weekday must both match, as in Debian's cron. Kubernetes takes either."
+
+
 def _times(times: Times) -> str:
     hours, minutes, seconds = times.hours, times.minutes, times.seconds
     precision = len("00:00" if seconds == (0,) else "00:00:00")
