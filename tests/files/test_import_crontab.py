@@ -73,13 +73,14 @@ def test_jobs_are_not_retried_cut_short_or_skipped_for_overlap(imported, write):
 
 def test_what_cannot_carry_over_is_reported_by_line(tocsin, write):
     ran = tocsin("import", "crontab", write("jobs.txt", CRONTAB), "--out", "out", "--json")
-    mailto, reboot, percent, never = ran.json["remarks"]
+    mailto, zone, reboot, percent, never = ran.json["remarks"]
     assert mailto.startswith("jobs.txt:2: MAILTO has no effect")
+    assert zone.startswith("jobs.txt:5: CRON_TZ puts the jobs below in Europe/Paris")
     assert reboot.startswith("jobs.txt:8: NOT IMPORTED: @reboot")
     assert percent.startswith("jobs.txt:9: the command ends at %")
     assert never.startswith("jobs.txt:10: NOT IMPORTED: '0 0 31 2 *' never fires")
     assert ran.json["left_out"] == 2
-    assert ran.err.splitlines() == [mailto, reboot, percent, never]
+    assert ran.err.splitlines() == [mailto, zone, reboot, percent, never]
     assert f"# {reboot}\n" in Path("out/schedules.yaml").read_text()
 
 

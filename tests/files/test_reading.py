@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,7 @@ from tocsin.files.writing import to_entry, to_yaml
 from tocsin.structs import from_struct, to_struct
 from tocsin.v1.schedule_pb2 import OVERLAP_QUEUE, Schedule
 
+INPUTS = Path(__file__).with_name("inputs")
 HEAD = "schedules:\n  - schedule_id: a\n"
 AS_DATA = YAML(typ="safe").load(EVERY_FIELD)
 
@@ -94,6 +96,8 @@ def test_anchors_merges_and_several_documents_work(write):
         ("arguments: {n: 1e999}", "3: schedules[0].arguments.n: a number from 2^53"),
         ("arguments: {n: .nan}", "3: schedules[0].arguments.n: .nan could be text or a number"),
         ("arguments: {n: 0644}", "3: schedules[0].arguments.n: 0644 could be text or a number"),
+        ("arguments: {n: [2.50]}", "3: schedules[0].arguments.n[0]: 2.50 could be text or a"),
+        ("arguments: {n: +4930123}", "3: schedules[0].arguments.n: +4930123 could be text or a"),
         ("arguments: {n: 1, n: 2}", "3: schedules[0].arguments.n: this key is already on line 3"),
         ("arguments: {n: !Ref x}", "3: schedules[0].arguments.n: the tag !Ref means nothing"),
         ('entity_id: "\\ud83d"', "3: schedules[0].entity_id: this has half of a Unicode"),
@@ -112,7 +116,11 @@ def test_a_mistake_is_refused_with_its_line_and_field(read, text, message):
         ("f.yaml", "schedule: []", "f.yaml:1: schedule: there is no such field: did you mean"),
         ("f.yaml", "schedules: [{every: 1h}]", "f.yaml:1: schedules[0]: schedule_id is missing"),
         ("f.yaml", "\n# é".encode("latin-1"), "f.yaml:2: this is not UTF-8"),
-        ("f.yaml", HEAD.encode("utf-16"), "f.yaml:1: this is not UTF-8"),
+        ("f.json", '\n"é"'.encode("latin-1"), "f.json:2: this is not UTF-8"),
+        ("f.yaml", HEAD.encode("utf-16")[:-1], "f.yaml:2: this is not UTF-16"),
+        ("f.yaml", f"{HEAD}\a".encode("utf-16"), "f.yaml:3: U+0007 is a control character"),
+        ("f.yaml", f"{HEAD}    cron: @daily".encode("utf-16"), "f.yaml:3: put a cron expression"),
+        ("f.yaml", b"a: 1\rcron: @daily", "f.yaml:2: put a cron expression"),
         ("f.yaml", HEAD.encode("utf-16-le"), "f.yaml:1: U+0000 is a control character"),
         ("f.yaml", "- " * 5000, "f.yaml: it is nested too deeply"),
         ("f.json", '{\n// note\n"schedules": []}', "f.json:2: this is not valid JSON"),
@@ -172,6 +180,31 @@ def test_every_problem_is_listed_and_an_id_is_unique_across_files(write):
 )
 def test_the_way_a_file_was_saved_makes_no_difference(write, name, content):
     assert messages(write(name, content.encode())) == messages(write("clean.yaml", EVERY_FIELD))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("f.yaml", EVERY_FIELD), ("f.json", json.dumps(AS_DATA))],
+    ids=["yaml", "json"],
+)
+def test_utf_16_is_read(write, name, text, encoding):
+    saved = write(name, f"\ufeff{text}".replace("\n", "\r\n").encode(encoding))
+    assert messages(saved) == messages(write("clean.yaml", EVERY_FIELD))
+
+
+def test_a_file_from_powershell_is_read():
+    _, schedule = messages(INPUTS / "powershell-schedules.yaml")
+    assert from_struct(schedule.arguments) == {"note": "équipe de nuit"}
+
+
+def test_a_version_needs_quotes_only_where_it_could_be_a_number(read, write):
+    with pytest.raises(Invalid, match=r":8: .*version: 1\.10 could be text or a number: put it in"):
+        messages(INPUTS / "version-number.yaml")
+    typed = read("    arguments: {a: '1.10', b: 1.0, c: 0.05, d: 100}").arguments
+    assert from_struct(typed) == {"a": "1.10", "b": 1, "c": 0.05, "d": 100}
+    as_json = '{"schedules": [{"schedule_id": "a", "arguments": {"price": 1.10}}]}'
+    assert from_struct(messages(write("f.json", as_json))[0].arguments) == {"price": 1.1}
 
 
 TRICKY = ["", "<<", "=", "~", "null", "010", "1_000", "1e3", "0x1F", ".5", "2030-01-31", " a", "😀"]

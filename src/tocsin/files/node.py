@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from ruamel.yaml import nodes
 
 from tocsin.domain.errors import Invalid
-from tocsin.files.source import Place, suggestion
+from tocsin.files.source import Place, is_json, suggestion
 from tocsin.structs import MAX_DEPTH
 
 _T = TypeVar("_T")
@@ -23,6 +23,9 @@ _CORE = "tag:yaml.org,2002:"
 _KINDS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value", "merge"}
 # Not 0644, 1_000 or 0x1F, which may as well be a file mode, a name or an id.
 _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+# As numbers, a version such as 1.10 and a phone number such as +4930123 would lose a character.
+# Programs write neither, though they do write 1.0.
+_CHANGED_AS_NUMBER = re.compile(r"\+.*|-?[0-9]*\.[0-9]+0")
 # Aliases let a few lines stand for billions of values. No more than this fit in `arguments`.
 _MOST_VALUES = 2**17
 
@@ -151,12 +154,19 @@ class Node:
                 return None
             case "bool":
                 return self.flag()
-            case "int" | "float" if not _NUMBER.fullmatch(self.text()):
+            case "int" | "float" if self._may_be_text:
                 cause = "could be text or a number: put it in quotes, or write it like 7 or 0.5"
                 raise self.problem(f"{self.text()} {cause}")
             case "int" | "float":
                 return self.number()
         return self.text()
+
+    @property
+    def _may_be_text(self) -> bool:
+        """JSON has quotes around all its text, so a number there is never in doubt."""
+        text = self.text()
+        in_doubt = not _NUMBER.fullmatch(text) or _CHANGED_AS_NUMBER.fullmatch(text)
+        return bool(in_doubt) and not is_json(self._path)
 
     @property
     def _kind(self) -> str:

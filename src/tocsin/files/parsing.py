@@ -10,7 +10,7 @@ from ruamel.yaml.reader import ReaderError
 
 from tocsin.domain.errors import Invalid
 from tocsin.files.node import Node
-from tocsin.files.source import Place, name_of, read_text
+from tocsin.files.source import Place, is_json, name_of, read_bytes, undecodable
 
 _HINTS = {
     r"cron:\s*[*@]": "put a cron expression that starts with * or @ in quotes",
@@ -22,19 +22,20 @@ _HINTS = {
 
 def parse(path: Path) -> list[Node]:
     """The documents in a file. There is at least one."""
-    text = read_text(path)
+    data = read_bytes(path)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.composer.warn_double_anchors = False
     try:
-        if path.suffix.lower() == ".json":
-            text = _json_as_yaml(path, text)
-        yaml = YAML(typ="safe", pure=True)
-        yaml.composer.warn_double_anchors = False
-        documents = [Node(root, path) for root in yaml.compose_all(text)]
+        source = _json_as_yaml(path, data) if is_json(path) else data
+        documents = [Node(root, path) for root in yaml.compose_all(source)]
     except MarkedYAMLError as error:
-        raise _syntax_problem(path, text, error) from None
+        raise _syntax_problem(path, error) from None
     except ReaderError as error:
-        place = Place(path, text.count("\n", 0, error.position) + 1)
+        if error.encoding != "unicode":
+            raise undecodable(path, data[: error.position], error.encoding) from None
+        before = data.decode(yaml.reader.encoding)[: error.position]
         cause = f"U+{error.character:04X} is a control character: save the file as plain UTF-8"
-        raise place.problem(cause) from None
+        raise Place(path, before.count("\n") + 1).problem(cause) from None
     except RecursionError:
         raise Invalid(f"{name_of(path)}: it is nested too deeply") from None
     except (AssertionError, ValueError, OverflowError) as error:
@@ -45,14 +46,17 @@ def parse(path: Path) -> list[Node]:
     raise Invalid(f"{name_of(path)}: it is empty")
 
 
-def _json_as_yaml(path: Path, text: str) -> str:
+def _json_as_yaml(path: Path, data: bytes) -> str:
     """Only the YAML parser gives lines, but it would take a `//` comment or `NaN` for text."""
 
     def refuse(constant: str) -> None:
         raise Invalid(f"{path}: JSON has no {constant}: write a number, or put it in quotes")
 
     try:
+        text = data.decode(json.detect_encoding(data))
         json.loads(text, parse_constant=refuse, parse_int=str)
+    except UnicodeDecodeError as error:
+        raise undecodable(path, error.object[: error.start], error.encoding) from None
     except json.JSONDecodeError as error:
         cause = f"this is not valid JSON at column {error.colno}: {error.msg}"
         hint = "" if text.strip() else " (the file is empty)"
@@ -64,7 +68,8 @@ def _json_as_yaml(path: Path, text: str) -> str:
     return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", text)
 
 
-def _syntax_problem(path: Path, text: str, error: MarkedYAMLError) -> Invalid:
+def _syntax_problem(path: Path, error: MarkedYAMLError) -> Invalid:
+    text = re.sub(r"\r\n?", "\n", error.problem_mark.buffer.removeprefix("\ufeff"))
     number = error.problem_mark.line
     # One that follows a key's colon or indents it is only noticed on a later line.
     odd_space = re.search(r"(?m)^[ \w-]*:?\xa0", text)

@@ -30,16 +30,30 @@ def name_of(path: Path) -> str:
     return "<stdin>" if path == STDIN else str(path)
 
 
-def read_text(path: Path) -> str:
-    """The text of a file, or of standard input for `-`, with every line ending in `\\n`."""
+def is_json(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file, or of standard input for `-`."""
     try:
-        data = sys.stdin.buffer.read() if path == STDIN else path.read_bytes()
-        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+        return sys.stdin.buffer.read() if path == STDIN else path.read_bytes()
     except OSError as error:
         raise Invalid(f"{path}: {error.strerror}") from None
+
+
+def read_text(path: Path, errors: str = "strict") -> str:
+    """The content as UTF-8, with every line ending in `\\n`."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig", errors).read()
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise Place(path, line).problem("this is not UTF-8: save the file as UTF-8") from None
+        raise undecodable(path, error.object[: error.start], error.encoding) from None
+
+
+def undecodable(path: Path, before: bytes, encoding: str) -> Invalid:
+    """The refusal of a file that is text only as far as `before`."""
+    line = len(f"{before.decode(encoding, 'replace')}.".splitlines())
+    return Place(path, line).problem(f"this is not {encoding.upper()}: save the file as UTF-8")
 
 
 def suggestion(typed: str, choices: Iterable[str]) -> str:

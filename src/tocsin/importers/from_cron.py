@@ -3,6 +3,7 @@
 import hashlib
 import re
 import secrets
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,14 +12,22 @@ from typing import Any
 
 import tzlocal
 
-from tocsin.domain.cron import parse_cron
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.zones import load_zone
 from tocsin.files.source import Place
 from tocsin.files.writing import to_yaml
-from tocsin.importers.crontab import CronEntry, CronSetting, read_crontab, split_input
+from tocsin.importers.accounts import is_account
+from tocsin.importers.cron_timing import read_timing
+from tocsin.importers.crontab import (
+    CronEntry,
+    CronSetting,
+    has_double_backslash,
+    read_crontab,
+    split_flags,
+    split_input,
+)
 from tocsin.importers.output import Imported, create_private, write_all
-from tocsin.importers.owners import is_account, is_in_cron_d, owner_of
+from tocsin.importers.owners import is_in_cron_d, owner_of
 from tocsin.importers.programs import main_program
 
 _SECRET_FILE = "executor.secret"
@@ -34,6 +43,11 @@ _NO_EFFECT = {
     "RANDOM_DELAY": "it does not carry over; give the schedules a `jitter`",
     "START_HOURS_RANGE": "it does not carry over",
     "LOGNAME": "it is always the job's user, as in cron",
+}
+_FLAGS = {
+    "n": "-n, which asks for mail only on failure, has no effect: the import sets up no mail",
+    "q": "-q, which keeps the job out of cron's log, has no effect: every run is recorded",
+    "s": "-s, which asks for one run at a time, becomes `overlap: SKIP`",
 }
 
 
@@ -84,6 +98,32 @@ class CronImport(Imported):
             self.remark(setting.place, f"{setting.name} has no effect: {_NO_EFFECT[setting.name]}")
         elif setting.name == "TZ":
             self.remark(setting.place, "TZ reaches the commands, but CRON_TZ sets when they run")
+        elif setting.name == "CRON_TZ" and setting.value:
+            cause = f"CRON_TZ puts the jobs below in {self._zone(setting)}, as in cronie"
+            self.remark(setting.place, f"{cause}; Debian's cron ignores it and uses the machine's")
+        self._remark_on_spaces(setting.place, setting.name + setting.value)
+
+    def _remark_on_spaces(self, place: Place, text: str) -> None:
+        for odd in sorted({c for c in text if unicodedata.category(c) in ("Zs", "Cf")} - {" "}):
+            cause = f"this has a {unicodedata.name(odd).lower()} (U+{ord(odd):04X})"
+            self.remark(
+                place, f"{cause}, which is part of a word here as it was in cron: retype it"
+            )
+
+    def _command(self, job: CronEntry, text: str) -> tuple[str, str]:
+        """What the shell gets, and its standard input."""
+        self._remark_on_spaces(job.place, text)
+        if job.is_supercronics:
+            return text, ""
+        run, stdin = split_input(text)
+        if stdin:
+            cause = "the command ends at % and the rest is its input, as in Debian's cron"
+            others = "BusyBox and supercronic pass it on"
+            self.remark(job.place, f"{cause} ({others}); write \\% for a percent sign")
+        if has_double_backslash(text):
+            cause = "\\\\ becomes one backslash, as in Debian's and FreeBSD's cron"
+            self.remark(job.place, f"{cause}; cronie, BusyBox and supercronic keep both")
+        return run, stdin
 
     def _add_job(self, job: CronEntry, owner: str | None, settings: dict[str, CronSetting]) -> None:
         user, rest = (owner, job.rest) if owner else _split_user(job)
@@ -91,16 +131,18 @@ class CronImport(Imported):
             self.leave_out(job.place, "@reboot is no time: leave it in cron, or make it a service")
             return
         try:
-            parse_cron(job.timing)
+            timing = read_timing(job.timing)
         except Invalid as error:
             self.leave_out(job.place, error)
             return
-        run, stdin = split_input(rest)
+        flags, text = split_flags(rest)
+        if text.startswith("-"):
+            raise job.place.problem("a command cannot start with -: the flags are -n, -q and -s")
+        for remark in (*timing.remarks, *(_FLAGS[flag] for flag in sorted(flags))):
+            self.remark(job.place, remark)
+        run, stdin = self._command(job, text)
         if not run.strip():
             raise job.place.problem("this has no command")
-        if stdin:
-            cause = "the command ends at % and the rest is its input, as in cron"
-            self.remark(job.place, f"{cause}; write \\% for a percent sign")
         if not is_account(user):
             self.remark(job.place, f"this machine has no user {user!r}, which the executor needs")
         zone = self._zone(settings.get("CRON_TZ"))
@@ -115,8 +157,9 @@ class CronImport(Imported):
             | {"secret": {"file": _SECRET_FILE}, **_BEHAVIOR_AS_IN_CRON}
         )
         self.schedules.append(
-            {"schedule_id": name, "cron": job.timing, "time_zone": zone, "behavior_id": name}
+            {"schedule_id": name, "cron": timing.cron, "time_zone": zone, "behavior_id": name}
             | {**_SCHEDULE_AS_IN_CRON, "labels": {"executor": self.address}}
+            | ({"overlap": "SKIP"} if "s" in flags else {})
         )
 
     def _name(self, crontab: str, user: str, run: str, stdin: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tocsin.domain.errors import Invalid
 from tocsin.files.source import STDIN, name_of
+from tocsin.importers.accounts import is_account
 from tocsin.importers.crontab import CronEntry
 from tocsin.importers.programs import WRAPPER
 
@@ -57,6 +58,8 @@ def _has_user_column(path: Path, jobs: Sequence[CronEntry]) -> bool:
 
 
 def _may_start_with_user(rest: str) -> bool:
+    if re.match(r"root[ \t]+-", rest):
+        return True
     words = re.match(r"(\w[\w.-]*)[ \t]+([^\s<>|&;-]\S*)", rest)
     if not words or words[1] in _BUILT_IN:
         return False
@@ -65,10 +68,3 @@ def _may_start_with_user(rest: str) -> bool:
         return is_account(first) or not shutil.which(first)
     is_program = shutil.which(first) or WRAPPER.fullmatch(first)
     return not is_program and (is_account(first) or second.startswith("/"))
-
-
-def is_account(name: str) -> bool:
-    try:
-        return bool(pwd.getpwnam(name))
-    except KeyError:
-        return False
