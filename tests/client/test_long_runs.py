@@ -15,8 +15,10 @@ from tocsin.client.connection import Connection
 class LongRuns:
     """An executor whose runs go on until they are released or cancelled."""
 
-    def __init__(self, server, name="long", *, register=True, **options):
-        self.executor = Executor(server=server, register=register, grace=timedelta(0))
+    def __init__(self, server, name="long", *, register=True, secret=None, **options):
+        self.executor = Executor(
+            server=server, register=register, grace=timedelta(0), secret=secret
+        )
         self.executor.behavior(name, **options)(self._handle)
         self.name = name
         self.runs = []
@@ -110,10 +112,11 @@ async def test_a_run_keeps_its_lease_through_another_replica(start_server, detac
 async def test_a_run_outlives_the_timeout_of_a_proxy(shared_server, client, detach_after, batch):
     detach_after(0.1)
     name = f"proxied-{batch}"
-    long = LongRuns(shared_server.address, name, register=False)
+    long = LongRuns(shared_server.address, name, register=False, secret="sesame")
     async with long.serving() as address:
         with Nginx(address, directives="grpc_read_timeout 2s;") as proxy:
-            await client.register_behavior(name, GrpcExecutor(proxy.address, batch=batch))
+            reach = GrpcExecutor(proxy.address, batch=batch)
+            await client.register_behavior(name, reach, secret="sesame")
             execution_id = await long.start(client)
             await asyncio.sleep(2.2)  # Longer than the proxy lets a call be silent.
             await long.succeeds_once(client, execution_id)

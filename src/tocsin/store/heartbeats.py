@@ -4,10 +4,8 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from tocsin.domain.outcome import AttemptKey
+from tocsin.store.leases import NAMED
 from tocsin.store.transaction import Transaction
-
-_NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
-    USING (execution_id, attempt) WHERE state = 'RUNNING'"""
 
 
 async def renew(
@@ -19,13 +17,13 @@ async def renew(
     """
     in_time = await transaction.fetch(
         f"""WITH free AS (
-            SELECT execution_id FROM {_NAMED}
+            SELECT execution_id FROM {NAMED}
             AND (lease_end < $4::timestamptz + $3::interval * 0.9 OR lease_end > deadline)
             FOR UPDATE OF open_executions SKIP LOCKED
         ), renewed AS (
-            UPDATE open_executions SET lease_end = least($4 + $3, deadline)
+            UPDATE open_executions SET lease_end = least($4 + $3, deadline), alive_time = $4
             FROM free WHERE open_executions.execution_id = free.execution_id
-        ) SELECT execution_id::text, attempt FROM {_NAMED} AND $4 < deadline""",
+        ) SELECT execution_id::text, attempt FROM {NAMED} AND $4 < deadline""",
         [attempt.execution_id for attempt in attempts],
         [attempt.number for attempt in attempts],
         lease,
@@ -39,7 +37,7 @@ async def running(
 ) -> dict[AttemptKey, str]:
     """Those that are still running, each with the id of its schedule."""
     found = await transaction.fetch(
-        f"SELECT execution_id::text, attempt, schedule_id FROM {_NAMED}",
+        f"SELECT execution_id::text, attempt, schedule_id FROM {NAMED}",
         [attempt.execution_id for attempt in attempts],
         [attempt.number for attempt in attempts],
     )

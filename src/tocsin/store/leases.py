@@ -7,7 +7,7 @@ from typing import Any
 from tocsin.domain.outcome import AttemptKey
 from tocsin.store.transaction import Transaction
 
-_NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
+NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
     USING (execution_id, attempt) WHERE state = 'RUNNING'"""
 
 
@@ -20,7 +20,7 @@ async def renew(
     """
     running = await transaction.fetch(
         f"""WITH free AS (
-            SELECT execution_id FROM {_NAMED}
+            SELECT execution_id FROM {NAMED}
             AND lease_end < $4::timestamptz + $3::interval * 0.9
             FOR UPDATE OF open_executions SKIP LOCKED
         ), renewed AS (
@@ -28,7 +28,7 @@ async def renew(
                 alive_time = CASE WHEN free.execution_id = ANY($5) THEN alive_time ELSE $4 END
             FROM free WHERE open_executions.execution_id = free.execution_id
             RETURNING free.execution_id, attempt, lease_end
-        ) SELECT execution_id::text, attempt, lease_end FROM {_NAMED}
+        ) SELECT execution_id::text, attempt, lease_end FROM {NAMED}
         UNION ALL SELECT execution_id::text, attempt, lease_end FROM renewed ORDER BY lease_end""",
         [attempt.execution_id for attempt in attempts],
         [attempt.number for attempt in attempts],
@@ -42,26 +42,12 @@ async def renew(
 async def cut_to_deadline(transaction: Transaction, attempts: Collection[AttemptKey]) -> None:
     await transaction.execute(
         f"""WITH free AS (
-            SELECT execution_id FROM {_NAMED} FOR UPDATE OF open_executions SKIP LOCKED
+            SELECT execution_id FROM {NAMED} FOR UPDATE OF open_executions SKIP LOCKED
         ) UPDATE open_executions SET lease_end = least(lease_end, deadline)
         FROM free WHERE open_executions.execution_id = free.execution_id""",
         [attempt.execution_id for attempt in attempts],
         [attempt.number for attempt in attempts],
     )
-
-
-async def heartbeat(transaction: Transaction, attempt: AttemptKey, lease: timedelta) -> bool:
-    """Renews a detached attempt's lease, never past its deadline. False tells it to stop."""
-    in_time = await transaction.fetchval(
-        """UPDATE open_executions SET lease_end = least(clock_timestamp() + $3, deadline),
-            alive_time = clock_timestamp()
-        WHERE execution_id = $1 AND attempt = $2 AND state = 'RUNNING'
-        RETURNING clock_timestamp() < deadline""",
-        attempt.execution_id,
-        attempt.number,
-        lease,
-    )
-    return bool(in_time)
 
 
 async def schedules_with_lapses(transaction: Transaction, now: datetime, limit: int) -> set[str]:

@@ -82,6 +82,7 @@ COMMENTS = {
     "tocsin.v1.CompleteAttemptsRequest.completions": "Up to 1,000. If an attempt is named twice, the first counts.",
     "tocsin.v1.CompleteAttemptsResponse": "The reply of `CompleteAttempts`. The outcome of an attempt that it does not name was recorded.",
     "tocsin.v1.CompleteAttemptsResponse.invalid_attempt_tokens": "Tokens that this Tocsin did not hand out.",
+    "tocsin.v1.CompleteAttemptsResponse.postponed_attempt_tokens": "Attempts whose outcome cannot be recorded yet. Their leases were renewed: send them again.",
     "tocsin.v1.CompleteAttemptsResponse.unrecorded_attempt_tokens": "Attempts that had already ended, or whose work ended after their timeout.",
     "tocsin.v1.CompleteExecutionRequest": "The request of `CompleteExecution`. With no outcome it is a success.",
     "tocsin.v1.CompleteExecutionRequest.attempt_token": "From the `ExecuteRequest`.",

@@ -1056,6 +1056,7 @@ class CompleteAttemptsResponse(_message.Message):
 
     UNRECORDED_ATTEMPT_TOKENS_FIELD_NUMBER: _builtins.int
     INVALID_ATTEMPT_TOKENS_FIELD_NUMBER: _builtins.int
+    POSTPONED_ATTEMPT_TOKENS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def unrecorded_attempt_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Attempts that had already ended, or whose work ended after their timeout."""
@@ -1064,15 +1065,20 @@ class CompleteAttemptsResponse(_message.Message):
     def invalid_attempt_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Tokens that this Tocsin did not hand out."""
 
+    @_builtins.property
+    def postponed_attempt_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Attempts whose outcome cannot be recorded yet. Their leases were renewed: send them again."""
+
     def __init__(
         self,
         *,
         unrecorded_attempt_tokens: _abc.Iterable[_builtins.str] | None = ...,
         invalid_attempt_tokens: _abc.Iterable[_builtins.str] | None = ...,
+        postponed_attempt_tokens: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["invalid_attempt_tokens", b"invalid_attempt_tokens", "unrecorded_attempt_tokens", b"unrecorded_attempt_tokens"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["invalid_attempt_tokens", b"invalid_attempt_tokens", "postponed_attempt_tokens", b"postponed_attempt_tokens", "unrecorded_attempt_tokens", b"unrecorded_attempt_tokens"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,13 +9,16 @@ from tocsin.api.convert.writing import to_message
 from tocsin.api.services.service import Service
 from tocsin.delivery import payloads
 from tocsin.domain import limits
-from tocsin.domain.errors import Unauthenticated
+from tocsin.domain.errors import Unauthenticated, Unavailable
 from tocsin.domain.outcome import AttemptKey
 from tocsin.engine import attempt_tokens
 from tocsin.engine.operations import detached
 from tocsin.engine.operations.detached import Completion
 from tocsin.offloading import aside_if_large, in_turn
 from tocsin.v1 import execution_pb2 as pb
+
+# The executor's next outcomes wait for this call, so one locked schedule must not prolong it.
+_PATIENCE_WITH_LOCKS = timedelta(seconds=0.5)
 
 
 class DetachedAttemptCalls(Service):
@@ -51,8 +54,12 @@ class DetachedAttemptCalls(Service):
     ) -> pb.CompleteExecutionResponse:
         attempt = attempt_tokens.attempt_of(self.context, request.attempt_token)
         completion = await _read_completion(request, self.context.database.clock.now())
-        recorded = await detached.complete(self.context, {attempt: completion})
-        return pb.CompleteExecutionResponse(recorded=bool(recorded))
+        done = await detached.complete(
+            self.context, {attempt: completion}, self.context.settings.lease
+        )
+        if done.postponed:
+            raise Unavailable("the outcome cannot be recorded yet: send it again")
+        return pb.CompleteExecutionResponse(recorded=bool(done.recorded))
 
     async def CompleteAttempts(
         self, request: pb.CompleteAttemptsRequest
@@ -65,9 +72,11 @@ class DetachedAttemptCalls(Service):
             attempt = attempts.get(given.attempt_token)
             if attempt and attempt not in completions:
                 completions[attempt] = await _read_completion(given, now)
-        recorded = await detached.complete(self.context, completions)
+        done = await detached.complete(self.context, completions, _PATIENCE_WITH_LOCKS)
+        accepted = done.recorded | done.postponed
         return pb.CompleteAttemptsResponse(
-            unrecorded_attempt_tokens=[t for t, it in attempts.items() if it not in recorded],
+            unrecorded_attempt_tokens=[t for t, it in attempts.items() if it not in accepted],
+            postponed_attempt_tokens=[t for t, it in attempts.items() if it in done.postponed],
             invalid_attempt_tokens=invalid,
         )
 

@@ -4,7 +4,6 @@ import asyncio
 from collections import deque
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
 
 from tocsin.client.connection import CallError, Connection, pauses
 from tocsin.client.kit.outcomes import log
@@ -19,6 +18,7 @@ from tocsin.v1.executor_pb2 import ExecuteResponse
 _MOST_OUTCOMES = 1000
 _MOST_BYTES = 512 * 1024  # By default, nginx refuses a call of over 1 MiB.
 _CALL_SECONDS = 5
+_POSTPONED_SECONDS = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,36 +55,40 @@ class Completions:
                 log.error("the executor stopped before Tocsin had the outcome of %r", ended.run)
 
     async def _hand_in_all(self) -> None:
+        backoff, failing = pauses(), False
         while self._ended:
-            for _ in range(await self._hand_in_oldest()):
-                self._ended.popleft()
-
-    async def _hand_in_oldest(self) -> int:
-        """Calls until Tocsin answers, and returns how many outcomes that call had."""
-        backoff, tries = pauses(), 0
-        while True:
             request = self._next_request()
-            count = len(request.completions)
             try:
                 reply = await self._executions.CompleteAttempts(request, timeout=_CALL_SECONDS)
             except CallError as error:
                 if not error.transient:
-                    log.error("Tocsin refused %d outcomes: %s", count, error)
-                    return count
-                if not tries:
+                    for ended in self._take_oldest(request):
+                        log.error(
+                            "Tocsin refused the outcome of %s: %s", ended.run or "a run", error
+                        )
+                    continue
+                if not failing:
                     log.warning("cannot hand in outcomes yet, and will keep trying: %s", error)
+                failing = True
+                await asyncio.sleep(next(backoff))
             else:
-                # An earlier try may have been recorded, with only its reply lost.
-                if not tries:
-                    self._log_unrecorded(reply, count)
-                return count
-            tries += 1
-            await asyncio.sleep(next(backoff))
+                # A call that failed may have been recorded, with only its reply lost.
+                self._settle(self._take_oldest(request), reply, warn=not failing)
+                backoff, failing = pauses(), False
+                if len(reply.postponed_attempt_tokens) == len(request.completions):
+                    await asyncio.sleep(_POSTPONED_SECONDS)
 
-    def _log_unrecorded(self, reply: CompleteAttemptsResponse, count: int) -> None:
-        tokens = {*reply.unrecorded_attempt_tokens, *reply.invalid_attempt_tokens}
-        for ended in islice(self._ended, count):
-            if ended.request.attempt_token in tokens and ended.run and not ended.run.cancelled:
+    def _take_oldest(self, request: CompleteAttemptsRequest) -> list[_Ended]:
+        return [self._ended.popleft() for _ in request.completions]
+
+    def _settle(self, sent: list[_Ended], reply: CompleteAttemptsResponse, *, warn: bool) -> None:
+        postponed = set(reply.postponed_attempt_tokens)
+        unwanted = {*reply.unrecorded_attempt_tokens, *reply.invalid_attempt_tokens}
+        for ended in sent:
+            token = ended.request.attempt_token
+            if token in postponed:
+                self._ended.append(ended)
+            elif warn and token in unwanted and ended.run and not ended.run.cancelled:
                 log.warning("Tocsin no longer awaited the outcome of %r", ended.run)
 
     def _next_request(self) -> CompleteAttemptsRequest:

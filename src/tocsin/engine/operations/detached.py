@@ -1,6 +1,7 @@
 """What executors say of their detached attempts: that they go on, and how they ended."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Set
 from datetime import datetime, timedelta
@@ -8,13 +9,12 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from tocsin.domain.agenda import Agenda
-from tocsin.domain.execution import Execution
-from tocsin.domain.outcome import AttemptKey, Outcome, Report
-from tocsin.domain.settling import lapse_report
+from tocsin.domain.outcome import AttemptKey, Outcome
+from tocsin.domain.settling import detached_report
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.interruptions import Interruptions
-from tocsin.store import agendas, behaviors, heartbeats
+from tocsin.store import agendas, behaviors, heartbeats, leases
 from tocsin.store.transaction import Transaction
 
 _CONTENDED_SECONDS = 0.02
@@ -23,6 +23,14 @@ _CONTENDED_SECONDS = 0.02
 class Completion(Struct, frozen=True):
     outcome: Outcome
     end_time: datetime
+
+
+class Completed(Struct, frozen=True):
+    """An attempt that is in neither had already ended, or its work ended too late."""
+
+    recorded: set[AttemptKey]
+    postponed: set[AttemptKey]
+    """Their schedules are locked or cannot be read, so their outcomes must be sent again."""
 
 
 async def heartbeat(
@@ -44,26 +52,33 @@ async def heartbeat(
 
 
 async def complete(
-    context: Context, completions: Mapping[AttemptKey, Completion]
-) -> set[AttemptKey]:
-    """Returns the attempts for which this is the outcome that stands.
-
-    It never waits for a lock, so a schedule that is being edited holds up no other's outcome.
-    """
+    context: Context, completions: Mapping[AttemptKey, Completion], patience: timedelta
+) -> Completed:
+    """Records what it can at once, and gives schedules that are locked `patience` to come free."""
+    give_up = time.monotonic() + patience.total_seconds()
     recorded: set[AttemptKey] = set()
+    missed: set[str] = set()
     while completions:
         async with context.database.transaction() as transaction:
             schedule_ids = await heartbeats.running(transaction, completions)
-            locked, busy = await agendas.lock_free(transaction, set(schedule_ids.values()))
-            recorded |= await _record(context, transaction, locked, completions)
-        completions = {
-            attempt: completions[attempt]
-            for attempt, schedule_id in schedule_ids.items()
-            if schedule_id in busy
-        }
-        if completions and not locked:
+            await agendas.queue_for_one(transaction, missed)
+            named = [attempt.execution_id for attempt in schedule_ids]
+            locked, unreadable = await agendas.lock_free(
+                transaction, {*schedule_ids.values()}, named
+            )
+            judged, in_time = await _record(context, transaction, locked, completions)
+            completions = {a: completions[a] for a, id in schedule_ids.items() if id not in judged}
+            if completions:
+                # Their executors have stopped their heartbeats, since the work is over.
+                now, ended = await transaction.now(), dict.fromkeys(completions, False)
+                await leases.renew(transaction, ended, now, context.settings.lease)
+        recorded |= in_time
+        missed = {*schedule_ids.values()} - unreadable - {agenda.schedule_id for agenda in locked}
+        if not missed or time.monotonic() > give_up:
+            break
+        if not locked:
             await asyncio.sleep(_CONTENDED_SECONDS)
-    return recorded
+    return Completed(recorded, set(completions))
 
 
 async def _renew(context: Context, attempts: Set[AttemptKey]) -> Set[AttemptKey]:
@@ -77,15 +92,14 @@ async def _record(
     transaction: Transaction,
     locked: list[Agenda],
     completions: Mapping[AttemptKey, Completion],
-) -> set[AttemptKey]:
+) -> tuple[set[str], set[AttemptKey]]:
+    """Returns the schedules that were judged, and the attempts whose outcome stands."""
     ended = [
         execution
         for agenda in locked
         for execution in agenda.open
         if execution.running and execution.latest_attempt in completions
     ]
-    if not ended:
-        return set()
     stored = await behaviors.read(transaction, {execution.behavior_id for execution in ended})
     secrets = {id: context.vault.open(id, it.sealed_secrets) for id, it in stored.items()}
     reports, in_time = defaultdict(list), {}
@@ -94,17 +108,10 @@ async def _record(
         outcome, end_time = completions[attempt].outcome, completions[attempt].end_time
         if execution.behavior_id in secrets:
             outcome = secrets[execution.behavior_id].hidden_in(outcome)
-        report = _detached_report(execution, outcome, end_time)
+        report = detached_report(execution, outcome, end_time)
         reports[execution.schedule_id].append(report)
         if report.outcome is outcome:
             in_time[attempt] = execution.schedule_id
     decisions = await committing.save_reports(context, transaction, locked, reports)
     judged = {decision.after.schedule_id for decision in decisions}
-    return {attempt for attempt, schedule_id in in_time.items() if schedule_id in judged}
-
-
-def _detached_report(execution: Execution, outcome: Outcome, end_time: datetime) -> Report:
-    """Work that ended inside its timeout counts, however late the report of it is."""
-    if execution.deadline and execution.deadline < end_time:
-        return lapse_report(execution, execution.deadline)
-    return Report(execution.schedule_id, execution.latest_attempt, outcome, end_time)
+    return judged, {attempt for attempt, schedule_id in in_time.items() if schedule_id in judged}

@@ -1,21 +1,18 @@
-"""Starting and stopping single runs: by hand, or from a detached executor."""
+"""Starting and stopping single runs by hand."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from tocsin.domain import editing, limits
 from tocsin.domain.access import Permit
 from tocsin.domain.behavior import check_use
-from tocsin.domain.errors import ErrorReason, Unavailable, WrongState
+from tocsin.domain.errors import ErrorReason, WrongState
 from tocsin.domain.execution import Execution, ExecutionState
-from tocsin.domain.outcome import Outcome
 from tocsin.domain.schedule import Job, Schedule
-from tocsin.domain.settling import detached_report
-from tocsin.engine import attempt_tokens, committing
+from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import access, behaviors, executions, leases, schedules
+from tocsin.store import access, schedules
 from tocsin.store.requests import Request
-from tocsin.store.transaction import Transaction
 
 
 async def trigger(
@@ -75,42 +72,3 @@ async def cancel(context: Context, permit: Permit, execution_id: str) -> Executi
                 reason=ErrorReason.EXECUTION_ENDED,
             )
         return ended
-
-
-async def heartbeat(context: Context, attempt_token: str) -> bool:
-    """Whether the attempt may go on."""
-    attempt = attempt_tokens.attempt_of(context, attempt_token)
-    async with context.database.transaction() as transaction:
-        return await leases.heartbeat(transaction, attempt, context.settings.lease)
-
-
-async def complete(
-    context: Context, attempt_token: str, outcome: Outcome, ended_ago: timedelta = timedelta(0)
-) -> bool:
-    """Whether this is the outcome that stands."""
-    attempt = attempt_tokens.attempt_of(context, attempt_token)
-    end_time = context.database.clock.now() - ended_ago
-    async with context.database.transaction() as transaction:
-        seen = await executions.read(transaction, attempt.execution_id)
-        stored = seen and await schedules.read_one(
-            transaction, seen.schedule_id, lock=True, named=[attempt.execution_id]
-        )
-        execution = stored and stored.agenda.find(attempt.execution_id)
-        if not stored or not execution or execution.latest_attempt != attempt:
-            return False
-        outcome = await _without_secrets(context, transaction, execution.behavior_id, outcome)
-        report = detached_report(execution, outcome, end_time)
-        decisions = await committing.save_reports(
-            context, transaction, [stored.agenda], {stored.schedule_id: [report]}
-        )
-    if not decisions:
-        raise Unavailable("the outcome cannot be recorded yet: try again")
-    return report.outcome is outcome and bool(decisions[0].changes)
-
-
-async def _without_secrets(
-    context: Context, transaction: Transaction, behavior_id: str, outcome: Outcome
-) -> Outcome:
-    for stored in (await behaviors.read(transaction, [behavior_id])).values():
-        outcome = context.vault.open(behavior_id, stored.sealed_secrets).hidden_in(outcome)
-    return outcome
