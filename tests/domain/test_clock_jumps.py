@@ -13,6 +13,7 @@ from tocsin.domain.clock_jumps import Jump, cutoff, undone
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES, Reason
 from tocsin.domain.gate import Gate
+from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.outcome import Report, Success
 from tocsin.domain.replanning import History, Record, replan
 from tocsin.domain.schedule import Job, Rules
@@ -29,6 +30,7 @@ class World:
     def __init__(self, **rules):
         self.now, self.offset = START, timedelta(0)
         self.jumps, self.records, self.started = [], {}, []
+        self.expired_until = FIRST_TIME
         job = Job("behavior", "", "{}", Rules(**rules))
         self.take(editing.create(editing.vacant("it", job, START), job, SETTINGS, START))
 
@@ -58,8 +60,8 @@ class World:
         step, self.offset = offset - self.offset, offset
         self.now += step
         self.jumps.insert(0, Jump(self.now, step, observed=True))
-        history = History(list(self.records.values()), [], START)
-        result = replan(self.agenda, history, undone(self.jumps, self.now), self.now)
+        history = History(list(self.records.values()), [], self.expired_until, START)
+        result = replan(self.agenda, history, undone(self.jumps, self.now), 15 * MINUTE, self.now)
         for record in result.withdrawn:
             del self.records[record.execution_id]
         self.take(result.decision)
@@ -94,6 +96,28 @@ def test_two_steps_forward_are_undone_by_one_back():
         world.run(1)
     assert world.agenda.future.due_time == START + 45 * DAY
     assert not world.records
+
+
+def test_due_times_whose_records_have_expired_do_not_start_again():
+    world = World(cron="* * * * *")
+    world.set_clock(DAY)
+    world.run(5)
+    world.records, world.expired_until = {}, world.now
+    world.set_clock(timedelta(0))
+    world.run(1)
+    assert world.started[-1] == world.now
+    world.set_clock(DAY - 6 * MINUTE)
+    world.run(10)
+    assert world.started[-1] == world.now
+    assert len(world.started) == len(set(world.started))
+
+
+def test_a_correction_undoes_every_jump_over_now_and_no_outage_since():
+    sizes = [60 * DAY, -60 * DAY, 61 * DAY, -61 * DAY]
+    times = [START + 60 * DAY, START + MINUTE, START + 61 * DAY + 2 * MINUTE, START + 3 * MINUTE]
+    jumps = [Jump(time, size, observed=True) for time, size in zip(times, sizes, strict=True)]
+    jumps.append(Jump(START + HOUR, MINUTE, observed=False))
+    assert undone(jumps[::-1], START + 3 * MINUTE) == [times[0], times[2]]
 
 
 def test_a_run_that_was_skipped_by_hand_stays_skipped():

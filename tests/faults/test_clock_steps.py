@@ -1,8 +1,10 @@
 """The database's clock steps, and no work is lost, repeated or held up."""
 
+from collections import Counter
 from datetime import timedelta
 from itertools import pairwise
 
+import asyncpg
 import pytest
 
 from tests.faults.driving import (
@@ -28,6 +30,7 @@ from tests.support.clock import DatabaseClock
 from tests.support.tools import require
 from tocsin.v1.cluster_pb2 import GetStatusRequest
 from tocsin.v1.execution_pb2 import CompleteExecutionRequest, HeartbeatExecutionRequest
+from tocsin.v1.schedule_pb2 import DeactivateScheduleRequest, ReactivateScheduleRequest
 
 MINUTE = timedelta(minutes=1)
 DAY = timedelta(days=1)
@@ -233,6 +236,28 @@ def test_an_hour_back_and_forward_again(start_server, executor, clock, postgres_
     assert not due_times(executor, "reboot")
     assert executions(server, schedule_id="missed") == [record]
     assert_one_record_each_second(server, executor, "tick")
+
+
+async def test_an_edit_right_after_a_step_back_repeats_no_due_time(
+    start_server, executor, clock, postgres_url
+):
+    server = start_server(database_url=postgres_url)
+    create(server, "tick", executor, cron="* * * * * *")
+    executor.wait_for_calls(2)
+    # This lock keeps the schedule from being planned again, as a long queue before it would.
+    outsider = await asyncpg.connect(postgres_url)
+    await outsider.execute("BEGIN")
+    while not await outsider.fetch("SELECT FROM replans FOR KEY SHARE"):
+        sql(postgres_url, "INSERT INTO replans VALUES ('tick', 'epoch')")
+    clock.set(min(due_times(executor, "tick")) - SECOND / 2 - now())
+    server.wait_for_log(STEPPED)
+    server.api.schedules.DeactivateSchedule(DeactivateScheduleRequest(schedule_id="tick"))
+    server.api.schedules.ReactivateSchedule(ReactivateScheduleRequest(schedule_id="tick"))
+    due = time_of(schedule(server, "tick").future.due_time)
+    eventually(lambda: clock.now() > due + SECOND / 2)
+    await outsider.close()
+    runs_at(clock, executor, "tick")
+    assert max(Counter(due_times(executor, "tick")).values()) == 1
 
 
 def test_an_outage_is_no_step_but_another_clock_after_it_is(

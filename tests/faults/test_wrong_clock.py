@@ -1,29 +1,19 @@
 """Only the database's clock counts."""
 
-import subprocess
 from datetime import datetime, timedelta
 
 import pytest
 
 from tests.faults.driving import SECOND, create, ended, fate, now, time_of
 from tests.support import block
+from tests.support.clock import faketime_environment
 from tests.support.tools import require
 
 
 @pytest.mark.parametrize("minutes", [+10, -10])
 def test_a_replica_with_a_wrong_clock_runs_nothing_early_or_late(start_server, executor, minutes):
-    # `faketime` itself would stay behind as the parent, and take the signals.
-    ask = [require("faketime"), "-m", "-f", "+0", "printenv", "LD_PRELOAD"]
-    library = subprocess.check_output(ask, text=True).strip()
-    server = start_server(
-        lease="1s",
-        env={
-            "LD_PRELOAD": library,
-            "FAKETIME": f"{minutes:+}m",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            "FAKETIME_FORCE_MONOTONIC_FIX": "0",
-        },
-    )
+    require("faketime")
+    server = start_server(lease="1s", env=faketime_environment(FAKETIME=f"{minutes:+}m"))
     its_time = datetime.fromisoformat(server.wait_for_log("serving")["timestamp"])
     assert round((its_time - now()) / timedelta(minutes=1)) == minutes
 

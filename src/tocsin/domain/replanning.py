@@ -1,7 +1,7 @@
 """What a schedule does after a step of the clock: no due time is lost, and none comes twice."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -28,8 +28,10 @@ class Record(Struct, frozen=True):
 class History(Struct, frozen=True):
     records: list[Record]
     """Those from a little before now on."""
-    unknown: list[Span]
-    """Due times whose records were not read, or have expired. They may have started."""
+    unread: list[Span]
+    """Due times with too many records to read. They may have started."""
+    expired_until: datetime
+    """So may those up to here, whose records may be gone."""
     active_since: datetime
     """When it was last created or reactivated."""
 
@@ -42,7 +44,13 @@ class Replan(Struct, frozen=True):
     """Skips by hand that a false time stretched. Each stands for its first due time alone."""
 
 
-def replan(agenda: Agenda, history: History, undone: Sequence[datetime], now: datetime) -> Replan:
+def replan(
+    agenda: Agenda,
+    history: History,
+    undone: Sequence[datetime],
+    max_delay: timedelta,
+    now: datetime,
+) -> Replan:
     """`undone` is where the clock landed in the jumps forward that it has gone back on."""
     leapt = [
         record
@@ -53,7 +61,11 @@ def replan(agenda: Agenda, history: History, undone: Sequence[datetime], now: da
     withdrawn = [record for record in leapt if record.reason is not Reason.REQUESTED]
     start = min([now, *(record.first - TICK for record in leapt)])
 
-    spent = [*history.unknown, *((record.first, record.first) for record in shortened)]
+    spent = [*history.unread, *((record.first, record.first) for record in shortened)]
+    # Of the due times that a jump leapt, only those within max_delay of its end can have started.
+    reached = max(now, min(undone, default=now) - max_delay)
+    if reached < history.expired_until:
+        spent.append((reached, history.expired_until))
     spent += [(run.due_time, run.due_time) for run in agenda.open if not run.manual]
     # A user who skipped a time and then named it as `at` has asked for it again.
     spent += [

@@ -12,7 +12,7 @@ from tocsin.domain.replanning import Replan, replan
 from tocsin.domain.spans import roughly
 from tocsin.engine import committing, loops, telemetry
 from tocsin.engine.context import Context
-from tocsin.store import agendas, clock_jumps, hints, replans
+from tocsin.store import agendas, clock_jumps, hints, replans, retention
 from tocsin.store.database import Database
 from tocsin.store.health import ProblemCause
 from tocsin.store.transaction import Transaction
@@ -68,6 +68,7 @@ async def _record_jumps(transaction: Transaction) -> None:
 class Timekeeper:
     def __init__(self, context: Context) -> None:
         self._database = context.database
+        self._settings = context.run_settings(None)
         self._last_reported: int | None = None
         self._replans_left = asyncio.Event()
         self._database.clock.subscribers.append(self._on_step)
@@ -115,8 +116,11 @@ class Timekeeper:
             after = await self._replan_batch(after)
         async with self._database.transaction(for_loop=True) as transaction:
             self._replans_left.clear()
+            now = await transaction.now()
             if await replans.any_left(transaction):
                 self._replans_left.set()
+            elif undone(await clock_jumps.latest_first(transaction), now):
+                await retention.start_over(transaction, now)
         await asyncio.sleep(_CONTENDED_SECONDS)
 
     async def _replan_batch(self, after: str) -> str | None:
@@ -132,7 +136,8 @@ class Timekeeper:
             done: list[Replan] = []
 
             def rule(agenda: Agenda) -> Decision:
-                done.append(replan(agenda, histories[agenda.schedule_id], landings, now))
+                max_delay = self._settings.max_delay(agenda.job.rules)
+                done.append(replan(agenda, histories[agenda.schedule_id], landings, max_delay, now))
                 return done[-1].decision
 
             faults: dict[str, Exception] = {}

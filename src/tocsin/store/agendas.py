@@ -14,7 +14,7 @@ from tocsin.domain.agenda import Agenda
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.schedule import Overlap
-from tocsin.store import rows
+from tocsin.store import replans, rows
 from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.transaction import Columns, Transaction
 
@@ -34,7 +34,7 @@ Named = Collection[str] | None
 
 async def lock_due(transaction: Transaction, limit: int, *, newest_first: bool) -> list[Agenda]:
     locked = await transaction.fetch(
-        f"""{_SELECT} WHERE wake_time <= statement_timestamp()
+        f"""{_SELECT} WHERE wake_time <= statement_timestamp() AND {replans.AWAITED} IS NULL
         ORDER BY wake_time {"DESC" if newest_first else ""}
         LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED""",
         limit,

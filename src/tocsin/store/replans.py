@@ -24,16 +24,18 @@ _RECORDS = f"""SELECT execution_id AS id, due_time, coalesce(covers_until, due_t
     FROM ended_executions WHERE schedule_id = wanted.schedule_id AND origin = 'DUE_TIME'
     AND NOT {CALLED_OFF}"""
 
+AWAITED = """(SELECT true FROM replans
+    WHERE schedule_id = agendas.schedule_id AND agendas.future_due_time <= furthest_time)"""
+"""Not null for an agenda whose future may have run before, so that dispatch must leave it alone."""
+
 
 async def add(transaction: Transaction, step: Jump) -> None:
     if step.size < timedelta(0):
         affected = "SELECT schedule_id FROM agendas WHERE state NOT IN ('DELETED', 'UNLISTED')"
     else:
-        # A future that is due before its schedule was set up must not reach dispatch first.
-        affected = f"""UPDATE agendas AS wanted SET wake_time = $1::timestamptz + '1 minute'
-            WHERE future_due_time < $1
-            AND greatest(anchor, {_ACTIVE_SINCE}) BETWEEN future_due_time AND $1
-            RETURNING schedule_id"""
+        # Only a step back can have planned a future from before its schedule was set up.
+        affected = f"""SELECT schedule_id FROM agendas AS wanted WHERE future_due_time < $1
+            AND greatest(anchor, {_ACTIVE_SINCE}) BETWEEN future_due_time AND $1"""
     await transaction.execute(
         f"""WITH affected AS ({affected})
         INSERT INTO replans SELECT schedule_id, greatest($1::timestamptz, $2) FROM affected
@@ -84,12 +86,14 @@ async def histories(
         FROM replans AS wanted WHERE schedule_id = ANY($1)""",
         schedule_ids,
     ):
-        unknown = [(now, expired_until)]
-        ahead = [record for record in records[schedule_id] if record.first >= now]
-        if len(ahead) >= _MOST_AHEAD - 1:
-            unknown.append((max(record.last for record in ahead), furthest_time))
-        unknown = [(first, last) for first, last in unknown if first < last]
-        result[schedule_id] = History(records[schedule_id], unknown, active_since or FIRST_TIME)
+        ahead = [record.last for record in records[schedule_id] if record.first >= now]
+        cut = len(ahead) >= _MOST_AHEAD - 1 and max(ahead) < furthest_time
+        result[schedule_id] = History(
+            records[schedule_id],
+            [(max(ahead), furthest_time)] if cut else [],
+            expired_until,
+            active_since or FIRST_TIME,
+        )
     return result
 
 

@@ -7,6 +7,7 @@ from tocsin.store.rows import CALLED_OFF
 from tocsin.store.transaction import Transaction
 
 _KEPT_PER_SCHEDULE = 10
+_KEPT_JUMPS = 1000
 _BATCH = 1000
 _LOCK = int.from_bytes(b"tocsinR")
 
@@ -144,13 +145,20 @@ async def expire_requests(transaction: Transaction, cutoff: datetime) -> bool:
 
 
 async def expire_clock_jumps(transaction: Transaction, cutoff: datetime) -> bool:
-    """The latest that has passed the cutoff stays, for `expire_events`."""
+    """The latest stay, since a correction may undo a jump however old it is."""
     await transaction.execute(
         """DELETE FROM clock_jumps
-        WHERE number < (SELECT max(number) FROM clock_jumps WHERE time < $1)""",
+        WHERE number < (SELECT max(number) FROM clock_jumps WHERE time < $1) - $2""",
         cutoff,
+        _KEPT_JUMPS,
     )
     return False
+
+
+async def start_over(transaction: Transaction, now: datetime) -> None:
+    """After a correction of the clock, new records would lie behind what has been looked at."""
+    for column in ("retention_time", "transition_retention_time"):
+        await transaction.execute(f"UPDATE cluster SET {column} = 'epoch' WHERE {column} > $1", now)
 
 
 STEPS = (
