@@ -76,10 +76,10 @@ def user_of_socket(connection: socket.socket) -> int | None:
     return user_id
 
 
-def grpc_peer(peer: str) -> Endpoint:
-    """Reads gRPC's `ipv4:127.0.0.1:5000` or `ipv6:%5B::1%5D:5000`."""
+def user_of_grpc_peer(peer: str, local: Endpoint) -> int | None:
+    """`peer` is as `ipv4:127.0.0.1:5000` or `ipv6:%5B::1%5D:5000`, or has no port if it is gone."""
     host, _, port = unquote(peer).partition(":")[2].rpartition(":")
-    return host.strip("[]"), int(port)
+    return user_at((host.strip("[]"), int(port)), local) if port.isdecimal() else None
 
 
 def can_tell_users() -> bool:

@@ -222,3 +222,11 @@ async def test_where_accounts_cannot_be_told_a_kit_has_a_secret(start_server, mo
             "127.0.0.1:0"
         ):
             pass
+
+
+@pytest.mark.parametrize("peer", ["", "unknown", "ipv4:"])
+def test_a_caller_that_has_hung_up_is_no_account(peer):
+    """gRPC has no address for a call whose connection closed before it was served."""
+    from tocsin.local_accounts import user_of_grpc_peer
+
+    assert user_of_grpc_peer(peer, ("127.0.0.1", 1)) is None

@@ -148,8 +148,8 @@ class GrpcServer:
             self._calls.add(task)
             task.add_done_callback(self._calls.discard)
         if not self._gateway.authenticates:
-            peer, local = local_accounts.grpc_peer(call.peer()), self._local
-            return Credentials(None, user_id=local_accounts.user_at(peer, local))
+            user_id = local_accounts.user_of_grpc_peer(call.peer(), self._local)
+            return Credentials(None, user_id=user_id)
         metadata = dict(tuple(call.invocation_metadata() or ()))
         return Credentials(bearer_token(str(metadata.get("authorization", ""))))
 

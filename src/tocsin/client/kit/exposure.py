@@ -26,9 +26,9 @@ class CallerCheck:
             if hmac.compare_digest(str(sent).encode(), self._authorization.encode()):
                 return None
             return "the behavior's secret is missing, or is not the one that this executor has"
-        peer = local_accounts.grpc_peer(context.peer())
+        peer = context.peer()
         # A name such as localhost is several addresses, and gRPC does not say which was called.
-        owners = {local_accounts.user_at(peer, local) for local in self._endpoints} - {None}
+        owners = {local_accounts.user_of_grpc_peer(peer, it) for it in self._endpoints} - {None}
         user_id = owners.pop() if len(owners) == 1 else None
         if local_accounts.is_trusted(user_id):
             return None
