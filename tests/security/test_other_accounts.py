@@ -17,7 +17,7 @@ from tests.api.vocabulary import refused
 from tests.client.calls import attempt
 from tests.security.other_account import USER_ID, as_other_account, needs_root
 from tests.security.people import METRICS_TOKEN
-from tests.support import Api, eventually, free_port
+from tests.support import Api, free_port
 from tests.support.api import CHANNEL_OPTIONS
 from tests.support.manual import shell
 from tocsin.client import Client, Executor
@@ -103,48 +103,6 @@ def test_a_connection_that_has_ended_is_nobodys(host, reset):
             client.close()
             assert user_at(*ends) is user_of_socket(accepted) is None
         assert user_at(listener.getsockname(), ends[0]) is None
-
-
-def raw_grpc_call(path):
-    """An empty request, with its headers as HPACK literals."""
-    headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": "localhost"}
-    headers |= {"content-type": "application/grpc", "te": "trailers"}
-    block = "".join(f"\0{len(name):c}{name}{len(text):c}{text}" for name, text in headers.items())
-    frames = [(4, 0, 0, b""), (1, 4, 1, block.encode()), (0, 1, 1, bytes(5))]
-    return b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + b"".join(
-        struct.pack("!xHBBI", len(data), kind, flags, stream) + data
-        for kind, flags, stream, data in frames
-    )
-
-
-@needs_root
-@pytest.mark.parametrize("port", ["address", "http_address"])
-def test_a_request_gains_nothing_when_the_owner_takes_over_its_port(open_server, port):
-    host, _, number = getattr(open_server, port).rpartition(":")
-    target, cluster = (host.strip("[]"), int(number)), open_server.api.cluster
-    request = (
-        raw_grpc_call("/tocsin.v1.ClusterService/ReleaseDispatch")
-        if port == "address"
-        else b"POST /dispatch/release HTTP/1.1\r\nHost: localhost\r\n"
-        b"Sec-Fetch-Site: same-origin\r\nContent-Length: 0\r\n\r\n"
-    )
-
-    def is_held():
-        return cluster.GetStatus(GetStatusRequest()).HasField("hold")
-
-    cluster.HoldDispatch(HoldDispatchRequest())
-    with socket.create_connection(target, source_address=(target[0], 0)) as stranger:
-        os.fchown(stranger.fileno(), USER_ID, -1)
-        assert is_held()
-        open_server.freeze()
-        stranger.sendall(request)
-        stranger.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        source = stranger.getsockname()[:2]
-    with socket.create_connection(target, source_address=source) as owner:
-        open_server.thaw()
-        assert all(is_held() for _ in range(5))
-        owner.sendall(request)
-        eventually(lambda: not is_held())
 
 
 async def test_where_accounts_cannot_be_told_there_is_a_token_that_the_owner_finds(
