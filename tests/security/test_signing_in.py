@@ -60,7 +60,8 @@ def test_sign_ins_are_sealed_and_bounded_and_they_expire(admin, site):
     rows = sql(url, f"SELECT * FROM sessions WHERE {hers}")
     assert (len(rows), ann.token in str([tuple(row) for row in rows])) == (100, False)
 
-    sql(url, f"UPDATE sessions SET expire_time = expire_time - interval '12 hours' WHERE {hers}")
-    assert site.request("/", Cookie=second).status == 401
+    for expiry in ("now() + interval '60 days'", "now()"):
+        sql(url, f"UPDATE sessions SET expire_time = {expiry} WHERE {hers}")
+        assert site.request("/", Cookie=second).status == 401
     sign_in(site, ADMIN_TOKEN)
     assert sql(url, f"SELECT FROM sessions WHERE {hers}") == []
