@@ -13,6 +13,7 @@ _SHORTEST_TOKEN = 16
 _SAFE_URL = re.compile(
     r"(https://[^/?#@]+|http://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?)([/?]|$)"
 )
+_PUBLIC_URL = re.compile(r"https?://[^/?#@\s]+(/[^?#\s]*)?")
 
 
 def is_safe_for_keys(url: str) -> bool:
@@ -27,6 +28,9 @@ class Settings:
 
     http_listen: str = "127.0.0.1:7421"
     """Where to serve the dashboard and /metrics, by the same rules."""
+
+    public_url: str | None = None
+    """The dashboard's URL as people reach it, for links in alerts. Default: the HTTP address."""
 
     database_url: str | None = field(default=None, repr=False)
     """A PostgreSQL URL. Without one, a private PostgreSQL runs in the data directory."""
@@ -112,6 +116,11 @@ class Settings:
                     f"TOCSIN_{name}_TOKEN must have at least {_SHORTEST_TOKEN} characters, or it "
                     "could be guessed: make one with `openssl rand -hex 32`"
                 )
+        if self.public_url and not _PUBLIC_URL.fullmatch(self.public_url):
+            raise StartupError(
+                "--public-url must be an http or https URL with no password or query, "
+                "such as https://tocsin.example.com"
+            )
         if self.oidc_issuer and not is_safe_for_keys(self.oidc_issuer):
             raise StartupError(
                 "--oidc-issuer must be an https URL, or an http URL on loopback, with no password"

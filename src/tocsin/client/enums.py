@@ -6,6 +6,7 @@ from enum import StrEnum
 __all__ = [
     "AccessLevel",
     "AfterRetries",
+    "AlertCondition",
     "Backoff",
     "CatchUp",
     "ExecutionState",
@@ -26,6 +27,17 @@ class AccessLevel(StrEnum):
     READ_WRITE = "READ_WRITE"
     FULL_CONTROL = "FULL_CONTROL"
     INVOKE = "INVOKE"
+
+
+class AlertCondition(StrEnum):
+    """What an alert reports."""
+
+    FAILED = "FAILED"
+    MISSED = "MISSED"
+    SLOW = "SLOW"
+    STALE = "STALE"
+    HELD = "HELD"
+    RECOVERED = "RECOVERED"
 
 
 class WebhookFormat(StrEnum):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
 from tocsin.client.enums import (
+    AlertCondition,
     CatchUp,
     ExecutionState,
     Overlap,
@@ -15,9 +16,17 @@ from tocsin.client.enums import (
 from tocsin.client.records import (
     Exclusion,
     RetryPolicy,
+    Selector,
 )
 
-__all__ = ["BehaviorOptions", "EventFilter", "ExecutionFilter", "ScheduleFields", "ScheduleFilter"]
+__all__ = [
+    "AlertOptions",
+    "BehaviorOptions",
+    "EventFilter",
+    "ExecutionFilter",
+    "ScheduleFields",
+    "ScheduleFilter",
+]
 
 
 class BehaviorOptions(TypedDict, total=False):
@@ -54,6 +63,17 @@ class ScheduleFields(TypedDict, total=False):
     jitter: timedelta | None
     exclusions: Sequence[Exclusion]
     state: ScheduleState
+
+
+class AlertOptions(TypedDict, total=False):
+    """Fields of `Alert`."""
+
+    selector: Selector | None
+    conditions: Sequence[AlertCondition]
+    slow_after: timedelta | None
+    stale_after: timedelta | None
+    group_for: timedelta | None
+    repeat_every: timedelta | None
 
 
 class ScheduleFilter(TypedDict, total=False):

@@ -8,6 +8,7 @@ from typing import Any
 from tocsin.client.enums import (
     AccessLevel,
     AfterRetries,
+    AlertCondition,
     Backoff,
     CatchUp,
     ExecutionState,
@@ -21,6 +22,7 @@ from tocsin.client.enums import (
 )
 
 __all__ = [
+    "Alert",
     "AnyExecutor",
     "Attempt",
     "Behavior",
@@ -39,8 +41,10 @@ __all__ = [
     "Problem",
     "RetryPolicy",
     "Schedule",
+    "Selector",
     "Status",
     "TokenInfo",
+    "UndeliveredAlert",
     "UnreachableExecutor",
     "WebhookExecutor",
 ]
@@ -64,6 +68,38 @@ class TokenInfo:
     principal: str
     create_time: datetime | None
     expire_time: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selector:
+    """Matches the schedules that pass every part that is set, also those that are created
+    later. An empty one matches all."""
+
+    schedule_id: str = ""
+    behavior_id: str = ""
+    entity_id: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    id_prefix: str = ""
+
+
+@dataclass(frozen=True)
+class Alert:
+    """Which schedules to report, for what, and to whom."""
+
+    alert_id: str
+    selector: Selector | None
+    conditions: tuple[AlertCondition, ...]
+    behavior_id: str
+    slow_after: timedelta | None
+    stale_after: timedelta | None
+    group_for: timedelta | None
+    repeat_every: timedelta | None
+    effective_conditions: tuple[AlertCondition, ...]
+    unresolved: int
+    delivery_error: str
+    owner: str
+    create_time: datetime
+    update_time: datetime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +192,16 @@ class UnreachableExecutor:
 
 
 @dataclass(frozen=True)
+class UndeliveredAlert:
+    """An alert whose notifications do not arrive."""
+
+    alert_id: str
+    behavior_id: str
+    detail: str
+    waiting_notifications: int
+
+
+@dataclass(frozen=True)
 class Problem:
     """Something that is wrong with a replica."""
 
@@ -184,6 +230,7 @@ class Status:
     ready: bool
     problems: tuple[Problem, ...]
     partial: bool
+    undelivered_alerts: tuple[UndeliveredAlert, ...]
 
 
 @dataclass(frozen=True)
@@ -310,6 +357,7 @@ class Schedule:
     updated_by: str
     deactivated_by: str
     access_level: AccessLevel
+    last_success_time: datetime | None
 
 
 @dataclass(frozen=True)

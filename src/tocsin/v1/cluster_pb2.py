@@ -27,7 +27,7 @@ from tocsin.v1 import execution_pb2 as tocsin_dot_v1_dot_execution__pb2
 from tocsin.v1 import options_pb2 as tocsin_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17tocsin/v1/cluster.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19tocsin/v1/execution.proto\x1a\x17tocsin/v1/options.proto\"]\n\x04Hold\x12\x36\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0f\n\x07held_by\x18\x02 \x01(\t\x12\x0c\n\x04note\x18\x03 \x01(\t\"U\n\x13UnreachableExecutor\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x19\n\x11waiting_schedules\x18\x03 \x01(\x03\"]\n\x07Problem\x12.\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x17.tocsin.v1.ProblemCauseB\x06\xc2\x9d$\x02 \x01\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x12\n\nstops_runs\x18\x03 \x01(\x08\"\x12\n\x10GetStatusRequest\"\xfa\x03\n\x11GetStatusResponse\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\tprincipal\x18\x03 \x01(\t\x12\r\n\x05\x61\x64min\x18\x04 \x01(\x08\x12\x1d\n\x04hold\x18\x05 \x01(\x0b\x32\x0f.tocsin.v1.Hold\x12\x18\n\x10\x61\x63tive_schedules\x18\x06 \x01(\x03\x12\x17\n\x0fretry_schedules\x18\x07 \x01(\x03\x12\x1d\n\x15\x64\x65\x61\x63tivated_schedules\x18\x08 \x01(\x03\x12\x1a\n\x12\x66inished_schedules\x18\t \x01(\x03\x12\x1a\n\x12running_executions\x18\n \x01(\x03\x12\x19\n\x11waiting_schedules\x18\x0b \x01(\x03\x12\x37\n\x13oldest_waiting_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12=\n\x15unreachable_executors\x18\r \x03(\x0b\x32\x1e.tocsin.v1.UnreachableExecutor\x12\r\n\x05ready\x18\x0e \x01(\x08\x12$\n\x08problems\x18\x0f \x03(\x0b\x32\x12.tocsin.v1.Problem\x12\x0f\n\x07partial\x18\x10 \x01(\x08\"#\n\x13HoldDispatchRequest\x12\x0c\n\x04note\x18\x01 \x01(\t\"5\n\x14HoldDispatchResponse\x12\x1d\n\x04hold\x18\x01 \x01(\x0b\x32\x0f.tocsin.v1.Hold\"\x18\n\x16ReleaseDispatchRequest\"\x19\n\x17ReleaseDispatchResponse\"j\n\x17\x46orecastDispatchRequest\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xe2\x01\n\x18\x46orecastDispatchResponse\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\'\n\twould_run\x18\x02 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12(\n\nwould_skip\x18\x03 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12(\n\nwould_wait\x18\x04 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t*\xf7\x02\n\x0cProblemCause\x12\x1d\n\x19PROBLEM_CAUSE_UNSPECIFIED\x10\x00\x12&\n\"PROBLEM_CAUSE_DATABASE_UNREACHABLE\x10\x01\x12$\n PROBLEM_CAUSE_DATABASE_READ_ONLY\x10\x02\x12\x1f\n\x1bPROBLEM_CAUSE_DATABASE_FULL\x10\x03\x12)\n%PROBLEM_CAUSE_DATABASE_AWAITS_STANDBY\x10\x04\x12\"\n\x1ePROBLEM_CAUSE_REPLICA_OUTDATED\x10\x05\x12\"\n\x1ePROBLEM_CAUSE_REPLICA_STOPPING\x10\x06\x12 \n\x1cPROBLEM_CAUSE_DISPATCH_STUCK\x10\x07\x12#\n\x1fPROBLEM_CAUSE_STATEMENT_REFUSED\x10\x08\x12\x1f\n\x1bPROBLEM_CAUSE_CLOCK_STEPPED\x10\t2\xe0\x02\n\x0e\x43lusterService\x12\x46\n\tGetStatus\x12\x1b.tocsin.v1.GetStatusRequest\x1a\x1c.tocsin.v1.GetStatusResponse\x12O\n\x0cHoldDispatch\x12\x1e.tocsin.v1.HoldDispatchRequest\x1a\x1f.tocsin.v1.HoldDispatchResponse\x12X\n\x0fReleaseDispatch\x12!.tocsin.v1.ReleaseDispatchRequest\x1a\".tocsin.v1.ReleaseDispatchResponse\x12[\n\x10\x46orecastDispatch\x12\".tocsin.v1.ForecastDispatchRequest\x1a#.tocsin.v1.ForecastDispatchResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17tocsin/v1/cluster.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19tocsin/v1/execution.proto\x1a\x17tocsin/v1/options.proto\"]\n\x04Hold\x12\x36\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0f\n\x07held_by\x18\x02 \x01(\t\x12\x0c\n\x04note\x18\x03 \x01(\t\"U\n\x13UnreachableExecutor\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x19\n\x11waiting_schedules\x18\x03 \x01(\x03\"h\n\x10UndeliveredAlert\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x1d\n\x15waiting_notifications\x18\x04 \x01(\x03\"]\n\x07Problem\x12.\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x17.tocsin.v1.ProblemCauseB\x06\xc2\x9d$\x02 \x01\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x12\n\nstops_runs\x18\x03 \x01(\x08\"\x12\n\x10GetStatusRequest\"\xb3\x04\n\x11GetStatusResponse\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\tprincipal\x18\x03 \x01(\t\x12\r\n\x05\x61\x64min\x18\x04 \x01(\x08\x12\x1d\n\x04hold\x18\x05 \x01(\x0b\x32\x0f.tocsin.v1.Hold\x12\x18\n\x10\x61\x63tive_schedules\x18\x06 \x01(\x03\x12\x17\n\x0fretry_schedules\x18\x07 \x01(\x03\x12\x1d\n\x15\x64\x65\x61\x63tivated_schedules\x18\x08 \x01(\x03\x12\x1a\n\x12\x66inished_schedules\x18\t \x01(\x03\x12\x1a\n\x12running_executions\x18\n \x01(\x03\x12\x19\n\x11waiting_schedules\x18\x0b \x01(\x03\x12\x37\n\x13oldest_waiting_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12=\n\x15unreachable_executors\x18\r \x03(\x0b\x32\x1e.tocsin.v1.UnreachableExecutor\x12\r\n\x05ready\x18\x0e \x01(\x08\x12$\n\x08problems\x18\x0f \x03(\x0b\x32\x12.tocsin.v1.Problem\x12\x0f\n\x07partial\x18\x10 \x01(\x08\x12\x37\n\x12undelivered_alerts\x18\x11 \x03(\x0b\x32\x1b.tocsin.v1.UndeliveredAlert\"#\n\x13HoldDispatchRequest\x12\x0c\n\x04note\x18\x01 \x01(\t\"5\n\x14HoldDispatchResponse\x12\x1d\n\x04hold\x18\x01 \x01(\x0b\x32\x0f.tocsin.v1.Hold\"\x18\n\x16ReleaseDispatchRequest\"\x19\n\x17ReleaseDispatchResponse\"j\n\x17\x46orecastDispatchRequest\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"\xe2\x01\n\x18\x46orecastDispatchResponse\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\'\n\twould_run\x18\x02 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12(\n\nwould_skip\x18\x03 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12(\n\nwould_wait\x18\x04 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t*\xf7\x02\n\x0cProblemCause\x12\x1d\n\x19PROBLEM_CAUSE_UNSPECIFIED\x10\x00\x12&\n\"PROBLEM_CAUSE_DATABASE_UNREACHABLE\x10\x01\x12$\n PROBLEM_CAUSE_DATABASE_READ_ONLY\x10\x02\x12\x1f\n\x1bPROBLEM_CAUSE_DATABASE_FULL\x10\x03\x12)\n%PROBLEM_CAUSE_DATABASE_AWAITS_STANDBY\x10\x04\x12\"\n\x1ePROBLEM_CAUSE_REPLICA_OUTDATED\x10\x05\x12\"\n\x1ePROBLEM_CAUSE_REPLICA_STOPPING\x10\x06\x12 \n\x1cPROBLEM_CAUSE_DISPATCH_STUCK\x10\x07\x12#\n\x1fPROBLEM_CAUSE_STATEMENT_REFUSED\x10\x08\x12\x1f\n\x1bPROBLEM_CAUSE_CLOCK_STEPPED\x10\t2\xe0\x02\n\x0e\x43lusterService\x12\x46\n\tGetStatus\x12\x1b.tocsin.v1.GetStatusRequest\x1a\x1c.tocsin.v1.GetStatusResponse\x12O\n\x0cHoldDispatch\x12\x1e.tocsin.v1.HoldDispatchRequest\x1a\x1f.tocsin.v1.HoldDispatchResponse\x12X\n\x0fReleaseDispatch\x12!.tocsin.v1.ReleaseDispatchRequest\x1a\".tocsin.v1.ReleaseDispatchResponse\x12[\n\x10\x46orecastDispatch\x12\".tocsin.v1.ForecastDispatchRequest\x1a#.tocsin.v1.ForecastDispatchResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,30 +42,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSTATUSRESPONSE'].fields_by_name['time']._serialized_options = b'\302\235$\002 \001'
   _globals['_FORECASTDISPATCHRESPONSE'].fields_by_name['time']._loaded_options = None
   _globals['_FORECASTDISPATCHRESPONSE'].fields_by_name['time']._serialized_options = b'\302\235$\002 \001'
-  _globals['_PROBLEMCAUSE']._serialized_start=1412
-  _globals['_PROBLEMCAUSE']._serialized_end=1787
+  _globals['_PROBLEMCAUSE']._serialized_start=1575
+  _globals['_PROBLEMCAUSE']._serialized_end=1950
   _globals['_HOLD']._serialized_start=123
   _globals['_HOLD']._serialized_end=216
   _globals['_UNREACHABLEEXECUTOR']._serialized_start=218
   _globals['_UNREACHABLEEXECUTOR']._serialized_end=303
-  _globals['_PROBLEM']._serialized_start=305
-  _globals['_PROBLEM']._serialized_end=398
-  _globals['_GETSTATUSREQUEST']._serialized_start=400
-  _globals['_GETSTATUSREQUEST']._serialized_end=418
-  _globals['_GETSTATUSRESPONSE']._serialized_start=421
-  _globals['_GETSTATUSRESPONSE']._serialized_end=927
-  _globals['_HOLDDISPATCHREQUEST']._serialized_start=929
-  _globals['_HOLDDISPATCHREQUEST']._serialized_end=964
-  _globals['_HOLDDISPATCHRESPONSE']._serialized_start=966
-  _globals['_HOLDDISPATCHRESPONSE']._serialized_end=1019
-  _globals['_RELEASEDISPATCHREQUEST']._serialized_start=1021
-  _globals['_RELEASEDISPATCHREQUEST']._serialized_end=1045
-  _globals['_RELEASEDISPATCHRESPONSE']._serialized_start=1047
-  _globals['_RELEASEDISPATCHRESPONSE']._serialized_end=1072
-  _globals['_FORECASTDISPATCHREQUEST']._serialized_start=1074
-  _globals['_FORECASTDISPATCHREQUEST']._serialized_end=1180
-  _globals['_FORECASTDISPATCHRESPONSE']._serialized_start=1183
-  _globals['_FORECASTDISPATCHRESPONSE']._serialized_end=1409
-  _globals['_CLUSTERSERVICE']._serialized_start=1790
-  _globals['_CLUSTERSERVICE']._serialized_end=2142
+  _globals['_UNDELIVEREDALERT']._serialized_start=305
+  _globals['_UNDELIVEREDALERT']._serialized_end=409
+  _globals['_PROBLEM']._serialized_start=411
+  _globals['_PROBLEM']._serialized_end=504
+  _globals['_GETSTATUSREQUEST']._serialized_start=506
+  _globals['_GETSTATUSREQUEST']._serialized_end=524
+  _globals['_GETSTATUSRESPONSE']._serialized_start=527
+  _globals['_GETSTATUSRESPONSE']._serialized_end=1090
+  _globals['_HOLDDISPATCHREQUEST']._serialized_start=1092
+  _globals['_HOLDDISPATCHREQUEST']._serialized_end=1127
+  _globals['_HOLDDISPATCHRESPONSE']._serialized_start=1129
+  _globals['_HOLDDISPATCHRESPONSE']._serialized_end=1182
+  _globals['_RELEASEDISPATCHREQUEST']._serialized_start=1184
+  _globals['_RELEASEDISPATCHREQUEST']._serialized_end=1208
+  _globals['_RELEASEDISPATCHRESPONSE']._serialized_start=1210
+  _globals['_RELEASEDISPATCHRESPONSE']._serialized_end=1235
+  _globals['_FORECASTDISPATCHREQUEST']._serialized_start=1237
+  _globals['_FORECASTDISPATCHREQUEST']._serialized_end=1343
+  _globals['_FORECASTDISPATCHRESPONSE']._serialized_start=1346
+  _globals['_FORECASTDISPATCHRESPONSE']._serialized_end=1572
+  _globals['_CLUSTERSERVICE']._serialized_start=1953
+  _globals['_CLUSTERSERVICE']._serialized_end=2305
 # @@protoc_insertion_point(module_scope)

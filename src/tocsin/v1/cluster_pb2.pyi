@@ -140,6 +140,40 @@ class UnreachableExecutor(_message.Message):
 Global___UnreachableExecutor: _TypeAlias = UnreachableExecutor  # noqa: Y015
 
 @_typing.final
+class UndeliveredAlert(_message.Message):
+    """An alert whose notifications do not arrive."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ALERT_ID_FIELD_NUMBER: _builtins.int
+    BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    WAITING_NOTIFICATIONS_FIELD_NUMBER: _builtins.int
+    alert_id: _builtins.str
+    """Which alert."""
+    behavior_id: _builtins.str
+    """The behavior that should deliver them."""
+    detail: _builtins.str
+    """What went wrong."""
+    waiting_notifications: _builtins.int
+    """How many notifications wait. It is 0 if the last has failed for good."""
+    def __init__(
+        self,
+        *,
+        alert_id: _builtins.str = ...,
+        behavior_id: _builtins.str = ...,
+        detail: _builtins.str = ...,
+        waiting_notifications: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "behavior_id", b"behavior_id", "detail", b"detail", "waiting_notifications", b"waiting_notifications"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndeliveredAlert: _TypeAlias = UndeliveredAlert  # noqa: Y015
+
+@_typing.final
 class Problem(_message.Message):
     """Something that is wrong with a replica."""
 
@@ -208,6 +242,7 @@ class GetStatusResponse(_message.Message):
     READY_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
     PARTIAL_FIELD_NUMBER: _builtins.int
+    UNDELIVERED_ALERTS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The version of the replica that answered."""
     principal: _builtins.str
@@ -250,6 +285,10 @@ class GetStatusResponse(_message.Message):
     def problems(self) -> _containers.RepeatedCompositeFieldContainer[Global___Problem]:
         """What is wrong with the replica that answered, with causes before their effects."""
 
+    @_builtins.property
+    def undelivered_alerts(self) -> _containers.RepeatedCompositeFieldContainer[Global___UndeliveredAlert]:
+        """The caller's alerts whose notifications do not arrive, by id."""
+
     def __init__(
         self,
         *,
@@ -269,10 +308,11 @@ class GetStatusResponse(_message.Message):
         ready: _builtins.bool = ...,
         problems: _abc.Iterable[Global___Problem] | None = ...,
         partial: _builtins.bool = ...,
+        undelivered_alerts: _abc.Iterable[Global___UndeliveredAlert] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_schedules", b"active_schedules", "admin", b"admin", "deactivated_schedules", b"deactivated_schedules", "finished_schedules", b"finished_schedules", "hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "partial", b"partial", "principal", b"principal", "problems", b"problems", "ready", b"ready", "retry_schedules", b"retry_schedules", "running_executions", b"running_executions", "time", b"time", "unreachable_executors", b"unreachable_executors", "version", b"version", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_schedules", b"active_schedules", "admin", b"admin", "deactivated_schedules", b"deactivated_schedules", "finished_schedules", b"finished_schedules", "hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "partial", b"partial", "principal", b"principal", "problems", b"problems", "ready", b"ready", "retry_schedules", b"retry_schedules", "running_executions", b"running_executions", "time", b"time", "undelivered_alerts", b"undelivered_alerts", "unreachable_executors", b"unreachable_executors", "version", b"version", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

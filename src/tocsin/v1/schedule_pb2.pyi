@@ -179,6 +179,7 @@ class Schedule(_message.Message):
     UPDATED_BY_FIELD_NUMBER: _builtins.int
     DEACTIVATED_BY_FIELD_NUMBER: _builtins.int
     ACCESS_LEVEL_FIELD_NUMBER: _builtins.int
+    LAST_SUCCESS_TIME_FIELD_NUMBER: _builtins.int
     schedule_id: _builtins.str
     """Up to 255 printable characters, without spaces. Generated if empty."""
     display_name: _builtins.str
@@ -307,6 +308,10 @@ class Schedule(_message.Message):
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """When it was last edited, deactivated or reactivated."""
 
+    @_builtins.property
+    def last_success_time(self) -> _timestamp_pb2.Timestamp:
+        """When an execution last succeeded, other than a rerun of a past due time."""
+
     def __init__(
         self,
         *,
@@ -348,10 +353,11 @@ class Schedule(_message.Message):
         updated_by: _builtins.str = ...,
         deactivated_by: _builtins.str = ...,
         access_level: _access_pb2.AccessLevel.ValueType = ...,
+        last_success_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_timing: _TypeAlias = _typing.Literal["cron", "every", "at"]  # noqa: Y015
     _WhichOneofArgType_timing: _TypeAlias = _typing.Literal["timing", b"timing"]  # noqa: Y015
