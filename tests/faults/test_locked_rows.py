@@ -1,6 +1,7 @@
 """Calls that wait on a locked row hold up no other call."""
 
 import asyncpg
+import grpc
 
 from tests.faults.driving import HOUR, create, ended, fate, invoke, schedule
 from tests.support import PATIENCE, accept, eventually, sql
@@ -38,13 +39,17 @@ async def test_executors_and_other_users_are_served_meanwhile(start_server, exec
         api.executions.CompleteExecution(report("free"))
         assert schedule(server, "locked").schedule_id == "locked"
         assert fate(ended(server, invoke(server, "other"))) == "SUCCEEDED"
-        assert not any(call.done() for call in triggers + reports)
+        assert not any(call.done() for call in triggers)
     finally:
         await holder.close()
 
     assert len({call.result(PATIENCE).execution.execution_id for call in triggers}) == STUCK_CALLS
     for call in reports:
-        call.result(PATIENCE)
+        # A report that has found its schedule locked for a while is to be sent again.
+        assert call.code() in (grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE)
+    api.executions.CompleteExecution(report("locked"))
+    (first, *_) = executor.find_calls(schedule_id="locked")
+    assert fate(ended(server, first.request.execution_id)) == "SUCCEEDED"
     made = """SELECT FROM open_executions WHERE schedule_id = 'locked'
         UNION ALL SELECT FROM ended_executions WHERE schedule_id = 'locked'"""
     assert len(sql(server.database_url, made)) == STUCK_CALLS + 1
