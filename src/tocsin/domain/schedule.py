@@ -102,10 +102,6 @@ class Schedule(Struct, frozen=True):
             )
 
 
-def public_id(schedule_id: str) -> str:
-    return "" if schedule_id.startswith("invocation ") else schedule_id
-
-
 def describe(rules: Rules) -> str:
     if rules.cron is not None:
         return f"{describe_cron(parse_cron(rules.cron))} ({rules.time_zone})"

@@ -110,7 +110,7 @@ class Database:
 
     @asynccontextmanager
     async def transaction(
-        self, *, read_only: bool = False, dry_run: bool = False, for_loop: bool = False
+        self, *, read_only: bool = False, for_loop: bool = False
     ) -> AsyncIterator[Transaction]:
         """A read-only transaction sees one snapshot. An outage is raised as `Unavailable`."""
         call = None if for_loop else current_call.get() or Call(self.users)
@@ -125,16 +125,15 @@ class Database:
                     # It would drop the fields that it does not know from whatever it rewrote.
                     self.refuse_while(ProblemCause.REPLICA_OUTDATED)
                 yield transaction
-                await (connection.execute("ROLLBACK") if dry_run else self._commit(transaction))
+                await self._commit(transaction)
             except _ROLLED_BACK:
                 await connection.execute("ROLLBACK")
                 raise
-        if not dry_run:
-            if call and not read_only:
-                call.repeatable = False
-            self.publish(transaction.hint)
-            for callback in transaction.after_commit:
-                callback()
+        if call and not read_only:
+            call.repeatable = False
+        self.publish(transaction.hint)
+        for callback in transaction.after_commit:
+            callback()
 
     @asynccontextmanager
     async def _connection(

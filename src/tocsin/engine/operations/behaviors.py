@@ -25,8 +25,8 @@ async def register(
         check(check_behavior, behavior)
         check(check_executor, behavior.executor)
     name = behavior.behavior_id
-    async with context.database.transaction(dry_run=dry_run) as transaction:
-        old = (await behaviors.read(transaction, [name], "FOR UPDATE")).get(name)
+    async with context.database.transaction(read_only=dry_run) as transaction:
+        old = (await behaviors.read(transaction, [name], "" if dry_run else "FOR UPDATE")).get(name)
         old_secrets = _stored_secrets(context, old, sent) if old else Secrets()
         old_executor = (old.behavior if old else behavior).executor
         secrets = with_kept_secrets(behavior.executor, sent, old_executor, old_secrets)
@@ -41,7 +41,8 @@ async def register(
         now = await transaction.now()
         sealed = context.vault.seal(secrets)
         stored = StoredBehavior(behavior, sealed, old.create_time if old else now, now)
-        await behaviors.put(transaction, stored)
+        if not dry_run:
+            await behaviors.put(transaction, stored)
         return stored, Change(name, created=old is None, fields=fields)
 
 
