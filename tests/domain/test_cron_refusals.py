@@ -27,6 +27,7 @@ def suggestions(message):
         ("0 0 0 31 2 *", "never fires"),
         ("0 0 0 29 2 ? 2025-2027", "never fires"),
         ("0 0 */31 * MON#2", "never fires"),
+        ("0 0 9 * 0 *", "'0' is not a valid month"),
         ("0 24 * * *", "'24' is not a valid hour (0 to 23)"),
         ("0 0 9 * * mnday", "'MNDAY' is not a valid weekday"),
         ("0 0 0 * * * 2200", "'2200' is not a valid year (1970 to 2199)"),

@@ -44,7 +44,7 @@ _RRULE_UNITS = {"SECONDLY": "s", "MINUTELY": "m", "HOURLY": "h"}
 def other_dialect(text: str) -> Refusal | None:
     """Why a refused expression is another scheduler's, if it is."""
     text = " ".join(text.upper().split()).strip("\"'")
-    return _aws(text) or _rrule(text) or _systemd(text) or _minute_first(text)
+    return _aws(text) or _rrule(text) or _systemd(text)
 
 
 def _aws(text: str) -> Refusal | None:
@@ -112,8 +112,9 @@ def _rrule_weekday(match: re.Match[str]) -> str:
     return f"{name}L" if nth == "-1" else f"{name}#{nth}" if nth else name
 
 
-def _minute_first(text: str) -> Refusal | None:
-    words = text.removeprefix("CRON(").removesuffix(")").split()
+def minute_first(text: str) -> Refusal | None:
+    """A guess at six fields in another order. A mere typo may look the same."""
+    words = text.upper().strip().removeprefix("CRON(").removesuffix(")").split()
     if len(words) != 6:
         return None
     *start, weekday, last = words

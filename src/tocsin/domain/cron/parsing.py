@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tocsin.domain.cron import fields
 from tocsin.domain.cron.dates import ALL_YEARS, Dates
-from tocsin.domain.cron.dialects import other_dialect
+from tocsin.domain.cron.dialects import minute_first, other_dialect
 from tocsin.domain.cron.fields import ANY_DAY, Refusal, quote, read_values
 from tocsin.domain.cron.mistakes import LAYOUTS, likely_mistakes, name_weekdays, spell_weekdays
 from tocsin.domain.cron.stepping import Cron
@@ -40,7 +40,7 @@ def parse_cron(text: str) -> Cron:
 def _explain(text: str, refusal: Refusal) -> str:
     """The cause, and the ways to write it that prove to work."""
     dialect = other_dialect(text)
-    for candidate in filter(None, (*likely_mistakes(text), dialect, refusal)):
+    for candidate in filter(None, (*likely_mistakes(text), minute_first(text), dialect, refusal)):
         if advice := _advice(candidate):
             return f"{candidate}: write {', or '.join(advice)}"
     return str(dialect or refusal)
