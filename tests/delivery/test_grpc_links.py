@@ -3,18 +3,18 @@
 import shutil
 import subprocess
 import sys
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
 import pytest
 
-from tests.api.vocabulary import SECOND, Tocsin, invalid, now, state
+from tests.api.vocabulary import Tocsin, invalid, state
 from tests.delivery.hooks import burst, ended, run
 from tests.examples.test_examples import node
 from tests.faults.proxy import Proxy
-from tests.support import PATIENCE, Executor, block, eventually, free_port, succeed
+from tests.support import Executor, block, eventually, free_port, succeed
 from tests.support.nginx import Nginx
 
 SERVICE = "tocsin.v1.ExecutorService"
@@ -81,27 +81,29 @@ def test_a_call_that_breaks_after_a_goaway_is_not(tocsin):
 
 
 def test_a_server_that_is_slow_to_pick_calls_up_is_not_overrun(tocsin):
-    limits = [("grpc.server.max_pending_requests", 300)]
-    limits.append(("grpc.server.max_pending_requests_hard_limit", 300))
-    go_on = threading.Event()
+    limits = [(f"grpc.server.max_pending_requests{end}", 420) for end in ("", "_hard_limit")]
     with Executor(options=limits) as executor:
-        tocsin.executor = executor
-        tocsin.register()
-        # This blocks the executor's event loop.
-        tocsin.answer(lambda _: go_on.wait(PATIENCE) and succeed())
-        burst(tocsin, 450)
-        eventually(lambda: all(run.attempts for run in tocsin.history(page_size=1000)))
-        tocsin.passes(now() + SECOND / 2)
-        go_on.set()
-        all_succeed_at_the_first_attempt(tocsin, 450)
-        assert len(executor.calls) == 450
+        # Each name has a link of its own, as each replica would.
+        both = {
+            host: Tocsin(tocsin.server, executor, f"{tocsin.id}-{host}")
+            for host in ("127.0.0.1", "localhost")
+        }
+        for host, each in both.items():
+            each.register(grpc={"address": executor.address.replace("127.0.0.1", host)})
+            # This keeps the executor's event loop from picking up the next call.
+            each.answer(then=lambda _: time.sleep(0.003) or succeed())
+        for each in both.values():
+            burst(each, 350)
+        for each in both.values():
+            all_succeed_at_the_first_attempt(each, 350)
+    assert len(executor.calls) == 700
 
 
 def test_long_calls_are_not_taken_for_a_backlog(tocsin):
     tocsin.register()
     tocsin.answer(then=block())
-    burst(tocsin, 450)
-    assert not any(call.ended for call in tocsin.calls(450))
+    burst(tocsin, 250)
+    assert not any(call.ended for call in tocsin.calls(250))
 
 
 def test_a_limit_on_concurrent_calls_costs_no_attempt(tocsin):

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -15,7 +16,7 @@ from tocsin.delivery.grpc_statuses import Refusal
 from tocsin.delivery.link import CONNECT_SECONDS, Link, LinkContext, cause_of
 from tocsin.domain.behavior import GrpcExecutor, Secrets
 from tocsin.domain.gate import Obstacle
-from tocsin.domain.outcome import Outcome, Unsent
+from tocsin.domain.outcome import Failure, Outcome, Unsent
 
 SERVICE = "/tocsin.v1.ExecutorService"
 
@@ -23,6 +24,8 @@ _LOOK_UP_SECONDS = 5
 _LOOK_UP_WHILE_DOWN_SECONDS = 1
 # A call that no server has taken by then goes back to wait at the gate.
 _PATIENCE_SECONDS = 5
+_SHORTEST_QUEUE = 50
+_QUEUE_LIMIT_SECONDS = 60
 _FIRST_RESEND_SECONDS = 0.005
 _RECHECK_SECONDS = 0.1
 
@@ -39,7 +42,9 @@ class GrpcLink(Link):
         """By each address that has been looked up."""
         self._changed = asyncio.Event()
         self._front_of_queue = asyncio.Lock()
-        self._queued = 0
+        self._queued = self._served = 0
+        self._queue_limit = (0.0, 0)
+        """Until when it holds, and how many calls may be queued."""
 
     @property
     def room(self) -> int:
@@ -47,7 +52,9 @@ class GrpcLink(Link):
 
     @property
     def _spare_calls(self) -> int:
-        return sum(peer.capacity for peer in self._peers if not peer.problem) - self._queued
+        capacity = sum(peer.capacity for peer in self._peers if not peer.problem)
+        until, most_queued = self._queue_limit
+        return (min(capacity, most_queued) if time.monotonic() < until else capacity) - self._queued
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -107,7 +114,8 @@ class GrpcLink(Link):
                 peer.end_call()
                 self._changed.set()
             if not isinstance(result, Refusal):
-                peer.note_answer(number)
+                if not (isinstance(result, Failure) and result.unknown):
+                    peer.note_answer(number)
                 return result
             if result.full:
                 peer.note_full()
@@ -122,6 +130,7 @@ class GrpcLink(Link):
         if not self._queued and (peer := self._next_peer()):
             return peer
         self._queued += 1
+        served_before = self._served
         try:
             async with asyncio.timeout_at(give_up), self._front_of_queue:
                 while not (peer := self._next_peer()) and not self.down:
@@ -129,8 +138,12 @@ class GrpcLink(Link):
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_RECHECK_SECONDS):
                             await self._changed.wait()
+                self._served += 1
                 return peer
         except TimeoutError:
+            # Runs that the executor is too slow for should wait at the gate, and not start in vain.
+            most_queued = max(_SHORTEST_QUEUE, (self._served - served_before) // 2)
+            self._queue_limit = time.monotonic() + _QUEUE_LIMIT_SECONDS, most_queued
             return None
         finally:
             self._queued -= 1

@@ -34,10 +34,13 @@ _OPTIONS: dict[str, Any] = {
     "grpc.max_metadata_size": 4 * 1024 * 1024,
     "grpc.absolute_max_metadata_size": 4 * 1024 * 1024,
 }
-# Servers built on gRPC's C core cancel calls at random once 1,000 wait to be picked up, with a
-# status that a running call could also get. This leaves room for five replicas.
-_MOST_NOT_PICKED_UP = 200
+# Servers built on gRPC's C core cancel calls at random once this many wait to be picked up, with
+# a status that a running call could also get. Each of five replicas may fill a share.
+_SERVERS_QUEUE = 1000
+_MOST_NOT_PICKED_UP = _SERVERS_QUEUE // 5
+_SAMPLE_CALLS = 20
 _QUIET_SECONDS = 0.05
+_RESAMPLE_SECONDS = 1
 # After a refusal for being full, the calls allowed beyond that number double this often.
 _DOUBLING_SECONDS = 0.5
 _PREAMBLE = re.compile(r".*(last error: (\w+: )?(ipv[46]:\S+ )?|to remote host: )", re.DOTALL)
@@ -77,21 +80,22 @@ class Peer:
 
     @property
     def takes_a_call(self) -> bool:
-        waiting = self._sent - self._picked_up
-        return waiting < _MOST_NOT_PICKED_UP and self.capacity > 0 and self.connected
+        return not self._is_backed_up and self.capacity > 0 and self.connected
+
+    @property
+    def _is_backed_up(self) -> bool:
+        return min(self._sent - self._picked_up, self.open_calls) >= _MOST_NOT_PICKED_UP
 
     def begin_call(self) -> int:
         """Returns its number."""
         self.open_calls += 1
         self._sent += 1
-        if self._sent - self._picked_up >= _MOST_NOT_PICKED_UP:
+        if self._is_backed_up:
             self._backed_up.set()
         return self._sent
 
     def end_call(self) -> None:
         self.open_calls -= 1
-        self._picked_up = min(self._sent, self._picked_up + 1)
-        self._stalled = False
 
     def note_answer(self, number: int) -> None:
         """A server picks calls up in order, so an answer also vouches for all earlier calls."""
@@ -117,21 +121,38 @@ class Peer:
                 await self.channel.wait_for_state_change(state)
 
     async def _tell_long_calls_from_a_backlog(self) -> None:
-        """A server that answers a later call, and none of these, is at work on all of them."""
+        """Calls that stay unanswered for longer than any queue could last are being worked on."""
         while await self._backed_up.wait():
-            sent, picked_up = self._sent, self._picked_up
-            await asyncio.sleep(_QUIET_SECONDS)
-            if self._sent - self._picked_up < _MOST_NOT_PICKED_UP:
-                self._backed_up.clear()
-            elif self._picked_up == picked_up:
-                # A server without the health service answers that it has none, which will do.
-                error = await self._check_health()
-                silent = error is not None and error.code() is grpc.StatusCode.DEADLINE_EXCEEDED
-                await asyncio.sleep(_QUIET_SECONDS)
-                if self._picked_up == picked_up:
-                    self._stalled = silent
-                    self._picked_up = picked_up if silent else sent
+            picked_up, since, pause = self._picked_up, time.monotonic(), _QUIET_SECONDS
+            while True:
+                await asyncio.sleep(pause)
+                if self._picked_up != picked_up or not self._is_backed_up:
+                    break
+                seconds = await self._time_to_empty_its_queue()
+                self._stalled = seconds is None
+                if seconds is None:
+                    since = time.monotonic()
+                elif (left := since + seconds - time.monotonic()) > 0:
+                    pause = min(max(left, _QUIET_SECONDS), _RESAMPLE_SECONDS)
+                elif self._picked_up == picked_up:
+                    self._picked_up = self._sent
                     self._on_change()
+                    break
+            self._stalled = False
+            if not self._is_backed_up:
+                self._backed_up.clear()
+
+    async def _time_to_empty_its_queue(self) -> float | None:
+        """Judged by health checks, which take turns with that queue. None if it is not answering.
+
+        A server without the health service answers that it has none, which will do.
+        """
+        began = time.monotonic()
+        errors = await asyncio.gather(*(self._check_health() for _ in range(_SAMPLE_CALLS)))
+        if any(error and error.code() is grpc.StatusCode.DEADLINE_EXCEEDED for error in errors):
+            return None
+        seconds_each = (time.monotonic() - began) / _SAMPLE_CALLS
+        return seconds_each * (_SERVERS_QUEUE - _MOST_NOT_PICKED_UP)
 
     async def _check_health(self) -> grpc.aio.AioRpcError | None:
         try:
