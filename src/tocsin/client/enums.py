@@ -27,6 +27,7 @@ class AccessLevel(StrEnum):
     READ_WRITE = "READ_WRITE"
     FULL_CONTROL = "FULL_CONTROL"
     INVOKE = "INVOKE"
+    EXECUTE = "EXECUTE"
 
 
 class AlertCondition(StrEnum):
@@ -83,6 +84,7 @@ class WaitCause(StrEnum):
     MEMORY = "MEMORY"
     EARLIER_RUN = "EARLIER_RUN"
     UNCONFIRMED_RUN = "UNCONFIRMED_RUN"
+    WORKER = "WORKER"
 
 
 class Reason(StrEnum):

@@ -47,6 +47,8 @@ __all__ = [
     "UndeliveredAlert",
     "UnreachableExecutor",
     "WebhookExecutor",
+    "Worker",
+    "WorkerExecutor",
 ]
 
 
@@ -58,6 +60,7 @@ class Grant:
     schedule_id: str | None
     behavior_id: str | None
     level: AccessLevel | None
+    entity_id: str
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,11 @@ class WebhookExecutor:
 
 
 @dataclass(frozen=True, kw_only=True)
+class WorkerExecutor:
+    """Workers that ask for runs with `PollAttempts`. It has no options."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class RetryPolicy:
     """How a failed scheduled attempt is retried. A policy is taken whole: the schedule's, else
     the behavior's, else three retries after 1, 8 and 64 s."""
@@ -151,6 +159,7 @@ class Behavior:
     behavior_id: str
     grpc: GrpcExecutor | None
     webhook: WebhookExecutor | None
+    worker: WorkerExecutor | None
     timeout: timedelta | None
     retry_policy: RetryPolicy | None
     max_concurrency: int
@@ -241,6 +250,7 @@ class Attempt:
     start_time: datetime
     end_time: datetime | None
     error: str
+    worker_id: str
 
 
 @dataclass(frozen=True)
@@ -275,6 +285,18 @@ class Forecast:
     would_run: tuple[Execution, ...]
     would_skip: tuple[Execution, ...]
     would_wait: tuple[Execution, ...]
+
+
+@dataclass(frozen=True)
+class Worker:
+    """A program that asks for runs with `PollAttempts`."""
+
+    worker_id: str
+    principal: str
+    behavior_ids: tuple[str, ...]
+    entity_ids: tuple[str, ...]
+    last_seen_time: datetime
+    gone: bool
 
 
 @dataclass(frozen=True)
@@ -379,4 +401,4 @@ class Explanation:
     previous: Execution | None
 
 
-AnyExecutor = GrpcExecutor | WebhookExecutor
+AnyExecutor = GrpcExecutor | WebhookExecutor | WorkerExecutor

@@ -58,6 +58,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
     error: str = ""
     outcome_unknown: bool = False
     """It failed in a way that leaves open whether its work was done."""
+    worker_id: str = ""
 
 
 class Execution(Struct, frozen=True, gc=False):

@@ -25,43 +25,43 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16tocsin/v1/access.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"{\n\x05Grant\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12\x15\n\x0bschedule_id\x18\x02 \x01(\tH\x00\x12\x15\n\x0b\x62\x65havior_id\x18\x03 \x01(\tH\x00\x12%\n\x05level\x18\x04 \x01(\x0e\x32\x16.tocsin.v1.AccessLevelB\n\n\x08resource\"\x92\x01\n\tTokenInfo\x12\x10\n\x08token_id\x18\x01 \x01(\t\x12\x11\n\tprincipal\x18\x02 \x01(\t\x12/\n\x0b\x63reate_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\x12\x43reateTokenRequest\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"H\n\x13\x43reateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\"\n\x04info\x18\x02 \x01(\x0b\x32\x14.tocsin.v1.TokenInfo\":\n\x11ListTokensRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x12ListTokensResponse\x12$\n\x06tokens\x18\x01 \x03(\x0b\x32\x14.tocsin.v1.TokenInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x12RevokeTokenRequest\x12\x10\n\x08token_id\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"2\n\x0fSetGrantRequest\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\"3\n\x10SetGrantResponse\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\"5\n\x12\x44\x65leteGrantRequest\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\"\x15\n\x13\x44\x65leteGrantResponse\"w\n\x11ListGrantsRequest\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\"O\n\x12ListGrantsResponse\x12 \n\x06grants\x18\x01 \x03(\x0b\x32\x10.tocsin.v1.Grant\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*\x97\x01\n\x0b\x41\x63\x63\x65ssLevel\x12\x1c\n\x18\x41\x43\x43\x45SS_LEVEL_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41\x43\x43\x45SS_LEVEL_READ\x10\x01\x12\x1b\n\x17\x41\x43\x43\x45SS_LEVEL_READ_WRITE\x10\x02\x12\x1d\n\x19\x41\x43\x43\x45SS_LEVEL_FULL_CONTROL\x10\x03\x12\x17\n\x13\x41\x43\x43\x45SS_LEVEL_INVOKE\x10\x04\x32\xd4\x03\n\rAccessService\x12L\n\x0b\x43reateToken\x12\x1d.tocsin.v1.CreateTokenRequest\x1a\x1e.tocsin.v1.CreateTokenResponse\x12I\n\nListTokens\x12\x1c.tocsin.v1.ListTokensRequest\x1a\x1d.tocsin.v1.ListTokensResponse\x12L\n\x0bRevokeToken\x12\x1d.tocsin.v1.RevokeTokenRequest\x1a\x1e.tocsin.v1.RevokeTokenResponse\x12\x43\n\x08SetGrant\x12\x1a.tocsin.v1.SetGrantRequest\x1a\x1b.tocsin.v1.SetGrantResponse\x12L\n\x0b\x44\x65leteGrant\x12\x1d.tocsin.v1.DeleteGrantRequest\x1a\x1e.tocsin.v1.DeleteGrantResponse\x12I\n\nListGrants\x12\x1c.tocsin.v1.ListGrantsRequest\x1a\x1d.tocsin.v1.ListGrantsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16tocsin/v1/access.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x01\n\x05Grant\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12\x15\n\x0bschedule_id\x18\x02 \x01(\tH\x00\x12\x15\n\x0b\x62\x65havior_id\x18\x03 \x01(\tH\x00\x12%\n\x05level\x18\x04 \x01(\x0e\x32\x16.tocsin.v1.AccessLevel\x12\x11\n\tentity_id\x18\n \x01(\tB\n\n\x08resource\"\x92\x01\n\tTokenInfo\x12\x10\n\x08token_id\x18\x01 \x01(\t\x12\x11\n\tprincipal\x18\x02 \x01(\t\x12/\n\x0b\x63reate_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\x12\x43reateTokenRequest\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"H\n\x13\x43reateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\"\n\x04info\x18\x02 \x01(\x0b\x32\x14.tocsin.v1.TokenInfo\":\n\x11ListTokensRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x12ListTokensResponse\x12$\n\x06tokens\x18\x01 \x03(\x0b\x32\x14.tocsin.v1.TokenInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x12RevokeTokenRequest\x12\x10\n\x08token_id\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"2\n\x0fSetGrantRequest\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\"3\n\x10SetGrantResponse\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\"5\n\x12\x44\x65leteGrantRequest\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\"\x15\n\x13\x44\x65leteGrantResponse\"w\n\x11ListGrantsRequest\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\"O\n\x12ListGrantsResponse\x12 \n\x06grants\x18\x01 \x03(\x0b\x32\x10.tocsin.v1.Grant\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*\xb1\x01\n\x0b\x41\x63\x63\x65ssLevel\x12\x1c\n\x18\x41\x43\x43\x45SS_LEVEL_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41\x43\x43\x45SS_LEVEL_READ\x10\x01\x12\x1b\n\x17\x41\x43\x43\x45SS_LEVEL_READ_WRITE\x10\x02\x12\x1d\n\x19\x41\x43\x43\x45SS_LEVEL_FULL_CONTROL\x10\x03\x12\x17\n\x13\x41\x43\x43\x45SS_LEVEL_INVOKE\x10\x04\x12\x18\n\x14\x41\x43\x43\x45SS_LEVEL_EXECUTE\x10\x05\x32\xd4\x03\n\rAccessService\x12L\n\x0b\x43reateToken\x12\x1d.tocsin.v1.CreateTokenRequest\x1a\x1e.tocsin.v1.CreateTokenResponse\x12I\n\nListTokens\x12\x1c.tocsin.v1.ListTokensRequest\x1a\x1d.tocsin.v1.ListTokensResponse\x12L\n\x0bRevokeToken\x12\x1d.tocsin.v1.RevokeTokenRequest\x1a\x1e.tocsin.v1.RevokeTokenResponse\x12\x43\n\x08SetGrant\x12\x1a.tocsin.v1.SetGrantRequest\x1a\x1b.tocsin.v1.SetGrantResponse\x12L\n\x0b\x44\x65leteGrant\x12\x1d.tocsin.v1.DeleteGrantRequest\x1a\x1e.tocsin.v1.DeleteGrantResponse\x12I\n\nListGrants\x12\x1c.tocsin.v1.ListGrantsRequest\x1a\x1d.tocsin.v1.ListGrantsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tocsin.v1.access_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ACCESSLEVEL']._serialized_start=1102
-  _globals['_ACCESSLEVEL']._serialized_end=1253
-  _globals['_GRANT']._serialized_start=70
-  _globals['_GRANT']._serialized_end=193
-  _globals['_TOKENINFO']._serialized_start=196
-  _globals['_TOKENINFO']._serialized_end=342
-  _globals['_CREATETOKENREQUEST']._serialized_start=344
-  _globals['_CREATETOKENREQUEST']._serialized_end=432
-  _globals['_CREATETOKENRESPONSE']._serialized_start=434
-  _globals['_CREATETOKENRESPONSE']._serialized_end=506
-  _globals['_LISTTOKENSREQUEST']._serialized_start=508
-  _globals['_LISTTOKENSREQUEST']._serialized_end=566
-  _globals['_LISTTOKENSRESPONSE']._serialized_start=568
-  _globals['_LISTTOKENSRESPONSE']._serialized_end=651
-  _globals['_REVOKETOKENREQUEST']._serialized_start=653
-  _globals['_REVOKETOKENREQUEST']._serialized_end=691
-  _globals['_REVOKETOKENRESPONSE']._serialized_start=693
-  _globals['_REVOKETOKENRESPONSE']._serialized_end=714
-  _globals['_SETGRANTREQUEST']._serialized_start=716
-  _globals['_SETGRANTREQUEST']._serialized_end=766
-  _globals['_SETGRANTRESPONSE']._serialized_start=768
-  _globals['_SETGRANTRESPONSE']._serialized_end=819
-  _globals['_DELETEGRANTREQUEST']._serialized_start=821
-  _globals['_DELETEGRANTREQUEST']._serialized_end=874
-  _globals['_DELETEGRANTRESPONSE']._serialized_start=876
-  _globals['_DELETEGRANTRESPONSE']._serialized_end=897
-  _globals['_LISTGRANTSREQUEST']._serialized_start=899
-  _globals['_LISTGRANTSREQUEST']._serialized_end=1018
-  _globals['_LISTGRANTSRESPONSE']._serialized_start=1020
-  _globals['_LISTGRANTSRESPONSE']._serialized_end=1099
-  _globals['_ACCESSSERVICE']._serialized_start=1256
-  _globals['_ACCESSSERVICE']._serialized_end=1724
+  _globals['_ACCESSLEVEL']._serialized_start=1122
+  _globals['_ACCESSLEVEL']._serialized_end=1299
+  _globals['_GRANT']._serialized_start=71
+  _globals['_GRANT']._serialized_end=213
+  _globals['_TOKENINFO']._serialized_start=216
+  _globals['_TOKENINFO']._serialized_end=362
+  _globals['_CREATETOKENREQUEST']._serialized_start=364
+  _globals['_CREATETOKENREQUEST']._serialized_end=452
+  _globals['_CREATETOKENRESPONSE']._serialized_start=454
+  _globals['_CREATETOKENRESPONSE']._serialized_end=526
+  _globals['_LISTTOKENSREQUEST']._serialized_start=528
+  _globals['_LISTTOKENSREQUEST']._serialized_end=586
+  _globals['_LISTTOKENSRESPONSE']._serialized_start=588
+  _globals['_LISTTOKENSRESPONSE']._serialized_end=671
+  _globals['_REVOKETOKENREQUEST']._serialized_start=673
+  _globals['_REVOKETOKENREQUEST']._serialized_end=711
+  _globals['_REVOKETOKENRESPONSE']._serialized_start=713
+  _globals['_REVOKETOKENRESPONSE']._serialized_end=734
+  _globals['_SETGRANTREQUEST']._serialized_start=736
+  _globals['_SETGRANTREQUEST']._serialized_end=786
+  _globals['_SETGRANTRESPONSE']._serialized_start=788
+  _globals['_SETGRANTRESPONSE']._serialized_end=839
+  _globals['_DELETEGRANTREQUEST']._serialized_start=841
+  _globals['_DELETEGRANTREQUEST']._serialized_end=894
+  _globals['_DELETEGRANTRESPONSE']._serialized_start=896
+  _globals['_DELETEGRANTRESPONSE']._serialized_end=917
+  _globals['_LISTGRANTSREQUEST']._serialized_start=919
+  _globals['_LISTGRANTSREQUEST']._serialized_end=1038
+  _globals['_LISTGRANTSRESPONSE']._serialized_start=1040
+  _globals['_LISTGRANTSRESPONSE']._serialized_end=1119
+  _globals['_ACCESSSERVICE']._serialized_start=1302
+  _globals['_ACCESSSERVICE']._serialized_end=1770
 # @@protoc_insertion_point(module_scope)

@@ -37,7 +37,9 @@ class _AccessLevelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccessLev
     ACCESS_LEVEL_FULL_CONTROL: _AccessLevel.ValueType  # 3
     """Delete it, change its grants and reuse its id."""
     ACCESS_LEVEL_INVOKE: _AccessLevel.ValueType  # 4
-    """On a behavior: see it, invoke it and schedule it, for any entity."""
+    """On a behavior: see it, invoke it and schedule it."""
+    ACCESS_LEVEL_EXECUTE: _AccessLevel.ValueType  # 5
+    """On a behavior: take its runs as a worker. It allows nothing else."""
 
 class AccessLevel(_AccessLevel, metaclass=_AccessLevelEnumTypeWrapper):
     """What a grant allows. On a schedule, each level includes those before it."""
@@ -53,7 +55,9 @@ reactivate and trigger it.
 ACCESS_LEVEL_FULL_CONTROL: AccessLevel.ValueType  # 3
 """Delete it, change its grants and reuse its id."""
 ACCESS_LEVEL_INVOKE: AccessLevel.ValueType  # 4
-"""On a behavior: see it, invoke it and schedule it, for any entity."""
+"""On a behavior: see it, invoke it and schedule it."""
+ACCESS_LEVEL_EXECUTE: AccessLevel.ValueType  # 5
+"""On a behavior: take its runs as a worker. It allows nothing else."""
 Global___AccessLevel: _TypeAlias = AccessLevel  # noqa: Y015
 
 @_typing.final
@@ -66,14 +70,17 @@ class Grant(_message.Message):
     SCHEDULE_ID_FIELD_NUMBER: _builtins.int
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
     LEVEL_FIELD_NUMBER: _builtins.int
+    ENTITY_ID_FIELD_NUMBER: _builtins.int
     principal: _builtins.str
     """An API token's principal, `user:<sub>` of a JWT, or `group:<name>`."""
     schedule_id: _builtins.str
     """A schedule: READ, READ_WRITE or FULL_CONTROL."""
     behavior_id: _builtins.str
-    """A behavior: INVOKE."""
+    """A behavior: INVOKE or EXECUTE."""
     level: Global___AccessLevel.ValueType
     """What it allows."""
+    entity_id: _builtins.str
+    """Narrows INVOKE or EXECUTE to the runs of this entity. Default all runs."""
     def __init__(
         self,
         *,
@@ -81,10 +88,11 @@ class Grant(_message.Message):
         schedule_id: _builtins.str = ...,
         behavior_id: _builtins.str = ...,
         level: Global___AccessLevel.ValueType = ...,
+        entity_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "resource", b"resource", "schedule_id", b"schedule_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "level", b"level", "principal", b"principal", "resource", b"resource", "schedule_id", b"schedule_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "entity_id", b"entity_id", "level", b"level", "principal", b"principal", "resource", b"resource", "schedule_id", b"schedule_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_resource: _TypeAlias = _typing.Literal["schedule_id", "behavior_id"]  # noqa: Y015
     _WhichOneofArgType_resource: _TypeAlias = _typing.Literal["resource", b"resource"]  # noqa: Y015
@@ -336,7 +344,9 @@ class DeleteGrantRequest(_message.Message):
     GRANT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def grant(self) -> Global___Grant:
-        """Its principal and resource. The level is ignored."""
+        """Its principal, resource and entity. On a behavior, INVOKE or EXECUTE takes away
+        only that level. Any other level is ignored.
+        """
 
     def __init__(
         self,

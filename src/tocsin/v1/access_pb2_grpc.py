@@ -95,7 +95,8 @@ class AccessServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetGrant(self, request, context):
-        """Gives a principal a level on a schedule or behavior, in place of any it had.
+        """Gives a principal a level on a schedule, in place of any it had, or one more
+        on a behavior.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -42,7 +42,9 @@ class AccessServiceStub:
     RevokeToken: _grpc.UnaryUnaryMultiCallable[_access_pb2.RevokeTokenRequest, _access_pb2.RevokeTokenResponse]
     """Deletes a token. It stops working on every replica within seconds."""
     SetGrant: _grpc.UnaryUnaryMultiCallable[_access_pb2.SetGrantRequest, _access_pb2.SetGrantResponse]
-    """Gives a principal a level on a schedule or behavior, in place of any it had."""
+    """Gives a principal a level on a schedule, in place of any it had, or one more
+    on a behavior.
+    """
     DeleteGrant: _grpc.UnaryUnaryMultiCallable[_access_pb2.DeleteGrantRequest, _access_pb2.DeleteGrantResponse]
     """Takes a grant away."""
     ListGrants: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListGrantsRequest, _access_pb2.ListGrantsResponse]
@@ -62,7 +64,9 @@ class AccessServiceAsyncStub(AccessServiceStub):
     RevokeToken: _aio.UnaryUnaryMultiCallable[_access_pb2.RevokeTokenRequest, _access_pb2.RevokeTokenResponse]  # type: ignore[assignment]
     """Deletes a token. It stops working on every replica within seconds."""
     SetGrant: _aio.UnaryUnaryMultiCallable[_access_pb2.SetGrantRequest, _access_pb2.SetGrantResponse]  # type: ignore[assignment]
-    """Gives a principal a level on a schedule or behavior, in place of any it had."""
+    """Gives a principal a level on a schedule, in place of any it had, or one more
+    on a behavior.
+    """
     DeleteGrant: _aio.UnaryUnaryMultiCallable[_access_pb2.DeleteGrantRequest, _access_pb2.DeleteGrantResponse]  # type: ignore[assignment]
     """Takes a grant away."""
     ListGrants: _aio.UnaryUnaryMultiCallable[_access_pb2.ListGrantsRequest, _access_pb2.ListGrantsResponse]  # type: ignore[assignment]
@@ -103,7 +107,9 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _access_pb2.SetGrantRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.SetGrantResponse, _abc.Awaitable[_access_pb2.SetGrantResponse]]:
-        """Gives a principal a level on a schedule or behavior, in place of any it had."""
+        """Gives a principal a level on a schedule, in place of any it had, or one more
+        on a behavior.
+        """
 
     @_abc_1.abstractmethod
     def DeleteGrant(

@@ -56,6 +56,7 @@ class Behavior(_message.Message):
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
     GRPC_FIELD_NUMBER: _builtins.int
     WEBHOOK_FIELD_NUMBER: _builtins.int
+    WORKER_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
     TIMEOUT_FIELD_NUMBER: _builtins.int
     RETRY_POLICY_FIELD_NUMBER: _builtins.int
@@ -98,6 +99,10 @@ class Behavior(_message.Message):
         """A URL that takes a signed JSON POST."""
 
     @_builtins.property
+    def worker(self) -> Global___WorkerExecutor:
+        """It is not called: its workers connect to Tocsin and ask for its runs."""
+
+    @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
         """The limit on one attempt. Default 1 h."""
 
@@ -119,6 +124,7 @@ class Behavior(_message.Message):
         behavior_id: _builtins.str = ...,
         grpc: Global___GrpcExecutor | None = ...,
         webhook: Global___WebhookExecutor | None = ...,
+        worker: Global___WorkerExecutor | None = ...,
         secret: _builtins.str = ...,
         timeout: _duration_pb2.Duration | None = ...,
         retry_policy: _retry_pb2.RetryPolicy | None = ...,
@@ -131,11 +137,11 @@ class Behavior(_message.Message):
         update_time: _timestamp_pb2.Timestamp | None = ...,
         idempotent: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_executor: _TypeAlias = _typing.Literal["grpc", "webhook"]  # noqa: Y015
+    _WhichOneofReturnType_executor: _TypeAlias = _typing.Literal["grpc", "webhook", "worker"]  # noqa: Y015
     _WhichOneofArgType_executor: _TypeAlias = _typing.Literal["executor", b"executor"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_executor) -> _WhichOneofReturnType_executor | None: ...
 
@@ -212,6 +218,23 @@ class WebhookExecutor(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WebhookExecutor: _TypeAlias = WebhookExecutor  # noqa: Y015
+
+@_typing.final
+class WorkerExecutor(_message.Message):
+    """Workers that ask for runs with `PollAttempts`. It has no options."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WorkerExecutor: _TypeAlias = WorkerExecutor  # noqa: Y015
 
 @_typing.final
 class Tls(_message.Message):

@@ -56,6 +56,11 @@ class ClusterServiceStub:
                 request_serializer=tocsin_dot_v1_dot_cluster__pb2.ForecastDispatchRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_cluster__pb2.ForecastDispatchResponse.FromString,
                 _registered_method=True)
+        self.ListWorkers = channel.unary_unary(
+                '/tocsin.v1.ClusterService/ListWorkers',
+                request_serializer=tocsin_dot_v1_dot_cluster__pb2.ListWorkersRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_cluster__pb2.ListWorkersResponse.FromString,
+                _registered_method=True)
 
 
 class ClusterServiceServicer:
@@ -94,6 +99,14 @@ class ClusterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListWorkers(self, request, context):
+        """Lists the workers that were seen in the last day, by id. The caller sees its
+        own, and those that serve what it may invoke.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ClusterServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -116,6 +129,11 @@ def add_ClusterServiceServicer_to_server(servicer, server):
                     servicer.ForecastDispatch,
                     request_deserializer=tocsin_dot_v1_dot_cluster__pb2.ForecastDispatchRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_cluster__pb2.ForecastDispatchResponse.SerializeToString,
+            ),
+            'ListWorkers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListWorkers,
+                    request_deserializer=tocsin_dot_v1_dot_cluster__pb2.ListWorkersRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_cluster__pb2.ListWorkersResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -228,6 +246,33 @@ class ClusterService:
             '/tocsin.v1.ClusterService/ForecastDispatch',
             tocsin_dot_v1_dot_cluster__pb2.ForecastDispatchRequest.SerializeToString,
             tocsin_dot_v1_dot_cluster__pb2.ForecastDispatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListWorkers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ClusterService/ListWorkers',
+            tocsin_dot_v1_dot_cluster__pb2.ListWorkersRequest.SerializeToString,
+            tocsin_dot_v1_dot_cluster__pb2.ListWorkersResponse.FromString,
             options,
             channel_credentials,
             insecure,

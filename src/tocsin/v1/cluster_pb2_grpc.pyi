@@ -49,6 +49,10 @@ class ClusterServiceStub:
     """Says what would run and what would be skipped if dispatch went on, supposing
     that every executor can take the work. It changes nothing.
     """
+    ListWorkers: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.ListWorkersRequest, _cluster_pb2.ListWorkersResponse]
+    """Lists the workers that were seen in the last day, by id. The caller sees its
+    own, and those that serve what it may invoke.
+    """
 
 @_typing.type_check_only
 class ClusterServiceAsyncStub(ClusterServiceStub):
@@ -70,6 +74,10 @@ class ClusterServiceAsyncStub(ClusterServiceStub):
     ForecastDispatch: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ForecastDispatchRequest, _cluster_pb2.ForecastDispatchResponse]  # type: ignore[assignment]
     """Says what would run and what would be skipped if dispatch went on, supposing
     that every executor can take the work. It changes nothing.
+    """
+    ListWorkers: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ListWorkersRequest, _cluster_pb2.ListWorkersResponse]  # type: ignore[assignment]
+    """Lists the workers that were seen in the last day, by id. The caller sees its
+    own, and those that serve what it may invoke.
     """
 
 class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -113,6 +121,16 @@ class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_cluster_pb2.ForecastDispatchResponse, _abc.Awaitable[_cluster_pb2.ForecastDispatchResponse]]:
         """Says what would run and what would be skipped if dispatch went on, supposing
         that every executor can take the work. It changes nothing.
+        """
+
+    @_abc_1.abstractmethod
+    def ListWorkers(
+        self,
+        request: _cluster_pb2.ListWorkersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cluster_pb2.ListWorkersResponse, _abc.Awaitable[_cluster_pb2.ListWorkersResponse]]:
+        """Lists the workers that were seen in the last day, by id. The caller sees its
+        own, and those that serve what it may invoke.
         """
 
 def add_ClusterServiceServicer_to_server(servicer: ClusterServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -78,7 +78,7 @@ class _WaitCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitCause.V
     WAIT_CAUSE_HOLD: _WaitCause.ValueType  # 1
     """Dispatch is held."""
     WAIT_CAUSE_UNREACHABLE: _WaitCause.ValueType  # 2
-    """Its executor cannot be reached."""
+    """Its executor cannot be reached, or its workers are gone."""
     WAIT_CAUSE_CONNECTING: _WaitCause.ValueType  # 3
     """A connection to its executor is being made."""
     WAIT_CAUSE_LIMIT: _WaitCause.ValueType  # 4
@@ -89,6 +89,8 @@ class _WaitCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitCause.V
     """Another run of its schedule has not ended."""
     WAIT_CAUSE_UNCONFIRMED_RUN: _WaitCause.ValueType  # 7
     """It is not yet known whether the run before it went on past this due time."""
+    WAIT_CAUSE_WORKER: _WaitCause.ValueType  # 8
+    """Its workers are busy, or between two polls."""
 
 class WaitCause(_WaitCause, metaclass=_WaitCauseEnumTypeWrapper):
     """What an execution waits for. Waiting costs no retry, and `max_delay` goes on applying."""
@@ -98,7 +100,7 @@ WAIT_CAUSE_UNSPECIFIED: WaitCause.ValueType  # 0
 WAIT_CAUSE_HOLD: WaitCause.ValueType  # 1
 """Dispatch is held."""
 WAIT_CAUSE_UNREACHABLE: WaitCause.ValueType  # 2
-"""Its executor cannot be reached."""
+"""Its executor cannot be reached, or its workers are gone."""
 WAIT_CAUSE_CONNECTING: WaitCause.ValueType  # 3
 """A connection to its executor is being made."""
 WAIT_CAUSE_LIMIT: WaitCause.ValueType  # 4
@@ -109,6 +111,8 @@ WAIT_CAUSE_EARLIER_RUN: WaitCause.ValueType  # 6
 """Another run of its schedule has not ended."""
 WAIT_CAUSE_UNCONFIRMED_RUN: WaitCause.ValueType  # 7
 """It is not yet known whether the run before it went on past this due time."""
+WAIT_CAUSE_WORKER: WaitCause.ValueType  # 8
+"""Its workers are busy, or between two polls."""
 Global___WaitCause: _TypeAlias = WaitCause  # noqa: Y015
 
 class _Reason:
@@ -295,10 +299,13 @@ class Attempt(_message.Message):
     START_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    WORKER_ID_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 1."""
     error: _builtins.str
     """Empty unless it failed."""
+    worker_id: _builtins.str
+    """The worker that it was given to. Empty if an executor was called."""
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """When it was committed, just before the call."""
@@ -314,10 +321,11 @@ class Attempt(_message.Message):
         start_time: _timestamp_pb2.Timestamp | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
         error: _builtins.str = ...,
+        worker_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "error", b"error", "number", b"number", "start_time", b"start_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "error", b"error", "number", b"number", "start_time", b"start_time", "worker_id", b"worker_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1083,3 +1091,122 @@ class CompleteAttemptsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CompleteAttemptsResponse: _TypeAlias = CompleteAttemptsResponse  # noqa: Y015
+
+@_typing.final
+class PollAttemptsRequest(_message.Message):
+    """The request of `PollAttempts`. It may name up to 1,000 pairs of a behavior and an entity."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEHAVIOR_IDS_FIELD_NUMBER: _builtins.int
+    ENTITY_IDS_FIELD_NUMBER: _builtins.int
+    MAX_ATTEMPTS_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    WORKER_ID_FIELD_NUMBER: _builtins.int
+    max_attempts: _builtins.int
+    """How many it can start at once. Default 1, at most 1,000. A reply stays under 4 MiB."""
+    worker_id: _builtins.str
+    """Names the worker in attempts and in `ListWorkers`: up to 255 printable
+    characters. Default the caller's principal.
+    """
+    @_builtins.property
+    def behavior_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the worker can run. Each must have `worker`, and needs EXECUTE. At least one."""
+
+    @_builtins.property
+    def entity_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only the runs of these entities. Default all runs, with an entity or without."""
+
+    @_builtins.property
+    def wait(self) -> _duration_pb2.Duration:
+        """How long to wait for the first. Default 20 s, at most 55 s. Give the call a
+        deadline that is some seconds longer.
+        """
+
+    def __init__(
+        self,
+        *,
+        behavior_ids: _abc.Iterable[_builtins.str] | None = ...,
+        entity_ids: _abc.Iterable[_builtins.str] | None = ...,
+        max_attempts: _builtins.int = ...,
+        wait: _duration_pb2.Duration | None = ...,
+        worker_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_ids", b"behavior_ids", "entity_ids", b"entity_ids", "max_attempts", b"max_attempts", "wait", b"wait", "worker_id", b"worker_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PollAttemptsRequest: _TypeAlias = PollAttemptsRequest  # noqa: Y015
+
+@_typing.final
+class PollAttemptsResponse(_message.Message):
+    """The reply of `PollAttempts`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTEMPTS_FIELD_NUMBER: _builtins.int
+    WAITED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def attempts(self) -> _containers.RepeatedCompositeFieldContainer[_executor_pb2.ExecuteRequest]:
+        """Each is given to one worker, once."""
+
+    @_builtins.property
+    def waited(self) -> _duration_pb2.Duration:
+        """How long the server held the call. If the call took a whole lease longer, as
+        it does for a worker that was suspended, the attempts have lapsed: start none.
+        """
+
+    def __init__(
+        self,
+        *,
+        attempts: _abc.Iterable[_executor_pb2.ExecuteRequest] | None = ...,
+        waited: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["waited", b"waited"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "waited", b"waited"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PollAttemptsResponse: _TypeAlias = PollAttemptsResponse  # noqa: Y015
+
+@_typing.final
+class EndPollsRequest(_message.Message):
+    """The request of `EndPolls`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKER_ID_FIELD_NUMBER: _builtins.int
+    worker_id: _builtins.str
+    """As in the polls, which must be of the same principal."""
+    def __init__(
+        self,
+        *,
+        worker_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["worker_id", b"worker_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EndPollsRequest: _TypeAlias = EndPollsRequest  # noqa: Y015
+
+@_typing.final
+class EndPollsResponse(_message.Message):
+    """The reply of `EndPolls`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EndPollsResponse: _TypeAlias = EndPollsResponse  # noqa: Y015

@@ -90,6 +90,16 @@ class ExecutionServiceStub:
                 request_serializer=tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsResponse.FromString,
                 _registered_method=True)
+        self.PollAttempts = channel.unary_unary(
+                '/tocsin.v1.ExecutionService/PollAttempts',
+                request_serializer=tocsin_dot_v1_dot_execution__pb2.PollAttemptsRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_execution__pb2.PollAttemptsResponse.FromString,
+                _registered_method=True)
+        self.EndPolls = channel.unary_unary(
+                '/tocsin.v1.ExecutionService/EndPolls',
+                request_serializer=tocsin_dot_v1_dot_execution__pb2.EndPollsRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_execution__pb2.EndPollsResponse.FromString,
+                _registered_method=True)
 
 
 class ExecutionServiceServicer:
@@ -176,6 +186,22 @@ class ExecutionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PollAttempts(self, request, context):
+        """Gives a worker attempts as soon as one can start, or none after `wait`. They
+        are committed and detached: send heartbeats for them, and complete them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EndPolls(self, request, context):
+        """Makes a worker's open polls return now, on every replica. A worker that
+        cancels a poll instead may lose a reply that was already on its way.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExecutionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -233,6 +259,16 @@ def add_ExecutionServiceServicer_to_server(servicer, server):
                     servicer.CompleteAttempts,
                     request_deserializer=tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsResponse.SerializeToString,
+            ),
+            'PollAttempts': grpc.unary_unary_rpc_method_handler(
+                    servicer.PollAttempts,
+                    request_deserializer=tocsin_dot_v1_dot_execution__pb2.PollAttemptsRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_execution__pb2.PollAttemptsResponse.SerializeToString,
+            ),
+            'EndPolls': grpc.unary_unary_rpc_method_handler(
+                    servicer.EndPolls,
+                    request_deserializer=tocsin_dot_v1_dot_execution__pb2.EndPollsRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_execution__pb2.EndPollsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -533,6 +569,60 @@ class ExecutionService:
             '/tocsin.v1.ExecutionService/CompleteAttempts',
             tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsRequest.SerializeToString,
             tocsin_dot_v1_dot_execution__pb2.CompleteAttemptsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PollAttempts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ExecutionService/PollAttempts',
+            tocsin_dot_v1_dot_execution__pb2.PollAttemptsRequest.SerializeToString,
+            tocsin_dot_v1_dot_execution__pb2.PollAttemptsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EndPolls(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ExecutionService/EndPolls',
+            tocsin_dot_v1_dot_execution__pb2.EndPollsRequest.SerializeToString,
+            tocsin_dot_v1_dot_execution__pb2.EndPollsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -60,6 +60,14 @@ class ExecutionServiceStub:
     """`HeartbeatExecution` for many attempts. It can wait for one of them to be cancelled."""
     CompleteAttempts: _grpc.UnaryUnaryMultiCallable[_execution_pb2.CompleteAttemptsRequest, _execution_pb2.CompleteAttemptsResponse]
     """`CompleteExecution` for many attempts."""
+    PollAttempts: _grpc.UnaryUnaryMultiCallable[_execution_pb2.PollAttemptsRequest, _execution_pb2.PollAttemptsResponse]
+    """Gives a worker attempts as soon as one can start, or none after `wait`. They
+    are committed and detached: send heartbeats for them, and complete them.
+    """
+    EndPolls: _grpc.UnaryUnaryMultiCallable[_execution_pb2.EndPollsRequest, _execution_pb2.EndPollsResponse]
+    """Makes a worker's open polls return now, on every replica. A worker that
+    cancels a poll instead may lose a reply that was already on its way.
+    """
 
 @_typing.type_check_only
 class ExecutionServiceAsyncStub(ExecutionServiceStub):
@@ -93,6 +101,14 @@ class ExecutionServiceAsyncStub(ExecutionServiceStub):
     """`HeartbeatExecution` for many attempts. It can wait for one of them to be cancelled."""
     CompleteAttempts: _aio.UnaryUnaryMultiCallable[_execution_pb2.CompleteAttemptsRequest, _execution_pb2.CompleteAttemptsResponse]  # type: ignore[assignment]
     """`CompleteExecution` for many attempts."""
+    PollAttempts: _aio.UnaryUnaryMultiCallable[_execution_pb2.PollAttemptsRequest, _execution_pb2.PollAttemptsResponse]  # type: ignore[assignment]
+    """Gives a worker attempts as soon as one can start, or none after `wait`. They
+    are committed and detached: send heartbeats for them, and complete them.
+    """
+    EndPolls: _aio.UnaryUnaryMultiCallable[_execution_pb2.EndPollsRequest, _execution_pb2.EndPollsResponse]  # type: ignore[assignment]
+    """Makes a worker's open polls return now, on every replica. A worker that
+    cancels a poll instead may lose a reply that was already on its way.
+    """
 
 class ExecutionServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reads, starts, stops and streams executions."""
@@ -189,5 +205,25 @@ class ExecutionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_execution_pb2.CompleteAttemptsResponse, _abc.Awaitable[_execution_pb2.CompleteAttemptsResponse]]:
         """`CompleteExecution` for many attempts."""
+
+    @_abc_1.abstractmethod
+    def PollAttempts(
+        self,
+        request: _execution_pb2.PollAttemptsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_execution_pb2.PollAttemptsResponse, _abc.Awaitable[_execution_pb2.PollAttemptsResponse]]:
+        """Gives a worker attempts as soon as one can start, or none after `wait`. They
+        are committed and detached: send heartbeats for them, and complete them.
+        """
+
+    @_abc_1.abstractmethod
+    def EndPolls(
+        self,
+        request: _execution_pb2.EndPollsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_execution_pb2.EndPollsResponse, _abc.Awaitable[_execution_pb2.EndPollsResponse]]:
+        """Makes a worker's open polls return now, on every replica. A worker that
+        cancels a poll instead may lose a reply that was already on its way.
+        """
 
 def add_ExecutionServiceServicer_to_server(servicer: ExecutionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
