@@ -39,6 +39,7 @@ __all__ = [
     "HourSummary",
     "Preview",
     "Problem",
+    "Progress",
     "RetryPolicy",
     "Schedule",
     "Selector",
@@ -254,6 +255,14 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class Progress:
+    """How far an attempt has come."""
+
+    fraction: float
+    message: str
+
+
+@dataclass(frozen=True)
 class Execution:
     """One due time of a schedule, or one manual run."""
 
@@ -274,6 +283,7 @@ class Execution:
     end_time: datetime | None
     started_by: str
     wait_cause: WaitCause | None
+    progress: Progress | None
 
 
 @dataclass(frozen=True)

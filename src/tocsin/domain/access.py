@@ -107,6 +107,7 @@ RULES = {
     "CancelExecution": _STOPS,
     "InvokeBehavior": _STARTS,
     "WatchExecutions": _READS,
+    "StreamLog": _READS,
     "SummarizeExecutions": _READS,
     "HeartbeatExecution": Rule(Audience.EXECUTOR),
     "CompleteExecution": Rule(Audience.EXECUTOR),

@@ -214,6 +214,7 @@ class Execution(_message.Message):
     END_TIME_FIELD_NUMBER: _builtins.int
     STARTED_BY_FIELD_NUMBER: _builtins.int
     WAIT_CAUSE_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
     execution_id: _builtins.str
     """A UUID."""
     schedule_id: _builtins.str
@@ -260,6 +261,10 @@ class Execution(_message.Message):
     def end_time(self) -> _timestamp_pb2.Timestamp:
         """When it became final."""
 
+    @_builtins.property
+    def progress(self) -> Global___Progress:
+        """What its latest attempt last reported, if anything."""
+
     def __init__(
         self,
         *,
@@ -280,14 +285,41 @@ class Execution(_message.Message):
         end_time: _timestamp_pb2.Timestamp | None = ...,
         started_by: _builtins.str = ...,
         wait_cause: Global___WaitCause.ValueType = ...,
+        progress: Global___Progress | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["covers_until", b"covers_until", "due_time", b"due_time", "end_time", b"end_time", "next_attempt_time", b"next_attempt_time", "result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["covers_until", b"covers_until", "due_time", b"due_time", "end_time", b"end_time", "next_attempt_time", b"next_attempt_time", "progress", b"progress", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger", "wait_cause", b"wait_cause"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "progress", b"progress", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger", "wait_cause", b"wait_cause"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Execution: _TypeAlias = Execution  # noqa: Y015
+
+@_typing.final
+class Progress(_message.Message):
+    """How far an attempt has come."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRACTION_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    fraction: _builtins.float
+    """From 0 to 1."""
+    message: _builtins.str
+    """What it is doing, for people. It is cut at 256 bytes."""
+    def __init__(
+        self,
+        *,
+        fraction: _builtins.float = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fraction", b"fraction", "message", b"message"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Progress: _TypeAlias = Progress  # noqa: Y015
 
 @_typing.final
 class Attempt(_message.Message):
@@ -760,6 +792,80 @@ class WatchExecutionsResponse(_message.Message):
 Global___WatchExecutionsResponse: _TypeAlias = WatchExecutionsResponse  # noqa: Y015
 
 @_typing.final
+class StreamLogRequest(_message.Message):
+    """The request of `StreamLog`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXECUTION_ID_FIELD_NUMBER: _builtins.int
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    FOLLOW_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    LATER_ATTEMPTS_FIELD_NUMBER: _builtins.int
+    execution_id: _builtins.str
+    """Which execution."""
+    attempt: _builtins.int
+    """Which of its attempts. Default: the latest, or the first if none has started."""
+    follow: _builtins.bool
+    """Wait for the attempt to start, and go on until it has ended. An idle stream
+    repeats its place.
+    """
+    offset: _builtins.int
+    """Where in the attempt's log to begin. To go on after UNAVAILABLE, give the
+    `attempt` and the `next_offset` of the last message.
+    """
+    later_attempts: _builtins.bool
+    """Go on with the attempts after it. With `follow`, until the execution is final."""
+    def __init__(
+        self,
+        *,
+        execution_id: _builtins.str = ...,
+        attempt: _builtins.int = ...,
+        follow: _builtins.bool = ...,
+        offset: _builtins.int = ...,
+        later_attempts: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "execution_id", b"execution_id", "follow", b"follow", "later_attempts", b"later_attempts", "offset", b"offset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StreamLogRequest: _TypeAlias = StreamLogRequest  # noqa: Y015
+
+@_typing.final
+class StreamLogResponse(_message.Message):
+    """A message of `StreamLog`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    NEXT_OFFSET_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The next piece of the log. It may be empty, and holds no control character
+    but tabs and line feeds.
+    """
+    attempt: _builtins.int
+    """Whose log it is."""
+    next_offset: _builtins.int
+    """The place just after this piece, in bytes of what the executor wrote."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        attempt: _builtins.int = ...,
+        next_offset: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "next_offset", b"next_offset", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StreamLogResponse: _TypeAlias = StreamLogResponse  # noqa: Y015
+
+@_typing.final
 class SummarizeExecutionsRequest(_message.Message):
     """The request of `SummarizeExecutions`."""
 
@@ -855,16 +961,36 @@ class HeartbeatExecutionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ATTEMPT_TOKEN_FIELD_NUMBER: _builtins.int
+    LOG_FIELD_NUMBER: _builtins.int
+    LOG_OFFSET_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    REPORT_ONLY_FIELD_NUMBER: _builtins.int
     attempt_token: _builtins.str
     """From the `ExecuteRequest`."""
+    log: _builtins.str
+    """More of the attempt's output."""
+    log_offset: _builtins.int
+    """How many bytes of output, as UTF-8, come before `log`. So a repeat adds
+    nothing, and what is skipped shows as left out.
+    """
+    report_only: _builtins.bool
+    """Only takes `log` and `progress`. It renews no lease, so it may follow the work's end."""
+    @_builtins.property
+    def progress(self) -> Global___Progress:
+        """How far the attempt has come. Unset leaves it as it was."""
+
     def __init__(
         self,
         *,
         attempt_token: _builtins.str = ...,
+        log: _builtins.str = ...,
+        log_offset: _builtins.int = ...,
+        progress: Global___Progress | None = ...,
+        report_only: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_token", b"attempt_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_token", b"attempt_token", "log", b"log", "log_offset", b"log_offset", "progress", b"progress", "report_only", b"report_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -908,8 +1034,16 @@ class CompleteExecutionRequest(_message.Message):
     RESULT_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     ENDED_AGO_FIELD_NUMBER: _builtins.int
+    LOG_FIELD_NUMBER: _builtins.int
+    LOG_OFFSET_FIELD_NUMBER: _builtins.int
     attempt_token: _builtins.str
     """From the `ExecuteRequest`."""
+    log: _builtins.str
+    """More of the attempt's output."""
+    log_offset: _builtins.int
+    """How many bytes of output, as UTF-8, come before `log`. So a repeat adds
+    nothing, and what is skipped shows as left out.
+    """
     @_builtins.property
     def result(self) -> _struct_pb2.Struct:
         """It succeeded."""
@@ -931,10 +1065,12 @@ class CompleteExecutionRequest(_message.Message):
         result: _struct_pb2.Struct | None = ...,
         failure: _executor_pb2.Failure | None = ...,
         ended_ago: _duration_pb2.Duration | None = ...,
+        log: _builtins.str = ...,
+        log_offset: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ended_ago", b"ended_ago", "failure", b"failure", "outcome", b"outcome", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_token", b"attempt_token", "ended_ago", b"ended_ago", "failure", b"failure", "outcome", b"outcome", "result", b"result"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt_token", b"attempt_token", "ended_ago", b"ended_ago", "failure", b"failure", "log", b"log", "log_offset", b"log_offset", "outcome", b"outcome", "result", b"result"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["result", "failure"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
@@ -974,7 +1110,7 @@ class HeartbeatAttemptsRequest(_message.Message):
     WAIT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def heartbeats(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeartbeatExecutionRequest]:
-        """Up to 1,000."""
+        """Up to 1,000. An attempt may be named again, with a later piece of its log."""
 
     @_builtins.property
     def wait(self) -> _duration_pb2.Duration:

@@ -65,6 +65,11 @@ class ExecutionServiceStub:
                 request_serializer=tocsin_dot_v1_dot_execution__pb2.WatchExecutionsRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_execution__pb2.WatchExecutionsResponse.FromString,
                 _registered_method=True)
+        self.StreamLog = channel.unary_stream(
+                '/tocsin.v1.ExecutionService/StreamLog',
+                request_serializer=tocsin_dot_v1_dot_execution__pb2.StreamLogRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_execution__pb2.StreamLogResponse.FromString,
+                _registered_method=True)
         self.SummarizeExecutions = channel.unary_unary(
                 '/tocsin.v1.ExecutionService/SummarizeExecutions',
                 request_serializer=tocsin_dot_v1_dot_execution__pb2.SummarizeExecutionsRequest.SerializeToString,
@@ -151,6 +156,14 @@ class ExecutionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StreamLog(self, request, context):
+        """Streams what an attempt has logged. An attempt keeps 1 MiB: its start and its
+        end, with a line that says how much was left out.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SummarizeExecutions(self, request, context):
         """Counts the outcomes of the executions that were due in each hour of the last day.
         """
@@ -159,7 +172,8 @@ class ExecutionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def HeartbeatExecution(self, request, context):
-        """Renews the lease of a detached attempt. Needs no other token than the attempt's.
+        """Renews the lease of a detached attempt, and takes the log and progress of any
+        attempt. Needs no other token than the attempt's.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -234,6 +248,11 @@ def add_ExecutionServiceServicer_to_server(servicer, server):
                     servicer.WatchExecutions,
                     request_deserializer=tocsin_dot_v1_dot_execution__pb2.WatchExecutionsRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_execution__pb2.WatchExecutionsResponse.SerializeToString,
+            ),
+            'StreamLog': grpc.unary_stream_rpc_method_handler(
+                    servicer.StreamLog,
+                    request_deserializer=tocsin_dot_v1_dot_execution__pb2.StreamLogRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_execution__pb2.StreamLogResponse.SerializeToString,
             ),
             'SummarizeExecutions': grpc.unary_unary_rpc_method_handler(
                     servicer.SummarizeExecutions,
@@ -434,6 +453,33 @@ class ExecutionService:
             '/tocsin.v1.ExecutionService/WatchExecutions',
             tocsin_dot_v1_dot_execution__pb2.WatchExecutionsRequest.SerializeToString,
             tocsin_dot_v1_dot_execution__pb2.WatchExecutionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StreamLog(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/tocsin.v1.ExecutionService/StreamLog',
+            tocsin_dot_v1_dot_execution__pb2.StreamLogRequest.SerializeToString,
+            tocsin_dot_v1_dot_execution__pb2.StreamLogResponse.FromString,
             options,
             channel_credentials,
             insecure,

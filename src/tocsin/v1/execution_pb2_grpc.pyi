@@ -50,10 +50,16 @@ class ExecutionServiceStub:
     at once, and an idle stream repeats its cursor. After UNAVAILABLE, call again
     on any replica with the last cursor. An expired cursor is OUT_OF_RANGE.
     """
+    StreamLog: _grpc.UnaryStreamMultiCallable[_execution_pb2.StreamLogRequest, _execution_pb2.StreamLogResponse]
+    """Streams what an attempt has logged. An attempt keeps 1 MiB: its start and its
+    end, with a line that says how much was left out.
+    """
     SummarizeExecutions: _grpc.UnaryUnaryMultiCallable[_execution_pb2.SummarizeExecutionsRequest, _execution_pb2.SummarizeExecutionsResponse]
     """Counts the outcomes of the executions that were due in each hour of the last day."""
     HeartbeatExecution: _grpc.UnaryUnaryMultiCallable[_execution_pb2.HeartbeatExecutionRequest, _execution_pb2.HeartbeatExecutionResponse]
-    """Renews the lease of a detached attempt. Needs no other token than the attempt's."""
+    """Renews the lease of a detached attempt, and takes the log and progress of any
+    attempt. Needs no other token than the attempt's.
+    """
     CompleteExecution: _grpc.UnaryUnaryMultiCallable[_execution_pb2.CompleteExecutionRequest, _execution_pb2.CompleteExecutionResponse]
     """Ends a detached attempt. Needs no other token than the attempt's."""
     HeartbeatAttempts: _grpc.UnaryUnaryMultiCallable[_execution_pb2.HeartbeatAttemptsRequest, _execution_pb2.HeartbeatAttemptsResponse]
@@ -91,10 +97,16 @@ class ExecutionServiceAsyncStub(ExecutionServiceStub):
     at once, and an idle stream repeats its cursor. After UNAVAILABLE, call again
     on any replica with the last cursor. An expired cursor is OUT_OF_RANGE.
     """
+    StreamLog: _aio.UnaryStreamMultiCallable[_execution_pb2.StreamLogRequest, _execution_pb2.StreamLogResponse]  # type: ignore[assignment]
+    """Streams what an attempt has logged. An attempt keeps 1 MiB: its start and its
+    end, with a line that says how much was left out.
+    """
     SummarizeExecutions: _aio.UnaryUnaryMultiCallable[_execution_pb2.SummarizeExecutionsRequest, _execution_pb2.SummarizeExecutionsResponse]  # type: ignore[assignment]
     """Counts the outcomes of the executions that were due in each hour of the last day."""
     HeartbeatExecution: _aio.UnaryUnaryMultiCallable[_execution_pb2.HeartbeatExecutionRequest, _execution_pb2.HeartbeatExecutionResponse]  # type: ignore[assignment]
-    """Renews the lease of a detached attempt. Needs no other token than the attempt's."""
+    """Renews the lease of a detached attempt, and takes the log and progress of any
+    attempt. Needs no other token than the attempt's.
+    """
     CompleteExecution: _aio.UnaryUnaryMultiCallable[_execution_pb2.CompleteExecutionRequest, _execution_pb2.CompleteExecutionResponse]  # type: ignore[assignment]
     """Ends a detached attempt. Needs no other token than the attempt's."""
     HeartbeatAttempts: _aio.UnaryUnaryMultiCallable[_execution_pb2.HeartbeatAttemptsRequest, _execution_pb2.HeartbeatAttemptsResponse]  # type: ignore[assignment]
@@ -167,6 +179,16 @@ class ExecutionServiceServicer(metaclass=_abc_1.ABCMeta):
         """
 
     @_abc_1.abstractmethod
+    def StreamLog(
+        self,
+        request: _execution_pb2.StreamLogRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_execution_pb2.StreamLogResponse], _abc.AsyncIterator[_execution_pb2.StreamLogResponse]]:
+        """Streams what an attempt has logged. An attempt keeps 1 MiB: its start and its
+        end, with a line that says how much was left out.
+        """
+
+    @_abc_1.abstractmethod
     def SummarizeExecutions(
         self,
         request: _execution_pb2.SummarizeExecutionsRequest,
@@ -180,7 +202,9 @@ class ExecutionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _execution_pb2.HeartbeatExecutionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_execution_pb2.HeartbeatExecutionResponse, _abc.Awaitable[_execution_pb2.HeartbeatExecutionResponse]]:
-        """Renews the lease of a detached attempt. Needs no other token than the attempt's."""
+        """Renews the lease of a detached attempt, and takes the log and progress of any
+        attempt. Needs no other token than the attempt's.
+        """
 
     @_abc_1.abstractmethod
     def CompleteExecution(
