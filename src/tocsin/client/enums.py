@@ -46,6 +46,9 @@ class WebhookFormat(StrEnum):
 
     STANDARD = "STANDARD"
     VCF = "VCF"
+    PLAIN = "PLAIN"
+    SLACK = "SLACK"
+    PAGERDUTY = "PAGERDUTY"
 
 
 class ProblemCause(StrEnum):

@@ -1,6 +1,7 @@
 # Written by `make stubs`. Change the protos, not this file.
 """What the client returns. Times are in UTC, and what is not set is `None`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -27,6 +28,7 @@ __all__ = [
     "Attempt",
     "Behavior",
     "Change",
+    "EmailExecutor",
     "Event",
     "Exclusion",
     "Execution",
@@ -127,12 +129,26 @@ class GrpcExecutor:
 
 @dataclass(frozen=True)
 class WebhookExecutor:
-    """An executor that is called with an HTTP POST."""
+    """An executor that is called with an HTTP request."""
 
     url: str
     format: WebhookFormat | None = None
     tls: ExecutorTls | None = None
     secret_path: bool = False
+    method: str = ""
+    headers: dict[str, str] = field(default_factory=dict)
+    secret_header: str = ""
+    detach_on_202: bool = False
+
+
+@dataclass(frozen=True)
+class EmailExecutor:
+    """An executor that sends mail."""
+
+    smtp_url: str
+    from_address: str
+    to_addresses: Sequence[str] = ()
+    tls: ExecutorTls | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,6 +176,7 @@ class Behavior:
     behavior_id: str
     grpc: GrpcExecutor | None
     webhook: WebhookExecutor | None
+    email: EmailExecutor | None
     worker: WorkerExecutor | None
     timeout: timedelta | None
     retry_policy: RetryPolicy | None
@@ -411,4 +428,4 @@ class Explanation:
     previous: Execution | None
 
 
-AnyExecutor = GrpcExecutor | WebhookExecutor | WorkerExecutor
+AnyExecutor = GrpcExecutor | WebhookExecutor | EmailExecutor | WorkerExecutor

@@ -23,6 +23,9 @@ _SHORTEST_TELLING_URL_PART = 16
 class WebhookFormat(StrEnum):
     STANDARD = "STANDARD"
     VCF = "VCF"
+    PLAIN = "PLAIN"
+    SLACK = "SLACK"
+    PAGERDUTY = "PAGERDUTY"
 
 
 class Tls(Struct, frozen=True, omit_defaults=True):
@@ -48,6 +51,18 @@ class WebhookExecutor(Struct, frozen=True, omit_defaults=True, tag="webhook"):
     format: WebhookFormat = WebhookFormat.STANDARD
     tls: Tls | None = None
     secret_path: bool = False
+    method: str = ""
+    headers: dict[str, str] = {}
+    """With `***` in place of each credential."""
+    secret_header: str = ""
+    detach_on_202: bool = False
+
+
+class EmailExecutor(Struct, frozen=True, omit_defaults=True, tag="email"):
+    smtp_url: str
+    from_address: str
+    to_addresses: tuple[str, ...] = ()
+    tls: Tls | None = None
 
 
 Executor = GrpcExecutor | WebhookExecutor
@@ -135,7 +150,7 @@ def changed_fields(old: Behavior, had: Secrets, new: Behavior, has: Secrets) -> 
         if name not in ("executor", "has_secret") and getattr(old, name) != getattr(new, name)
     ]
     if (old.executor, replace(had, secret="")) != (new.executor, replace(has, secret="")):
-        fields.append("grpc" if isinstance(new.executor, GrpcExecutor) else "webhook")
+        fields.append(str(new.executor.__struct_config__.tag))
     return fields if had.secret == has.secret else [*fields, "secret"]
 
 

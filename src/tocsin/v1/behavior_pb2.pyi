@@ -35,6 +35,12 @@ class _WebhookFormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Webhook
     """The Standard Webhooks specification. The secret is `whsec_` and base64."""
     WEBHOOK_FORMAT_VCF: _WebhookFormat.ValueType  # 2
     """What receivers written for VCF Automation expect."""
+    WEBHOOK_FORMAT_PLAIN: _WebhookFormat.ValueType  # 3
+    """Any HTTP endpoint. The arguments are the JSON body, and nothing is signed."""
+    WEBHOOK_FORMAT_SLACK: _WebhookFormat.ValueType  # 4
+    """An incoming webhook of Slack, or of Mattermost and others that take the same."""
+    WEBHOOK_FORMAT_PAGERDUTY: _WebhookFormat.ValueType  # 5
+    """PagerDuty's Events API v2. The secret is the routing key."""
 
 class WebhookFormat(_WebhookFormat, metaclass=_WebhookFormatEnumTypeWrapper):
     """How a webhook's request is written and signed."""
@@ -45,6 +51,12 @@ WEBHOOK_FORMAT_STANDARD: WebhookFormat.ValueType  # 1
 """The Standard Webhooks specification. The secret is `whsec_` and base64."""
 WEBHOOK_FORMAT_VCF: WebhookFormat.ValueType  # 2
 """What receivers written for VCF Automation expect."""
+WEBHOOK_FORMAT_PLAIN: WebhookFormat.ValueType  # 3
+"""Any HTTP endpoint. The arguments are the JSON body, and nothing is signed."""
+WEBHOOK_FORMAT_SLACK: WebhookFormat.ValueType  # 4
+"""An incoming webhook of Slack, or of Mattermost and others that take the same."""
+WEBHOOK_FORMAT_PAGERDUTY: WebhookFormat.ValueType  # 5
+"""PagerDuty's Events API v2. The secret is the routing key."""
 Global___WebhookFormat: _TypeAlias = WebhookFormat  # noqa: Y015
 
 @_typing.final
@@ -56,6 +68,7 @@ class Behavior(_message.Message):
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
     GRPC_FIELD_NUMBER: _builtins.int
     WEBHOOK_FIELD_NUMBER: _builtins.int
+    EMAIL_FIELD_NUMBER: _builtins.int
     WORKER_FIELD_NUMBER: _builtins.int
     SECRET_FIELD_NUMBER: _builtins.int
     TIMEOUT_FIELD_NUMBER: _builtins.int
@@ -71,8 +84,9 @@ class Behavior(_message.Message):
     behavior_id: _builtins.str
     """A name or a URN: up to 255 printable characters, without spaces."""
     secret: _builtins.str
-    """A gRPC executor gets it as a bearer token. A webhook needs one, and is signed
-    with it.
+    """A gRPC executor or a PLAIN webhook gets it as a bearer token. A STANDARD or VCF
+    webhook needs one, and is signed with it. For PAGERDUTY it is the routing key,
+    and for mail the password.
     """
     max_concurrency: _builtins.int
     """The most attempts that run at once, over all replicas. 0 is no limit."""
@@ -96,7 +110,11 @@ class Behavior(_message.Message):
 
     @_builtins.property
     def webhook(self) -> Global___WebhookExecutor:
-        """A URL that takes a signed JSON POST."""
+        """A URL: a receiver of signed JSON, any HTTP endpoint, Slack or PagerDuty."""
+
+    @_builtins.property
+    def email(self) -> Global___EmailExecutor:
+        """A mail server, which is given one message for each run."""
 
     @_builtins.property
     def worker(self) -> Global___WorkerExecutor:
@@ -124,6 +142,7 @@ class Behavior(_message.Message):
         behavior_id: _builtins.str = ...,
         grpc: Global___GrpcExecutor | None = ...,
         webhook: Global___WebhookExecutor | None = ...,
+        email: Global___EmailExecutor | None = ...,
         worker: Global___WorkerExecutor | None = ...,
         secret: _builtins.str = ...,
         timeout: _duration_pb2.Duration | None = ...,
@@ -137,11 +156,11 @@ class Behavior(_message.Message):
         update_time: _timestamp_pb2.Timestamp | None = ...,
         idempotent: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_executor: _TypeAlias = _typing.Literal["grpc", "webhook", "worker"]  # noqa: Y015
+    _WhichOneofReturnType_executor: _TypeAlias = _typing.Literal["grpc", "webhook", "email", "worker"]  # noqa: Y015
     _WhichOneofArgType_executor: _TypeAlias = _typing.Literal["executor", b"executor"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_executor) -> _WhichOneofReturnType_executor | None: ...
 
@@ -183,25 +202,71 @@ Global___GrpcExecutor: _TypeAlias = GrpcExecutor  # noqa: Y015
 
 @_typing.final
 class WebhookExecutor(_message.Message):
-    """An executor that is called with an HTTP POST."""
+    """An executor that is called with an HTTP request."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class HeadersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     URL_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     TLS_FIELD_NUMBER: _builtins.int
     SECRET_PATH_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    HEADERS_FIELD_NUMBER: _builtins.int
+    SECRET_HEADER_FIELD_NUMBER: _builtins.int
+    DETACH_ON_202_FIELD_NUMBER: _builtins.int
     url: _builtins.str
-    """An http or https URL that takes a signed JSON POST. Its password and the values in
-    its query read back as `***`, and sending `***` keeps the stored one.
+    """An http or https URL. Its password and the values in its query read back as `***`,
+    and sending `***` keeps the stored one. Under PLAIN, `{entity_id}` is filled in.
     """
     format: Global___WebhookFormat.ValueType
-    """How the webhook is written and signed. Default STANDARD."""
+    """How the webhook is written and signed. Default STANDARD, or for a URL of Slack's or
+    PagerDuty's own, SLACK or PAGERDUTY.
+    """
     secret_path: _builtins.bool
-    """The URL's path holds a token, so it is kept secret and reads back as `/***`."""
+    """The URL's path holds a token, so it is kept secret and reads back as `/***`.
+    Under SLACK it always is.
+    """
+    method: _builtins.str
+    """The HTTP method of a PLAIN webhook: GET, HEAD, POST, PUT, PATCH or DELETE. Default
+    POST.
+    """
+    secret_header: _builtins.str
+    """The header in which a PLAIN webhook gets the secret, as it is, in place of a
+    bearer token.
+    """
+    detach_on_202: _builtins.bool
+    """A reply of 202 means that the run goes on, and that the receiver will heartbeat
+    and complete it. Not for SLACK or PAGERDUTY.
+    """
     @_builtins.property
     def tls(self) -> Global___Tls:
         """Options for an https URL."""
+
+    @_builtins.property
+    def headers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Up to 32 headers of a PLAIN webhook. One that is named like a credential is kept
+        secret and reads back as `***`, and sending `***` keeps the stored value.
+        """
 
     def __init__(
         self,
@@ -210,14 +275,59 @@ class WebhookExecutor(_message.Message):
         format: Global___WebhookFormat.ValueType = ...,
         tls: Global___Tls | None = ...,
         secret_path: _builtins.bool = ...,
+        method: _builtins.str = ...,
+        headers: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        secret_header: _builtins.str = ...,
+        detach_on_202: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tls", b"tls"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "secret_path", b"secret_path", "tls", b"tls", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detach_on_202", b"detach_on_202", "format", b"format", "headers", b"headers", "method", b"method", "secret_header", b"secret_header", "secret_path", b"secret_path", "tls", b"tls", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WebhookExecutor: _TypeAlias = WebhookExecutor  # noqa: Y015
+
+@_typing.final
+class EmailExecutor(_message.Message):
+    """An executor that sends mail."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SMTP_URL_FIELD_NUMBER: _builtins.int
+    FROM_ADDRESS_FIELD_NUMBER: _builtins.int
+    TO_ADDRESSES_FIELD_NUMBER: _builtins.int
+    TLS_FIELD_NUMBER: _builtins.int
+    smtp_url: _builtins.str
+    """A mail server: `smtp://user@host` for STARTTLS on port 587, `smtps://user@host` for
+    TLS on 465, or `smtp+insecure://host` for no TLS on 25. A port may be added. With a
+    secret and no user, it logs in as the sender.
+    """
+    from_address: _builtins.str
+    """The sender, such as `tocsin@example.com` or `Tocsin <tocsin@example.com>`."""
+    @_builtins.property
+    def to_addresses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The recipients, from 1 to 50."""
+
+    @_builtins.property
+    def tls(self) -> Global___Tls:
+        """Options for the mail server's TLS."""
+
+    def __init__(
+        self,
+        *,
+        smtp_url: _builtins.str = ...,
+        from_address: _builtins.str = ...,
+        to_addresses: _abc.Iterable[_builtins.str] | None = ...,
+        tls: Global___Tls | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tls", b"tls"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_address", b"from_address", "smtp_url", b"smtp_url", "tls", b"tls", "to_addresses", b"to_addresses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EmailExecutor: _TypeAlias = EmailExecutor  # noqa: Y015
 
 @_typing.final
 class WorkerExecutor(_message.Message):
