@@ -217,13 +217,9 @@ def test_an_hour_back_and_forward_again(start_server, executor, clock, postgres_
     tomorrow = schedule(server, "reboot").future.due_time
     create(server, "tick", executor, every=SECOND, start_time=now())
     runs_at(clock, executor, "tick")
+    absent = {"grpc": {"address": f"127.0.0.1:{free_port()}"}}
     missed = create(
-        server,
-        "missed",
-        executor,
-        at=now() + SECOND,
-        max_delay=SECOND / 10,
-        behavior={"grpc": {"address": f"127.0.0.1:{free_port()}"}},
+        server, "missed", executor, every=SECOND, max_delay=SECOND / 10, behavior=absent
     )
     record = ended(server, missed.future.execution_id)
     assert fate(record) == "SKIPPED/OUTDATED"
@@ -234,7 +230,7 @@ def test_an_hour_back_and_forward_again(start_server, executor, clock, postgres_
     runs_at(clock, executor, "tick")
     eventually(lambda: schedule(server, "reboot").future.due_time == tomorrow)
     assert not due_times(executor, "reboot")
-    assert executions(server, schedule_id="missed") == [record]
+    assert execution(server, record.execution_id) == record
     assert_one_record_each_second(server, executor, "tick")
 
 

@@ -389,7 +389,7 @@ COMMENTS = {
     "tocsin.v1.Reason.REASON_PERMANENT_FAILURE": "The executor said that a retry is pointless.",
     "tocsin.v1.Reason.REASON_REPLACED": "A later execution started, and `overlap` is REPLACE.",
     "tocsin.v1.Reason.REASON_REQUESTED": "Someone cancelled it.",
-    "tocsin.v1.Reason.REASON_RESCHEDULED": "Its schedule's timing changed.",
+    "tocsin.v1.Reason.REASON_RESCHEDULED": "Its schedule's timing changed, or the database's clock stepped.",
     "tocsin.v1.Reason.REASON_RESOLVED": "A manual run succeeded while it waited for a retry.",
     "tocsin.v1.Reason.REASON_RETRIES_EXHAUSTED": "It had all the attempts that it was allowed.",
     "tocsin.v1.Reason.REASON_SUPERSEDED": "A later due time had come, and `catch_up` is LATEST.",

@@ -140,7 +140,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_DELETED: _Reason.ValueType  # 10
     """Its schedule was deleted."""
     REASON_RESCHEDULED: _Reason.ValueType  # 11
-    """Its schedule's timing changed."""
+    """Its schedule's timing changed, or the database's clock stepped."""
     REASON_REQUESTED: _Reason.ValueType  # 12
     """Someone cancelled it."""
     REASON_RESOLVED: _Reason.ValueType  # 13
@@ -176,7 +176,7 @@ REASON_DEACTIVATED: Reason.ValueType  # 9
 REASON_DELETED: Reason.ValueType  # 10
 """Its schedule was deleted."""
 REASON_RESCHEDULED: Reason.ValueType  # 11
-"""Its schedule's timing changed."""
+"""Its schedule's timing changed, or the database's clock stepped."""
 REASON_REQUESTED: Reason.ValueType  # 12
 """Someone cancelled it."""
 REASON_RESOLVED: Reason.ValueType  # 13
