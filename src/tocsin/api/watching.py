@@ -7,11 +7,12 @@ from contextlib import aclosing
 from functools import lru_cache
 
 from tocsin.api.convert.executions import event_message
-from tocsin.api.convert.reading import read_field
+from tocsin.api.convert.reading import from_message, read_field
 from tocsin.domain.access import Caller
 from tocsin.domain.errors import CursorExpired, Invalid
 from tocsin.domain.execution import ExecutionState
 from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.selector import Selector
 from tocsin.domain.timetable import TICK
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
@@ -28,21 +29,15 @@ async def watch(
     """Watchers share these messages, so nobody may change one."""
     cluster_id, viewer = context.identity.cluster_id, caller.viewer
     states = read_field(request, "states", list[ExecutionState])
-    schedule_id, behavior_id, entity_id = (
-        request.schedule_id,
-        request.behavior_id,
-        request.entity_id,
-    )
-    filtered = viewer or states or schedule_id or behavior_id or entity_id
+    selector = from_message(Selector, request)
+    filtered = viewer or states or selector != Selector()
     quiet_until = 0.0
     async with aclosing(feed.follow(_place(request.cursor, cluster_id))) as batches:
         async for batch in batches:
             places = [
                 place
                 for place, event in enumerate(batch.events if filtered else ())
-                if (not schedule_id or event.schedule_id == schedule_id)
-                and (not behavior_id or event.behavior_id == behavior_id)
-                and (not entity_id or event.entity_id == entity_id)
+                if selector.matches(event.schedule_id, event.behavior_id, event.entity_id, {})
                 and (not states or event.state in states)
             ]
             if viewer and places:

@@ -60,6 +60,7 @@ class Agenda(Struct, frozen=True, gc=False):
     last_execution_id: str | None = None
     last_execution_time: datetime | None = None
     last_execution_status: ExecutionState | None = None
+    last_success_time: datetime | None = None
 
     wake_time: datetime | None = None
     """When the passing of time next calls for a decision."""
@@ -98,6 +99,18 @@ class Agenda(Struct, frozen=True, gc=False):
         if planned := next(self.upcoming(), None):
             times.append(planned)
         return min(times, default=None)
+
+
+class ScheduleEvent(Struct, frozen=True, array_like=True, gc=False):
+    """A schedule was created, deactivated, reactivated or deleted.
+
+    It is stored as a JSON array, so new fields go last.
+    """
+
+    schedule_id: str
+    state: ScheduleState
+    """As it was afterwards."""
+    principal: str
 
 
 class RunSettings(Struct, frozen=True):

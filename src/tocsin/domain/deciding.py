@@ -56,10 +56,15 @@ def decide(
     decider = _Decider(agenda, gate, settings, now, open_calls)
     if agenda.open:
         waiting = (execution for execution in agenda.open if not execution.running)
-        for execution in sorted(waiting, key=lambda e: (not e.manual, e.planned_time)):
+        for execution in sorted(waiting, key=_turn):
             decider.attend(execution)
     decider.attend_future()
     return decider.close(), decider.gate
+
+
+def _turn(execution: Execution) -> tuple[bool, datetime]:
+    time = execution.due_time if execution.policy.in_order else execution.planned_time
+    return not execution.manual, time
 
 
 class _Decider(Draft):
@@ -93,6 +98,11 @@ class _Decider(Draft):
             self.give_up(execution, Reason.EXCLUDED, _EXCLUDED)
         elif self._superseded(execution):
             self.give_up(execution, Reason.SUPERSEDED, f"{_SUPERSEDED}: {execution.detail}")
+        elif policy.in_order and any(
+            other.policy.in_order and other.due_time < execution.due_time
+            for other in self.open.values()
+        ):
+            self.open[execution.execution_id] = self._wait(execution, _EARLIER_RUN)
         elif obstacle := self._obstacle(execution):
             if obstacle.cause is WaitCause.UNREACHABLE and not policy.waits_for_executor:
                 if self.now >= execution.planned_time + _RECONNECT:
@@ -228,7 +238,10 @@ class _Decider(Draft):
         return unstarted and future is not None and future.planned_time <= self.now
 
     def _obstacle(self, execution: Execution, replacing: int = 0) -> Obstacle | None:
-        obeys_holds, size = execution.policy.obeys_holds, len(self.agenda.job.arguments)
+        obeys_holds, size = (
+            execution.policy.obeys_holds,
+            len(execution.arguments or self.agenda.job.arguments),
+        )
         return self.gate.obstacle(obeys_holds=obeys_holds, size=size, replacing=replacing)
 
     def _in_the_way(self) -> list[Execution]:
@@ -264,8 +277,9 @@ class _Decider(Draft):
             deadline=now + self._settings.timeout,
         )
         self.record(started)
-        self.starts.append(Start(started, job.arguments, send_by))
-        self.gate = self.gate.after_start(len(job.arguments), replacing)
+        arguments = execution.arguments or job.arguments
+        self.starts.append(Start(started, arguments, send_by))
+        self.gate = self.gate.after_start(len(arguments), replacing)
 
     def _wait(self, execution: Execution, obstacle: Obstacle) -> Execution:
         if obstacle.cause in GATE_CAUSES:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import FIRST_TIME
-from tocsin.domain.origins import POLICIES, Origin, RunPolicy
+from tocsin.domain.origins import ALERT_ORIGINS, POLICIES, UNLISTED_ORIGINS, Origin, RunPolicy
 from tocsin.domain.outcome import AttemptKey
 
 _MILLISECOND = timedelta(milliseconds=1)
@@ -76,6 +76,9 @@ class Execution(Struct, frozen=True, gc=False):
     state: ExecutionState = ExecutionState.CREATED
     origin: Origin = Origin.DUE_TIME
     started_by: str = ""
+    """A principal, or the alert whose notification it is."""
+    arguments: str | None = None
+    """They take the place of its job's, and are kept only while it is open."""
     attempts: tuple[Attempt, ...] = ()
 
     disowned: Reason | None = None
@@ -106,7 +109,11 @@ class Execution(Struct, frozen=True, gc=False):
 
     @property
     def shown_schedule_id(self) -> str:
-        return "" if self.origin is Origin.INVOCATION else self.schedule_id
+        return "" if self.origin in UNLISTED_ORIGINS else self.schedule_id
+
+    @property
+    def alert_id(self) -> str:
+        return self.started_by if self.origin in ALERT_ORIGINS else ""
 
     @property
     def shown_detail(self) -> str:
@@ -146,7 +153,7 @@ class Event(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def shown_schedule_id(self) -> str:
-        return "" if self.origin is Origin.INVOCATION else self.schedule_id
+        return "" if self.origin in UNLISTED_ORIGINS else self.schedule_id
 
 
 def event_of(execution: Execution) -> Event:

@@ -11,6 +11,14 @@ class Origin(StrEnum):
     RERUN = "RERUN"
     """A trigger for a past due time."""
     INVOCATION = "INVOCATION"
+    NOTIFICATION = "NOTIFICATION"
+    SAMPLE = "SAMPLE"
+    """The notification with which a user tests an alert."""
+
+
+ALERT_ORIGINS = frozenset({Origin.NOTIFICATION, Origin.SAMPLE})
+UNLISTED_ORIGINS = ALERT_ORIGINS | {Origin.INVOCATION}
+"""Their runs belong to no schedule."""
 
 
 class RunPolicy(Struct, frozen=True):
@@ -22,6 +30,10 @@ class RunPolicy(Struct, frozen=True):
     """Its failure becomes the schedule's `last_error`."""
     success_counts: bool = False
     """Its success clears the schedule's retry state."""
+    repeatable: bool = False
+    """It is retried after an unknown outcome, whatever its behavior says."""
+    in_order: bool = False
+    """It waits until those of its agenda that have this policy, and were due sooner, have ended."""
 
 
 POLICIES = {
@@ -35,4 +47,8 @@ POLICIES = {
     Origin.TRIGGER: RunPolicy(success_counts=True),
     Origin.RERUN: RunPolicy(),
     Origin.INVOCATION: RunPolicy(),
+    Origin.NOTIFICATION: RunPolicy(
+        retried=True, waits_for_executor=True, repeatable=True, in_order=True
+    ),
+    Origin.SAMPLE: RunPolicy(),
 }

@@ -85,6 +85,8 @@ def timed_out(timeout: timedelta) -> Failure:
 def unsafe_to_repeat(execution: Execution, agenda: Agenda, settings: RunSettings) -> bool:
     if not execution.attempts or not execution.attempts[-1].outcome_unknown:
         return False
+    if execution.policy.repeatable:
+        return False
     # The settings are those of the schedule's behavior, which an edit may have changed since.
     return not (settings.idempotent and execution.behavior_id == agenda.job.behavior_id)
 
@@ -142,6 +144,7 @@ def _succeed(draft: Draft, execution: Execution, success: Success) -> None:
     draft.end(execution, ExecutionState.SUCCEEDED, None, success.note)
     if not execution.policy.success_counts or execution.disowned is Reason.DELETED:
         return
+    draft.agenda = replace(draft.agenda, last_success_time=draft.now)
     draft.clear_retry_state()
     unloaded = draft.agenda.first_unloaded
     if execution.manual and not draft.agenda.job.rules.keeps_all:

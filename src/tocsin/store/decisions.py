@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from tocsin.domain.agenda import STOPPED_STATES, Decision
+from tocsin.domain.agenda import STOPPED_STATES, Decision, ScheduleEvent
 from tocsin.domain.execution import OPEN_STATES, Execution
 from tocsin.store import events
-from tocsin.store.rows import AGENDA, ENDED, OPEN
+from tocsin.store.rows import ACTIVE, AGENDA, ENDED, OPEN
 from tocsin.store.transaction import Columns, Transaction
 
 _TRANSITION = Columns(schedule_id="text", time="timestamptz", state="text", principal="text")
 
+_UPDATE_AGENDA = AGENDA.update(
+    "agendas",
+    active_time=f"CASE WHEN stored.{ACTIVE} THEN active_time ELSE statement_timestamp() END",
+)
 _UPDATE_OPEN = OPEN.update(
     "open_executions",
     # These are renewed without the agenda's lock, so what was read may be out of date.
@@ -45,7 +49,7 @@ async def save_decisions(
             hint.interrupted += decision.interrupted
         if before.state is not after.state and STOPPED_STATES & {before.state, after.state}:
             transitions.append((after.schedule_id, now, after.state, by))
-    await transaction.write(AGENDA.update("agendas"), AGENDA.rows(agendas))
+    await transaction.write(_UPDATE_AGENDA, AGENDA.rows(agendas))
     await transaction.write(OPEN.insert("open_executions"), OPEN.rows(opened))
     await transaction.write(_UPDATE_OPEN, OPEN.rows(changed))
     if closed:
@@ -55,4 +59,5 @@ async def save_decisions(
     ended = [e for e in changes if e.state not in OPEN_STATES]
     await transaction.write(ENDED.insert("ended_executions"), ENDED.rows(ended))
     await transaction.write(_TRANSITION.insert("transitions"), transitions)
-    await events.append(transaction, changes, now)
+    schedule_events = [ScheduleEvent(name, state, by) for name, _, state, _ in transitions]
+    await events.append(transaction, changes, schedule_events, now)

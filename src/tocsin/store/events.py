@@ -1,6 +1,6 @@
 """The log of events, in batches whose positions follow commit order and have no gaps."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from tocsin.domain.execution import OPEN_STATES, Event, Execution, event_of
+from tocsin.domain.agenda import ScheduleEvent
+from tocsin.domain.execution import OPEN_STATES, Event, Execution, ExecutionState, event_of
 from tocsin.store import rows
 from tocsin.store.transaction import Transaction
 
@@ -16,6 +17,7 @@ from tocsin.store.transaction import Transaction
 _EVENTS_PER_BATCH = 500
 
 _decode = msgspec.json.Decoder(list[Event]).decode
+_decode_schedule_events = msgspec.json.Decoder(list[ScheduleEvent]).decode
 
 
 class Place(NamedTuple):
@@ -29,6 +31,7 @@ class Place(NamedTuple):
 class EventBatch:
     place: Place
     events: list[Event]
+    schedule_events: Sequence[ScheduleEvent] = ()
 
     @cached_property
     def ended(self) -> set[str]:
@@ -36,15 +39,27 @@ class EventBatch:
         return {event.execution_id for event in self.events if event.state not in OPEN_STATES}
 
 
-async def append(transaction: Transaction, changes: Sequence[Execution], now: datetime) -> None:
-    batches = [
-        rows.to_json(list(map(event_of, changes[start : start + _EVENTS_PER_BATCH])))
-        for start in range(0, len(changes), _EVENTS_PER_BATCH)
+async def append(
+    transaction: Transaction,
+    changes: Sequence[Execution],
+    schedule_events: Sequence[ScheduleEvent],
+    now: datetime,
+) -> None:
+    """What happened to schedules goes in the last batch, after all that happened to their runs."""
+    parts = [
+        list(map(event_of, changes[start : start + _EVENTS_PER_BATCH]))
+        for start in range(0, len(changes) or bool(schedule_events), _EVENTS_PER_BATCH)
     ]
-    if batches:
+    if parts:
         transaction.hint.events = True
         await transaction.execute(
-            "INSERT INTO event_batches (time, events) SELECT $1, unnest($2::text[])", now, batches
+            """INSERT INTO event_batches (time, events, schedule_events, states)
+            SELECT $1, events, CASE WHEN place = cardinality($2::text[]) THEN $3 END, $4
+            FROM unnest($2::text[]) WITH ORDINALITY AS part(events, place)""",
+            now,
+            list(map(rows.to_json, parts)),
+            rows.to_json(schedule_events) if schedule_events else None,
+            list({execution.state for execution in changes}),
         )
 
 
@@ -63,13 +78,33 @@ async def time_at(transaction: Transaction, position: int) -> datetime | None:
     return time
 
 
+async def quiet_until(
+    transaction: Transaction, position: int, head: int, states: Collection[ExecutionState]
+) -> int:
+    """How far the log goes on from `position` with none of these states and no schedule event."""
+    following = await transaction.fetchval(
+        """SELECT position FROM event_batches WHERE position > $1 AND position <= $2
+        AND (states IS NULL OR states && $3 OR schedule_events IS NOT NULL)
+        ORDER BY position LIMIT 1""",
+        position,
+        head,
+        list(states),
+    )
+    return following - 1 if following else head
+
+
 async def read_after(transaction: Transaction, position: int) -> list[EventBatch]:
     """The next batches that are still kept: up to 200, and about 1 MiB beyond the first."""
     found = await transaction.fetch(
-        """SELECT position, time, events FROM (
-            SELECT *, sum(octet_length(events)) OVER (ORDER BY position) AS bytes_so_far
-            FROM event_batches WHERE position > $1 ORDER BY position LIMIT 200
-        ) AS batches WHERE bytes_so_far - octet_length(events) < 1048576 ORDER BY position""",
+        """SELECT position, time, events, coalesce(schedule_events, '[]') FROM (
+            SELECT *, sum(bytes) OVER (ORDER BY position) AS bytes_so_far FROM event_batches,
+            LATERAL (SELECT octet_length(events) + coalesce(octet_length(schedule_events), 0))
+                AS size(bytes)
+            WHERE position > $1 ORDER BY position LIMIT 200
+        ) AS batches WHERE bytes_so_far - bytes < 1048576 ORDER BY position""",
         position,
     )
-    return [EventBatch(Place(position, time), _decode(events)) for position, time, events in found]
+    return [
+        EventBatch(Place(position, time), _decode(events), _decode_schedule_events(schedule_events))
+        for position, time, events, schedule_events in found
+    ]

@@ -8,6 +8,7 @@ from datetime import datetime
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.outcome import AttemptKey
@@ -25,6 +26,8 @@ class Hint(Struct, omit_defaults=True):
     interrupted: list[AttemptKey] = []
     """Running attempts that were cancelled."""
     origin: str = ""
+    followers: bool = False
+    """A follower of the log was started, or has something new to look for."""
 
     def wake_by(self, time: datetime | None) -> None:
         if time is not None and (self.wake_time is None or time < self.wake_time):
@@ -33,9 +36,9 @@ class Hint(Struct, omit_defaults=True):
     def payloads(self, origin: str) -> Iterator[str]:
         for start in range(0, len(self.interrupted) or 1, _IDS_PER_NOTIFICATION):
             ids = self.interrupted[start : start + _IDS_PER_NOTIFICATION]
-            yield msgspec.json.encode(Hint(self.wake_time, self.events, ids, origin)).decode()
+            yield msgspec.json.encode(replace(self, interrupted=ids, origin=origin)).decode()
 
 
 def look_everywhere() -> Hint:
     """Stands in for hints that may have been missed."""
-    return Hint(FIRST_TIME, events=True)
+    return Hint(FIRST_TIME, events=True, followers=True)

@@ -116,7 +116,7 @@ async def expire_deleted_schedules(transaction: Transaction, cutoff: datetime) -
 
 
 async def expire_events(transaction: Transaction, cutoff: datetime) -> bool:
-    """Only from the front, so that what is left has no gap.
+    """Only from the front, so that what is left has no gap, and only what every follower has read.
 
     Those from before a jump of the clock are older than the jump, whatever time they bear.
     """
@@ -124,7 +124,8 @@ async def expire_events(transaction: Transaction, cutoff: datetime) -> bool:
         """DELETE FROM event_batches WHERE position = ANY(ARRAY(
             SELECT position FROM (
                 SELECT position, max(time) OVER (ORDER BY position) AS latest_so_far
-                FROM event_batches ORDER BY position LIMIT 100
+                FROM event_batches WHERE position <= ALL(SELECT position FROM followers)
+                ORDER BY position LIMIT 100
             ) AS front WHERE latest_so_far < $1
             OR position <= (SELECT max(event_position) FROM clock_jumps WHERE time < $1)
         )) RETURNING true""",

@@ -60,6 +60,7 @@ AGENDA = Table(
     last_execution_id="uuid",
     last_execution_time="timestamptz",
     last_execution_status="text",
+    last_success_time="timestamptz",
     wake_time="timestamptz",
     wait_cause="text",
     wait_since="timestamptz",
@@ -99,6 +100,7 @@ OPEN = Table(
     Execution,
     **_EXECUTION,
     wait_cause="text",
+    arguments="text",
     disowned="text",
     lease_end="timestamptz",
     deadline="timestamptz",
@@ -115,6 +117,8 @@ ENDED = Table(
     end_time="timestamptz",
     lateness="interval",
 )
+
+ACTIVE = "state IN ('ACTIVE', 'RETRY')"
 
 CALLED_OFF = "(end_time < due_time AND attempts = '[]' AND reason <> 'REQUESTED')"
 """An ended future that an edit cancelled ahead of its time. It accounts for no due time."""

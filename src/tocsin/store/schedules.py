@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from tocsin.domain.agenda import HIDDEN_STATES, Agenda, ScheduleState
 from tocsin.domain.explaining import Transition
 from tocsin.domain.schedule import Schedule
+from tocsin.domain.selector import Selector
 from tocsin.store import agendas, rows
+from tocsin.store.selectors import add_selector
 from tocsin.store.table import Table
 from tocsin.store.transaction import Filter, Transaction
 
@@ -51,9 +53,7 @@ class StoredSchedule(Struct, frozen=True):
 
 class ScheduleQuery(Struct, frozen=True):
     states: list[ScheduleState]
-    behavior_id: str
-    entity_id: str
-    labels: dict[str, str]
+    selector: Selector
     search: str
     failing: bool
     soonest_first: bool
@@ -133,9 +133,7 @@ async def page(
     where = Filter(LISTED, f"{order} IS NOT NULL")
     where.add(f"{order} > {{}}", after)
     where.add("state = ANY({})", query.states)
-    where.add("behavior_id = {}", query.behavior_id)
-    where.add("entity_id = {}", query.entity_id)
-    where.add("labels @> {}", query.labels and rows.to_json(query.labels))
+    add_selector(where, query.selector)
     search = query.search.casefold()
     where.add("strpos(search_text, {}) > 0", search)
     if len(search) >= 3:

@@ -12,6 +12,7 @@ from tocsin.api.services.executions import shown
 from tocsin.api.services.service import Service
 from tocsin.domain import limits
 from tocsin.domain.schedule import Schedule, check_labels
+from tocsin.domain.selector import Selector
 from tocsin.engine.operations import behaviors, defining, history, runs, schedules
 from tocsin.engine.operations.views import ScheduleView
 from tocsin.offloading import aside, aside_if_large, in_turn
@@ -35,8 +36,8 @@ class ScheduleService(Service):
         return pb.GetScheduleResponse(schedule=await _shown(view))
 
     async def ListSchedules(self, request: pb.ListSchedulesRequest) -> pb.ListSchedulesResponse:
-        query = from_message(ScheduleQuery, request)
-        check_labels(query.labels)
+        query = from_message(ScheduleQuery, request, selector=from_message(Selector, request))
+        check_labels(query.selector.labels)
         page, token = await page_of(
             self.context,
             request,
