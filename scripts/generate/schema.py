@@ -43,6 +43,10 @@ def render() -> str:
         name: {"description": description, "$ref": "#/$defs/Secret"}
         for name, description in URL_SECRETS.items()
     }
+    headers = definitions["WebhookExecutor"]["properties"]["headers"]
+    headers["additionalProperties"] = {
+        "anyOf": [headers["additionalProperties"], {"$ref": "#/$defs/Secret"}]
+    }
     schema = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Tocsin behaviors and schedules",

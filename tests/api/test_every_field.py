@@ -87,10 +87,15 @@ SOUND = [
     Schedule(schedule_id="a", behavior_id="b", cron="@daily"),
     Behavior(behavior_id="b", grpc={"address": "a:1"}),
     Behavior(behavior_id="b", webhook={"url": "https://a/", "format": 2}, secret="s" * 32),
+    Behavior(behavior_id="b", webhook={"url": "https://a/", "format": 3}),
+    Behavior(
+        behavior_id="b",
+        email={"smtp_url": "smtp://a", "from_address": "a@a", "to_addresses": ["b@b"]},
+    ),
 ]
 
 
-@pytest.mark.parametrize("sound", SOUND, ids=["schedule", "grpc", "webhook"])
+@pytest.mark.parametrize("sound", SOUND, ids=["schedule", "grpc", "webhook", "plain", "email"])
 def test_every_field_has_a_limit(sound):
     check(sound)
     for field in inputs_of(sound.DESCRIPTOR):

@@ -37,3 +37,32 @@ def ended(tocsin, count):
         return done
 
     return eventually(check)
+
+
+def register_as(tocsin, format, url, secret="", **webhook):
+    webhook = {"url": url, "format": format and f"WEBHOOK_FORMAT_{format}", **webhook}
+    behavior = {"behavior_id": tocsin.id, "webhook": webhook, "secret": secret}
+    return tocsin.call("RegisterBehavior", behavior=behavior).behavior
+
+
+def scheduled_run(tocsin, **fields):
+    """One run with two prompt retries, once it has ended."""
+    burst(tocsin, 1, retry_policy={"max_retries": 2, "backoff": "BACKOFF_FIXED"}, **fields)
+    return ended(tocsin, 1)[0]
+
+
+def notification(condition="FAILED", *, listed=1, detail="disk full", **fields):
+    """The arguments that an alert gives its behavior."""
+    schedules = [
+        {
+            "schedule_id": f"backup-{number}",
+            "due_time": "2030-01-02T03:00:00Z",
+            "reason": "ERROR",
+            "detail": detail,
+            "url": f"https://tocsin.example.com/schedules/backup-{number}",
+        }
+        for number in range(listed)
+    ]
+    summary = f"backup-0 failed: {detail}. It runs again at 04:00."
+    head = {"alert_id": "ops", "condition": condition, "summary": summary, "count": listed}
+    return head | {"schedules": schedules} | fields

@@ -12,6 +12,10 @@ from tocsin.domain.clock_jumps import moved
 from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Unsent
 
 
+class Unsendable(Exception):
+    """The run cannot be put to its executor, and no retry would change that."""
+
+
 class Target(Struct, frozen=True):
     """What the calls of one behavior share."""
 

@@ -10,9 +10,11 @@ from urllib.parse import quote
 
 from yarl import URL
 
+from tocsin.delivery import email_addresses, plain_webhooks
 from tocsin.delivery.webhook_formats import standard_key
 from tocsin.domain import webhook_url
 from tocsin.domain.behavior import (
+    EmailExecutor,
     Executor,
     GrpcExecutor,
     Secrets,
@@ -53,7 +55,7 @@ def refuse_link_local(address: str) -> None:
     except ValueError:
         raise OSError(f"{address} is not a plain IP address") from None
     if refused:
-        raise OSError(f"{address} is a link-local address, which webhooks may not call")
+        raise OSError(f"{address} is a link-local address, which behaviors may not call")
 
 
 def check_url(url: str) -> None:
@@ -71,11 +73,13 @@ def check_url(url: str) -> None:
         )
 
 
-def request_url(executor: WebhookExecutor, secrets: Secrets) -> URL:
+def request_url(executor: WebhookExecutor, secrets: Secrets, entity_id: str) -> URL:
     """With no login, and with its path and query as written but for what a URL cannot hold."""
     parts = webhook_url.parts_of(executor.url)
     path, query = secrets.url_path or parts.path, secrets.url_query or parts.query
     target = _STRAY_PERCENT.sub("%25", f"{path}?{query}" if query else path)
+    if executor.format is WebhookFormat.PLAIN:
+        target = plain_webhooks.with_entity(target, entity_id)
     return URL(f"{URL(executor.url).origin()}{quote(target, _ALLOWED_IN_URLS)}", encoded=True)
 
 
@@ -93,8 +97,12 @@ def check_executor(executor: Executor) -> None:
     with Checks() as check:
         if isinstance(executor, GrpcExecutor):
             check(_check_grpc, executor)
+        elif isinstance(executor, EmailExecutor):
+            check(_check_mail_server, executor)
+            check(email_addresses.check_addresses, executor)
         else:
             check(_check_webhook, executor)
+            check(plain_webhooks.check_options, executor)
         if executor.tls:
             check(_check_tls, executor.tls)
 
@@ -103,6 +111,8 @@ def check_secrets(executor: Executor, secrets: Secrets) -> None:
     """They may be stored ones, which a registration keeps."""
     with Checks() as check:
         check(_check_secret, executor, secrets.secret)
+        if isinstance(executor, WebhookExecutor) and executor.format is WebhookFormat.PLAIN:
+            check(plain_webhooks.check_credentials, executor, secrets)
         if tls := executor.tls:
             _check_pem("tls.client_key", secrets.client_key)
             if bool(tls.client_certificate) != bool(secrets.client_key):
@@ -127,30 +137,61 @@ def _check_grpc(executor: GrpcExecutor) -> None:
 
 def _check_webhook(executor: WebhookExecutor) -> None:
     url = URL(executor.url)
-    with suppress(ValueError):
-        if is_link_local(url.host or ""):
-            raise Invalid(
-                "webhook.url names a link-local address, which webhooks may not call",
-                field="webhook.url",
-            )
+    _check_host("webhook.url", url.host or "")
     if executor.tls and url.scheme != "https":
         raise Invalid("webhook.tls needs an https URL", field="webhook.tls")
+    if executor.detach_on_202 and executor.format in (WebhookFormat.SLACK, WebhookFormat.PAGERDUTY):
+        raise Invalid(
+            f"webhook.detach_on_202 is not for {executor.format}, which never completes a run",
+            field="webhook.detach_on_202",
+        )
+
+
+def _check_mail_server(executor: EmailExecutor) -> None:
+    server = email_addresses.server_of(executor)
+    _check_host("email.smtp_url", server.host)
+    if executor.tls and server.scheme == email_addresses.NO_TLS:
+        raise Invalid("email.tls needs an smtp or smtps URL", field="email.tls")
+
+
+def _check_host(field: str, host: str) -> None:
+    with suppress(ValueError):
+        if is_link_local(host):
+            message = f"{field} names a link-local address, which behaviors may not call"
+            raise Invalid(message, field=field)
 
 
 def _check_secret(executor: Executor, secret: str) -> None:
     if len(secret) > _LONGEST_SECRET:
         raise Invalid(f"secret is over the limit of {_LONGEST_SECRET:,} characters", field="secret")
-    if isinstance(executor, GrpcExecutor):
-        if not (secret.isascii() and secret.isprintable() and secret == secret.strip()):
-            raise Invalid(
-                "secret must be printable ASCII, with no space or line end around it",
-                field="secret",
-            )
-    elif not secret:
+    if isinstance(executor, EmailExecutor):
+        email_addresses.check_password(executor, secret)
+    elif isinstance(executor, WebhookExecutor) and executor.format.signed:
+        _check_signing_key(executor.format, secret)
+    elif not (secret.isascii() and secret.isprintable() and secret == secret.strip()):
         raise Invalid(
-            f"secret is required, since a webhook is always signed; {_MAKE_ONE}", field="secret"
+            "secret must be printable ASCII, with no space or line end around it", field="secret"
         )
-    elif executor.format is not WebhookFormat.VCF:
+    elif (
+        isinstance(executor, WebhookExecutor)
+        and executor.format is WebhookFormat.PAGERDUTY
+        and not secret
+    ):
+        raise Invalid(
+            "secret is required: it is the Integration Key of the service's Events API v2 "
+            "integration",
+            field="secret",
+        )
+
+
+def _check_signing_key(format: WebhookFormat, secret: str) -> None:
+    if not secret:
+        raise Invalid(
+            f"secret is required, since a {format} webhook is always signed; {_MAKE_ONE}; "
+            "or for a URL that checks no signature, choose the format PLAIN or SLACK",
+            field="secret",
+        )
+    if format is WebhookFormat.STANDARD:
         with suppress(ValueError):
             if standard_key(secret):
                 return

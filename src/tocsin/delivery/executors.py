@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from yarl import URL
 
 from tocsin.delivery.call import Target
+from tocsin.delivery.email_addresses import server_of
+from tocsin.delivery.email_link import EmailLink
 from tocsin.delivery.grpc_batch import GrpcBatchLink
 from tocsin.delivery.grpc_single import GrpcSingleLink
 from tocsin.delivery.link import Link, LinkContext
-from tocsin.delivery.webhook_link import Sockets, WebhookLink
-from tocsin.domain.behavior import Executor, GrpcExecutor
+from tocsin.delivery.probing_link import Sockets
+from tocsin.delivery.webhook_link import WebhookLink
+from tocsin.domain.behavior import EmailExecutor, Executor, GrpcExecutor
 
 # A nearby executor answers within this, which saves its runs a trip through the waiting queue.
 _FIRST_TRY_SECONDS = 0.02
@@ -42,6 +45,8 @@ class Executors:
             if isinstance(executor, GrpcExecutor):
                 kind = GrpcBatchLink if executor.batch else GrpcSingleLink
                 link = kind(executor, secrets, self._context)
+            elif isinstance(executor, EmailExecutor):
+                link = EmailLink(executor, secrets, self._context, self._sockets)
             else:
                 link = WebhookLink(executor, secrets, self._context, self._sockets)
             task = self._context.tasks.create_task(link.run())
@@ -69,6 +74,8 @@ class Executors:
 
 
 def _place_of(executor: Executor) -> object:
+    if isinstance(executor, EmailExecutor):
+        return server_of(executor)
     return executor if isinstance(executor, GrpcExecutor) else URL(executor.url).origin()
 
 

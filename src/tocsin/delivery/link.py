@@ -9,7 +9,7 @@ from datetime import datetime
 
 import structlog
 
-from tocsin.delivery.call import Call
+from tocsin.delivery.call import Call, Unsendable
 from tocsin.domain.gate import Obstacle, WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.outcome import Failure, Outcome
@@ -87,6 +87,8 @@ class Link(ABC):
             call.abort = lambda _: task.cancel()
         try:
             call.end(await send(call))
+        except Unsendable as error:
+            call.end(Failure(str(error), permanent=True))
         except Exception as error:
             call.end(unexpected(error, call.left))
 

@@ -9,9 +9,27 @@ from email.utils import format_datetime
 import msgspec
 from yarl import URL
 
+from tocsin.delivery import pagerduty, slack
 from tocsin.delivery.call import Call
+from tocsin.domain.behavior import WebhookExecutor, WebhookFormat
+from tocsin.domain.schedule import NO_ARGUMENTS
 
 Request = tuple[bytes, dict[str, str]]
+
+
+def requests_of(call: Call, executor: WebhookExecutor, url: URL, now: datetime) -> list[Request]:
+    """Each one's body, and its headers by their names in lower case. Most formats have one."""
+    match executor.format:
+        case WebhookFormat.STANDARD:
+            return [standard_request(call, now)]
+        case WebhookFormat.VCF:
+            return [vcf_request(call, url, now)]
+        case WebhookFormat.PLAIN:
+            return [_plain_request(call, executor)]
+        case WebhookFormat.SLACK:
+            return [(slack.body_of(call.start.arguments), _secret_header(call, executor))]
+        case WebhookFormat.PAGERDUTY:
+            return [(body, {}) for body in pagerduty.bodies_of(call)]
 
 
 def standard_key(secret: str) -> bytes:
@@ -77,6 +95,25 @@ def vcf_request(call: Call, url: URL, now: datetime) -> Request:
             f'algorithm="hmac-sha512",headers="{" ".join(signed)}",signature="{_base64(signature)}"'
         ),
     }
+
+
+def _plain_request(call: Call, executor: WebhookExecutor) -> Request:
+    arguments = call.start.arguments
+    # Many servers refuse a body with these methods.
+    bare = arguments == NO_ARGUMENTS and executor.method.upper() in ("GET", "HEAD", "DELETE")
+    return b"" if bare else arguments.encode(), {
+        **{name.lower(): value for name, value in executor.headers.items()},
+        **call.target.secrets.headers,
+        **_secret_header(call, executor),
+        "idempotency-key": call.attempt.execution_id,
+    }
+
+
+def _secret_header(call: Call, executor: WebhookExecutor) -> dict[str, str]:
+    secret = call.target.secrets.secret
+    if executor.secret_header:
+        return {executor.secret_header.lower(): secret}
+    return {"authorization": f"Bearer {secret}"} if secret else {}
 
 
 def _base64(data: bytes) -> str:

@@ -8,13 +8,19 @@ import aiohttp
 
 from tocsin.delivery import payloads, proxies
 from tocsin.domain import limits
+from tocsin.domain.behavior import WebhookFormat
 from tocsin.domain.outcome import Failure, Outcome
 
 _BODY_SECONDS = 10
+_PASSING_CLIENT_ERRORS = (408, 429)
 
 
 async def outcome_of(
-    response: aiohttp.ClientResponse, credentials: bytes, seconds: float, now: datetime
+    response: aiohttp.ClientResponse,
+    format: WebhookFormat,
+    credentials: bytes,
+    seconds: float,
+    now: datetime,
 ) -> Outcome:
     """The status, which came this many seconds after the request, decides. The body only adds."""
     # An error is cut only after secrets are hidden in it, or half of one could be left.
@@ -24,8 +30,10 @@ async def outcome_of(
     if response.status // 100 != 2:
         text = "redirects are not followed" if response.status // 100 == 3 else ""
         text = text or (body or b"").decode(errors="replace").strip()
+        refused = response.status // 100 == 4 and response.status not in _PASSING_CLIENT_ERRORS
         return Failure(
             f"HTTP {response.status}: {text}".removesuffix(": "),
+            permanent=refused and not format.signed,
             retry_after=_retry_after(response.headers.get("retry-after", ""), now),
             unknown=proxies.hides_the_outcome(response.status, text, seconds),
         )

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 from enum import StrEnum
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import unquote, unquote_plus, urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +15,7 @@ from tocsin.domain.retry import RetryPolicy, check_policy
 from tocsin.domain.webhook_url import HIDDEN, query_pairs
 
 DEFAULT_TIMEOUT = timedelta(hours=1)
+DEFAULT_PORTS = {"http": 80, "https": 443, "smtp": 587, "smtps": 465, "smtp+insecure": 25}
 # Shorter text turns up by chance in innocent errors and results. A URL also has ordinary words.
 _SHORTEST_TELLING_SECRET = 8
 _SHORTEST_TELLING_URL_PART = 16
@@ -26,6 +27,23 @@ class WebhookFormat(StrEnum):
     PLAIN = "PLAIN"
     SLACK = "SLACK"
     PAGERDUTY = "PAGERDUTY"
+
+    @property
+    def signed(self) -> bool:
+        return self in (WebhookFormat.STANDARD, WebhookFormat.VCF)
+
+
+_FORMATS_BY_HOST = {
+    "hooks.slack.com": WebhookFormat.SLACK,
+    "hooks.slack-gov.com": WebhookFormat.SLACK,
+    "events.pagerduty.com": WebhookFormat.PAGERDUTY,
+    "events.eu.pagerduty.com": WebhookFormat.PAGERDUTY,
+}
+
+
+def usual_format(url: str) -> WebhookFormat:
+    """That of a webhook which names none."""
+    return _FORMATS_BY_HOST.get(urlsplit(url).hostname or "", WebhookFormat.STANDARD)
 
 
 class Tls(Struct, frozen=True, omit_defaults=True):
@@ -57,6 +75,10 @@ class WebhookExecutor(Struct, frozen=True, omit_defaults=True, tag="webhook"):
     secret_header: str = ""
     detach_on_202: bool = False
 
+    @property
+    def hides_path(self) -> bool:
+        return self.secret_path or self.format is WebhookFormat.SLACK
+
 
 class EmailExecutor(Struct, frozen=True, omit_defaults=True, tag="email"):
     smtp_url: str
@@ -65,7 +87,7 @@ class EmailExecutor(Struct, frozen=True, omit_defaults=True, tag="email"):
     tls: Tls | None = None
 
 
-Executor = GrpcExecutor | WebhookExecutor
+Executor = GrpcExecutor | WebhookExecutor | EmailExecutor
 
 
 class Secrets(Struct, frozen=True, omit_defaults=True):
@@ -76,6 +98,8 @@ class Secrets(Struct, frozen=True, omit_defaults=True):
     client_key: str = ""
     url_path: str = ""
     url_query: str = ""
+    headers: dict[str, str] = {}
+    """By their names in lower case."""
 
     def __repr__(self) -> str:
         return "Secrets(…)"
@@ -92,7 +116,9 @@ class Secrets(Struct, frozen=True, omit_defaults=True):
 
     def _credentials(self) -> list[str]:
         values = (self.secret, self.secret.removeprefix("whsec_"), self.url_password)
-        return [value for value in values if value]
+        # A receiver may quote a header's token without the scheme before it.
+        sent = (part for value in self.headers.values() for part in (value, *value.split()[1:]))
+        return [*filter(None, values), *(p for p in sent if len(p) >= _SHORTEST_TELLING_SECRET)]
 
     def _url_parts(self, shortest: int) -> list[str]:
         """As they were sent and as a receiver would decode them, longest first."""

@@ -4,29 +4,38 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from tocsin.domain import webhook_url
-from tocsin.domain.behavior import Executor, GrpcExecutor, Secrets, WebhookExecutor
+from tocsin.domain import webhook_headers, webhook_url
+from tocsin.domain.behavior import (
+    DEFAULT_PORTS,
+    EmailExecutor,
+    Executor,
+    GrpcExecutor,
+    Secrets,
+    WebhookExecutor,
+)
 from tocsin.domain.errors import Invalid
 from tocsin.domain.webhook_url import HIDDEN, HIDDEN_PATH
 
 
-def with_url_sealed(executor: Executor, secrets: Secrets) -> tuple[Executor, Secrets]:
-    """Moves the secret parts of a webhook's URL to its secrets, unless they are there already."""
+def with_webhook_sealed(executor: Executor, secrets: Secrets) -> tuple[Executor, Secrets]:
+    """Moves the secret parts of a URL and of headers to the secrets, unless they are there."""
     if not isinstance(executor, WebhookExecutor):
         return executor, secrets
     parts = webhook_url.parts_of(executor.url)
     return shown(executor), replace(
         secrets,
         url_password=secrets.url_password or parts.password,
-        url_path=secrets.url_path or (parts.path or "/" if executor.secret_path else ""),
+        url_path=secrets.url_path or (parts.path or "/" if executor.hides_path else ""),
         url_query=secrets.url_query or parts.query,
+        headers=secrets.headers or webhook_headers.credentials_in(executor.headers),
     )
 
 
 def shown(executor: Executor) -> Executor:
     if not isinstance(executor, WebhookExecutor):
         return executor
-    return replace(executor, url=webhook_url.masked(executor.url, secret_path=executor.secret_path))
+    url = webhook_url.masked(executor.url, secret_path=executor.hides_path)
+    return replace(executor, url=url, headers=webhook_headers.masked(executor.headers))
 
 
 def with_kept_secrets(executor: Executor, sent: Secrets, old: Executor, stored: Secrets) -> Secrets:
@@ -34,11 +43,12 @@ def with_kept_secrets(executor: Executor, sent: Secrets, old: Executor, stored: 
     _check_url_can_be_filled(executor, sent, stored)
     presents_certificate = executor.tls and executor.tls.client_certificate
     secrets = Secrets(
-        secret=sent.secret or stored.secret,
+        secret=sent.secret or ("" if _uses_secret_otherwise(old, executor) else stored.secret),
         url_password=stored.url_password if sent.url_password == HIDDEN else sent.url_password,
         client_key=sent.client_key or (stored.client_key if presents_certificate else ""),
         url_path=stored.url_path if sent.url_path == HIDDEN_PATH else sent.url_path,
         url_query=webhook_url.query_with_kept_values(sent.url_query, stored.url_query),
+        headers=webhook_headers.with_kept_values(sent.headers, stored.headers),
     )
     kept = [
         words for name, words in _WORDS.items() if getattr(secrets, name) != getattr(sent, name)
@@ -57,6 +67,7 @@ _WORDS = {
     "url_password": "the URL's password",
     "url_path": "the URL's path",
     "url_query": "the URL's query values",
+    "headers": "the credentials in its headers",
     "client_key": "tls.client_key",
 }
 
@@ -68,11 +79,18 @@ def _check_url_can_be_filled(executor: Executor, sent: Secrets, stored: Secrets)
         problem = "for a password, and none is stored: send it"
     elif sent.url_path == HIDDEN_PATH and not stored.url_path:
         problem = "for a path, and none is stored: send it"
-    elif not executor.secret_path and webhook_url.parts_of(executor.url).path == HIDDEN_PATH:
+    elif not executor.hides_path and webhook_url.parts_of(executor.url).path == HIDDEN_PATH:
         problem = "for a path: send the path, or set webhook.secret_path to keep the stored one"
     else:
         return
     raise Invalid(f"webhook.url has {HIDDEN} {problem}", field="webhook.url")
+
+
+def _uses_secret_otherwise(old: Executor, new: Executor) -> bool:
+    """A key that only signed must not be sent, nor a token be taken for a routing key."""
+    if not (isinstance(old, WebhookExecutor) and isinstance(new, WebhookExecutor)):
+        return False
+    return old.format is not new.format and not (old.format.signed and new.format.signed)
 
 
 def _has_moved(old: Executor, new: Executor) -> bool:
@@ -80,9 +98,11 @@ def _has_moved(old: Executor, new: Executor) -> bool:
         return not new.addresses <= old.addresses or (old.tls is not None and new.tls is None)
     if isinstance(old, WebhookExecutor) and isinstance(new, WebhookExecutor):
         return _origin(old.url) != _origin(new.url)
+    if isinstance(old, EmailExecutor) and isinstance(new, EmailExecutor):
+        return _origin(old.smtp_url) != _origin(new.smtp_url)
     return True
 
 
-def _origin(url: str) -> tuple[str, str | None, int]:
+def _origin(url: str) -> tuple[str, str | None, int | None]:
     parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    return parts.scheme, parts.hostname, parts.port or DEFAULT_PORTS.get(parts.scheme)

@@ -8,16 +8,17 @@ from google.protobuf.message_factory import GetMessageClass
 from tocsin.descriptors import Kind, info, is_list, kind_of, settable, short_names
 from tocsin.domain.errors import Invalid
 from tocsin.domain.spans import parse_span
+from tocsin.domain.webhook_headers import is_credential
 from tocsin.domain.webhook_url import HIDDEN, parts_of
 from tocsin.files.node import Node
-from tocsin.files.secrets import URL_SECRETS, Secret, masked_parts
+from tocsin.files.secrets import HEADER, URL_SECRETS, Secret, masked_parts
 from tocsin.files.source import suggestion
 from tocsin.structs import to_struct
 from tocsin.v1.behavior_pb2 import WebhookExecutor
 from tocsin.wording.typed_times import parse_exact_time
 
 Secrets = dict[str, Secret]
-"""By the name of the field that each is for: `secret`, `client_key` or one of `URL_SECRETS`."""
+"""By the name of the field that each is for: `secret`, `client_key`, a URL's part or a header."""
 
 
 def fill(message: Any, node: Node) -> Secrets:
@@ -37,6 +38,8 @@ def fill(message: Any, node: Node) -> Secrets:
             raise value.problem(f"this cannot be set together with {rival.place.field}")
         if info(field).write_only:
             secrets[field.name] = Secret.named_by(value)
+        elif isinstance(message, WebhookExecutor) and field.name == "headers":
+            secrets |= _fill_headers(message, value)
         elif kind_of(field) is Kind.MESSAGE and not is_list(field):
             secrets |= fill(getattr(message, field.name), value)
         elif is_list(field):
@@ -95,6 +98,17 @@ def _enum_number(enum: Any, text: str) -> int:
     if name not in numbers:
         raise Invalid(f"{text!r} is not known: {suggestion(text, short_names(enum))}")
     return int(numbers[name])
+
+
+def _fill_headers(webhook: WebhookExecutor, headers: Node) -> Secrets:
+    secrets = {}
+    for name, value in headers.entries().items():
+        if value.is_mapping and not is_credential(name):
+            raise value.problem("a header of this name is not kept secret: use secret_header")
+        webhook.headers[name] = HIDDEN if value.is_mapping else value.text()
+        if value.is_mapping:
+            secrets[HEADER + name] = Secret.named_by(value)
+    return secrets
 
 
 def _url_secrets(webhook: Node) -> Secrets:

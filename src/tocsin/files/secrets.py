@@ -16,6 +16,8 @@ URL_SECRETS = {
     "query": "A query such as `token=abc`, whose values take the place of `***` in that of `url`.",
 }
 """The keys that a webhook has only in files, each for one part of its URL."""
+HEADER = "header "
+"""With a header's name after it, this names the secret that is that header's value."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from tocsin.client.connection import Connection
-from tocsin.domain.webhook_url import masked
+from tocsin.domain import webhook_headers, webhook_url
+from tocsin.domain.behavior import WebhookFormat, usual_format
 from tocsin.files import calls
 from tocsin.files.definitions import Definitions
 from tocsin.files.plan import Plan
@@ -37,11 +38,19 @@ class Step:
         entry = to_entry(message)
         del entry[f"{self.kind}_id"]
         if webhook := entry.get("webhook"):
-            webhook["url"] = masked(webhook["url"], secret_path=bool(webhook.get("secret_path")))
+            _mask(webhook)
         return {name: entry[name] for name in self.fields or entry if name in entry}
 
     def as_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+
+def _mask(webhook: dict[str, Any]) -> None:
+    is_slack = webhook.get("format", usual_format(webhook["url"])) == WebhookFormat.SLACK
+    secret_path = is_slack or "secret_path" in webhook
+    webhook["url"] = webhook_url.masked(webhook["url"], secret_path=secret_path)
+    if "headers" in webhook:
+        webhook["headers"] = webhook_headers.masked(webhook["headers"])
 
 
 async def differences(connection: Connection, files: Definitions, plan: Plan) -> list[Step]:

@@ -1,6 +1,7 @@
 """Carries a behavior's write-only values between the names in a file and the API."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from copy import deepcopy
@@ -9,9 +10,10 @@ from typing import Any
 from urllib.parse import quote
 
 from tocsin.domain.errors import Invalid
+from tocsin.domain.webhook_headers import is_credential
 from tocsin.domain.webhook_url import parts_of, query_with_kept_values, with_parts
 from tocsin.files.definitions import Definition
-from tocsin.files.secrets import masked_parts, variable_for
+from tocsin.files.secrets import HEADER, masked_parts, variable_for
 from tocsin.files.writing import to_entry
 from tocsin.v1.behavior_pb2 import Behavior
 
@@ -48,15 +50,19 @@ def entries_naming_secrets(behaviors: Collection[Behavior]) -> list[dict[str, An
         if uses[stem] > 1:
             stem += f"_{hashlib.sha256(behavior.behavior_id.encode()).hexdigest()[:6].upper()}"
         for name in _held_by(behavior):
-            holders.get(name, executor)[name] = {"env": f"{stem}_{name.upper()}"}
+            holder = executor["headers"] if name.startswith(HEADER) else holders.get(name, executor)
+            suffix = re.sub(r"\W", "_", name).upper()
+            holder[name.removeprefix(HEADER)] = {"env": f"{stem}_{suffix}"}
         entries.append(entry)
     return entries
 
 
 def _held_by(stored: Behavior) -> list[str]:
+    executors = (stored.grpc, stored.webhook, stored.email)
     held = {
         "secret": stored.has_secret,
-        "client_key": stored.grpc.tls.client_certificate or stored.webhook.tls.client_certificate,
+        "client_key": any(executor.tls.client_certificate for executor in executors),
+        **{HEADER + name: is_credential(name) for name in stored.webhook.headers},
     }
     return [name for name in held if held[name]] + masked_parts(stored.webhook.url)
 
@@ -72,5 +78,7 @@ def _put(behavior: Behavior, name: str, value: str) -> None:
     elif name == "query":
         query = query_with_kept_values(parts_of(url).query, value.removeprefix("?"))
         behavior.webhook.url = with_parts(url, query=query)
+    elif name.startswith(HEADER):
+        behavior.webhook.headers[name.removeprefix(HEADER)] = value
     else:
-        (behavior.grpc if behavior.HasField("grpc") else behavior.webhook).tls.client_key = value
+        getattr(behavior, behavior.WhichOneof("executor") or "").tls.client_key = value

@@ -2,6 +2,8 @@
 
 from typing import get_args
 
+from msgspec.structs import replace
+
 from tocsin.api.convert.reading import from_message, naming_every_wrong_field
 from tocsin.api.convert.writing import to_message
 from tocsin.delivery.endpoints import check_executor, check_url
@@ -12,9 +14,10 @@ from tocsin.domain.behavior import (
     StoredBehavior,
     WebhookExecutor,
     check_behavior,
+    usual_format,
 )
 from tocsin.domain.errors import Invalid
-from tocsin.domain.secret_keeping import shown, with_url_sealed
+from tocsin.domain.secret_keeping import shown, with_webhook_sealed
 from tocsin.engine.operations.views import Change
 from tocsin.v1 import behavior_pb2 as pb
 from tocsin.v1 import change_pb2
@@ -36,14 +39,16 @@ def read_behavior(message: pb.Behavior) -> tuple[Behavior, Secrets]:
 def _read_executor(message: pb.Behavior) -> tuple[Executor, Secrets]:
     if not (name := message.WhichOneof("executor")):
         raise Invalid(
-            "grpc.address or webhook.url is required: say where its executor is",
+            "grpc.address, webhook.url or email.smtp_url is required: say where its executor is",
             field=("grpc.address", "webhook.url"),
         )
     executor = from_message(_EXECUTORS[name], getattr(message, name), f"{name}.")
     if isinstance(executor, WebhookExecutor):
         check_url(executor.url)
-    client_key = message.grpc.tls.client_key or message.webhook.tls.client_key
-    return with_url_sealed(executor, Secrets(message.secret, client_key=client_key))
+        if not message.webhook.format:
+            executor = replace(executor, format=usual_format(executor.url))
+    client_key = getattr(message, name).tls.client_key if executor.tls else ""
+    return with_webhook_sealed(executor, Secrets(message.secret, client_key=client_key))
 
 
 def behavior_message(stored: StoredBehavior) -> pb.Behavior:

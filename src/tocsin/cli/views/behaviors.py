@@ -14,7 +14,7 @@ HEADINGS = ("behavior", "executor")
 _WORDED = (
     *("grpc.address", "grpc.batch", "grpc.tls", "webhook.url", "webhook.format", "webhook.tls"),
     *("timeout", "retry_policy", "max_concurrency", "max_starts_per_second"),
-    *("requires_entity", "manual_only"),
+    *("email.smtp_url", "requires_entity", "manual_only"),
 )
 """The fields that have words of their own here. Any other is shown by its label."""
 
@@ -44,6 +44,8 @@ def _executor(behavior: Behavior) -> str:
     if behavior.HasField("webhook"):
         signature = word(WebhookFormat, behavior.webhook.format) or "standard"
         return f"{behavior.webhook.url} ({signature} webhook)"
+    if behavior.HasField("email"):
+        return f"{behavior.email.smtp_url} (mail)"
     if not behavior.HasField("grpc"):
         return behavior.WhichOneof("executor") or ""
     tls = " over TLS" if behavior.grpc.HasField("tls") else ""

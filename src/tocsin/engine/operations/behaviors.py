@@ -9,7 +9,7 @@ from tocsin.domain.access import Permit
 from tocsin.domain.behavior import Behavior, Secrets, StoredBehavior, changed_fields, check_behavior
 from tocsin.domain.errors import Checks, ErrorReason, NotFound, WrongState
 from tocsin.domain.retry import RetryPolicy
-from tocsin.domain.secret_keeping import with_kept_secrets, with_url_sealed
+from tocsin.domain.secret_keeping import with_kept_secrets, with_webhook_sealed
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change
@@ -90,7 +90,7 @@ async def seal_clear_urls(transaction: Transaction, vault: Vault) -> None:
         # One whose key is lost cannot run, and is sealed when it is registered again.
         with suppress(WrongState):
             had = vault.open(behavior.behavior_id, stored.sealed_secrets)
-            executor, secrets = with_url_sealed(behavior.executor, had)
+            executor, secrets = with_webhook_sealed(behavior.executor, had)
             if secrets != had:
                 behavior, sealed = replace(behavior, executor=executor), vault.seal(secrets)
                 await behaviors.put(
