@@ -275,3 +275,14 @@ def test_an_outage_is_no_step_but_another_clock_after_it_is(
     call.release()
     assert fate(ended(server, job.future.execution_id)) == "SUCCEEDED"
     assert len(sql(postgres_url, "SELECT FROM clock_jumps WHERE observed")) == 1
+
+
+def test_a_step_is_recorded_when_history_has_what_the_first_release_cannot_read(
+    clock, postgres_url, start_server, executor
+):
+    server = start_server(database_url=postgres_url)
+    executor.script("job", block())
+    job = create(server, "job", executor, behavior={"timeout": SECOND})
+    assert fate(ended(server, job.future.execution_id)) == "FAILED/OUTCOME_UNKNOWN"
+    clock.set(MINUTE)
+    server.wait_for_log(STEPPED)

@@ -46,7 +46,7 @@ async def steps_after(transaction: Transaction, number: int) -> dict[int, Jump]:
 async def add(transaction: Transaction, jump: Jump) -> None:
     await transaction.execute(
         """INSERT INTO clock_jumps (time, size, observed, event_position)
-        SELECT $1, $2, $3, position FROM event_counter""",
+        SELECT $1, $2, $3, position FROM event_positions""",
         jump.time,
         jump.size,
         jump.observed,
