@@ -9,12 +9,28 @@ ARGS ?=
 BIN := .venv/bin
 RELEASED_API := protos/released.binpb
 
+FLOORS := build/floors
+# Between them, these use every library that Tocsin depends on.
+FLOOR_TESTS := \
+	tests/api/test_error_details.py \
+	tests/cli/test_basics.py \
+	tests/delivery/test_webhooks.py::test_a_host_name_is_resolved \
+	tests/delivery/test_webhooks.py::test_a_json_object_becomes_the_result \
+	tests/delivery/test_webhooks.py::test_only_2xx_succeeds \
+	tests/domain/test_cron_stepping.py \
+	tests/faults/test_telemetry.py::test_each_attempt_is_a_span_that_its_executor_can_join \
+	tests/files/test_apply.py \
+	tests/files/test_import_crontab.py \
+	tests/security/test_oidc.py \
+	tests/store/test_hosts.py \
+	tests/web/test_http.py
+
 INSTALL := -m pip install -qq --disable-pip-version-check
 generate_stubs = PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -Iprotos \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	protos/tocsin/v1/*.proto
 
-.PHONY: help demo run test lint format stubs docs chaos bench constraints released
+.PHONY: help demo run test test-floors lint format stubs docs chaos bench constraints released
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s%s\n", $$1, $$2 }' Makefile
@@ -29,6 +45,14 @@ test: .venv/with-dev ## Run the tests
 	@# Hundreds of processes import the source, and under PYTHONDONTWRITEBYTECODE each would compile it.
 	@$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest -n $(WORKERS) --dist loadfile -ra $(ARGS)
+
+test-floors: | $(BIN)/pip ## Run a few tests on the lowest versions that pyproject.toml allows
+	$(PYTHON) -m venv --clear $(FLOORS)
+	$(BIN)/python -m scripts.floors > $(FLOORS)/constraints.txt
+	grep -iE '^(pytest|hypothesis|playwright|standardwebhooks)' constraints.txt >> $(FLOORS)/constraints.txt
+	$(FLOORS)/bin/python $(INSTALL) --constraint $(FLOORS)/constraints.txt --editable '.[tracing]' \
+		pytest pytest-asyncio pytest-timeout pytest-xdist hypothesis playwright standardwebhooks
+	$(FLOORS)/bin/python -m pytest -n $(WORKERS) --dist loadfile -ra $(FLOOR_TESTS) $(ARGS)
 
 lint: .venv/with-dev ## Check style, types, layers, the protos and the stubs
 	$(BIN)/ruff check
