@@ -75,7 +75,7 @@ class Executor:
         self.address = f"127.0.0.1:{free_port()}"
         self.calls = []
         self._credentials = credentials
-        self._options = [*SERVER_OPTIONS, *options]
+        self._options = list(dict([*SERVER_OPTIONS, *options]).items())
         self._scripts = {}
         self._server = None
         self._loop = asyncio.new_event_loop()

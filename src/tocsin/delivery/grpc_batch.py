@@ -15,9 +15,9 @@ from tocsin.delivery.grpc_link import SERVICE, GrpcLink, metadata_of
 from tocsin.delivery.grpc_peer import Peer
 from tocsin.delivery.grpc_statuses import (
     Refusal,
+    StreamStatus,
     is_error_page,
     lost_to_a_page,
-    lost_to_a_write,
     meaning_of,
 )
 from tocsin.delivery.link import LinkContext, unexpected
@@ -33,7 +33,6 @@ _MOST_BYTES = 2 * 1024 * 1024
 _STREAMS_TO_SPREAD_OVER = 8
 # How long an executor has to take in the last cancellations and end the call.
 _CLOSING_SECONDS = 5
-_LATE_STATUS_SECONDS = 0.05
 # Any other status may be about one attempt, and come while the others run.
 _ABOUT_A_WHOLE_BATCH = {
     grpc.StatusCode.INVALID_ARGUMENT,
@@ -107,6 +106,7 @@ class _Stream:
         )
         requests, metadata = self._requests(), metadata_of(self._target)
         stream = method(requests, timeout=timeout + _CLOSING_SECONDS, metadata=metadata)
+        status = StreamStatus(stream)
         end: Failure | Refusal = Failure(
             "the executor ended the batch without answering this attempt", unknown=True
         )
@@ -115,8 +115,8 @@ class _Stream:
                 async for reply in stream:
                     self._take(reply)
         except grpc.aio.AioRpcError as error:
-            self._over = True
-            end = await self._meaning_of(stream, error, loop.time() - sent_at)
+            self._over, seconds = True, loop.time() - sent_at
+            end = await self._meaning_of(await status.as_it_came(error), seconds)
         except TimeoutError:
             pass
         except Exception as error:
@@ -136,16 +136,9 @@ class _Stream:
                 call.end(end)
         return end if isinstance(end, Refusal) else None
 
-    async def _meaning_of(
-        self, stream: Any, error: grpc.aio.AioRpcError, seconds: float
-    ) -> Failure | Refusal:
-        turned_away = not self._replied and seconds <= proxies.PROMPT_SECONDS
-        if turned_away and lost_to_a_write(error):
-            error = await _status_as_it_came(stream)
-        if turned_away and lost_to_a_page(error):
+    async def _meaning_of(self, error: grpc.aio.AioRpcError, seconds: float) -> Failure | Refusal:
+        if lost_to_a_page(error) and not self._replied and seconds <= proxies.PROMPT_SECONDS:
             return await self._ask_again() or Failure("an HTTP error page came from a proxy")
-        if turned_away and lost_to_a_write(error) and (failure := await self._ask_again()):
-            return failure
         meaning = self._read(error, seconds)
         if isinstance(meaning, Refusal):
             return Failure(meaning.cause, unknown=True) if self._replied else meaning
@@ -222,13 +215,6 @@ class _Stream:
 
 async def _end_aside(call: Call, response: Any) -> None:
     call.end(await aside(partial(payloads.outcome_of, response)))
-
-
-async def _status_as_it_came(stream: Any) -> grpc.aio.AioRpcError:
-    """grpc.aio reports a failed write at once, and takes in the status that caused it later."""
-    await asyncio.sleep(_LATE_STATUS_SECONDS)
-    none = grpc.aio.Metadata()
-    return grpc.aio.AioRpcError(await stream.code(), none, none, await stream.details())
 
 
 def _lacks_batches(error: grpc.aio.AioRpcError) -> bool:

@@ -4,7 +4,10 @@ gRPC gives the same codes to an executor's answer, a proxy's error page, a broke
 call that never left. Only its words tell them apart, so tests/delivery provokes each for real.
 """
 
+import asyncio
 import re
+from collections.abc import Coroutine
+from typing import Any
 
 import grpc
 from msgspec import Struct
@@ -29,6 +32,8 @@ _BROKEN = re.compile(
     re.IGNORECASE,
 )
 _CANCELLED_BY_GRPC = {"", "cancelled", "call cancelled", "context canceled"}
+_FAILED_WRITE = "Internal error from Core"
+_LATE_STATUS_SECONDS = 1
 _ERROR_PAGE = re.compile(r"Received http2 header with status: (\d+)")
 
 
@@ -73,6 +78,31 @@ def lost_to_a_page(error: grpc.aio.AioRpcError) -> bool:
     return (error.details() or "").startswith("Stream removed (Data frame with END_STREAM")
 
 
-def lost_to_a_write(error: grpc.aio.AioRpcError) -> bool:
-    """This is what grpc.aio puts in place of a status that arrives during a write."""
-    return error.details() == "Internal error from Core"
+class StreamStatus:
+    """When a write fails, grpc.aio puts a status of its own before or after the one that came."""
+
+    def __init__(self, stream: Any) -> None:
+        self._real: asyncio.Future[tuple[grpc.StatusCode, str]] = asyncio.Future()
+        stream.add_done_callback(self._note)
+
+    async def as_it_came(self, error: grpc.aio.AioRpcError) -> grpc.aio.AioRpcError:
+        if error.details() == _FAILED_WRITE:
+            await asyncio.wait([self._real], timeout=_LATE_STATUS_SECONDS)
+            if self._real.done():
+                code, details = self._real.result()
+                return grpc.aio.AioRpcError(code, grpc.aio.Metadata(), grpc.aio.Metadata(), details)
+        return error
+
+    def _note(self, stream: Any) -> None:
+        details = _at_once(stream.details())
+        if details != _FAILED_WRITE and not self._real.done():
+            self._real.set_result((_at_once(stream.code()), details))
+
+
+def _at_once(ready: Coroutine[Any, Any, Any]) -> Any:
+    """The result of a coroutine that has nothing to wait for. A task would read it too late."""
+    try:
+        ready.send(None)
+    except StopIteration as end:
+        return end.value
+    raise RuntimeError("the stream has no status yet")
