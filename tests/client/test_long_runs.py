@@ -114,7 +114,8 @@ async def test_a_run_outlives_the_timeout_of_a_proxy(shared_server, client, deta
     name = f"proxied-{batch}"
     long = LongRuns(shared_server.address, name, register=False, secret="sesame")
     async with long.serving() as address:
-        with Nginx(address, directives="grpc_read_timeout 2s;") as proxy:
+        # A batch keeps its request open, and nginx then goes by the second of these.
+        with Nginx(address, directives="grpc_read_timeout 2s; client_body_timeout 2s;") as proxy:
             reach = GrpcExecutor(proxy.address, batch=batch)
             await client.register_behavior(name, reach, secret="sesame")
             execution_id = await long.start(client)
