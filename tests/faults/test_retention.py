@@ -23,7 +23,7 @@ from tests.faults.driving import (
     sleep_until,
 )
 from tests.support import block, eventually, sql
-from tocsin.v1.execution_pb2 import WatchExecutionsRequest
+from tocsin.v1.execution_pb2 import HeartbeatExecutionRequest, WatchExecutionsRequest
 from tocsin.v1.schedule_pb2 import (
     DeactivateScheduleRequest,
     DeleteScheduleRequest,
@@ -150,3 +150,18 @@ def test_a_deleted_id_is_not_freed_while_its_events_could_be_replayed(start_serv
 
     eventually(lambda: count(server, "freed"))
     assert count(server, "freed", "batches_left > 0") == 0
+
+
+def test_logs_go_with_their_executions(server, executor):
+    """Both when newer ones push an execution out, and when its schedule is deleted."""
+    create(server, "chatty", executor, every=timedelta(days=365))
+    for number in range(11):
+        request = TriggerScheduleRequest(schedule_id="chatty")
+        run = server.api.schedules.TriggerSchedule(request).execution
+        token = executor.wait_for_calls(number + 1)[-1].request.attempt_token
+        report = HeartbeatExecutionRequest(attempt_token=token, log="x" * 2000, report_only=True)
+        server.api.executions.HeartbeatExecution(report)
+        ended(server, run.execution_id)
+    eventually(lambda: count(server, "attempt_logs") == count(server, "log_chunks") == 10)
+    server.api.schedules.DeleteSchedule(DeleteScheduleRequest(schedule_id="chatty"))
+    eventually(lambda: count(server, "attempt_logs") == count(server, "log_chunks") == 0)

@@ -81,3 +81,18 @@ def test_a_wait_gives_nothing_to_a_token_that_was_revoked_meanwhile(admin, repli
     admin.cancel(future)
     with refused("UNAUTHENTICATED"):
         waiting.result()
+
+
+def test_a_log_ends_for_whoever_loses_the_token_or_the_grant(admin, replica):
+    future = admin.create().future
+    ann, bob = admin.person("ann", "READ"), admin.person("bob", "READ")
+    request = {"execution_id": future.execution_id, "follow": True}
+    streams = [
+        Person(admin, it.token, server=replica).call("StreamLog", **request) for it in (ann, bob)
+    ]
+    assert [next(stream).attempt for stream in streams] == [1, 1]
+    admin.call("RevokeToken", token_id=ann.token_id)
+    admin.call("DeleteGrant", grant=admin.grant(bob.principal, "READ"))
+    for stream, code in zip(streams, ["UNAUTHENTICATED", "NOT_FOUND"], strict=True):
+        with refused(code):
+            list(stream)

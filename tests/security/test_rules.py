@@ -105,6 +105,7 @@ RPCS = {
     "CancelExecution": (STOP, True, lambda a: {"execution_id": a.get().future.execution_id}),
     "InvokeBehavior": (INVOKE, True, behavior),
     "WatchExecutions": (TOKEN, False, nothing),
+    "StreamLog": (READ, False, cancelled_execution),
     "SummarizeExecutions": (TOKEN, False, nothing),
     "HeartbeatExecution": (ATTEMPT, False, attempt),
     "CompleteExecution": (ATTEMPT, False, attempt),

@@ -65,9 +65,10 @@ class Gateway:
                 audit.changed(method, service.permit.caller, request, response)
             return response
 
-    async def watch(
-        self, request: execution_pb2.WatchExecutionsRequest, credentials: Credentials
-    ) -> AsyncGenerator[execution_pb2.WatchExecutionsResponse, None]:
+    async def stream(
+        self, request: Message, kind: type[Response], credentials: Credentials
+    ) -> AsyncGenerator[Response, None]:
+        """It ends with the first message after the caller's token was revoked."""
         async with (
             self._admitted(request, credentials) as (method, service),
             aclosing(getattr(service, method)(request)) as messages,
@@ -112,7 +113,7 @@ def _check_texts(request: Message) -> None:
     value: Any
     with Checks() as check:
         for field, value in request.ListFields():
-            if isinstance(value, str) and field.name != "page_token":
+            if isinstance(value, str) and field.name not in ("page_token", "log"):
                 check(limits.check_text, field.name, value)
             elif field.name == "schedule":
                 check(limits.check_text, "schedule_id", value.schedule_id)

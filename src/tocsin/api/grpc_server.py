@@ -121,7 +121,8 @@ class GrpcServer:
                 request = parse(await call.read())
                 if not method.server_streaming:
                     return await self._gateway.call(request, response_type, credentials)
-                async with aclosing(self._gateway.watch(request, credentials)) as messages:
+                stream = self._gateway.stream(request, response_type, credentials)
+                async with aclosing(stream) as messages:
                     async for message in messages:
                         await call.write(message)
             except errors.TocsinError as error:

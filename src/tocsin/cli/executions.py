@@ -4,11 +4,12 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from tocsin.cli.exits import Exit
 from tocsin.cli.json_output import print_json
 from tocsin.cli.listing import print_list
+from tocsin.cli.log_output import print_log
 from tocsin.cli.messages import assign
 from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
@@ -25,6 +26,7 @@ from tocsin.v1.execution_pb2 import (
     GetExecutionRequest,
     ListExecutionsRequest,
     Reason,
+    StreamLogRequest,
 )
 from tocsin.wording.times import Zone, stamp, zone_of
 from tocsin.wording.typed_times import TICK, Lean, parse_time
@@ -93,7 +95,7 @@ async def list_(
 
 @app.command(sort_key=2)
 async def get(execution_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Show one execution, with its attempts and its result."""
+    """Show one execution, with its attempts, its progress and its result."""
     async with remote.connect() as connection:
         await _show(connection, await _fetch(connection, execution_id), json=remote.json)
 
@@ -108,6 +110,35 @@ async def wait(execution_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> Exit
 
 
 @app.command(sort_key=4)
+async def logs(
+    execution_id: str,
+    /,
+    *,
+    attempt: Count = None,
+    follow: Annotated[bool, Parameter(alias="-f")] = False,
+    remote: Remote = DEFAULT_REMOTE,
+) -> None:
+    """Print what an execution's attempt has logged.
+
+    Parameters
+    ----------
+    attempt
+        Which attempt, counting from 1. Default: the latest.
+    follow
+        Go on until it ends, even across a restart. Without --attempt, follow the retries too.
+    """
+    request = StreamLogRequest(execution_id=execution_id, follow=follow, later_attempts=not attempt)
+    assign(request, attempt=attempt)
+    async with remote.connect() as connection:
+        if remote.json:
+            async for message in connection.log(request):
+                if message.text:
+                    print_json(message, one_line=True)
+        elif not await print_log(connection, request):
+            note("It has logged nothing.")
+
+
+@app.command(sort_key=5)
 async def cancel(execution_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
     """Cancel an execution that is planned, waiting for a retry, or running."""
     request = CancelExecutionRequest(execution_id=execution_id)

@@ -1,6 +1,7 @@
 """The whole scheduler in plain Python values."""
 
 from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing
 from datetime import datetime
 from typing import Any, Self, Unpack, get_args
 from uuid import uuid4
@@ -199,6 +200,22 @@ class Client:
     async def wait(self, execution_id: str) -> Execution:
         """Returns the execution once it is final, however long that takes and across restarts."""
         return from_message(Execution, await self.connection.wait(execution_id))
+
+    async def log(
+        self, execution_id: str, *, attempt: int = 0, follow: bool = False
+    ) -> AsyncIterator[str]:
+        """The pieces of an attempt's log. Default: the latest attempt.
+
+        With `follow` it goes on, across outages, until that attempt has ended. If no attempt was
+        named, it goes on through the retries until the execution is final.
+        """
+        request = execution_pb2.StreamLogRequest(
+            execution_id=execution_id, attempt=attempt, follow=follow, later_attempts=not attempt
+        )
+        async with aclosing(self.connection.log(request)) as messages:
+            async for message in messages:
+                if message.text:
+                    yield message.text
 
     async def cancel(self, execution_id: str) -> Execution:
         request = execution_pb2.CancelExecutionRequest(execution_id=execution_id)

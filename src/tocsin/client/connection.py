@@ -1,11 +1,11 @@
-"""The generated stubs, with a token, deadlines, plain errors and a watch that resumes."""
+"""The generated stubs, with a token, deadlines, plain errors and streams that resume."""
 
 import asyncio
 import copy
 import os
 import random
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any, Protocol, Self, TypeVar, cast
 
@@ -22,6 +22,8 @@ from tocsin.v1.cluster_pb2_grpc import ClusterServiceStub
 from tocsin.v1.execution_pb2 import (
     Execution,
     GetExecutionRequest,
+    StreamLogRequest,
+    StreamLogResponse,
     WaitExecutionRequest,
     WatchExecutionsRequest,
     WatchExecutionsResponse,
@@ -102,22 +104,48 @@ class Connection:
         token is refused, or the stream failed before there was a cursor.
         """
         request = copy.deepcopy(request)
+        stream = self._resuming("WatchExecutions", request, lambda: bool(request.cursor), on_retry)
+        async with aclosing(stream) as messages:
+            async for message in messages:
+                request.cursor = message.cursor
+                yield message
+
+    async def log(self, request: StreamLogRequest) -> AsyncGenerator[StreamLogResponse, None]:
+        """Yields every message, and resumes after any outage with nothing lost or doubled."""
+        request = copy.deepcopy(request)
+        stream = self._resuming("StreamLog", request, lambda: self._has_answered, ends=True)
+        async with aclosing(stream) as messages:
+            async for message in messages:
+                request.attempt, request.offset = message.attempt, message.next_offset
+                yield message
+
+    async def _resuming(
+        self,
+        method: str,
+        request: object,
+        may_resume: Callable[[], bool],
+        on_retry: Callable[[CallError], object] | None = None,
+        *,
+        ends: bool = False,
+    ) -> AsyncGenerator[Any, None]:
+        """Calls again after an outage. The caller moves `request` on as it takes each message."""
         backoff = pauses()
         while True:
             try:
                 async with self._replicas.channel() as channel:
                     stub = ExecutionServiceStub(channel)
-                    call = stub.WatchExecutions(request, metadata=self._metadata())
+                    call = getattr(stub, method)(request, metadata=self._metadata())
                     try:
                         while message := await _next_message(call):
-                            request.cursor = message.cursor
-                            backoff = pauses()
+                            self._has_answered, backoff = True, pauses()
                             yield message
                     finally:
                         call.cancel()
+                if ends:
+                    return
                 raise CallError(StatusCode.UNAVAILABLE, "the server ended the watch")
             except CallError as error:
-                if not (error.transient and request.cursor):
+                if not (error.transient and may_resume()):
                     raise
                 if on_retry:
                     on_retry(error)
@@ -162,7 +190,7 @@ class _StubChannel:
         return partial(self._call, lambda channel: channel.unary_unary(method, **codecs))
 
     def unary_stream(self, method: str, **codecs: Any) -> None:
-        """The one stream is `Connection.watch`."""
+        """The streams are `Connection.watch` and `Connection.log`."""
 
 
 class _PageRequest(Protocol):
@@ -204,6 +232,6 @@ def bearer(credential: str, name: str) -> str:
     return f"Bearer {credential}"
 
 
-async def _next_message(call: Any) -> WatchExecutionsResponse | None:
+async def _next_message(call: Any) -> Any:
     async with asyncio.timeout(SILENCE_SECONDS):
         return await call.read() or None

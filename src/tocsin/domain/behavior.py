@@ -107,12 +107,17 @@ class Secrets(Struct, frozen=True, omit_defaults=True):
     def hidden_in(self, outcome: Outcome) -> Outcome:
         """An executor may quote what it was sent, and others can read what it says."""
         if isinstance(outcome, Failure):
-            return replace(outcome, message=self._hide(outcome.message))
+            return replace(outcome, message=self.hide(outcome.message))
         if not isinstance(outcome, Success) or self == _NO_SECRETS:
             return outcome
         if outcome.result and self._shows_in(outcome.result):
             return Success(note="the result was dropped: it holds the behavior's secret")
-        return replace(outcome, note=self._hide(outcome.note)) if outcome.note else outcome
+        return replace(outcome, note=self.hide(outcome.note)) if outcome.note else outcome
+
+    def texts(self) -> list[str]:
+        """What `hide` looks for."""
+        pairs = [name + value for name, value in query_pairs(self.url_query) if name and value]
+        return [*self._credentials(), *self._url_parts(_SHORTEST_TELLING_SECRET), *pairs]
 
     def _credentials(self) -> list[str]:
         values = (self.secret, self.secret.removeprefix("whsec_"), self.url_password)
@@ -133,7 +138,7 @@ class Secrets(Struct, frozen=True, omit_defaults=True):
             telling += self._url_parts(_SHORTEST_TELLING_URL_PART)
         return any(msgspec.json.encode(value).decode()[1:-1] in result for value in telling)
 
-    def _hide(self, text: str) -> str:
+    def hide(self, text: str) -> str:
         for value in (*self._credentials(), *self._url_parts(_SHORTEST_TELLING_SECRET)):
             text = text.replace(value, HIDDEN)
         for name, value in query_pairs(self.url_query):

@@ -843,8 +843,8 @@ class StreamLogResponse(_message.Message):
     ATTEMPT_FIELD_NUMBER: _builtins.int
     NEXT_OFFSET_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """The next piece of the log. It may be empty, and holds no control character
-    but tabs and line feeds.
+    """The next piece of the log. It may be empty. Secrets are masked, NUL is U+FFFD,
+    and other control characters are as the executor wrote them.
     """
     attempt: _builtins.int
     """Whose log it is."""
@@ -1086,7 +1086,7 @@ class CompleteExecutionResponse(_message.Message):
 
     RECORDED_FIELD_NUMBER: _builtins.int
     recorded: _builtins.bool
-    """False if the attempt had already ended, in which case nothing changed."""
+    """False if the attempt had already ended, in which case only its log may have grown."""
     def __init__(
         self,
         *,

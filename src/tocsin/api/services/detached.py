@@ -1,6 +1,7 @@
 """The calls of `ExecutionService` that executors make, for one attempt or for many."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -9,10 +10,11 @@ from tocsin.api.convert.writing import to_message
 from tocsin.api.services.service import Service
 from tocsin.delivery import payloads
 from tocsin.domain import limits
-from tocsin.domain.errors import Unauthenticated, Unavailable
+from tocsin.domain.attempt_log import Piece, Progress
+from tocsin.domain.errors import Invalid, Unauthenticated, Unavailable
 from tocsin.domain.outcome import AttemptKey
 from tocsin.engine import attempt_tokens
-from tocsin.engine.operations import detached
+from tocsin.engine.operations import detached, logs
 from tocsin.engine.operations.detached import Completion
 from tocsin.offloading import aside_if_large, in_turn
 from tocsin.v1 import execution_pb2 as pb
@@ -26,7 +28,7 @@ class DetachedAttemptCalls(Service):
         self, request: pb.HeartbeatExecutionRequest
     ) -> pb.HeartbeatExecutionResponse:
         attempt = attempt_tokens.attempt_of(self.context, request.attempt_token)
-        stopped = await detached.heartbeat(self.context, self.interruptions, {attempt}, timedelta())
+        stopped = await self._heartbeat([request], {request.attempt_token: attempt}, timedelta())
         lease = self.context.settings.lease
         return to_message(pb.HeartbeatExecutionResponse, cancelled=bool(stopped), lease=lease)
 
@@ -36,11 +38,8 @@ class DetachedAttemptCalls(Service):
         limits.check_count("heartbeats", len(request.heartbeats), limits.REPORTED_ATTEMPTS)
         wait = read_span(request, "wait")
         attempts, invalid = self._verify(it.attempt_token for it in request.heartbeats)
-        stopped = await detached.heartbeat(
-            self.context,
-            self.interruptions,
-            set(attempts.values()),
-            wait if wait and not invalid else timedelta(),
+        stopped = await self._heartbeat(
+            request.heartbeats, attempts, wait if wait and not invalid else timedelta()
         )
         return to_message(
             pb.HeartbeatAttemptsResponse,
@@ -54,6 +53,7 @@ class DetachedAttemptCalls(Service):
     ) -> pb.CompleteExecutionResponse:
         attempt = attempt_tokens.attempt_of(self.context, request.attempt_token)
         completion = await _read_completion(request, self.context.database.clock.now())
+        await logs.record(self.context, _outputs([request], {request.attempt_token: attempt}))
         done = await detached.complete(
             self.context, {attempt: completion}, self.context.settings.lease
         )
@@ -72,6 +72,7 @@ class DetachedAttemptCalls(Service):
             attempt = attempts.get(given.attempt_token)
             if attempt and attempt not in completions:
                 completions[attempt] = await _read_completion(given, now)
+        await logs.record(self.context, _outputs(request.completions, attempts))
         done = await detached.complete(self.context, completions, _PATIENCE_WITH_LOCKS)
         accepted = done.recorded | done.postponed
         return pb.CompleteAttemptsResponse(
@@ -79,6 +80,19 @@ class DetachedAttemptCalls(Service):
             postponed_attempt_tokens=[t for t, it in attempts.items() if it in done.postponed],
             invalid_attempt_tokens=invalid,
         )
+
+    async def _heartbeat(
+        self,
+        heartbeats: Sequence[pb.HeartbeatExecutionRequest],
+        attempts: Mapping[str, AttemptKey],
+        wait: timedelta,
+    ) -> Set[AttemptKey]:
+        """Returns the attempts that must stop."""
+        ended = await logs.record(self.context, _outputs(heartbeats, attempts))
+        renewing = {it.attempt_token for it in heartbeats if not it.report_only}
+        alive = {attempt for token, attempt in attempts.items() if token in renewing}
+        wait = timedelta() if ended else wait
+        return ended | await detached.heartbeat(self.context, self.interruptions, alive, wait)
 
     def _verify(self, tokens: Iterable[str]) -> tuple[dict[str, AttemptKey], list[str]]:
         """The attempt of each valid token, and the others. One bad token must not fail the rest."""
@@ -90,6 +104,24 @@ class DetachedAttemptCalls(Service):
             except Unauthenticated:
                 invalid.append(token)
         return attempts, invalid
+
+
+def _outputs(
+    reports: Iterable[pb.HeartbeatExecutionRequest | pb.CompleteExecutionRequest],
+    attempts: Mapping[str, AttemptKey],
+) -> dict[AttemptKey, logs.Output]:
+    outputs: defaultdict[AttemptKey, logs.Output] = defaultdict(logs.Output)
+    for report in reports:
+        if not (attempt := attempts.get(report.attempt_token)):
+            continue
+        limits.check_count("log_offset", report.log_offset, limits.LOG_OFFSET)
+        if data := report.log.encode():
+            outputs[attempt].pieces.append(Piece(report.log_offset, data))
+        if isinstance(report, pb.HeartbeatExecutionRequest) and report.HasField("progress"):
+            if not 0 <= report.progress.fraction <= 1:
+                raise Invalid("progress.fraction must be from 0 to 1", field="progress.fraction")
+            outputs[attempt].progress = Progress(report.progress.fraction, report.progress.message)
+    return outputs
 
 
 async def _read_completion(request: pb.CompleteExecutionRequest, now: datetime) -> Completion:

@@ -1,14 +1,16 @@
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from functools import partial
 
 from tocsin.api import watching
 from tocsin.api.convert.executions import execution_message, hour_message
 from tocsin.api.convert.reading import from_message
+from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.detached import DetachedAttemptCalls
 from tocsin.domain.execution import Execution
 from tocsin.domain.schedule import Job, Rules
-from tocsin.engine.operations import history, runs
+from tocsin.engine.operations import history, logs, runs
 from tocsin.offloading import aside_if_large
 from tocsin.store.executions import ExecutionQuery
 from tocsin.v1 import execution_pb2 as pb
@@ -50,6 +52,14 @@ class ExecutionService(DetachedAttemptCalls):
         self, request: pb.WatchExecutionsRequest
     ) -> AsyncGenerator[pb.WatchExecutionsResponse, None]:
         return watching.watch(self.context, self.feed, self.permit.caller, request)
+
+    async def StreamLog(
+        self, request: pb.StreamLogRequest
+    ) -> AsyncGenerator[pb.StreamLogResponse, None]:
+        query = from_message(logs.LogQuery, request)
+        async with aclosing(logs.stream(self.context, self.feed, self.permit, query)) as texts:
+            async for text in texts:
+                yield to_message(pb.StreamLogResponse, text)
 
     async def SummarizeExecutions(
         self, request: pb.SummarizeExecutionsRequest

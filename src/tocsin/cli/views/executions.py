@@ -13,6 +13,7 @@ from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
 from tocsin.wording.enums import phrase, word
+from tocsin.wording.logs import format_progress
 from tocsin.wording.times import Zone, between, stamp, utc, when
 from tocsin.wording.values import format_struct
 
@@ -86,6 +87,7 @@ def run_facts(execution: Execution, zone: Zone, told: str) -> list[tuple[str, Pa
     planned = execution.HasField("next_attempt_time") and execution.attempts
     return [
         *attempts,
+        ("Progress", format_progress(execution)),
         ("Next attempt", when(execution.next_attempt_time, zone) if planned else ""),
         ("Result", _result(execution.result)),
         ("Behavior", execution.behavior_id),

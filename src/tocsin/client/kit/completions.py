@@ -2,8 +2,10 @@
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 
 from tocsin.client.connection import CallError, Connection, pauses
 from tocsin.client.kit.outcomes import log
@@ -18,6 +20,7 @@ from tocsin.v1.executor_pb2 import ExecuteResponse
 _MOST_OUTCOMES = 1000
 _MOST_BYTES = 512 * 1024  # By default, nginx refuses a call of over 1 MiB.
 _CALL_SECONDS = 5
+_LOG_SECONDS = 1
 _POSTPONED_SECONDS = 0.5
 
 
@@ -57,6 +60,7 @@ class Completions:
     async def _hand_in_all(self) -> None:
         backoff, failing = pauses(), False
         while self._ended:
+            await self._let_logs_go_first()
             request = self._next_request()
             try:
                 reply = await self._executions.CompleteAttempts(request, timeout=_CALL_SECONDS)
@@ -77,6 +81,14 @@ class Completions:
                 backoff, failing = pauses(), False
                 if len(reply.postponed_attempt_tokens) == len(request.completions):
                     await asyncio.sleep(_POSTPONED_SECONDS)
+
+    async def _let_logs_go_first(self) -> None:
+        """After an outage both are waiting, and a reader of a log stops at the attempt's end."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LOG_SECONDS):
+                for ended in list(islice(self._ended, _MOST_OUTCOMES)):
+                    if ended.run:
+                        await ended.run.flush()
 
     def _take_oldest(self, request: CompleteAttemptsRequest) -> list[_Ended]:
         return [self._ended.popleft() for _ in request.completions]

@@ -7,8 +7,13 @@ from functools import cached_property
 from typing import Any
 
 from tocsin.client.enums import Trigger
+from tocsin.client.kit.output import Output
+from tocsin.client.kit.output_sender import OutputSender
 from tocsin.structs import from_struct
+from tocsin.v1.execution_pb2 import Progress
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL, ExecuteRequest
+
+_PROGRESS_CHARACTERS = 4096  # More than the server keeps, so that it masks before it cuts.
 
 
 class Run:
@@ -17,8 +22,12 @@ class Run:
     cancelled = False
     """The attempt was cancelled or timed out, or the executor is stopping: end the work."""
 
-    def __init__(self, request: ExecuteRequest) -> None:
+    _output: Output | None = None
+
+    def __init__(self, request: ExecuteRequest, sender: OutputSender | None = None) -> None:
         self._request = request
+        self._sender = sender
+        self._ended = False
         self._waiters: list[threading.Event] = []
 
     def __repr__(self) -> str:
@@ -74,6 +83,34 @@ class Run:
     def arguments(self) -> dict[str, Any]:
         return from_struct(self._request.arguments)
 
+    def progress(self, fraction: float, message: str = "") -> None:
+        """Says how far the work has come, from 0 to 1. It never blocks, and the latest counts."""
+        # A slip in the arithmetic of a report must not fail the work.
+        fraction = min(fraction, 1) if fraction > 0 else 0
+        text = str(message)[:_PROGRESS_CHARACTERS].encode(errors="replace").decode()
+        self._report(lambda output: output.set_progress(Progress(fraction=fraction, message=text)))
+
+    def write(self, data: str | bytes, offset: int | None = None) -> None:
+        """Adds to the attempt's log, from any thread and without blocking.
+
+        `offset` is how many bytes come before `data`. Default: all that were written. What is
+        written again adds nothing, and what is skipped shows as left out.
+        """
+        raw = data.encode(errors="replace") if isinstance(data, str) else data
+        self._report(lambda output: output.write(raw, offset))
+
+    def end_output(self) -> bool:
+        """The kit calls this when the handler has ended. Says whether it reported anything."""
+        self._ended = True
+        if self._output and self._sender:
+            self._sender.end(self._output)
+        return self._output is not None
+
+    async def flush(self) -> None:
+        """Waits until Tocsin has the log and the progress, or a try to send them has failed."""
+        if self._output and self._sender:
+            await self._sender.flush(self._output)
+
     def wait_cancelled(self, seconds: float | None = None) -> bool:
         """Blocks this thread until the attempt is cancelled or the time is up, and says which.
 
@@ -91,6 +128,14 @@ class Run:
         self.cancelled = True
         for waiter in self._waiters.copy():
             waiter.set()
+
+    def _report(self, change: Callable[[Output], None]) -> None:
+        if self._sender and not self._ended:
+            # Two threads may both be the first, and `setdefault` gives them the same one.
+            token = self._request.attempt_token
+            output = self._output or vars(self).setdefault("_output", Output(token))
+            change(output)
+            self._sender.notice(output)
 
 
 Result = Mapping[str, Any] | None

@@ -8,7 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from tocsin.client.connection import Connection
+from tocsin.client.kit.log_capture import capture_logs, current_run
 from tocsin.client.kit.outcomes import failed, raised, returned
+from tocsin.client.kit.output_sender import OutputSender
 from tocsin.client.kit.run import Handler, Run
 from tocsin.client.kit.threads import Threads
 from tocsin.v1.executor_pb2 import ExecuteRequest, ExecuteResponse
@@ -18,6 +21,8 @@ Report = Callable[[str, ExecuteResponse], None]
 
 TIMED_OUT = "the attempt timed out"
 CANCELLED = "the attempt was cancelled"
+
+_FLUSH_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +35,23 @@ class Implementation:
 class HandlerCall:
     """Reports once, when its handler has ended. After a cancellation that is always a failure."""
 
-    __slots__ = ("_awaiting", "_cause", "_handler", "_runner", "_task", "report", "run", "token")
+    __slots__ = (
+        "_awaiting",
+        "_cause",
+        "_handler",
+        "_runner",
+        "_start",
+        "_task",
+        "report",
+        "run",
+        "token",
+    )
 
     def __init__(
         self, runner: "Runner", handler: Handler, request: ExecuteRequest, report: Report
     ) -> None:
-        self.run = Run(request)
+        self.run = Run(request, runner.output)
+        self._start = runner.loop.time()
         self.token = request.attempt_token
         self._runner = runner
         self._handler = handler
@@ -58,6 +74,7 @@ class HandlerCall:
 
     def work(self) -> None:
         outcome = None
+        current_run.set(self.run)
         try:
             if not self.run.cancelled:
                 value = self._handler(self.run)
@@ -68,6 +85,8 @@ class HandlerCall:
                 outcome = returned(self.run, value)
         except BaseException as error:  # `sys.exit` in a handler ends only its attempt.
             outcome = raised(self.run, error)
+        finally:
+            current_run.set(None)
         self._runner.from_thread(self._finish, outcome)
 
     def refuse(self, error: Exception) -> None:
@@ -76,6 +95,7 @@ class HandlerCall:
     async def _await_handler(self, begun: Any) -> None:
         outcome = None
         self._awaiting = True
+        current_run.set(self.run)
         try:
             if not self.run.cancelled:
                 value = await (begun or self._handler(self.run))  # type: ignore[misc]
@@ -91,6 +111,23 @@ class HandlerCall:
         # A handler that was told to stop may have done none, some or all of its work.
         if outcome is None or self.run.cancelled:
             outcome = failed(self._cause, outcome_unknown=outcome is not None)
+        if self.run.end_output() and not self._runner.output.failing:
+            self._awaiting = False
+            self._task = self._runner.loop.create_task(self._report_after_output(outcome))
+        else:
+            self._report(outcome)
+
+    async def _report_after_output(self, outcome: ExecuteResponse) -> None:
+        """So whoever sees the outcome finds the whole log. The wait must not cause a timeout."""
+        left = self._start + self.run.timeout.total_seconds() - self._runner.loop.time()
+        seconds = min(left / 2, _FLUSH_SECONDS) if left > 0 else _FLUSH_SECONDS
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.run.flush()
+        self._task = None
+        self._report(outcome)
+
+    def _report(self, outcome: ExecuteResponse) -> None:
         self.report(self.token, outcome)
         self._runner.forget(self)
 
@@ -98,8 +135,10 @@ class HandlerCall:
 class Runner:
     """Owns every call of a handler that has not ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, connection: Connection) -> None:
+        capture_logs()
         self.loop = asyncio.get_running_loop()
+        self.output = OutputSender(connection)
         self._threads = Threads()
         self._calls: set[HandlerCall] = set()
         self._emptied = asyncio.Event()
@@ -141,6 +180,7 @@ class Runner:
 
     def close(self) -> None:
         self._threads.close()
+        self.output.close()
 
     def _take_over(self) -> None:
         self._waking = False

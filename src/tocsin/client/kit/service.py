@@ -30,7 +30,7 @@ class Service(ExecutorServiceServicer):
     ) -> None:
         self._implementations = implementations
         self._callers = callers
-        self._runner = Runner()
+        self._runner = Runner(connection)
         self._detached = Detached(connection)
         self._stopped = False
 

@@ -11,7 +11,7 @@ from tocsin.domain.explaining import SECOND, Evidence, Explanation, explain, lat
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import executions, schedules
+from tocsin.store import executions, logs, schedules
 from tocsin.store.executions import ExecutionQuery, HourSummary
 from tocsin.store.transaction import Transaction
 
@@ -21,14 +21,16 @@ _EVIDENCE = 20
 
 async def get(context: Context, permit: Permit, execution_id: str) -> Execution:
     async with context.database.transaction(read_only=True) as transaction:
-        return await Guard(transaction, permit).execution(execution_id)
+        execution = await Guard(transaction, permit).execution(execution_id)
+        return (await logs.with_progress(transaction, [execution]))[0]
 
 
 async def page(
     context: Context, permit: Permit, query: ExecutionQuery, before: str, limit: int
 ) -> list[Execution]:
     async with context.database.transaction(read_only=True) as transaction:
-        return await executions.page(transaction, query, permit.caller.viewer, before, limit)
+        found = await executions.page(transaction, query, permit.caller.viewer, before, limit)
+        return await logs.with_progress(transaction, found)
 
 
 async def wait(context: Context, feed: Feed, permit: Permit, execution_id: str) -> Execution:

@@ -1,18 +1,20 @@
 """The list of executions, and the page of one."""
 
-from contextlib import suppress
+from contextlib import aclosing, suppress
 
 from aiohttp import web
 
 from tocsin.domain.errors import NotFound
 from tocsin.v1 import execution_pb2
-from tocsin.v1.execution_pb2 import ExecutionState
+from tocsin.v1.execution_pb2 import Execution, ExecutionState, StreamLogRequest, StreamLogResponse
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web.pages.lookups import find_behavior, get_schedule
 from tocsin.web.request_context import RequestContext
 from tocsin.wording.enums import words
+from tocsin.wording.logs import PlainLog, format_progress
 
 _PAGE = 50
+_LOG_CHARACTERS = 20_000
 
 # Futures are due last of all, so they would fill the first pages.
 BEGUN = [state for word, state in words(ExecutionState).items() if word != "created"]
@@ -43,5 +45,21 @@ async def show_one(context: RequestContext) -> web.Response:
         "execution.html",
         execution=execution,
         schedule=schedule,
+        progress=format_progress(execution),
+        log=await _end_of_log(context, execution) if execution.attempts else "",
         may_invoke=bool(schedule and await find_behavior(context, schedule.behavior_id)),
     )
+
+
+async def _end_of_log(context: RequestContext, execution: Execution) -> str:
+    request = StreamLogRequest(execution_id=execution.execution_id, attempt=len(execution.attempts))
+    stream = context.gateway.stream(request, StreamLogResponse, context.credentials)
+    async with aclosing(stream) as messages:
+        text = "".join([message.text async for message in messages])
+    if len(text) > _LOG_CHARACTERS:
+        text = (
+            f"[… for the rest: tocsin execution logs {request.execution_id}]\n"
+            + (text[-_LOG_CHARACTERS:])
+        )
+    plain = PlainLog()
+    return plain.add(text) + plain.finish()

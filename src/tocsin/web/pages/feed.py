@@ -76,7 +76,8 @@ async def _stream_from(
     context: RequestContext, cursor: str, after_gap: bool = False
 ) -> web.StreamResponse:
     request = execution_pb2.WatchExecutionsRequest(cursor=cursor, states=BEGUN)
-    async with aclosing(context.gateway.watch(request, context.credentials)) as messages:
+    watch = context.gateway.stream(request, WatchExecutionsResponse, context.credentials)
+    async with aclosing(watch) as messages:
         digest = Digest()
         # A refusal comes with the first message, while there is still a status to set.
         digest.add(await anext(messages))
