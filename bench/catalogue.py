@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bench.figures import Rows
 from bench.stage import Stage
-from bench.workloads import burst, idle, reads, restart, soak, steady, watchers
+from bench.workloads import burst, idle, polling, reads, restart, soak, steady, watchers
 
 
 @dataclass(frozen=True)
@@ -36,5 +36,10 @@ SCALE = {
     "reads": Workload(reads.reads, "calls on a database of " + _DATABASES),
     "idle": Workload(idle.idle, "a burst of {idle_burst:,} among " + _DATABASES),
 }
-WORKLOADS = COMPARISON | SCALE
-GROUPS = {"comparison": COMPARISON, "scale": SCALE, "all": WORKLOADS}
+WORKERS = {
+    "worker-steady": Workload(polling.worker_steady, _STEADY),
+    "worker-burst": Workload(polling.worker_burst, _BURST),
+    "worker-idle": Workload(polling.worker_idle, "10 or {idle_workers:,} workers with nothing due"),
+}
+WORKLOADS = COMPARISON | SCALE | WORKERS
+GROUPS = {"comparison": COMPARISON, "scale": SCALE, "workers": WORKERS, "all": WORKLOADS}

@@ -42,6 +42,9 @@ class Sizes:
     idle_seconds: int = 20
     """For how long an idle server's CPU is measured."""
 
+    idle_workers: int = 1_000
+    """Workers that wait for runs of their own entities, in `worker-idle`."""
+
     soak_schedules: int = 1_000
     """Schedules due every second, in `soak`."""
 
@@ -72,6 +75,7 @@ TINY = Sizes(
     small_schedules=200,
     idle_burst=10,
     idle_seconds=1,
+    idle_workers=20,
     soak_schedules=5,
     soak_seconds=10,
     outdated_futures=200,

@@ -124,13 +124,17 @@ async def start_peer(name: str, url: str) -> AsyncIterator[Peer]:
 
 
 @asynccontextmanager
-async def start_tocsin(url: str, *, batch: bool = True, **flags: str) -> AsyncIterator[Tocsin]:
+async def start_tocsin(
+    url: str, *, batch: bool = True, polled: bool = False, **flags: str
+) -> AsyncIterator[Tocsin]:
     listen = f"127.0.0.1:{free_port()}"
-    async with start_worker("executor", listen) as worker:
+    async with start_worker("polling" if polled else "executor", listen) as worker:
         with Server(database_url=url, listen=listen, **flags) as server:
-            executor = {"address": await worker.ask("address"), "batch": batch}
+            executor = {"worker": {}}
+            if not polled:
+                executor = {"grpc": {"address": await worker.ask("address"), "batch": batch}}
             for behavior_id in (SUCCEEDING, FAILING):
-                behavior = {"behavior_id": behavior_id, "grpc": executor}
+                behavior = {"behavior_id": behavior_id, **executor}
                 request = RegisterBehaviorRequest(behavior=behavior)
                 server.api.behaviors.RegisterBehavior(request, timeout=PATIENCE)
             tocsin = Tocsin(server, worker)

@@ -11,6 +11,7 @@ from bench import figures
 from bench.results import Result, Results
 from bench.systems import PEERS, TOCSIN
 from bench.workloads.idle import LARGE, SMALL
+from bench.workloads.polling import CALLED, FEW, MANY, POLLED
 from bench.workloads.restart import BACKLOG, NO_BACKLOG
 from bench.workloads.watchers import UNWATCHED, WATCHED, WATCHED_BY_ONE
 
@@ -59,8 +60,8 @@ def _drift(figure: str, results: Results) -> float:
     return median(parts[-3:]) / median(parts[2:5])
 
 
-def _idle_cpu(results: Results) -> float:
-    return results["idle"].median(LARGE, figures.IDLE_CPU)
+def _idle_cpu(workload: str, row: str, results: Results) -> float:
+    return results[workload].median(row, figures.IDLE_CPU)
 
 
 def _slowest_read(results: Results) -> float:
@@ -95,7 +96,7 @@ TARGETS = (
         AT_MOST,
         1.1,
     ),
-    Target("`idle`: the server's CPU at rest", _idle_cpu, AT_MOST, 1, "%"),
+    Target("`idle`: the server's CPU at rest", partial(_idle_cpu, "idle", LARGE), AT_MOST, 1, "%"),
     Target(
         "`watchers`: p99 lateness, all / none",
         partial(_growth, "watchers", figures.P99_LATENESS, UNWATCHED, WATCHED),
@@ -115,4 +116,29 @@ TARGETS = (
     Target("`soak`: memory, late / early", partial(_drift, figures.MEMORY), AT_MOST, 1.1),
     Target("`soak`: tables, late / early", partial(_drift, figures.ALL_TABLES), AT_MOST, 1.25),
     Target("`restart`: the fresh run's extra wait", _wait_behind_backlog, AT_MOST, 0.5, " s"),
+    Target(
+        "`worker-steady`: p99 lateness, worker / called",
+        partial(_growth, "worker-steady", figures.P99_LATENESS, CALLED, POLLED),
+        AT_MOST,
+        2,
+    ),
+    Target(
+        "`worker-burst`: rate, worker / called",
+        partial(_growth, "worker-burst", figures.RATE, CALLED, POLLED),
+        AT_LEAST,
+        0.5,
+    ),
+    Target(
+        "`worker-idle`: the server's CPU",
+        partial(_idle_cpu, "worker-idle", MANY),
+        AT_MOST,
+        10,
+        "%",
+    ),
+    Target(
+        "`worker-idle`: queries, all / ten",
+        partial(_growth, "worker-idle", figures.QUERIES, FEW, MANY),
+        AT_MOST,
+        1.1,
+    ),
 )

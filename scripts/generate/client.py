@@ -13,6 +13,7 @@ _RENAMED = {
     "GetStatusResponse": "Status",
     "PreviewScheduleResponse": "Preview",
     "Tls": "ExecutorTls",
+    "Worker": "WorkerInfo",
 }
 """Every message but a request or a reply is a record of its own name, unless it is named here."""
 

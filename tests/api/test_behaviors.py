@@ -110,7 +110,7 @@ def test_a_behavior_cannot_be_changed_to_rule_out_its_own_schedules(tocsin, dema
     [
         ("behavior_id is required", {"behavior_id": ""}),
         ("the limit is 255", {"behavior_id": "x" * 256}),
-        ("grpc.address or webhook.url", {"grpc": None}),
+        ("grpc.address, webhook.url, email.smtp_url or worker", {"grpc": None}),
         ("grpc.address", {"grpc": {"address": "127.0.0.1"}}),
         ("timeout", {"timeout": 0 * SECOND}),
         ("max_concurrency", {"max_concurrency": -1}),

@@ -15,14 +15,20 @@ from tests.support import sql
 def test_a_tiny_pass_measures_tocsin_and_drops_its_databases(postgres, tmp_path):
     path = tmp_path / "results.json"
     # `reads` is here because its seeding is the part that knows the schema.
-    command = [sys.executable, "-m", "bench", "burst", "reads", "--only=tocsin", "--tiny"]
-    options = ["--rounds=1", f"--results={path}", f"--database-url={postgres.url()}"]
+    command = [sys.executable, "-m", "bench", "burst", "reads", "worker-burst", "--tiny"]
+    options = [
+        "--only=tocsin",
+        "--rounds=1",
+        f"--results={path}",
+        f"--database-url={postgres.url()}",
+    ]
 
     ended = subprocess.run([*command, *options], cwd=ROOT, capture_output=True, text=True)
 
     assert ended.returncode == 0, ended.stderr
     results = load(path)
     assert results["burst"].median("Tocsin", RATE) > 0
+    assert results["worker-burst"].median("worker", RATE) > 0
     assert results["reads"].median("why", SLOWDOWN) > 0
     assert "| executions of a rare entity" in ended.stdout
     assert not sql(postgres.url(), "SELECT FROM pg_database WHERE datname LIKE 'tocsin_bench%'")

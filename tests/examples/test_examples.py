@@ -13,7 +13,7 @@ import pytest
 from tests.faults.proxy import Proxy
 from tests.support import free_port
 from tests.support.tools import require
-from tocsin.client import Client, GrpcExecutor
+from tocsin.client import Client, GrpcExecutor, WorkerExecutor
 
 ROOT = Path(__file__).parents[2]
 DEBIAN_GO_LIBRARIES = "/usr/share/gocode"
@@ -44,7 +44,7 @@ def go(folder):
     # A first build compiles gRPC and the standard library, so spare the compiler what we can.
     quick = ["-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-trimpath"]
     thrift = {"GOGC": "off", "GOMEMLIMIT": "400MiB"}
-    build = [require("go"), "build", *quick, "-o", folder, "./executor", "./watcher"]
+    build = [require("go"), "build", *quick, "-o", folder, "./executor", "./watcher", "./worker"]
     subprocess.run(build, cwd=project, env=os.environ | search | thrift, check=True)
     return lambda name: [folder / name]
 
@@ -57,7 +57,7 @@ def link(server):
 
 
 @pytest.mark.parametrize("build", [python, node, go])
-async def test_an_executor_and_a_watcher(build, server, link, settings, launch, tmp_path):
+async def test_an_executor_a_watcher_and_a_worker(build, server, link, settings, launch, tmp_path):
     command, address = build(tmp_path), f"127.0.0.1:{free_port()}"
     executor = launch(*command("executor"), address, TOCSIN_EXECUTOR_SECRET="sesame")
     watcher = launch(*command("watcher"), **settings | {"TOCSIN_SERVER": urlsplit(link.url).netloc})
@@ -96,6 +96,16 @@ async def test_an_executor_and_a_watcher(build, server, link, settings, launch, 
     ]
     assert sum(event[0] == hello.execution_id for event in events) == 3
     assert executor.stop() == 0
+
+    async with Client(server.address, token=settings["TOCSIN_TOKEN"]) as client:
+        await client.register_behavior("hello", WorkerExecutor())
+        worker = launch(*command("worker"), "web-1", **settings)
+        worker.wait_for("working on hello")
+        invoked = await client.invoke("hello", {"name": "Ada"}, entity_id="web-1")
+        hello = await client.wait(invoked.execution_id)
+        assert hello.result == {"greeting": "Hello, Ada!"}
+        assert hello.attempts[0].worker_id in worker.output
+    assert worker.stop() == 0
 
 
 async def test_the_backup_registers_itself_and_drains_on_sigterm(server, settings, launch):

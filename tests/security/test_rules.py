@@ -25,9 +25,12 @@ class Needs:
     invoke: bool = False
     admin: bool = False
     attempt_token: bool = False
+    execute: bool = False
 
     def outcome(self, level, invoke):
         """What is not granted at all does not exist. What can be seen is denied."""
+        if self.execute:
+            return "NOT_FOUND"
         if self.admin:
             return "PERMISSION_DENIED"
         if (self.level and not level) or (not self.level and self.invoke and not invoke):
@@ -39,6 +42,7 @@ class Needs:
 TOKEN, ADMIN, INVOKE = Needs(), Needs(admin=True), Needs(invoke=True)
 READ, STOP, OWN = (Needs(level) for level in LEVELS[1:])
 START, ATTEMPT = Needs("READ_WRITE", invoke=True), Needs(attempt_token=True)
+EXECUTE = Needs(execute=True)
 
 
 def nothing(admin):
@@ -60,6 +64,12 @@ def new_behavior(admin):
 def unused_behavior(admin):
     stored = admin.call("RegisterBehavior", **new_behavior(admin)).behavior
     return {"behavior_id": stored.behavior_id}
+
+
+def polled_behavior(admin):
+    behavior = {"behavior_id": str(uuid4()), "worker": {}}
+    admin.call("RegisterBehavior", behavior=behavior)
+    return {"behavior_ids": [behavior["behavior_id"]], "wait": {}}
 
 
 def live_schedule(admin):
@@ -111,6 +121,9 @@ RPCS = {
     "CompleteExecution": (ATTEMPT, False, attempt),
     "HeartbeatAttempts": (ATTEMPT, False, lambda a: {"heartbeats": [attempt(a)]}),
     "CompleteAttempts": (ATTEMPT, False, lambda a: {"completions": [attempt(a)]}),
+    "PollAttempts": (EXECUTE, False, polled_behavior),
+    "EndPolls": (TOKEN, False, nothing),
+    "ListWorkers": (TOKEN, False, nothing),
     "GetStatus": (TOKEN, False, nothing),
     "HoldDispatch": (ADMIN, True, nothing),
     "ReleaseDispatch": (ADMIN, True, nothing),

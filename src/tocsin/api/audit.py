@@ -27,6 +27,8 @@ def changed(method: str, caller: Caller, request: Message, response: Message) ->
         fields["schedule_ids"] = [c.id for c in response.changes if c.created or c.fields]
     if isinstance(response, access_pb2.SetGrantResponse):
         fields["access_level"] = access_pb2.AccessLevel.Name(response.grant.level)
+        if response.grant.entity_id:
+            fields["entity_id"] = response.grant.entity_id
     log.info("audit", outcome="changed", method=method, principal=caller.principal, **fields)
 
 

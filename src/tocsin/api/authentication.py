@@ -1,12 +1,9 @@
 """Who is calling: the server's own account, the admin, or the bearer of a token or a JWT."""
 
-import asyncio
 import hmac
-import time
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from tocsin import local_accounts
 from tocsin.domain import limits
@@ -15,14 +12,10 @@ from tocsin.domain.errors import Denied, ErrorReason, Unauthenticated
 from tocsin.engine.context import Context
 from tocsin.engine.operations import access
 from tocsin.engine.operations.sessions import Sessions
+from tocsin.engine.revocable_cache import RevocableCache
 
 if TYPE_CHECKING:
     from tocsin.api.oidc import OidcVerifier
-
-_T = TypeVar("_T")
-
-# How long a revoked token, or a stream whose viewer has signed out, may go on working.
-_TRUST_SECONDS = 1.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,8 +41,8 @@ def same_token(sent: str | None, expected: str | None) -> bool:
 class Authenticator:
     def __init__(self, context: Context, sessions: Sessions) -> None:
         self._context = context
-        self._tokens = _RevocableCache(partial(access.find_tokens, context))
-        self._sessions = _RevocableCache(sessions.find)
+        self._tokens = RevocableCache(partial(access.find_tokens, context))
+        self._sessions = RevocableCache(sessions.find)
         self._oidc: OidcVerifier | None = None
         if context.settings.oidc_issuer:
             from tocsin.api import oidc
@@ -86,27 +79,3 @@ class Authenticator:
         elif self._oidc and token.count(".") == 2:
             return await self._oidc.caller(token, now)
         raise Unauthenticated("the token is not valid, or was revoked")
-
-
-class _RevocableCache(Generic[_T]):
-    """All entries in use are checked again in one query, however many streams hold them."""
-
-    def __init__(self, find: Callable[[list[bytes]], Awaitable[dict[bytes, _T]]]) -> None:
-        self._find = find
-        self._entries: dict[bytes, _T] = {}
-        self._used: set[bytes] = set()
-        self._trusted_until = 0.0
-        self._refreshing = asyncio.Lock()
-
-    async def get(self, key: bytes) -> _T | None:
-        if time.monotonic() > self._trusted_until:
-            async with self._refreshing:
-                if (asked_at := time.monotonic()) > self._trusted_until:
-                    self._entries = await self._find([key, *self._used])
-                    self._trusted_until, self._used = asked_at + _TRUST_SECONDS, set()
-        entries = self._entries
-        if key not in entries:
-            entries |= await self._find([key])
-        if key in entries:
-            self._used.add(key)
-        return entries.get(key)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from google.protobuf.descriptor import ServiceDescriptor
@@ -49,6 +50,10 @@ class Gateway:
         self.sessions = Sessions(replica.context)
         self._authenticator = Authenticator(replica.context, self.sessions)
         self.authenticates = bool(self._settings.admin_token)
+
+    @property
+    def open_polls(self) -> int:
+        return self._replica.workers.open_polls
 
     async def call(
         self, request: Message, kind: type[Response], credentials: Credentials
@@ -102,7 +107,8 @@ class Gateway:
                 require_admin(caller, f"call {method}")
             _check_texts(request)
             replica, permit = self._replica, Permit(caller, rule)
-            yield method, service(replica.context, replica.feed, replica.interruptions, permit)
+            parts = replica.context, replica.feed, replica.interruptions, replica.workers
+            yield method, service(*parts, permit, partial(self._authenticator.caller, credentials))
         except BaseException as error:
             audit.failed(method, rule, caller, request, error)
             raise

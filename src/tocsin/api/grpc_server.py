@@ -19,6 +19,7 @@ from tocsin.api.gateway import SERVICES, Gateway
 from tocsin.api.listening import Address, ServerTls, cannot_listen, hang_up
 from tocsin.api.status import status_of
 from tocsin.domain import errors, limits
+from tocsin.engine.polls import MOST_POLLS
 
 log = structlog.get_logger()
 
@@ -34,8 +35,8 @@ _OPTIONS = {
     # By default, headers of over 8 KB are refused at random, and a JWT with many groups is larger.
     "grpc.max_metadata_size": limits.HEADER_BYTES,
     "grpc.absolute_max_metadata_size": limits.HEADER_BYTES,
-    "grpc.server.max_pending_requests": _MOST_CALLS,
-    "grpc.server.max_pending_requests_hard_limit": _MOST_CALLS,
+    "grpc.server.max_pending_requests": _MOST_CALLS + MOST_POLLS,
+    "grpc.server.max_pending_requests_hard_limit": _MOST_CALLS + MOST_POLLS,
     # Frees the streams of clients that have vanished.
     "grpc.keepalive_time_ms": 60_000,
     "grpc.keepalive_permit_without_calls": 1,
@@ -59,7 +60,7 @@ class GrpcServer:
                 for service in SERVICES
             ],
             options=list(_OPTIONS.items()),
-            maximum_concurrent_rpcs=_MOST_CALLS,
+            maximum_concurrent_rpcs=_MOST_CALLS + MOST_POLLS,
         )
         self._names = [service.full_name for service in SERVICES]
         self._health = health.aio.HealthServicer()
@@ -145,6 +146,8 @@ class GrpcServer:
         if self._stopping:
             message = "this replica is stopping: try again"
             raise errors.Unavailable(message, reason=errors.ErrorReason.STOPPING)
+        if len(self._calls) - self._gateway.open_polls >= _MOST_CALLS:
+            raise errors.Overloaded(f"this replica holds its limit of {_MOST_CALLS:,} calls")
         if task := asyncio.current_task():
             self._calls.add(task)
             task.add_done_callback(self._calls.discard)

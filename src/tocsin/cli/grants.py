@@ -34,22 +34,25 @@ async def set_(
     *,
     schedule: Id = None,
     behavior: Id = None,
+    entity: Id = None,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
-    """Give a principal a level on a schedule or a behavior, in place of any that it had.
+    """Give a principal a level on a schedule, in place of any that it had, or one on a behavior.
 
     Parameters
     ----------
     principal
         A token's principal, `user:SUBJECT` of a JWT, or `group:NAME`.
     level
-        `invoke` is for a behavior, and the others are for a schedule.
+        `invoke` and `execute` are for a behavior, and the others are for a schedule.
     schedule
         On this schedule.
     behavior
         On this behavior.
+    entity
+        Only for the behavior's runs on this entity.
     """
-    grant = _grant(principal, schedule, behavior)
+    grant = _grant(principal, schedule, behavior, entity)
     assign(grant, level=level)
     async with remote.connect() as connection:
         grant = (await connection.access.SetGrant(SetGrantRequest(grant=grant))).grant
@@ -93,34 +96,57 @@ async def list_(
 
 @app.command(sort_key=3)
 async def delete(
-    principal: str, /, *, schedule: Id = None, behavior: Id = None, remote: Remote = DEFAULT_REMOTE
+    principal: str,
+    level: Annotated[int | None, choice(AccessLevel)] = None,
+    /,
+    *,
+    schedule: Id = None,
+    behavior: Id = None,
+    entity: Id = None,
+    remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """Take a principal's grant away.
 
     Parameters
     ----------
+    level
+        On a behavior, only `invoke` or only `execute`. Default both.
     schedule
         On this schedule.
     behavior
         On this behavior.
+    entity
+        The grant that is only for this entity.
     """
-    grant = _grant(principal, schedule, behavior)
+    grant = _grant(principal, schedule, behavior, entity)
+    assign(grant, level=level)
     async with remote.connect() as connection:
         reply = await connection.access.DeleteGrant(DeleteGrantRequest(grant=grant))
     if remote.json:
         print_json(reply)
     else:
-        say(f"{principal} no longer has a grant on {_resource(grant)}.")
+        say(f"{principal} no longer has that grant on {_resource(grant)}.")
 
 
-def _grant(principal: str, schedule_id: str | None, behavior_id: str | None) -> Grant:
+def _grant(
+    principal: str, schedule_id: str | None, behavior_id: str | None, entity_id: str | None
+) -> Grant:
     if (schedule_id is None) == (behavior_id is None):
         raise Invalid("give either --schedule or --behavior")
-    return build(Grant, principal=principal, schedule_id=schedule_id, behavior_id=behavior_id)
+    return build(
+        Grant,
+        principal=principal,
+        schedule_id=schedule_id,
+        behavior_id=behavior_id,
+        entity_id=entity_id,
+    )
 
 
 def _resource(grant: Grant) -> str:
-    return f"schedule {grant.schedule_id}" if grant.schedule_id else f"behavior {grant.behavior_id}"
+    if grant.schedule_id:
+        return f"schedule {grant.schedule_id}"
+    narrowed = f" for entity {grant.entity_id}" if grant.entity_id else ""
+    return f"behavior {grant.behavior_id}{narrowed}"
 
 
 def _row(grant: Grant) -> Row:

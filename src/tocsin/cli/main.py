@@ -31,6 +31,7 @@ _COMMANDS = {
     },
     "Operate": {
         "status": ("status:status", "Say how things stand, and what needs attention."),
+        "worker": ("workers:app", "List the workers that ask for runs."),
         "watch": ("watch:watch", "Follow runs as they happen."),
         "why": ("why:why", "Say what a schedule did at some time, or why it did nothing."),
         "hold": ("hold:hold", "Stop scheduled runs from starting, on every replica."),

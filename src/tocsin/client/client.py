@@ -26,6 +26,7 @@ from tocsin.client.records import (
     Preview,
     Schedule,
     Status,
+    WorkerInfo,
 )
 from tocsin.client.watch import Watch
 from tocsin.v1 import behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
@@ -239,6 +240,15 @@ class Client:
 
     async def status(self) -> Status:
         return from_message(Status, await self._cluster.GetStatus(cluster_pb2.GetStatusRequest()))
+
+    async def list_workers(
+        self, *, behavior_id: str = "", entity_id: str = ""
+    ) -> AsyncIterator[WorkerInfo]:
+        """Those that were seen in the last day."""
+        request = cluster_pb2.ListWorkersRequest(behavior_id=behavior_id, entity_id=entity_id)
+        async for page in pages(self._cluster.ListWorkers, request):
+            for worker in page.workers:
+                yield from_message(WorkerInfo, worker)
 
     async def hold(self, note: str = "") -> Hold:
         """Stops scheduled attempts from starting, until `release`."""

@@ -6,6 +6,7 @@ from tocsin.client.errors import CallError, FieldViolation
 from tocsin.client.kit.executor import Executor
 from tocsin.client.kit.outcomes import Failure
 from tocsin.client.kit.run import Run
+from tocsin.client.kit.worker import Worker
 from tocsin.client.tls import Tls
 from tocsin.client.watch import Watch
 
@@ -19,4 +20,5 @@ __all__ = [
     "Run",
     "Tls",
     "Watch",
+    "Worker",
 ]

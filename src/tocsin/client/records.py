@@ -50,8 +50,8 @@ __all__ = [
     "UndeliveredAlert",
     "UnreachableExecutor",
     "WebhookExecutor",
-    "Worker",
     "WorkerExecutor",
+    "WorkerInfo",
 ]
 
 
@@ -315,7 +315,7 @@ class Forecast:
 
 
 @dataclass(frozen=True)
-class Worker:
+class WorkerInfo:
     """A program that asks for runs with `PollAttempts`."""
 
     worker_id: str

@@ -21,6 +21,7 @@ from tocsin.domain.behavior import (
     Tls,
     WebhookExecutor,
     WebhookFormat,
+    WorkerExecutor,
 )
 from tocsin.domain.errors import Checks, Invalid
 
@@ -100,7 +101,7 @@ def check_executor(executor: Executor) -> None:
         elif isinstance(executor, EmailExecutor):
             check(_check_mail_server, executor)
             check(email_addresses.check_addresses, executor)
-        else:
+        elif isinstance(executor, WebhookExecutor):
             check(_check_webhook, executor)
             check(plain_webhooks.check_options, executor)
         if executor.tls:
@@ -162,6 +163,10 @@ def _check_host(field: str, host: str) -> None:
 
 
 def _check_secret(executor: Executor, secret: str) -> None:
+    if isinstance(executor, WorkerExecutor):
+        if secret:
+            raise Invalid("secret is not used with worker: give workers a token", field="secret")
+        return
     if len(secret) > _LONGEST_SECRET:
         raise Invalid(f"secret is over the limit of {_LONGEST_SECRET:,} characters", field="secret")
     if isinstance(executor, EmailExecutor):

@@ -16,7 +16,12 @@ from tocsin.delivery.grpc_single import GrpcSingleLink
 from tocsin.delivery.link import Link, LinkContext
 from tocsin.delivery.probing_link import Sockets
 from tocsin.delivery.webhook_link import WebhookLink
-from tocsin.domain.behavior import EmailExecutor, Executor, GrpcExecutor
+from tocsin.domain.behavior import (
+    EmailExecutor,
+    GrpcExecutor,
+    WebhookExecutor,
+    WorkerExecutor,
+)
 
 # A nearby executor answers within this, which saves its runs a trip through the waiting queue.
 _FIRST_TRY_SECONDS = 0.02
@@ -39,6 +44,7 @@ class Executors:
 
     def link(self, target: Target) -> Link:
         executor, secrets = target.behavior.executor, target.secrets
+        assert not isinstance(executor, WorkerExecutor)
         key = (_place_of(executor), executor.tls, secrets.client_key)
         if (entry := self._entries.get(key)) is None:
             link: Link
@@ -73,7 +79,7 @@ class Executors:
             }
 
 
-def _place_of(executor: Executor) -> object:
+def _place_of(executor: GrpcExecutor | WebhookExecutor | EmailExecutor) -> object:
     if isinstance(executor, EmailExecutor):
         return server_of(executor)
     return executor if isinstance(executor, GrpcExecutor) else URL(executor.url).origin()

@@ -14,7 +14,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from tocsin.delivery.call import Call
 from tocsin.domain import limits
 from tocsin.domain.outcome import Failure, Outcome, Success
-from tocsin.domain.schedule import NO_ARGUMENTS
+from tocsin.domain.schedule import NO_ARGUMENTS, Job
 from tocsin.domain.spans import LONGEST
 from tocsin.domain.webhook_url import HIDDEN
 from tocsin.offloading import aside_if_large
@@ -69,6 +69,16 @@ def size_of(call: Call) -> int:
     """No less than the size of its request."""
     execution, arguments = call.start.execution, call.start.arguments
     names = len(execution.schedule_id) + len(execution.behavior_id) + len(execution.entity_id)
+    return _size(names, arguments)
+
+
+def most_size(job: Job) -> int:
+    """No less than the size of a request for it, whatever its schedule is called."""
+    names = limits.NAME_LENGTH + len(job.behavior_id) + len(job.entity_id)
+    return _size(names, job.arguments)
+
+
+def _size(names: int, arguments: str) -> int:
     return 300 + 4 * names + _MOST_GROWTH * len(arguments)
 
 

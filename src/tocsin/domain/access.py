@@ -1,6 +1,6 @@
 """Who may do what: the rule of every RPC, and the one check of grants against a rule."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from enum import Enum, StrEnum, auto
 
@@ -14,19 +14,23 @@ class AccessLevel(StrEnum):
     READ_WRITE = "READ_WRITE"
     FULL_CONTROL = "FULL_CONTROL"
     INVOKE = "INVOKE"
+    EXECUTE = "EXECUTE"
 
 
 SCHEDULE_LEVELS = (AccessLevel.READ, AccessLevel.READ_WRITE, AccessLevel.FULL_CONTROL)
+BEHAVIOR_LEVELS = (AccessLevel.INVOKE, AccessLevel.EXECUTE)
 
 
 class Grant(Struct, frozen=True):
     principal: str
     resource_id: str
     level: AccessLevel
+    entity_id: str = ""
+    """The only entity that a grant on a behavior is for, if it is not for all."""
 
     @property
     def on_behavior(self) -> bool:
-        return self.level is AccessLevel.INVOKE
+        return self.level in BEHAVIOR_LEVELS
 
 
 class Token(Struct, frozen=True):
@@ -113,6 +117,9 @@ RULES = {
     "CompleteExecution": Rule(Audience.EXECUTOR),
     "HeartbeatAttempts": Rule(Audience.EXECUTOR),
     "CompleteAttempts": Rule(Audience.EXECUTOR),
+    "PollAttempts": _READS,
+    "EndPolls": _READS,
+    "ListWorkers": _READS,
     "GetStatus": _READS,
     "HoldDispatch": _ADMIN_CHANGES,
     "ReleaseDispatch": _ADMIN_CHANGES,
@@ -152,21 +159,46 @@ class Rights(Struct, frozen=True):
 
     permit: Permit
     levels: Mapping[str, AccessLevel] = {}
-    invocable: frozenset[str] = frozenset()
+    entities: Mapping[tuple[str, AccessLevel], set[str]] = {}
+    """For each behavior and level that it has, the entities. An empty one stands for all."""
+
+    @classmethod
+    def of(
+        cls, permit: Permit, levels: Mapping[str, AccessLevel], on_behaviors: Iterable[Grant]
+    ) -> "Rights":
+        entities: dict[tuple[str, AccessLevel], set[str]] = {}
+        for grant in on_behaviors:
+            entities.setdefault((grant.resource_id, grant.level), set()).add(grant.entity_id)
+        return cls(permit, levels, entities)
 
     def level(self, schedule_id: str) -> AccessLevel | None:
         """None means that the schedule does not exist for this caller."""
         admin = self.permit.caller.admin
         return AccessLevel.FULL_CONTROL if admin else self.levels.get(schedule_id)
 
-    def may_invoke(self, behavior_id: str) -> bool:
-        return self.permit.caller.admin or behavior_id in self.invocable
+    def knows(self, behavior_id: str, *levels: AccessLevel) -> bool:
+        """Whether it has one of these levels on the behavior, for any entity at all."""
+        return self.permit.caller.admin or any((behavior_id, it) in self.entities for it in levels)
+
+    def require(self, level: AccessLevel, behavior_id: str, entity_id: str) -> None:
+        caller, entities = self.permit.caller, self.entities.get((behavior_id, level), set())
+        if caller.admin or "" in entities or entity_id in entities:
+            return
+        needed = f"this needs {level} on behavior {behavior_id!r}"
+        if not entities:
+            raise Denied(f"{needed}, which {caller.principal!r} lacks")
+        wanted = f"entity {entity_id!r}" if entity_id else "all entities"
+        others = " and others" if len(entities) > 1 else ""
+        raise Denied(
+            f"{needed} for {wanted}, and {caller.principal!r} has it only for "
+            f"entity {min(entities)!r}{others}"
+        )
 
     def allows(self, schedule_id: str, rule: Rule) -> bool:
         level = self.level(schedule_id)
         return level in SCHEDULE_LEVELS[SCHEDULE_LEVELS.index(rule.level) :]
 
-    def check(self, schedule_id: str, behavior_id: str) -> None:
+    def check(self, schedule_id: str, behavior_id: str, entity_id: str) -> None:
         """Holds the caller to the rule, on a schedule that it can see, with this behavior."""
         caller, rule = self.permit.caller, self.permit.rule
         if not self.allows(schedule_id, rule):
@@ -174,7 +206,5 @@ class Rights(Struct, frozen=True):
                 f"this needs {rule.level} on the schedule, and {caller.principal!r} "
                 f"has {self.level(schedule_id)}"
             )
-        if rule.invoke and not self.may_invoke(behavior_id):
-            raise Denied(
-                f"this needs INVOKE on behavior {behavior_id!r}, which {caller.principal!r} lacks"
-            )
+        if rule.invoke:
+            self.require(AccessLevel.INVOKE, behavior_id, entity_id)

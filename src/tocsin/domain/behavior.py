@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import ClassVar
 from urllib.parse import unquote, unquote_plus, urlsplit
 
 import msgspec
@@ -87,7 +88,13 @@ class EmailExecutor(Struct, frozen=True, omit_defaults=True, tag="email"):
     tls: Tls | None = None
 
 
-Executor = GrpcExecutor | WebhookExecutor | EmailExecutor
+class WorkerExecutor(Struct, frozen=True, tag="worker"):
+    """Nothing is called: workers ask for the runs."""
+
+    tls: ClassVar[None] = None
+
+
+Executor = GrpcExecutor | WebhookExecutor | EmailExecutor | WorkerExecutor
 
 
 class Secrets(Struct, frozen=True, omit_defaults=True):

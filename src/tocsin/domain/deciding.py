@@ -259,11 +259,8 @@ class _Decider(Draft):
                 agenda, last_execution_id=execution.execution_id, last_execution_time=now
             )
         if agenda.error_cause and execution.policy.failure_counts:
-            # Whatever kept it from starting is over, and only failed attempts are left to count.
-            if agenda.retry_counter:
-                self.note_error(ErrorCause.FAILED_ATTEMPT, agenda.last_error)
-            else:
-                self.note_error(None)
+            self._count_only_failed_attempts()
+        attempt = Attempt(execution.planned_time, now, worker_id=self.gate.worker_id)
         started = replace(
             execution,
             behavior_id=job.behavior_id,
@@ -271,7 +268,7 @@ class _Decider(Draft):
             state=ExecutionState.RUNNING,
             detail="",
             wait_cause=None,
-            attempts=(*execution.attempts, Attempt(execution.planned_time, now)),
+            attempts=(*execution.attempts, attempt),
             lease_end=now + self._settings.lease,
             alive_time=None,
             deadline=now + self._settings.timeout,
@@ -287,8 +284,19 @@ class _Decider(Draft):
             self._cause = self._cause or obstacle.cause
         if obstacle.cause is WaitCause.UNREACHABLE and execution.policy.failure_counts:
             self.note_error(ErrorCause.UNREACHABLE, obstacle.detail)
+        elif (
+            obstacle.cause is WaitCause.WORKER and self.agenda.error_cause is ErrorCause.UNREACHABLE
+        ):
+            self._count_only_failed_attempts()
         self._wake_by(self._stale_after(execution) + TICK)
         return replace(execution, detail=obstacle.detail, wait_cause=obstacle.cause)
+
+    def _count_only_failed_attempts(self) -> None:
+        """Whatever else was wrong with the schedule is over."""
+        if self.agenda.retry_counter:
+            self.note_error(ErrorCause.FAILED_ATTEMPT, self.agenda.last_error)
+        else:
+            self.note_error(None)
 
     def _wake_by(self, time: datetime) -> None:
         if self._wake is None or time < self._wake:

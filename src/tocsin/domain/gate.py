@@ -40,6 +40,7 @@ _HELD = Obstacle(WaitCause.HOLD, "dispatch is held")
 _CONCURRENCY = Obstacle(WaitCause.LIMIT, "its behavior is at its max_concurrency")
 _RATE = Obstacle(WaitCause.LIMIT, "its behavior is at its max_starts_per_second")
 _IN_FLIGHT = Obstacle(WaitCause.LIMIT, "its executor has as many calls as one replica makes")
+_BUSY = Obstacle(WaitCause.WORKER, "none of its workers is free")
 _MEMORY = Obstacle(
     WaitCause.MEMORY, "its replica has as many large arguments in flight as it holds"
 )
@@ -53,6 +54,9 @@ class Gate(Struct, frozen=True):
     rate_room: int = UNLIMITED
     call_room: int = UNLIMITED
     byte_room: int = UNLIMITED
+    worker_room: int = UNLIMITED
+    worker_id: str = ""
+    """Of the worker whose poll has that room, and so gets what starts."""
 
     def obstacle(self, *, obeys_holds: bool, size: int = 0, replacing: int = 0) -> Obstacle | None:
         """What stops a start with `size` bytes of arguments, which ends `replacing` attempts."""
@@ -66,6 +70,8 @@ class Gate(Struct, frozen=True):
             return _RATE
         if self.call_room <= 0:
             return _IN_FLIGHT
+        if self.worker_room <= 0:
+            return _BUSY
         return _MEMORY if self.byte_room <= 0 and counted_bytes(size) else None
 
     @property
@@ -80,6 +86,7 @@ class Gate(Struct, frozen=True):
             concurrency_room=self.concurrency_room - 1 + replacing,
             rate_room=self.rate_room - 1,
             call_room=self.call_room - 1,
+            worker_room=self.worker_room - 1,
             byte_room=self.byte_room - counted_bytes(size),
         )
 

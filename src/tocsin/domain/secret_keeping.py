@@ -12,6 +12,7 @@ from tocsin.domain.behavior import (
     GrpcExecutor,
     Secrets,
     WebhookExecutor,
+    WorkerExecutor,
 )
 from tocsin.domain.errors import Invalid
 from tocsin.domain.webhook_url import HIDDEN, HIDDEN_PATH
@@ -40,6 +41,8 @@ def shown(executor: Executor) -> Executor:
 
 def with_kept_secrets(executor: Executor, sent: Secrets, old: Executor, stored: Secrets) -> Secrets:
     """What was not sent is kept, as long as the executor has a use for it and has not moved."""
+    if isinstance(executor, WorkerExecutor):
+        return sent
     _check_url_can_be_filled(executor, sent, stored)
     presents_certificate = executor.tls and executor.tls.client_certificate
     secrets = Secrets(

@@ -6,16 +6,19 @@ then are the attempts sent.
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from tocsin.domain.agenda import Agenda, Decision
+from tocsin.domain.agenda import Agenda, Decision, Start
 from tocsin.domain.deciding import decide
-from tocsin.domain.gate import UNLIMITED, Obstacle, WaitCause
+from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
+from tocsin.engine.polls import Poll, Polls
+from tocsin.engine.queues import Queue, Queues
 from tocsin.engine.routes import Route, Router
-from tocsin.engine.sender import CallGroup, Sender
+from tocsin.engine.sender import CallGroup, Carrier, Sender
 from tocsin.engine.watchdog import Watchdog
 from tocsin.store import agendas, behaviors
 from tocsin.store.health import ProblemCause
@@ -31,14 +34,13 @@ _WHILE_WAITING = timedelta(seconds=1)
 
 _NEED_ROOM = (WaitCause.LIMIT, WaitCause.MEMORY)
 
-Queue = tuple[str, WaitCause]
-
 
 class Dispatcher:
-    def __init__(self, context: Context, router: Router, sender: Sender) -> None:
+    def __init__(self, context: Context, router: Router, sender: Sender, polls: Polls) -> None:
         self._context = context
         self._router = router
         self._sender = sender
+        self._waiting = Queues(sender, polls)
         self._wake_time = FIRST_TIME
         self._rearm = asyncio.Event()
         self._backlog = asyncio.Event()
@@ -116,11 +118,14 @@ class Dispatcher:
             self._sender.note_backlog()
         queues = self._queues = await agendas.waiting_queues(transaction)
         behavior_ids = {agenda.job.behavior_id for agenda in due} | {name for name, _ in queues}
+        if not queues:
+            self._waiting.clear()
         if behavior_ids:
             routes, now = await self._router.routes(transaction, behavior_ids)
-            turns = self._turns_for(queues, routes)
-            waiting = await agendas.lock_waiting(transaction, turns, _BATCH) if turns else []
-            await self._decide(transaction, [*waiting, *due], routes, now, call_groups)
+            waiting = await self._waiting.lock_turns(transaction, queues, routes, _BATCH)
+            locked = [*waiting, *due]
+            await self._router.find_unserved(transaction, routes, locked, now)
+            await self._decide(transaction, locked, routes, now, call_groups)
             for behavior_id, cause in queues:
                 reopens = routes[behavior_id].reopens(now) if cause is WaitCause.LIMIT else None
                 self._wake_by(reopens or now + _WHILE_WAITING)
@@ -132,21 +137,6 @@ class Dispatcher:
             if not due and wake_time < now - _CROWDED_OUT:
                 self._crowded_out = await agendas.overdue(transaction, now - _CROWDED_OUT)
                 self._backlog.set()
-
-    def _turns_for(
-        self, queues: list[Queue], routes: dict[str, Route]
-    ) -> list[tuple[str, WaitCause, int]]:
-        """How many to take from each queue: those that can start, or now wait for another cause."""
-        turns = []
-        for behavior_id, cause in queues:
-            gate = routes[behavior_id].gate(self._sender.room, self._sender.byte_room)
-            size = UNLIMITED if cause is WaitCause.MEMORY else 0
-            obstacle = gate.obstacle(obeys_holds=cause is WaitCause.HOLD, size=size)
-            if obstacle is None:
-                turns.append((behavior_id, cause, min(gate.room, _BATCH)))
-            elif obstacle.cause not in (cause, WaitCause.CONNECTING):
-                turns.append((behavior_id, cause, _BATCH))
-        return turns
 
     async def _decide(
         self,
@@ -162,30 +152,36 @@ class Dispatcher:
         decisions: list[Decision] = []
         faults: dict[str, Exception] = {}
         recent_starts = {}
-        for behavior_id in by_behavior.keys() & routes.keys():
+        # One poll may serve several behaviors, so the one with the oldest run goes first.
+        for behavior_id in filter(routes.__contains__, by_behavior):
             route = routes[behavior_id]
-            decided = self._decide_route(
-                list(by_behavior[behavior_id].values()), route, now, faults
+            decided, carried = self._decide_route(
+                by_behavior[behavior_id].values(), route, now, faults
             )
             decisions += decided
-            starts = [start for decision in decided for start in decision.starts]
-            if starts and not isinstance(route.way, Obstacle):
-                call_groups.append(self._sender.prepare(*route.way, starts))
+            if carried and route.target:
+                call_groups += [self._sender.prepare(route.target, *it) for it in carried.items()]
                 if route.rate:
-                    route.note_starts(now, len(starts))
+                    route.note_starts(now, sum(map(len, carried.values())))
                     recent_starts[behavior_id] = route.recent_starts
         await agendas.set_aside(transaction, faults)
         await behaviors.put_recent_starts(transaction, recent_starts)
         await committing.save(transaction, decisions, now)
 
     def _decide_route(
-        self, locked: list[Agenda], route: Route, now: datetime, faults: dict[str, Exception]
-    ) -> list[Decision]:
+        self, locked: Iterable[Agenda], route: Route, now: datetime, faults: dict[str, Exception]
+    ) -> tuple[list[Decision], dict[Carrier, list[Start]]]:
         gate = route.gate(self._sender.room, self._sender.byte_room)
+        carried: dict[Carrier, list[Start]] = defaultdict(list)
 
         def rule(agenda: Agenda) -> Decision:
             nonlocal gate
+            carrier, gate = route.carrier_for(agenda.job, gate)
             decision, gate = decide(agenda, gate, route.settings, now, self._sender.calls)
+            if carrier and decision.starts:
+                carried[carrier] += decision.starts
+                if isinstance(carrier, Poll):
+                    carrier.reserve(agenda.job, len(decision.starts))
             return decision
 
-        return committing.judge_each(locked, rule, faults)
+        return committing.judge_each(locked, rule, faults), carried

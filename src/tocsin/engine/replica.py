@@ -16,8 +16,11 @@ from tocsin.engine.dispatcher import Dispatcher
 from tocsin.engine.feed import Feed
 from tocsin.engine.interruptions import Interruptions
 from tocsin.engine.leases import LeaseKeeper
+from tocsin.engine.operations.workers import Workers
+from tocsin.engine.polls import Polls
 from tocsin.engine.recorder import Recorder
 from tocsin.engine.retention import keep_history_short
+from tocsin.engine.roster import Roster
 from tocsin.engine.routes import Router
 from tocsin.engine.sender import Sender
 from tocsin.engine.timekeeper import Timekeeper
@@ -40,11 +43,15 @@ class Replica:
         self.interruptions = Interruptions(context.database, monitor)
         self._tasks = tasks
         self._monitor = monitor
-        link_context = LinkContext(tasks, context.database.clock.now, self._on_reachability)
+        link_context = LinkContext(tasks, context.database.clock.now, self._look_now)
         self._executors = Executors(link_context)
         self._recorder = Recorder(context)
         self._sender = Sender(context, self._recorder, configured_tracer())
-        self._dispatcher = Dispatcher(context, Router(context, self._executors), self._sender)
+        self._polls = Polls(context.database, self._look_now)
+        self._roster = Roster(context, monitor, self._polls)
+        self.workers = Workers(context, self._polls, self._roster)
+        router = Router(context, self._executors, self._polls, self._roster)
+        self._dispatcher = Dispatcher(context, router, self._sender, self._polls)
 
     @property
     def serving(self) -> bool:
@@ -57,6 +64,8 @@ class Replica:
             self._recorder.run(),
             LeaseKeeper(self.context, self._monitor, self._sender).run(),
             self.feed.run(),
+            self._polls.run(),
+            self._roster.run(),
             keep_history_short(self.context),
             Timekeeper(self.context).run(),
             self._executors.close_idle(),
@@ -70,6 +79,7 @@ class Replica:
         )
         self.feed.close()
         self.interruptions.close()
+        self._polls.end_unless_ready()
         await self._dispatcher.stop()
         with suppress(Unavailable):
             async with self.context.database.transaction(for_loop=True) as transaction:
@@ -110,5 +120,5 @@ class Replica:
             telemetry.PROBLEM.labels(problem.lower()).set(bool(database.health.find(problem)))
         return prometheus_client.generate_latest()
 
-    def _on_reachability(self) -> None:
+    def _look_now(self) -> None:
         self._dispatcher.look_now()

@@ -1,14 +1,17 @@
 """Gathers what decides whether a behavior may start attempts: hold, executor and limits."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from tocsin.delivery.call import Target
 from tocsin.delivery.executors import Executors, first_tries
 from tocsin.delivery.link import Link
-from tocsin.domain.agenda import RunSettings
+from tocsin.domain.agenda import Agenda, RunSettings
+from tocsin.domain.behavior import StoredBehavior, WorkerExecutor
 from tocsin.domain.errors import TocsinError, WrongState
 from tocsin.domain.gate import (
     UNLIMITED,
@@ -19,7 +22,11 @@ from tocsin.domain.gate import (
     rate_room,
     with_starts,
 )
+from tocsin.domain.schedule import Job
+from tocsin.domain.workers import ANY_ENTITY, no_worker
 from tocsin.engine.context import Context
+from tocsin.engine.polls import Poll, Polls
+from tocsin.engine.roster import Roster
 from tocsin.store import behaviors, cluster
 from tocsin.store.transaction import Transaction
 
@@ -30,20 +37,40 @@ class Route:
 
     settings: RunSettings
     held: bool
-    way: tuple[Target, Link] | Obstacle
+    way: Link | Polls | Obstacle
+    target: Target | None = None
     concurrency_room: int = UNLIMITED
     rate_room: int = UNLIMITED
     rate: float = 0
     recent_starts: RecentStarts = ()
+    update_time: datetime | None = None
+    unserved: set[str] = field(default_factory=set)
+    """The entities at hand whose workers are gone."""
+
+    @property
+    def polled(self) -> bool:
+        return isinstance(self.way, Polls)
 
     def gate(self, replica_room: int, byte_room: int) -> Gate:
+        """As it is for all of the behavior's runs. `carrier_for` adds what differs by entity."""
         if isinstance(self.way, Obstacle):
             return Gate(self.held, self.way)
-        link = self.way[1]
-        call_room = min(replica_room, link.room)
+        obstacle, call_room = None, replica_room
+        if isinstance(self.way, Link):
+            obstacle, call_room = self.way.obstacle(), min(replica_room, self.way.room)
         return Gate(
-            self.held, link.obstacle(), self.concurrency_room, self.rate_room, call_room, byte_room
+            self.held, obstacle, self.concurrency_room, self.rate_room, call_room, byte_room
         )
+
+    def carrier_for(self, job: Job, gate: Gate) -> tuple[Link | Poll | None, Gate]:
+        """What would carry the job's attempts, and the gate as it is for that job."""
+        if not isinstance(self.way, Polls):
+            return None if isinstance(self.way, Obstacle) else self.way, gate
+        if poll := self.way.next_for(job):
+            room, worker_id = poll.room_for(job), poll.name.worker_id
+            return poll, replace(gate, executor=None, worker_room=room, worker_id=worker_id)
+        gone = no_worker(job.entity_id) if job.entity_id in self.unserved else None
+        return None, replace(gate, executor=gone, worker_room=0)
 
     def note_starts(self, now: datetime, starts: int) -> None:
         self.recent_starts = with_starts(self.rate, self.recent_starts, now, starts)
@@ -55,8 +82,12 @@ class Route:
 
 
 class Router:
-    def __init__(self, context: Context, executors: Executors) -> None:
+    def __init__(
+        self, context: Context, executors: Executors, polls: Polls, roster: Roster
+    ) -> None:
         self._context = context
+        self._polls = polls
+        self._roster = roster
         self._executors = executors
         self._open_secrets = lru_cache(maxsize=behaviors.MOST_CACHED)(context.vault.open)
 
@@ -64,22 +95,10 @@ class Router:
         self, transaction: Transaction, behavior_ids: Collection[str]
     ) -> tuple[dict[str, Route], datetime]:
         """Locks the behaviors that have limits. Also returns the time, as of holding the locks."""
-        context = self._context
         held = await cluster.hold(transaction) is not None
         stored = await behaviors.read(transaction, behavior_ids)
-        routes = {}
-        for behavior_id in behavior_ids:
-            way: tuple[Target, Link] | Obstacle
-            try:
-                if behavior_id not in stored:
-                    raise WrongState(f"behavior {behavior_id!r} cannot be read: register it again")
-                secrets = self._open_secrets(behavior_id, stored[behavior_id].sealed_secrets)
-                target = Target(stored[behavior_id].behavior, secrets, context.settings.lease)
-                way = target, self._executors.link(target)
-            except (TocsinError, ValueError, OSError) as error:
-                way = Obstacle(WaitCause.UNREACHABLE, str(error))
-            routes[behavior_id] = Route(context.run_settings(stored.get(behavior_id)), held, way)
-        await first_tries(r.way[1] for r in routes.values() if not isinstance(r.way, Obstacle))
+        routes = {id: self._route(id, stored.get(id), held=held) for id in behavior_ids}
+        await first_tries(route.way for route in routes.values() if isinstance(route.way, Link))
 
         limited = [behavior_id for behavior_id, found in stored.items() if found.behavior.limited]
         usage = await behaviors.lock_usage(transaction, limited) if limited else {}
@@ -92,3 +111,39 @@ class Router:
                 route.rate, route.recent_starts = behavior.max_starts_per_second, recent
                 route.rate_room = rate_room(route.rate, recent, now)[0]
         return routes, now
+
+    async def find_unserved(
+        self,
+        transaction: Transaction,
+        routes: dict[str, Route],
+        locked: Iterable[Agenda],
+        now: datetime,
+    ) -> None:
+        """Tells the routes which of these agendas have no worker. Workers of a new behavior may
+        still be starting, so theirs all count as served."""
+        asked = {
+            behavior_id: self._polls.entities(behavior_id)
+            for behavior_id, route in routes.items()
+            if route.polled and abs(now - (route.update_time or now)) > self._roster.absence
+        }
+        pairs = {
+            (job.behavior_id, job.entity_id)
+            for job in (agenda.job for agenda in (locked if asked else ()))
+            if job.behavior_id in asked
+            and asked[job.behavior_id].isdisjoint((job.entity_id, ANY_ENTITY))
+        }
+        for behavior_id, entity_id in await self._roster.unserved(transaction, pairs, now):
+            routes[behavior_id].unserved.add(entity_id)
+
+    def _route(self, behavior_id: str, stored: StoredBehavior | None, *, held: bool) -> Route:
+        settings = self._context.run_settings(stored)
+        try:
+            if stored is None:
+                raise WrongState(f"behavior {behavior_id!r} cannot be read: register it again")
+            secrets = self._open_secrets(behavior_id, stored.sealed_secrets)
+            target = Target(stored.behavior, secrets, settings.lease)
+            if isinstance(stored.behavior.executor, WorkerExecutor):
+                return Route(settings, held, self._polls, target, update_time=stored.update_time)
+            return Route(settings, held, self._executors.link(target), target)
+        except (TocsinError, ValueError, OSError) as error:
+            return Route(settings, held, Obstacle(WaitCause.UNREACHABLE, str(error)))

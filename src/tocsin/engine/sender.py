@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from tocsin.delivery.call import Call, Target
-from tocsin.delivery.link import Link
 from tocsin.domain.agenda import Start
 from tocsin.domain.gate import counted_bytes
 from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Report, Unsent
@@ -22,9 +22,17 @@ _MOST_ATTEMPTS = 50_000
 _MOST_BYTES = 32 * 1024 * 1024
 
 
+class Carrier(Protocol):
+    """What takes calls to their executor: a link, or a worker's poll."""
+
+    def count(self, calls: int) -> None: ...
+
+    def send(self, calls: list[Call]) -> None: ...
+
+
 @dataclass(frozen=True)
 class CallGroup:
-    link: Link
+    carrier: Carrier
     calls: list[Call]
 
 
@@ -63,11 +71,11 @@ class Sender:
         sent = {attempt: call for attempt, call in self.calls.items() if call.sent}
         return dict.fromkeys(self._recorder.reports) | sent
 
-    def prepare(self, target: Target, link: Link, starts: list[Start]) -> CallGroup:
+    def prepare(self, target: Target, carrier: Carrier, starts: list[Start]) -> CallGroup:
         """Takes up room before the commit, so that two rounds cannot both count on it."""
 
         def on_end(call: Call, outcome: Outcome | None) -> None:
-            link.count(-1)
+            carrier.count(-1)
             self._ended(call, outcome)
 
         calls = []
@@ -77,8 +85,8 @@ class Sender:
             calls.append(Call(start, attempt, token, target, on_end))
             self.calls[attempt] = calls[-1]
             self._bytes += counted_bytes(len(start.arguments))
-        link.count(len(calls))
-        return CallGroup(link, calls)
+        carrier.count(len(calls))
+        return CallGroup(carrier, calls)
 
     def send(self, call_groups: list[CallGroup]) -> None:
         for call_group in call_groups:
@@ -86,7 +94,7 @@ class Sender:
                 call.sent = True
                 if self._tracer:
                     self._tracer.begin(call)
-            call_group.link.send(call_group.calls)
+            call_group.carrier.send(call_group.calls)
 
     def call_off(self, call_groups: list[CallGroup]) -> None:
         """Their commit failed, but may have gone through after all."""

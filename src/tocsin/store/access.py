@@ -2,20 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from tocsin.domain.access import SCHEDULE_LEVELS, AccessLevel, Grant, Token
 from tocsin.store.transaction import Columns, Filter, Transaction
 
 _TOKEN = "token_id, principal, create_time, expire_time"
 _GRANTS = """(
-    SELECT 'behavior' AS kind, behavior_id AS resource_id, principal, 'INVOKE' AS level
+    SELECT 'behavior' AS kind, behavior_id AS resource_id, principal, level, entity_id
     FROM behavior_grants
-    UNION ALL SELECT 'schedule', schedule_id, principal, level FROM schedule_grants
+    UNION ALL SELECT 'schedule', schedule_id, principal, level, '' FROM schedule_grants
     JOIN agendas USING (schedule_id) WHERE state <> 'UNLISTED'
 ) AS grants"""
+_ORDER = "kind, resource_id, principal, level, entity_id"
 
 
 class GrantQuery(Struct, frozen=True):
@@ -65,16 +67,16 @@ async def levels(
     return {schedule_id: AccessLevel(level) for schedule_id, level in found}
 
 
-async def invocable(
-    transaction: Transaction, principals: list[str], behavior_ids: Collection[str]
-) -> frozenset[str]:
+async def behavior_grants(
+    transaction: Transaction, principals: Collection[str], behavior_ids: Collection[str]
+) -> list[Grant]:
     found = await transaction.fetch(
-        """SELECT behavior_id FROM behavior_grants
+        """SELECT principal, behavior_id, level, entity_id FROM behavior_grants
         WHERE principal = ANY($1) AND behavior_id = ANY($2)""",
-        principals,
+        list(principals),
         list(behavior_ids),
     )
-    return frozenset(row[0] for row in found)
+    return _grants(found)
 
 
 async def readable_by(
@@ -94,25 +96,27 @@ async def put_grants(transaction: Transaction, grants: list[Grant]) -> None:
         ON CONFLICT (principal, schedule_id) DO UPDATE SET level = excluded.level""",
         [(g.principal, g.resource_id, g.level) for g in grants if not g.on_behavior],
     )
+    columns = Columns(principal="text", behavior_id="text", level="text", entity_id="text")
     await transaction.write(
-        f"""{Columns(principal="text", behavior_id="text").insert("behavior_grants")}
-        ON CONFLICT DO NOTHING""",
-        [(g.principal, g.resource_id) for g in grants if g.on_behavior],
+        f"{columns.insert('behavior_grants')} ON CONFLICT DO NOTHING",
+        [astuple(grant) for grant in grants if grant.on_behavior],
     )
 
 
 async def delete_grant(transaction: Transaction, grant: Grant) -> bool:
-    """Whatever its level."""
-    kind = "behavior" if grant.on_behavior else "schedule"
-    sql = f"DELETE FROM {kind}_grants WHERE principal = $1 AND {kind}_id = $2 RETURNING true"
+    """On a schedule, whatever its level."""
+    if grant.on_behavior:
+        sql = """DELETE FROM behavior_grants
+            WHERE (principal, behavior_id, level, entity_id) = ($1, $2, $3, $4) RETURNING true"""
+        return bool(await transaction.fetchval(sql, *astuple(grant)))
+    sql = "DELETE FROM schedule_grants WHERE principal = $1 AND schedule_id = $2 RETURNING true"
     return bool(await transaction.fetchval(sql, grant.principal, grant.resource_id))
 
 
 def grant_place(grant: Grant) -> str:
     """Where a page that ends with this grant leaves off."""
-    return (
-        f"{'behavior' if grant.on_behavior else 'schedule'} {grant.resource_id} {grant.principal}"
-    )
+    kind = "behavior" if grant.on_behavior else "schedule"
+    return "\n".join([kind, grant.resource_id, grant.principal, grant.level, grant.entity_id])
 
 
 async def grant_page(
@@ -123,21 +127,23 @@ async def grant_page(
     where.add("principal = {}", query.principal)
     where.add("kind = 'schedule' AND resource_id = {}", query.schedule_id)
     where.add("kind = 'behavior' AND resource_id = {}", query.behavior_id)
-    where.add(
-        "(kind, resource_id, principal) > (({}::text[])[1], ({}::text[])[2], ({}::text[])[3])",
-        after and after.split(" ", 2),
-    )
+    place = ", ".join(f"({{}}::text[])[{number}]" for number in range(1, 6))
+    where.add(f"({_ORDER}) > ({place})", after and after.split("\n"))
     where.add(
         """kind = 'schedule' AND resource_id IN (SELECT schedule_id FROM schedule_grants
         WHERE principal = ANY({}) AND level = 'FULL_CONTROL')""",
         viewer,
     )
     found = await transaction.fetch(
-        f"""SELECT principal, resource_id, level FROM {_GRANTS} {where.where()}
-        ORDER BY kind, resource_id, principal LIMIT {where.parameter(limit)}""",
+        f"""SELECT principal, resource_id, level, entity_id FROM {_GRANTS} {where.where()}
+        ORDER BY {_ORDER} LIMIT {where.parameter(limit)}""",
         *where.values,
     )
-    return [Grant(principal, resource, AccessLevel(level)) for principal, resource, level in found]
+    return _grants(found)
+
+
+def _grants(found: list[Any]) -> list[Grant]:
+    return [Grant(who, what, AccessLevel(level), entity) for who, what, level, entity in found]
 
 
 async def ids_near(

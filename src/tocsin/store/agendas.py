@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -53,6 +53,23 @@ async def lock_waiting(
             {_SELECT} WHERE wait_behavior_id = queue.behavior_id AND wait_cause = queue.cause
             ORDER BY wait_since LIMIT queue.room FOR NO KEY UPDATE SKIP LOCKED
         ) AS waiting LIMIT $4""",
+        *zip(*queues, strict=True),
+        limit,
+    )
+    return await _load_batch(transaction, locked)
+
+
+async def lock_waiting_by_entity(
+    transaction: Transaction, queues: Sequence[tuple[str, WaitCause, str, int]], limit: int
+) -> list[Agenda]:
+    """As `lock_waiting`, from the part of each queue that has the given entity."""
+    locked = await transaction.fetch(
+        f"""SELECT waiting.* FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[])
+        AS queue(behavior_id, cause, entity_id, room), LATERAL (
+            {_SELECT} WHERE wait_behavior_id = queue.behavior_id AND wait_cause = queue.cause
+            AND wait_entity_id = queue.entity_id AND wait_entity_id <> ''
+            ORDER BY wait_since LIMIT queue.room FOR NO KEY UPDATE SKIP LOCKED
+        ) AS waiting ORDER BY wait_since LIMIT $5""",
         *zip(*queues, strict=True),
         limit,
     )
@@ -125,6 +142,26 @@ async def waiting_queues(transaction: Transaction) -> list[tuple[str, WaitCause]
     return [(behavior_id, WaitCause(cause)) for behavior_id, cause in found]
 
 
+async def waiting_entities(
+    transaction: Transaction, limits: Mapping[str, int]
+) -> dict[str, list[str]]:
+    """For each behavior, up to so many entities that have a waiting agenda, at one probe apiece."""
+    found: list[Any] = await transaction.fetch(
+        """SELECT behavior_id, ARRAY(
+            WITH RECURSIVE entity(id) AS (
+                SELECT '' COLLATE "C" UNION ALL SELECT following.* FROM entity, LATERAL (
+                    SELECT wait_entity_id FROM agendas WHERE wait_behavior_id = behavior_id
+                    AND wait_cause IS NOT NULL AND wait_entity_id <> '' AND wait_entity_id > id
+                    ORDER BY 1 LIMIT 1
+                ) AS following
+            ) SELECT id FROM entity OFFSET 1 LIMIT most
+        ) FROM unnest($1::text[], $2::bigint[]) AS wanted(behavior_id, most)""",
+        list(limits),
+        list(limits.values()),
+    )
+    return dict(found)
+
+
 async def next_wake_time(transaction: Transaction) -> datetime | None:
     time: datetime | None = await transaction.fetchval("SELECT min(wake_time) FROM agendas")
     return time
@@ -173,7 +210,7 @@ async def set_aside(transaction: Transaction, faults: dict[str, Exception]) -> N
         f"""UPDATE agendas SET wake_time = clock_timestamp() + '30 seconds', last_error = cause,
             error_cause = 'UNREADABLE',
             state = CASE state WHEN 'ACTIVE' THEN 'RETRY' ELSE state END,
-            wait_cause = NULL, wait_since = NULL, wait_behavior_id = NULL
+            wait_cause = NULL, wait_since = NULL, wait_behavior_id = NULL, wait_entity_id = NULL
         FROM {Columns(id="text", cause="text").given} WHERE schedule_id = given.id""",
         list(causes.items()),
     )

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.outcome import AttemptKey
+from tocsin.domain.workers import WorkerName
 
 CHANNEL = "tocsin"
 
@@ -26,6 +27,8 @@ class Hint(Struct, omit_defaults=True):
     interrupted: list[AttemptKey] = []
     """Running attempts that were cancelled."""
     origin: str = ""
+    ended_polls: WorkerName | None = None
+    """This worker wants its open polls to return."""
     followers: bool = False
     """A follower of the log was started, or has something new to look for."""
 

@@ -65,6 +65,7 @@ AGENDA = Table(
     wait_cause="text",
     wait_since="timestamptz",
     wait_behavior_id=("text", lambda a: a.wait_cause and a.job.behavior_id),
+    wait_entity_id=("text", lambda a: a.wait_cause and a.job.entity_id),
 )
 
 

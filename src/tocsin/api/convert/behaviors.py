@@ -39,7 +39,7 @@ def read_behavior(message: pb.Behavior) -> tuple[Behavior, Secrets]:
 def _read_executor(message: pb.Behavior) -> tuple[Executor, Secrets]:
     if not (name := message.WhichOneof("executor")):
         raise Invalid(
-            "grpc.address, webhook.url or email.smtp_url is required: say where its executor is",
+            "grpc.address, webhook.url, email.smtp_url or worker is required: say who runs it",
             field=("grpc.address", "webhook.url"),
         )
     executor = from_message(_EXECUTORS[name], getattr(message, name), f"{name}.")

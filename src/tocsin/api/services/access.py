@@ -4,11 +4,16 @@ from tocsin.api.convert.reading import from_message, read_field, read_time
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
-from tocsin.domain.access import AccessLevel, Grant
+from tocsin.domain.access import BEHAVIOR_LEVELS, AccessLevel, Grant
 from tocsin.domain.errors import Invalid
 from tocsin.engine.operations import access
 from tocsin.store.access import GrantQuery, grant_place
 from tocsin.v1 import access_pb2 as pb
+
+_NAMED_LEVELS = {
+    pb.ACCESS_LEVEL_INVOKE: [AccessLevel.INVOKE],
+    pb.ACCESS_LEVEL_EXECUTE: [AccessLevel.EXECUTE],
+}
 
 
 class AccessService(Service):
@@ -39,8 +44,11 @@ class AccessService(Service):
         return pb.SetGrantResponse(grant=_grant_message(grant))
 
     async def DeleteGrant(self, request: pb.DeleteGrantRequest) -> pb.DeleteGrantResponse:
-        level = AccessLevel.INVOKE if request.grant.behavior_id else AccessLevel.READ
-        await access.delete_grant(self.context, self.permit, _read_grant(request.grant, level))
+        levels = [AccessLevel.READ]
+        if request.grant.behavior_id:
+            levels = _NAMED_LEVELS.get(request.grant.level, list(BEHAVIOR_LEVELS))
+        grants = [_read_grant(request.grant, level) for level in levels]
+        await access.delete_grant(self.context, self.permit, grants)
         return pb.DeleteGrantResponse()
 
     async def ListGrants(self, request: pb.ListGrantsRequest) -> pb.ListGrantsResponse:
@@ -56,7 +64,8 @@ class AccessService(Service):
 
 
 def _read_grant(message: pb.Grant, level: AccessLevel) -> Grant:
-    grant = Grant(message.principal, message.schedule_id or message.behavior_id, level)
+    resource_id = message.schedule_id or message.behavior_id
+    grant = Grant(message.principal, resource_id, level, message.entity_id)
     if not grant.resource_id:
         raise Invalid(
             "grant.schedule_id or grant.behavior_id is required",
@@ -64,10 +73,12 @@ def _read_grant(message: pb.Grant, level: AccessLevel) -> Grant:
         )
     if grant.on_behavior != bool(message.behavior_id):
         raise Invalid(
-            "grant.level must be INVOKE on a behavior, and READ, READ_WRITE or FULL_CONTROL "
-            "on a schedule",
+            "grant.level must be INVOKE or EXECUTE on a behavior, and READ, READ_WRITE or "
+            "FULL_CONTROL on a schedule",
             field="grant.level",
         )
+    if grant.entity_id and not grant.on_behavior:
+        raise Invalid("grant.entity_id narrows only a grant on a behavior", field="grant.entity_id")
     return grant
 
 

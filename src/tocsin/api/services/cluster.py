@@ -2,13 +2,14 @@ from functools import partial
 from importlib.metadata import version
 
 from tocsin.api.convert.executions import execution_message
-from tocsin.api.convert.reading import read_time
+from tocsin.api.convert.reading import from_message, read_time
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.forecasting import Forecast
 from tocsin.engine.operations import cluster
+from tocsin.store import workers
 from tocsin.v1 import cluster_pb2 as pb
 
 _VERSION = version("tocsin")
@@ -66,6 +67,17 @@ class ClusterService(Service):
         for part in parts:
             response.MergeFrom(part)
         return response
+
+    async def ListWorkers(self, request: pb.ListWorkersRequest) -> pb.ListWorkersResponse:
+        query = from_message(workers.WorkerQuery, request)
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(self.workers.page, self.permit, query),
+            place_of=workers.place_of,
+            show=partial(to_message, pb.Worker),
+        )
+        return pb.ListWorkersResponse(workers=page, next_page_token=token)
 
 
 def _forecast_message(forecast: Forecast) -> pb.ForecastDispatchResponse:

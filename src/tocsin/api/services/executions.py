@@ -8,6 +8,7 @@ from tocsin.api.convert.reading import from_message
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.detached import DetachedAttemptCalls
+from tocsin.api.services.polling import PollingCalls
 from tocsin.domain.execution import Execution
 from tocsin.domain.schedule import Job, Rules
 from tocsin.engine.operations import history, logs, runs
@@ -16,7 +17,7 @@ from tocsin.store.executions import ExecutionQuery
 from tocsin.v1 import execution_pb2 as pb
 
 
-class ExecutionService(DetachedAttemptCalls):
+class ExecutionService(DetachedAttemptCalls, PollingCalls):
     async def GetExecution(self, request: pb.GetExecutionRequest) -> pb.GetExecutionResponse:
         execution = await history.get(self.context, self.permit, request.execution_id)
         return pb.GetExecutionResponse(execution=await shown(execution))

@@ -46,8 +46,8 @@ def _executor(behavior: Behavior) -> str:
         return f"{behavior.webhook.url} ({signature} webhook)"
     if behavior.HasField("email"):
         return f"{behavior.email.smtp_url} (mail)"
-    if not behavior.HasField("grpc"):
-        return behavior.WhichOneof("executor") or ""
+    if behavior.HasField("worker"):
+        return "workers"
     tls = " over TLS" if behavior.grpc.HasField("tls") else ""
     return f"{behavior.grpc.address} (gRPC{tls}{', in batches' if behavior.grpc.batch else ''})"
 

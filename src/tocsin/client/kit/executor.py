@@ -1,31 +1,23 @@
 """An executor made of plain functions."""
 
-import asyncio
-import inspect
-import logging
 import os
 import secrets
-import signal
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import timedelta
-from typing import TypeVar, Unpack
 
 import grpc
-import uvloop
 
 from tocsin import local_accounts
-from tocsin.client.connection import CallError, Connection, Tls, bearer, pauses
+from tocsin.client.connection import Connection, Tls, bearer
 from tocsin.client.conversion import to_message
-from tocsin.client.keywords import BehaviorOptions
 from tocsin.client.kit.exposure import CallerCheck, check_callable, check_exposure
 from tocsin.client.kit.outcomes import log
-from tocsin.client.kit.run import Handler
-from tocsin.client.kit.runner import Implementation
+from tocsin.client.kit.program import DEFAULT_GRACE, Program
 from tocsin.client.kit.service import Service
 from tocsin.client.records import ExecutorTls, GrpcExecutor
 from tocsin.client.replicas import split_address
-from tocsin.v1.behavior_pb2 import Behavior, RegisterBehaviorRequest
+from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.executor_pb2_grpc import add_ExecutorServiceServicer_to_server
 
 DEFAULT_LISTEN = "127.0.0.1:7500"
@@ -41,10 +33,8 @@ _SERVER_OPTIONS = (
     ("grpc.http2.ping_timeout_ms", 15_000),
 )
 
-_HandlerT = TypeVar("_HandlerT", bound=Handler)
 
-
-class Executor:
+class Executor(Program):
     """Serves functions as behaviors, and registers them with Tocsin.
 
     Args:
@@ -65,7 +55,7 @@ class Executor:
         *,
         secret: str | None = None,
         tls: Tls | None = None,
-        grace: timedelta = timedelta(seconds=20),
+        grace: timedelta = DEFAULT_GRACE,
         register: bool = True,
         advertise: str | None = None,
         advertise_tls: ExecutorTls | None = None,
@@ -73,6 +63,7 @@ class Executor:
         token: str | None = None,
         server_tls: Tls | None = None,
     ) -> None:
+        super().__init__(grace, server, token, server_tls)
         secret = os.environ.get("TOCSIN_EXECUTOR_SECRET") if secret is None else secret
         if secret is not None and not secret.strip():
             raise ValueError("the executor's secret is set but empty")
@@ -81,45 +72,13 @@ class Executor:
         self._secret = secret and secret.strip()
         self._authorization = self._secret and bearer(self._secret, "the executor's secret")
         self._tls = tls
-        self._grace = grace.total_seconds()
         self._register = register
         self._advertise = advertise
         self._advertise_tls = advertise_tls or (ExecutorTls() if tls else None)
-        self._server = server
-        self._token = token
-        self._server_tls = server_tls
-        self._implementations: dict[str, Implementation] = {}
-        self._definitions: list[Behavior] = []
-
-    def behavior(
-        self, behavior_id: str, *, detached: bool = False, **options: Unpack[BehaviorOptions]
-    ) -> Callable[[_HandlerT], _HandlerT]:
-        """Decorates a function, sync or async, that takes a `Run` and returns a dict or `None`.
-
-        A `detached` run leaves its call at once, without the few seconds and the check that Tocsin
-        can be reached. The other options are what is registered.
-        """
-        definition = to_message(Behavior, behavior_id=behavior_id, **options)
-
-        def add(handler: _HandlerT) -> _HandlerT:
-            if behavior_id in self._implementations:
-                raise ValueError(f"the behavior {behavior_id!r} already has a handler")
-            if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
-                raise ValueError(f"the handler of {behavior_id!r} yields, so it would never run")
-            is_async = inspect.iscoroutinefunction(handler)
-            self._implementations[behavior_id] = Implementation(handler, is_async, detached)
-            self._definitions.append(definition)
-            return handler
-
-        return add
 
     def run(self, listen: str = DEFAULT_LISTEN) -> None:
         """Is a program's main function: serves until SIGTERM, SIGINT or SIGHUP, then drains."""
-        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-        try:
-            uvloop.run(self._serve_until_signalled(listen))
-        except (CallError, OSError, ValueError) as error:
-            raise SystemExit(f"error: {error}") from None
+        self._run(self.serving(listen))
 
     @asynccontextmanager
     async def serving(self, listen: str = DEFAULT_LISTEN) -> AsyncIterator[str]:
@@ -141,31 +100,15 @@ class Executor:
             await server.start()
             try:
                 if self._register:
-                    await self._register_behaviors(self._advertise or address)
+                    reach = GrpcExecutor(
+                        self._advertise or address, batch=True, tls=self._advertise_tls
+                    )
+                    shared = to_message(Behavior, grpc=reach, secret=self._secret)
+                    await self._register_behaviors(shared)
                 log.info("serving %s on %s", ", ".join(self._implementations), address)
                 yield address
             finally:
                 await service.stop(server, self._grace)
-
-    async def _serve_until_signalled(self, listen: str) -> None:
-        async def serve() -> None:
-            async with self.serving(listen):
-                try:
-                    await asyncio.Event().wait()
-                finally:
-                    log.info("stopping: running attempts have %g s to finish", self._grace)
-
-        # The first signal starts the drain, and a second cuts it short.
-        serving = asyncio.create_task(serve())
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
-        # A logout sends this more than once, so it never hurries. Under `nohup` it stays ignored.
-        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
-            asyncio.get_running_loop().add_signal_handler(
-                signal.SIGHUP, lambda: serving.cancelling() or serving.cancel()
-            )
-        with suppress(asyncio.CancelledError):
-            await serving
 
     def _bind(self, server: grpc.aio.Server, listen: str) -> int:
         try:
@@ -174,20 +117,3 @@ class Executor:
             return server.add_insecure_port(listen)
         except RuntimeError:
             raise OSError(f"cannot listen on {listen}: it is in use, or not allowed") from None
-
-    async def _register_behaviors(self, address: str) -> None:
-        reach = GrpcExecutor(address, batch=True, tls=self._advertise_tls)
-        shared = to_message(Behavior, grpc=reach, secret=self._secret)
-        async with Connection(self._server, token=self._token, tls=self._server_tls) as connection:
-            for definition in self._definitions:
-                request = RegisterBehaviorRequest(behavior=definition)
-                request.behavior.MergeFrom(shared)
-                for pause in pauses(5):
-                    try:
-                        await connection.behaviors.RegisterBehavior(request)
-                        break
-                    except CallError as error:
-                        if not error.transient:
-                            raise
-                        log.warning("cannot register %s yet: %s", definition.behavior_id, error)
-                    await asyncio.sleep(pause)

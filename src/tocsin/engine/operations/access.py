@@ -66,11 +66,14 @@ async def set_grant(context: Context, permit: Permit, grant: Grant) -> None:
         await access.put_grants(transaction, [grant])
 
 
-async def delete_grant(context: Context, permit: Permit, grant: Grant) -> None:
+async def delete_grant(context: Context, permit: Permit, grants: list[Grant]) -> None:
+    """`grants` differ only in their level, and at least one of them must exist."""
+    grant = grants[0]
     async with context.database.transaction() as transaction:
         await _check_may_change(transaction, permit, grant)
-        if not await access.delete_grant(transaction, grant):
-            raise NotFound(f"{grant.principal!r} has no grant on {grant.resource_id!r}")
+        if not any([await access.delete_grant(transaction, each) for each in grants]):
+            whose = f" for entity {grant.entity_id!r}" if grant.entity_id else ""
+            raise NotFound(f"{grant.principal!r} has no such grant on {grant.resource_id!r}{whose}")
 
 
 async def grant_page(
@@ -89,6 +92,8 @@ async def _check_may_change(transaction: Transaction, permit: Permit, grant: Gra
     limits.check_text(
         f"grant.{'behavior' if grant.on_behavior else 'schedule'}_id", grant.resource_id
     )
+    if grant.entity_id:
+        limits.check_name("grant.entity_id", grant.entity_id)
     guard = Guard(transaction, permit)
     if grant.on_behavior:
         require_admin(permit.caller, "change the grants on a behavior")

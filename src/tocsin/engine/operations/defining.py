@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from tocsin.domain import editing
-from tocsin.domain.access import REUSE_OF_ID, Permit
+from tocsin.domain.access import REUSE_OF_ID, AccessLevel, Permit
 from tocsin.domain.agenda import Decision, ScheduleState
 from tocsin.domain.behavior import StoredBehavior, check_use
 from tocsin.domain.errors import AlreadyExists, Checks, Invalid, StaleEtag, TocsinError
@@ -147,10 +147,14 @@ class _Writer:
         # Whoever can read a schedule already knows that its behavior exists.
         known = live and live.agenda.job.behavior_id == job.behavior_id
         behavior = self.behaviors.get(job.behavior_id)
-        if behavior is None or not (known or self.rights.may_invoke(job.behavior_id)):
+        if behavior is None or not (
+            known or self.rights.knows(job.behavior_id, AccessLevel.INVOKE)
+        ):
             raise await self.guard.missing("behavior", job.behavior_id)
         if live:
-            self.rights.check(schedule_id, job.behavior_id)
+            self.rights.check(schedule_id, job.behavior_id, job.entity_id)
+        else:
+            self.rights.require(AccessLevel.INVOKE, job.behavior_id, job.entity_id)
         return behavior
 
     async def _add(self, wanted: Schedule) -> None:

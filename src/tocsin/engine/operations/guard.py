@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Literal
 from uuid import UUID
 
-from tocsin.domain.access import Permit, Rights
+from tocsin.domain.access import AccessLevel, Permit, Rights
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.behavior import StoredBehavior
 from tocsin.domain.errors import Invalid, NotFound
@@ -27,10 +27,10 @@ class Guard:
         viewer = self.permit.caller.viewer
         if viewer is None:
             return Rights(self.permit)
-        return Rights(
+        return Rights.of(
             self.permit,
             await access.levels(self._transaction, viewer, schedule_ids),
-            await access.invocable(self._transaction, viewer, behavior_ids),
+            await access.behavior_grants(self._transaction, viewer, behavior_ids),
         )
 
     async def schedule(
@@ -66,14 +66,15 @@ class Guard:
             # Or a caller who is going to be refused could keep the schedule locked.
             await self.permitted(schedule_id, deleted_too=deleted_too, named=())
         stored = await self.schedule(schedule_id, lock=lock, deleted_too=deleted_too, named=named)
-        behavior_id = stored.agenda.job.behavior_id
-        (await self.rights([schedule_id], [behavior_id])).check(schedule_id, behavior_id)
+        job = stored.agenda.job
+        rights = await self.rights([schedule_id], [job.behavior_id])
+        rights.check(schedule_id, job.behavior_id, job.entity_id)
         return stored
 
     async def behavior(self, behavior_id: str, lock: behaviors.Lock = "") -> StoredBehavior:
         if not behavior_id:
             raise Invalid("behavior_id is required", field="behavior_id")
-        if (await self.rights(behavior_ids=[behavior_id])).may_invoke(behavior_id):
+        if (await self.rights(behavior_ids=[behavior_id])).knows(behavior_id, AccessLevel.INVOKE):
             found = await behaviors.read(self._transaction, [behavior_id], lock)
             if found:
                 return found[behavior_id]
@@ -90,7 +91,7 @@ class Guard:
         if execution := await executions.read(self._transaction, execution_id):
             rights = await self.rights([execution.schedule_id], [execution.behavior_id])
             if rights.level(execution.schedule_id):
-                rights.check(execution.schedule_id, execution.behavior_id)
+                rights.check(execution.schedule_id, execution.behavior_id, execution.entity_id)
                 return execution
         raise NotFound(
             f"execution_id: there is no execution {execution_id!r}", field="execution_id"

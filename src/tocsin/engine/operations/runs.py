@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from tocsin.domain import editing, limits
-from tocsin.domain.access import Permit
+from tocsin.domain.access import AccessLevel, Permit
 from tocsin.domain.behavior import check_use
 from tocsin.domain.errors import ErrorReason, WrongState
 from tocsin.domain.execution import Execution, ExecutionState
@@ -41,6 +41,8 @@ async def invoke(context: Context, permit: Permit, job: Job, request_id: str) ->
         if execution_id := await once.made():
             return await guard.execution(execution_id)
         stored = await guard.behavior(job.behavior_id, "FOR KEY SHARE")
+        rights = await guard.rights(behavior_ids=[job.behavior_id])
+        rights.require(AccessLevel.INVOKE, job.behavior_id, job.entity_id)
         check_use(stored.behavior, job.entity_id, scheduled=False)
         now = await transaction.now()
         decision = editing.invoke(job, by, now)

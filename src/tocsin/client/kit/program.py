@@ -1,0 +1,105 @@
+"""What an executor and a worker share: decorated functions, registering them, and signals."""
+
+import asyncio
+import inspect
+import logging
+import signal
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, suppress
+from datetime import timedelta
+from typing import TypeVar, Unpack
+
+import uvloop
+
+from tocsin.client.connection import CallError, Connection, Tls, pauses
+from tocsin.client.conversion import to_message
+from tocsin.client.keywords import BehaviorOptions
+from tocsin.client.kit.outcomes import log
+from tocsin.client.kit.run import Handler
+from tocsin.client.kit.runner import Implementation
+from tocsin.v1.behavior_pb2 import Behavior, RegisterBehaviorRequest
+
+DEFAULT_GRACE = timedelta(seconds=20)
+
+_HandlerT = TypeVar("_HandlerT", bound=Handler)
+
+
+class Program:
+    def __init__(
+        self, grace: timedelta, server: str | None, token: str | None, server_tls: Tls | None
+    ) -> None:
+        self._grace = grace.total_seconds()
+        self._server = server
+        self._token = token
+        self._server_tls = server_tls
+        self._implementations: dict[str, Implementation] = {}
+        self._definitions: dict[str, Behavior] = {}
+
+    def behavior(
+        self, behavior_id: str, *, detached: bool = False, **options: Unpack[BehaviorOptions]
+    ) -> Callable[[_HandlerT], _HandlerT]:
+        """Decorates a function, sync or async, that takes a `Run` and returns a dict or `None`.
+
+        A `detached` run leaves its call at once, without the few seconds and the check that Tocsin
+        can be reached. The other options are what is registered.
+        """
+        definition = to_message(Behavior, behavior_id=behavior_id, **options)
+
+        def add(handler: _HandlerT) -> _HandlerT:
+            if behavior_id in self._implementations:
+                raise ValueError(f"the behavior {behavior_id!r} already has a handler")
+            if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
+                raise ValueError(f"the handler of {behavior_id!r} yields, so it would never run")
+            is_async = inspect.iscoroutinefunction(handler)
+            self._implementations[behavior_id] = Implementation(handler, is_async, detached)
+            self._definitions[behavior_id] = definition
+            return handler
+
+        return add
+
+    def remove(self, behavior_id: str) -> None:
+        """Drops a handler. Its running attempts go on, and the behavior stays in Tocsin."""
+        del self._implementations[behavior_id], self._definitions[behavior_id]
+
+    def _run(self, serving: AbstractAsyncContextManager[object]) -> None:
+        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+        try:
+            uvloop.run(self._serve_until_signalled(serving))
+        except (CallError, OSError, ValueError) as error:
+            raise SystemExit(f"error: {error}") from None
+
+    async def _serve_until_signalled(self, block: AbstractAsyncContextManager[object]) -> None:
+        async def serve() -> None:
+            async with block:
+                try:
+                    await asyncio.Event().wait()
+                finally:
+                    log.info("stopping: running attempts have %g s to finish", self._grace)
+
+        # The first signal starts the drain, and a second cuts it short.
+        serving = asyncio.create_task(serve())
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+        # A logout sends this more than once, so it never hurries. Under `nohup` it stays ignored.
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(
+                signal.SIGHUP, lambda: serving.cancelling() or serving.cancel()
+            )
+        with suppress(asyncio.CancelledError):
+            await serving
+
+    async def _register_behaviors(self, shared: Behavior) -> None:
+        """`shared` says where their executor is."""
+        async with Connection(self._server, token=self._token, tls=self._server_tls) as connection:
+            for definition in list(self._definitions.values()):
+                request = RegisterBehaviorRequest(behavior=definition)
+                request.behavior.MergeFrom(shared)
+                for pause in pauses(5):
+                    try:
+                        await connection.behaviors.RegisterBehavior(request)
+                        break
+                    except CallError as error:
+                        if not error.transient:
+                            raise
+                        log.warning("cannot register %s yet: %s", definition.behavior_id, error)
+                    await asyncio.sleep(pause)

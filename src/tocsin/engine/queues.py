@@ -1,0 +1,73 @@
+"""Takes from the queues of waiting runs those that can start, or now wait for another cause."""
+
+from collections.abc import Mapping, Set
+
+from tocsin.domain.agenda import Agenda
+from tocsin.domain.gate import UNLIMITED, WaitCause
+from tocsin.domain.limits import LAST_TIME
+from tocsin.domain.workers import ANY_ENTITY
+from tocsin.engine.polls import Polls
+from tocsin.engine.routes import Route
+from tocsin.engine.sender import Sender
+from tocsin.store import agendas
+from tocsin.store.transaction import Transaction
+
+Queue = tuple[str, WaitCause]
+
+_FEW_ENTITIES = 100
+
+
+class Queues:
+    def __init__(self, sender: Sender, polls: Polls) -> None:
+        self._sender = sender
+        self._polls = polls
+
+    def clear(self) -> None:
+        self._polls.queued = {}
+
+    async def lock_turns(
+        self, transaction: Transaction, queues: list[Queue], routes: Mapping[str, Route], most: int
+    ) -> list[Agenda]:
+        """Those that have waited longest come first."""
+        polled = {id for id, cause in queues if routes[id].polled and cause is not WaitCause.HOLD}
+        queued = self._polls.queued = await self._waiting_entities(transaction, polled)
+        turns: list[tuple[str, WaitCause, int]] = []
+        by_entity: list[tuple[str, WaitCause, str, int]] = []
+        for behavior_id, cause in queues:
+            route = routes[behavior_id]
+            gate = route.gate(self._sender.room, self._sender.byte_room)
+            size = UNLIMITED if cause is WaitCause.MEMORY else 0
+            obstacle = gate.obstacle(obeys_holds=cause is WaitCause.HOLD, size=size)
+            room = min(gate.room, most)
+            if route.polled and cause is not WaitCause.HOLD:
+                # Polls come and go, so only the roster moves such a run to another cause.
+                rooms = {} if obstacle else self._rooms(behavior_id, queued[behavior_id], room)
+                if room := rooms.pop(ANY_ENTITY, 0):
+                    turns.append((behavior_id, cause, room))
+                by_entity += [(behavior_id, cause, id, room) for id, room in rooms.items() if room]
+            elif obstacle is None:
+                turns.append((behavior_id, cause, room))
+            elif obstacle.cause not in (cause, WaitCause.CONNECTING):
+                turns.append((behavior_id, cause, most))
+        locked = await agendas.lock_waiting(transaction, turns, most) if turns else []
+        if by_entity:
+            locked += await agendas.lock_waiting_by_entity(transaction, by_entity, most)
+        return sorted(locked, key=lambda agenda: agenda.wait_since or LAST_TIME)
+
+    def _rooms(self, behavior_id: str, waiting: Set[str] | None, most: int) -> dict[str, int]:
+        asked = self._polls.entities(behavior_id)
+        entity_ids = asked if waiting is None else asked & {ANY_ENTITY, *waiting}
+        return {id: self._polls.room(behavior_id, id, most) for id in entity_ids}
+
+    async def _waiting_entities(
+        self, transaction: Transaction, behavior_ids: Set[str]
+    ) -> dict[str, Set[str] | None]:
+        """None where listing them would cost more than a look at each entity that has a poll."""
+        limits = {
+            behavior_id: _FEW_ENTITIES + len(asked)
+            for behavior_id in behavior_ids
+            if (asked := self._polls.entities(behavior_id) - {ANY_ENTITY})
+        }
+        found = await agendas.waiting_entities(transaction, limits) if limits else {}
+        complete = {id: set(ids) for id, ids in found.items() if len(ids) < limits[id]}
+        return {behavior_id: complete.get(behavior_id) for behavior_id in behavior_ids}
