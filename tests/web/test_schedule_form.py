@@ -84,7 +84,7 @@ def test_only_the_chosen_timing_counts():
         ({"end_time": "0001-01-01 00:00"}, "end_time: .* is not a time"),
         ({"max_runs": "99999999999"}, "max_runs: .* is not a whole number"),
         ({"factor": "1,5"}, "factor: '1,5' is not a number"),
-        ({"labels": "team"}, "labels: 'team' is not a label"),
+        ({"labels": "team"}, "labels: 'team' has no name and value"),
         ({"labels": "a=1\na=2"}, "labels: 'a' is given 2 times"),
         ({"arguments": "{days: 3}"}, "arguments: .*line 1 column 2"),
         ({"arguments": "[1]"}, "arguments: write a JSON object"),

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from email.headerregistry import Address
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 from yarl import URL
@@ -38,14 +39,9 @@ def server_of(executor: EmailExecutor) -> MailServer:
             raise Invalid(f"{field} holds a password: send it as the secret instead", field=field)
         bare = url.path in ("", "/") and not (url.query_string or url.fragment)
         sound = len(text) <= _LONGEST_URL and " " not in text and f"{text}{url.user}".isprintable()
-        if (
-            url.scheme in (STARTTLS, IMPLICIT_TLS, NO_TLS)
-            and url.raw_host
-            and url.port != 0
-            and bare
-            and sound
-        ):
-            return MailServer(url.scheme, url.raw_host, url.port or DEFAULT_PORTS[url.scheme])
+        known, port = url.scheme in (STARTTLS, IMPLICIT_TLS, NO_TLS), urlsplit(text).port
+        if known and url.raw_host and port != 0 and bare and sound:
+            return MailServer(url.scheme, url.raw_host, port or DEFAULT_PORTS[url.scheme])
     # It is not quoted, since it may hold a password.
     raise Invalid(
         f"{field} must start with smtp://, smtps:// or smtp+insecure://, have no path, and be of "

@@ -24,6 +24,8 @@ from tocsin.domain.settling import timed_out
 
 # Some servers pause for several seconds before they greet, to put off spammers.
 _REPLY_SECONDS = 30
+# RFC 5321 gives a server this long to take a message, since giving up sooner makes duplicates.
+_DATA_SECONDS = 600
 _QUIT_SECONDS = 1
 
 
@@ -54,8 +56,9 @@ class EmailLink(ProbingLink):
         executor, timeout = call.target.behavior.executor, call.target.behavior.timeout
         assert isinstance(executor, EmailExecutor)
         mail = mail_of(call, executor, self._context.now())
+        deadline = asyncio.timeout(timeout.total_seconds())
         try:
-            async with asyncio.timeout(timeout.total_seconds()), self._session() as smtp:
+            async with deadline, self._session() as smtp:
                 outcome = await self._hand_over(smtp, call, user_of(executor), mail)
                 # The outcome stands, whatever becomes of the farewell.
                 call.end(outcome)
@@ -65,7 +68,7 @@ class EmailLink(ProbingLink):
             self._doubt()
             if not call.left:
                 return self._unsent(f"could not send to {self._place}: {_cause_of(error)}")
-            if isinstance(error, TimeoutError):
+            if deadline.expired():
                 return timed_out(timeout)
             cause = f"{self._place} was sent the mail, and did not say that it took it"
             return Failure(f"{cause}: {_cause_of(error)}", unknown=True)
@@ -88,7 +91,7 @@ class EmailLink(ProbingLink):
             content = mail.as_bytes()
             if not call.leave(self._context.now()):
                 return None
-            await smtp.data(content, timeout=None)
+            await smtp.data(content, timeout=_DATA_SECONDS)
         except SMTPResponseException as error:
             if error.code < 400:
                 raise
@@ -166,6 +169,6 @@ def _is_local(smtp: SMTP) -> bool:
 
 def _cause_of(error: BaseException) -> str:
     if isinstance(error, SMTPResponseException):
-        return cut_error(f"SMTP {error.code}: {' '.join(error.message.split())}", 64 * 1024)
+        return f"SMTP {error.code}: {' '.join(error.message.split())}"
     # The library's own words for a failed connection name a port that was never used.
     return cause_of(error.__cause__ or error)

@@ -5,6 +5,7 @@ import base64
 import socket
 import ssl
 import time
+from datetime import timedelta
 from types import SimpleNamespace
 
 import aiohttp
@@ -20,6 +21,8 @@ from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.settling import timed_out
 
 _SEND_CONNECT_SECONDS = 10
+# These do no work before they answer, so one lost reply must not hold up an alert for an hour.
+_TIMEOUTS = dict.fromkeys((WebhookFormat.SLACK, WebhookFormat.PAGERDUTY), timedelta(seconds=30))
 
 
 class _TooLate(Exception):
@@ -91,7 +94,7 @@ class WebhookLink(ProbingLink):
     async def _exchange(
         self, call: Call, executor: WebhookExecutor, url: URL, body: bytes, headers: dict[str, str]
     ) -> Outcome | None:
-        timeout = call.target.behavior.timeout
+        timeout = min(call.target.behavior.timeout, _TIMEOUTS.get(executor.format, timedelta.max))
         if body:
             headers.setdefault("content-type", "application/json")
         if executor.detach_on_202:

@@ -60,7 +60,7 @@ def format_duration(duration: Duration) -> str:
 def split_label(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (key and equals):
-        raise Invalid(f"{text!r} is not a label: write it like team=ops")
+        raise Invalid(f"{text!r} has no name and value: write it like team=ops")
     return key, value
 
 
