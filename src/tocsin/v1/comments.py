@@ -320,6 +320,7 @@ COMMENTS = {
     "tocsin.v1.GrpcExecutor.batch": "Call it through `ExecuteBatch` instead of `Execute`.",
     "tocsin.v1.GrpcExecutor.tls": "Call a gRPC executor over TLS. It needs no options, and any of them implies it.",
     "tocsin.v1.HeartbeatAttemptsRequest": "The request of `HeartbeatAttempts`.",
+    "tocsin.v1.HeartbeatAttemptsRequest.away_for": "The executor is being replaced while the work goes on. The leases last this long, at most an hour and never past a timeout, or until the next heartbeat.",
     "tocsin.v1.HeartbeatAttemptsRequest.heartbeats": "Up to 1,000. An attempt may be named again, with a later piece of its log.",
     "tocsin.v1.HeartbeatAttemptsRequest.wait": "The leases are renewed at once. If the reply would name no attempt, it is held until one is cancelled, for at most this long and a third of a lease.",
     "tocsin.v1.HeartbeatAttemptsResponse": "The reply of `HeartbeatAttempts`. An attempt that it does not name may go on.",

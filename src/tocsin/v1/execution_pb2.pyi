@@ -1108,6 +1108,7 @@ class HeartbeatAttemptsRequest(_message.Message):
 
     HEARTBEATS_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    AWAY_FOR_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def heartbeats(self) -> _containers.RepeatedCompositeFieldContainer[Global___HeartbeatExecutionRequest]:
         """Up to 1,000. An attempt may be named again, with a later piece of its log."""
@@ -1118,15 +1119,22 @@ class HeartbeatAttemptsRequest(_message.Message):
         held until one is cancelled, for at most this long and a third of a lease.
         """
 
+    @_builtins.property
+    def away_for(self) -> _duration_pb2.Duration:
+        """The executor is being replaced while the work goes on. The leases last this
+        long, at most an hour and never past a timeout, or until the next heartbeat.
+        """
+
     def __init__(
         self,
         *,
         heartbeats: _abc.Iterable[Global___HeartbeatExecutionRequest] | None = ...,
         wait: _duration_pb2.Duration | None = ...,
+        away_for: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["away_for", b"away_for", "wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["heartbeats", b"heartbeats", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["away_for", b"away_for", "heartbeats", b"heartbeats", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -21,6 +21,7 @@ from tocsin.v1 import execution_pb2 as pb
 
 # The executor's next outcomes wait for this call, so one locked schedule must not prolong it.
 _PATIENCE_WITH_LOCKS = timedelta(seconds=0.5)
+_LONGEST_ABSENCE = timedelta(hours=1)
 
 
 class DetachedAttemptCalls(Service):
@@ -36,10 +37,12 @@ class DetachedAttemptCalls(Service):
         self, request: pb.HeartbeatAttemptsRequest
     ) -> pb.HeartbeatAttemptsResponse:
         limits.check_count("heartbeats", len(request.heartbeats), limits.REPORTED_ATTEMPTS)
-        wait = read_span(request, "wait")
+        wait, away_for = read_span(request, "wait"), read_span(request, "away_for")
+        if away_for and not timedelta() < away_for <= _LONGEST_ABSENCE:
+            raise Invalid("away_for must be from 0 to 1 hour", field="away_for")
         attempts, invalid = self._verify(it.attempt_token for it in request.heartbeats)
         stopped = await self._heartbeat(
-            request.heartbeats, attempts, wait if wait and not invalid else timedelta()
+            request.heartbeats, attempts, wait if wait and not invalid else timedelta(), away_for
         )
         return to_message(
             pb.HeartbeatAttemptsResponse,
@@ -86,13 +89,17 @@ class DetachedAttemptCalls(Service):
         heartbeats: Sequence[pb.HeartbeatExecutionRequest],
         attempts: Mapping[str, AttemptKey],
         wait: timedelta,
+        away_for: timedelta | None = None,
     ) -> Set[AttemptKey]:
         """Returns the attempts that must stop."""
         ended = await logs.record(self.context, _outputs(heartbeats, attempts))
         renewing = {it.attempt_token for it in heartbeats if not it.report_only}
         alive = {attempt for token, attempt in attempts.items() if token in renewing}
         wait = timedelta() if ended else wait
-        return ended | await detached.heartbeat(self.context, self.interruptions, alive, wait)
+        lease = max(self.context.settings.lease, away_for or timedelta())
+        return ended | await detached.heartbeat(
+            self.context, self.interruptions, alive, wait, lease
+        )
 
     def _verify(self, tokens: Iterable[str]) -> tuple[dict[str, AttemptKey], list[str]]:
         """The attempt of each valid token, and the others. One bad token must not fail the rest."""

@@ -30,6 +30,10 @@ class _Ended:
     time: float
     run: Run | None
 
+    def release(self) -> None:
+        if self.run and self.run.external:
+            self.run.external.on_reported()
+
 
 class Completions:
     def __init__(self, connection: Connection) -> None:
@@ -53,9 +57,12 @@ class Completions:
         if self._task:
             self._task.cancel()
         await self.idle()
-        for ended in self._ended:
-            if ended.run:
-                log.error("the executor stopped before Tocsin had the outcome of %r", ended.run)
+        for run in self.unreported():
+            if not run.external:
+                log.error("the executor stopped before Tocsin had the outcome of %r", run)
+
+    def unreported(self) -> list[Run]:
+        return [ended.run for ended in self._ended if ended.run]
 
     async def _hand_in_all(self) -> None:
         backoff, failing = pauses(), False
@@ -70,6 +77,7 @@ class Completions:
                         log.error(
                             "Tocsin refused the outcome of %s: %s", ended.run or "a run", error
                         )
+                        ended.release()
                     continue
                 if not failing:
                     log.warning("cannot hand in outcomes yet, and will keep trying: %s", error)
@@ -100,7 +108,9 @@ class Completions:
             token = ended.request.attempt_token
             if token in postponed:
                 self._ended.append(ended)
-            elif warn and token in unwanted and ended.run and not ended.run.cancelled:
+                continue
+            ended.release()
+            if warn and token in unwanted and ended.run and not ended.run.cancelled:
                 log.warning("Tocsin no longer awaited the outcome of %r", ended.run)
 
     def _next_request(self) -> CompleteAttemptsRequest:

@@ -6,6 +6,7 @@ says `detached`. Or it is *rescued* from a call that broke.
 """
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -61,6 +62,7 @@ class Detached:
         timer = self._loop.call_at(start + timeout, call.cancel, TIMED_OUT) if timeout else None
         self._kept[call.token] = _Kept(call, timer, rescued)
         call.report = self._on_outcome
+        call.is_detached = True
         self._heartbeats.add(call.token, call.run.lease.total_seconds())
 
     def rescue(self, call: HandlerCall, start: float) -> None:
@@ -88,6 +90,8 @@ class Detached:
         await asyncio.gather(
             asyncio.wait([self._probe]), self._heartbeats.close(), self._completions.close()
         )
+        left = [*(kept.call.run for kept in self._kept.values()), *self._completions.unreported()]
+        await self._heartbeats.announce_absence([run for run in left if run.external])
 
     def _on_outcome(self, token: str, outcome: ExecuteResponse) -> None:
         kept = self._kept.pop(token)
@@ -95,8 +99,15 @@ class Detached:
         self._heartbeats.remove(token)
         if kept.timer:
             kept.timer.cancel()
-        if not self._closed and (self._has_reached_tocsin or not kept.rescued):
-            self._completions.add(token, outcome, self._loop.time(), kept.call.run)
+        if self._closed:
+            return
+        run, end = kept.call.run, self._loop.time()
+        if run.external and run.external.end is not None:
+            end -= time.monotonic() - run.external.end
+        if self._has_reached_tocsin or not kept.rescued:
+            self._completions.add(token, outcome, end, run)
+        elif run.external:
+            run.external.on_reported()
 
     def _on_verdict(self, token: str, verdict: Verdict) -> None:
         self._has_reached_tocsin |= verdict is not Verdict.NO_ANSWER

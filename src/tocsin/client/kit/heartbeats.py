@@ -1,13 +1,14 @@
 """Keeps leases alive, many to a call, and hears of cancellations as they happen."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from enum import Enum, auto
 
 from tocsin.client.connection import CallError, Connection
 from tocsin.client.kit.outcomes import log
+from tocsin.client.kit.run import Run
 from tocsin.v1.execution_pb2 import (
     HeartbeatAttemptsRequest,
     HeartbeatAttemptsResponse,
@@ -16,6 +17,8 @@ from tocsin.v1.execution_pb2 import (
 
 _MOST_TOKENS = 1000
 _SECONDS_BETWEEN_CALLS = 0.5
+_LAST_CALL_SECONDS = 3
+_ABSENCE = timedelta(minutes=5)
 
 
 class Verdict(Enum):
@@ -55,6 +58,21 @@ class Heartbeats:
         for group in self._groups:
             group.task.cancel()
         await asyncio.gather(*(group.task for group in self._groups), return_exceptions=True)
+
+    async def announce_absence(self, runs: Sequence[Run]) -> None:
+        """Has Tocsin wait for another process to take these attempts over."""
+        for start in range(0, len(runs), _MOST_TOKENS):
+            request = HeartbeatAttemptsRequest()
+            request.away_for.FromTimedelta(_ABSENCE)
+            for run in runs[start : start + _MOST_TOKENS]:
+                log.info("leaving %r for the next executor", run)
+                request.heartbeats.add(attempt_token=run.request.attempt_token)
+            try:
+                await self._connection.executions.HeartbeatAttempts(
+                    request, timeout=_LAST_CALL_SECONDS
+                )
+            except CallError as error:
+                log.warning("the next executor has only a lease in which to start: %s", error)
 
 
 class _Group:

@@ -28,10 +28,16 @@ class Failure(Exception):
     """Raise it to fail an attempt in your own words.
 
     `permanent` says that a retry is pointless, and `retry_after` that it should wait so long.
+    `outcome_unknown` says that the work may be done, so only an `idempotent` behavior is retried.
     """
 
     def __init__(
-        self, message: str, *, permanent: bool = False, retry_after: timedelta | None = None
+        self,
+        message: str,
+        *,
+        permanent: bool = False,
+        retry_after: timedelta | None = None,
+        outcome_unknown: bool = False,
     ) -> None:
         if not isinstance(retry_after, timedelta | None):
             raise TypeError(f"retry_after must be a timedelta, not {type(retry_after).__name__}")
@@ -39,6 +45,7 @@ class Failure(Exception):
         self.message = str(message)
         self.permanent = permanent
         self.retry_after = retry_after
+        self.outcome_unknown = outcome_unknown
 
 
 def returned(run: Run, value: Any) -> ExecuteResponse:
@@ -57,7 +64,12 @@ def returned(run: Run, value: Any) -> ExecuteResponse:
 def raised(run: Run, error: BaseException) -> ExecuteResponse:
     if isinstance(error, Failure):
         log.warning("%r failed: %r", run, error.message)
-        return failed(error.message, bool(error.permanent), error.retry_after)
+        return failed(
+            error.message,
+            bool(error.permanent),
+            error.retry_after,
+            outcome_unknown=bool(error.outcome_unknown),
+        )
     log.error("%r failed", run, exc_info=error)
     return failed("".join(traceback.format_exception_only(error)).strip())
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -16,11 +17,27 @@ from tocsin.v1.executor_pb2 import TRIGGER_MANUAL, ExecuteRequest
 _PROGRESS_CHARACTERS = 4096  # More than the server keeps, so that it masks before it cuts.
 
 
+@dataclass(slots=True)
+class ExternalWork:
+    """Work that outlives this process, such as a command, and that a later one can take over.
+
+    Once its attempt is detached, a stopping executor leaves it running and has Tocsin wait.
+    """
+
+    on_reported: Callable[[], None]
+    """Called when Tocsin has the outcome or will never take it, so nobody need take over."""
+    end: float | None = None
+    """When it ended by itself, on `time.monotonic`. Then no cancellation changes its outcome."""
+
+
 class Run:
     """One attempt of an execution. Values are converted only when they are read."""
 
     cancelled = False
     """The attempt was cancelled or timed out, or the executor is stopping: end the work."""
+
+    external: ExternalWork | None = None
+    """A handler sets this if another process does its work."""
 
     _output: Output | None = None
 
@@ -32,6 +49,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<attempt {self.attempt} of {self.behavior_id!r}, execution {self.execution_id!r}>"
+
+    @property
+    def request(self) -> ExecuteRequest:
+        """As it came. It holds the attempt's token, so keep it private."""
+        return self._request
 
     @property
     def execution_id(self) -> str:

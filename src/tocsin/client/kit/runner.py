@@ -42,6 +42,7 @@ class HandlerCall:
         "_runner",
         "_start",
         "_task",
+        "is_detached",
         "report",
         "run",
         "token",
@@ -56,6 +57,7 @@ class HandlerCall:
         self._runner = runner
         self._handler = handler
         self.report = report
+        self.is_detached = False
         self._cause = CANCELLED
         self._task: asyncio.Task[None] | None = None
         self._awaiting = False
@@ -76,7 +78,8 @@ class HandlerCall:
         outcome = None
         current_run.set(self.run)
         try:
-            if not self.run.cancelled:
+            # External work that was taken over is going on, and only its handler can stop it.
+            if not self.run.cancelled or self.run.external:
                 value = self._handler(self.run)
                 # An async function behind a plain decorator has not done its work yet.
                 if value is not None and inspect.isawaitable(value):
@@ -108,8 +111,9 @@ class HandlerCall:
 
     def _finish(self, outcome: ExecuteResponse | None) -> None:
         """With no `outcome`, the handler was cancelled before it began."""
+        ended_by_itself = self.run.external and self.run.external.end is not None
         # A handler that was told to stop may have done none, some or all of its work.
-        if outcome is None or self.run.cancelled:
+        if outcome is None or (self.run.cancelled and not ended_by_itself):
             outcome = failed(self._cause, outcome_unknown=outcome is not None)
         if self.run.end_output() and not self._runner.output.failing:
             self._awaiting = False
@@ -129,6 +133,8 @@ class HandlerCall:
 
     def _report(self, outcome: ExecuteResponse) -> None:
         self.report(self.token, outcome)
+        if self.run.external and not self.is_detached:
+            self.run.external.on_reported()
         self._runner.forget(self)
 
 
@@ -157,7 +163,7 @@ class Runner:
         return call
 
     def forget(self, call: HandlerCall) -> None:
-        self._calls.remove(call)
+        self._calls.discard(call)
         if not self._calls:
             self._emptied.set()
 
@@ -170,8 +176,12 @@ class Runner:
                 self.loop.call_soon_threadsafe(self._take_over)
 
     def cancel_all(self, cause: str) -> None:
-        for call in self._calls:
-            call.cancel(cause)
+        """Detached external work goes on instead, and is no longer waited for."""
+        for call in list(self._calls):
+            if call.is_detached and call.run.external:
+                self.forget(call)
+            else:
+                call.cancel(cause)
 
     async def idle(self) -> None:
         while self._calls:

@@ -34,13 +34,17 @@ class Completed(Struct, frozen=True):
 
 
 async def heartbeat(
-    context: Context, interruptions: Interruptions, attempts: Set[AttemptKey], wait: timedelta
+    context: Context,
+    interruptions: Interruptions,
+    attempts: Set[AttemptKey],
+    wait: timedelta,
+    lease: timedelta,
 ) -> Set[AttemptKey]:
     """Returns the attempts that must stop. While there is none, it waits for one."""
     if not attempts:
         return attempts
     with interruptions.watch(attempts) as interrupted:
-        stopped = await _renew(context, attempts)
+        stopped = await _renew(context, attempts, lease)
         if stopped or not wait:
             return stopped
         # The lease began with this call, and the executor needs most of it for the next.
@@ -81,9 +85,9 @@ async def complete(
     return Completed(recorded, set(completions))
 
 
-async def _renew(context: Context, attempts: Set[AttemptKey]) -> Set[AttemptKey]:
+async def _renew(context: Context, attempts: Set[AttemptKey], lease: timedelta) -> Set[AttemptKey]:
     async with context.database.transaction() as transaction:
-        now, lease = await transaction.now(), context.settings.lease
+        now = await transaction.now()
         return attempts - await heartbeats.renew(transaction, attempts, now, lease)
 
 
