@@ -3,13 +3,17 @@
 import asyncio
 import logging
 import re
+import subprocess
+import sys
 import threading
 import tracemalloc
 from datetime import timedelta
 
+import pytest
+
 from tests.client.calls import attempt
 from tests.support import PATIENCE, eventually, sql
-from tocsin.client import Client, Executor, Progress
+from tocsin.client import Client, Executor, Progress, Run
 from tocsin.client.kit.output import Output
 
 MIB = 1024 * 1024
@@ -23,7 +27,7 @@ async def log_of(client, execution_id, **options):
     return "".join([text async for text in client.log(execution_id, **options)])
 
 
-async def test_each_short_attempt_has_its_own_whole_log_when_it_ends(shared_server, client, caplog):
+async def test_each_short_attempt_has_its_own_whole_log_when_it_ends(shared_server, client):
     executor = executor_of(shared_server)
 
     @executor.behavior("sync")
@@ -103,6 +107,28 @@ async def test_an_executor_that_cannot_reach_tocsin_still_answers(kit, serve):
     stub = await serve(kit)
     for _ in range(2):
         assert (await stub.Execute(attempt("job"))).result["done"]
+
+
+@pytest.mark.parametrize("offset", [-1, 2**63, 1.5])
+def test_a_bad_offset_fails_only_its_own_handler(offset):
+    with pytest.raises((TypeError, ValueError)):
+        Run(attempt("job")).write("x", offset)
+
+
+def test_info_is_captured_with_no_set_up_and_stays_off_the_console():
+    program = """
+import logging, types
+from tocsin.client.kit.log_capture import capture_logs, current_run
+logging.basicConfig(format="%(message)s")
+capture_logs()
+current_run.set(types.SimpleNamespace(write=lambda line: print(line.split()[-1])))
+logging.info("quiet")
+logging.warning("loud")
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+    assert (done.stdout, done.stderr) == ("quiet\nloud\n", "loud\n")
 
 
 def test_a_flood_takes_bounded_memory():

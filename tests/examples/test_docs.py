@@ -39,6 +39,15 @@ def test_the_python_page(run):
             assert (program.wait(), program.output) == (0, output)
 
 
+def test_the_logs_page(run):
+    [(code, _)], [(command, _)] = blocks("logs.md", "python"), blocks("logs.md", "sh")
+    run("python", "-c", code).wait_for("serving")
+    waiting = run("sh", "-ec", command)
+    assert waiting.wait() == 0
+    assert re.findall(r"INFO copied table (\d)", waiting.output) == ["1", "2", "3"]
+    assert "100%, 3 of 3 tables" in waiting.output
+
+
 def test_the_idempotent_executor(run):
     [(code, _)] = blocks("executors.md", "python")
     run("python", "-c", code).wait_for("serving")

@@ -14,6 +14,7 @@ import uvloop
 from tocsin.client.connection import CallError, Connection, Tls, pauses
 from tocsin.client.conversion import to_message
 from tocsin.client.keywords import BehaviorOptions
+from tocsin.client.kit.log_capture import FORMAT
 from tocsin.client.kit.outcomes import log
 from tocsin.client.kit.run import Handler
 from tocsin.client.kit.runner import Implementation
@@ -62,7 +63,7 @@ class Program:
         del self._implementations[behavior_id], self._definitions[behavior_id]
 
     def _run(self, serving: AbstractAsyncContextManager[object]) -> None:
-        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+        logging.basicConfig(level=logging.INFO, format=FORMAT)
         try:
             uvloop.run(self._serve_until_signalled(serving))
         except (CallError, OSError, ValueError) as error:

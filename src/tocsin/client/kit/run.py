@@ -1,5 +1,6 @@
 """What a handler is given."""
 
+import operator
 import threading
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from tocsin.structs import from_struct
 from tocsin.v1.execution_pb2 import Progress
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL, ExecuteRequest
 
+_LARGEST_OFFSET = 2**61
 _PROGRESS_CHARACTERS = 4096  # More than the server keeps, so that it masks before it cuts.
 
 
@@ -118,6 +120,8 @@ class Run:
         `offset` is how many bytes come before `data`. Default: all that were written. What is
         written again adds nothing, and what is skipped shows as left out.
         """
+        if offset is not None and not 0 <= operator.index(offset) < _LARGEST_OFFSET:
+            raise ValueError(f"offset is {offset}; it must be from 0 to 2^61")
         raw = data.encode(errors="replace") if isinstance(data, str) else data
         self._report(lambda output: output.write(raw, offset))
 
