@@ -9,6 +9,7 @@ from uuid import uuid4
 from tocsin.client.connection import Connection, Tls, pages
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.keywords import (
+    AlertOptions,
     BehaviorOptions,
     EventFilter,
     ExecutionFilter,
@@ -16,6 +17,7 @@ from tocsin.client.keywords import (
     ScheduleFilter,
 )
 from tocsin.client.records import (
+    Alert,
     AnyExecutor,
     Behavior,
     Change,
@@ -29,7 +31,7 @@ from tocsin.client.records import (
     WorkerInfo,
 )
 from tocsin.client.watch import Watch
-from tocsin.v1 import behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
+from tocsin.v1 import alert_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
 
 
 class Client:
@@ -50,6 +52,7 @@ class Client:
         self._behaviors = self.connection.behaviors
         self._schedules = self.connection.schedules
         self._executions = self.connection.executions
+        self._alerts = self.connection.alerts
         self._cluster = self.connection.cluster
 
     async def __aenter__(self) -> Self:
@@ -237,6 +240,31 @@ class Client:
         """Every change of state from now, or from `cursor`: in order, once, across outages."""
         request = to_message(execution_pb2.WatchExecutionsRequest, cursor=cursor, **filters)
         return Watch(self.connection, request)
+
+    async def put_alert(
+        self, alert_id: str, behavior_id: str, **options: Unpack[AlertOptions]
+    ) -> Alert:
+        """Creates or replaces an alert, whose notifications are runs of that behavior."""
+        alert = {"alert_id": alert_id, "behavior_id": behavior_id, **options}
+        request = to_message(alert_pb2.PutAlertRequest, alert=alert)
+        return from_message(Alert, (await self._alerts.PutAlert(request)).alert)
+
+    async def get_alert(self, alert_id: str) -> Alert:
+        request = alert_pb2.GetAlertRequest(alert_id=alert_id)
+        return from_message(Alert, (await self._alerts.GetAlert(request)).alert)
+
+    async def list_alerts(self) -> AsyncIterator[Alert]:
+        async for page in pages(self._alerts.ListAlerts, alert_pb2.ListAlertsRequest()):
+            for alert in page.alerts:
+                yield from_message(Alert, alert)
+
+    async def delete_alert(self, alert_id: str) -> None:
+        await self._alerts.DeleteAlert(alert_pb2.DeleteAlertRequest(alert_id=alert_id))
+
+    async def test_alert(self, alert_id: str) -> Execution:
+        """Starts to send a sample notification, and returns at once."""
+        request = alert_pb2.TestAlertRequest(alert_id=alert_id)
+        return from_message(Execution, (await self._alerts.TestAlert(request)).execution)
 
     async def status(self) -> Status:
         return from_message(Status, await self._cluster.GetStatus(cluster_pb2.GetStatusRequest()))

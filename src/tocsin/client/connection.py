@@ -17,6 +17,7 @@ from tocsin.client.replicas import Replicas
 from tocsin.client.tls import Tls
 from tocsin.local_accounts import token_path
 from tocsin.v1.access_pb2_grpc import AccessServiceStub
+from tocsin.v1.alert_pb2_grpc import AlertServiceStub
 from tocsin.v1.behavior_pb2_grpc import BehaviorServiceStub
 from tocsin.v1.cluster_pb2_grpc import ClusterServiceStub
 from tocsin.v1.execution_pb2 import (
@@ -65,6 +66,7 @@ class Connection:
         self._has_answered = False
         channel = cast(grpc.aio.Channel, _StubChannel(self._call))
         self.access = AccessServiceStub(channel)
+        self.alerts = AlertServiceStub(channel)
         self.behaviors = BehaviorServiceStub(channel)
         self.cluster = ClusterServiceStub(channel)
         self.executions = ExecutionServiceStub(channel)
