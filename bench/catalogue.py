@@ -5,7 +5,18 @@ from dataclasses import dataclass
 
 from bench.figures import Rows
 from bench.stage import Stage
-from bench.workloads import burst, idle, polling, reads, restart, soak, steady, watchers
+from bench.workloads import (
+    alerts,
+    burst,
+    idle,
+    outage,
+    polling,
+    reads,
+    restart,
+    soak,
+    steady,
+    watchers,
+)
 
 
 @dataclass(frozen=True)
@@ -41,5 +52,18 @@ WORKERS = {
     "worker-burst": Workload(polling.worker_burst, _BURST),
     "worker-idle": Workload(polling.worker_idle, "10 or {idle_workers:,} workers with nothing due"),
 }
-WORKLOADS = COMPARISON | SCALE | WORKERS
-GROUPS = {"comparison": COMPARISON, "scale": SCALE, "workers": WORKERS, "all": WORKLOADS}
+_ALERTED = "{alerted_schedules:,} idle schedules, without alerts and with {alerts:,}"
+ALERTS = {
+    "alert-burst": Workload(alerts.burst, f"{_BURST} among {_ALERTED}"),
+    "alert-steady": Workload(alerts.steady, f"{_STEADY} among {_ALERTED}"),
+    "alert-idle": Workload(alerts.idle, _ALERTED),
+    "alert-outage": Workload(outage.outage, "an outage that drops {outage_schedules:,} schedules"),
+}
+WORKLOADS = COMPARISON | SCALE | WORKERS | ALERTS
+GROUPS = {
+    "comparison": COMPARISON,
+    "scale": SCALE,
+    "workers": WORKERS,
+    "alerts": ALERTS,
+    "all": WORKLOADS,
+}

@@ -22,6 +22,9 @@ WAL_PER_START = "WAL per start, KiB"
 DATABASE_PER_START = "database time per start, µs"
 FRESH_START = "launch to the fresh run, s"
 BACKLOG_CLEARED = "launch to no backlog, s"
+MESSAGES = "messages"
+SCHEDULES_COUNTED = "schedules counted"
+MESSAGE_DELAY = "wait for the last, s"
 
 
 def number(value: float) -> str:

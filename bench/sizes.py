@@ -54,6 +54,18 @@ class Sizes:
     outdated_futures: int = 100_000
     """The backlog in `restart`."""
 
+    alerts: int = 100
+    """Alerts, each of which reports every condition."""
+
+    alerted_schedules: int = 100_000
+    """Idle schedules under those."""
+
+    outage_schedules: int = 10_000
+    """Schedules that miss a run in `alert-outage`."""
+
+    group_seconds: int = 10
+    """The `group_for` of its alert. This is also the server's default."""
+
     @property
     def counting_seconds(self) -> int:
         """A connection that has gone idle may take 10 s to add its work to PostgreSQL's counts."""
@@ -79,4 +91,8 @@ TINY = Sizes(
     soak_schedules=5,
     soak_seconds=10,
     outdated_futures=200,
+    alerts=5,
+    alerted_schedules=100,
+    outage_schedules=30,
+    group_seconds=1,
 )

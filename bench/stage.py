@@ -15,6 +15,7 @@ from bench.systems import TOCSIN, Peer, Tocsin, start_peer, start_tocsin
 
 System = Peer | Tocsin
 Load = Callable[[System, Plan], Awaitable[None]]
+Preparation = Callable[["Stage", str], Awaitable[None]]
 
 _FIRST_GUESS = {
     TOCSIN: (0.2, 0.0004),
@@ -36,17 +37,19 @@ class Stage:
     systems: Sequence[str]
     databases: Databases
     until_the_end: AsyncExitStack
-    _seeded: dict[int, str] = field(default_factory=dict)
+    _seeded: dict[tuple[int, Preparation | None], str] = field(default_factory=dict)
     _load_seconds: dict[tuple[str, int, Load | None], float] = field(default_factory=dict)
 
-    async def seeded(self, schedules: int) -> str:
-        """The URL of a database with that many idle schedules. It is made once."""
-        if schedules not in self._seeded:
+    async def seeded(self, schedules: int, then: Preparation | None = None) -> str:
+        """The URL of a database with that many idle schedules and what `then` adds, made once."""
+        if (schedules, then) not in self._seeded:
             url = await self.until_the_end.enter_async_context(self.databases.fresh())
             print(f"  seeding {schedules:,} schedules", file=sys.stderr)
             await seed_idle(url, schedules)
-            self._seeded[schedules] = url
-        return self._seeded[schedules]
+            if then:
+                await then(self, url)
+            self._seeded[schedules, then] = url
+        return self._seeded[schedules, then]
 
     @asynccontextmanager
     async def loaded(

@@ -10,7 +10,9 @@ from statistics import median
 from bench import figures
 from bench.results import Result, Results
 from bench.systems import PEERS, TOCSIN
+from bench.workloads.alerts import WITH_ALERTS, WITHOUT_ALERTS
 from bench.workloads.idle import LARGE, SMALL
+from bench.workloads.outage import MISSED
 from bench.workloads.polling import CALLED, FEW, MANY, POLLED
 from bench.workloads.restart import BACKLOG, NO_BACKLOG
 from bench.workloads.watchers import UNWATCHED, WATCHED, WATCHED_BY_ONE
@@ -71,6 +73,15 @@ def _slowest_read(results: Results) -> float:
 def _wait_behind_backlog(results: Results) -> float:
     start = partial(results["restart"].median, figure=figures.FRESH_START)
     return start(BACKLOG) - start(NO_BACKLOG)
+
+
+def _most_messages(results: Results) -> float:
+    result = results["alert-outage"]
+    return max(result.median(row, figures.MESSAGES) for row in result.rows)
+
+
+def _wait_for_outage_message(results: Results) -> float:
+    return results["alert-outage"].median(MISSED, figures.MESSAGE_DELAY)
 
 
 TARGETS = (
@@ -141,4 +152,25 @@ TARGETS = (
         AT_MOST,
         1.1,
     ),
+    Target(
+        "`alert-burst`: rate, with alerts / without",
+        partial(_growth, "alert-burst", figures.RATE, WITHOUT_ALERTS, WITH_ALERTS),
+        AT_LEAST,
+        0.9,
+    ),
+    Target(
+        "`alert-steady`: p99 lateness, with alerts / without",
+        partial(_growth, "alert-steady", figures.P99_LATENESS, WITHOUT_ALERTS, WITH_ALERTS),
+        AT_MOST,
+        1.1,
+    ),
+    Target(
+        "`alert-idle`: the server's CPU",
+        partial(_idle_cpu, "alert-idle", WITH_ALERTS),
+        AT_MOST,
+        1,
+        "%",
+    ),
+    Target("`alert-outage`: messages for each condition", _most_messages, AT_MOST, 1, ""),
+    Target("`alert-outage`: launch to the message", _wait_for_outage_message, AT_MOST, 60, " s"),
 )

@@ -19,10 +19,10 @@ async def idle(stage: Stage) -> Rows:
     for _ in range(stage.rounds):
         for row, url in urls.items():
             yield row, await measure_burst(stage, TOCSIN, stage.sizes.idle_burst, url=url)
-    yield LARGE, await _at_rest(stage, urls[LARGE])
+    yield LARGE, await at_rest(stage, urls[LARGE])
 
 
-async def _at_rest(stage: Stage, url: str) -> Figures:
+async def at_rest(stage: Stage, url: str) -> Figures:
     seconds = stage.sizes.idle_seconds
 
     def used() -> tuple[float, float]:
