@@ -9,7 +9,7 @@ from tests.api.vocabulary import Tocsin, invalid, refused, state
 from tests.delivery.hooks import SECRET, register_as, run, scheduled_run
 from tests.security.test_secrets import every_row
 from tests.support.manual import shell
-from tests.support.receiver import Receiver, reply
+from tests.support.receiver import Receiver, hang_up, reply
 
 TOKEN = "a-token-for-the-header"
 
@@ -52,6 +52,13 @@ def test_most_client_errors_are_permanent(tocsin, receiver, status, requests):
     receiver.script(reply(status))
     keys = [scheduled_run(tocsin).execution_id] * requests
     assert [request.headers["idempotency-key"] for request in receiver.requests] == keys
+
+
+@pytest.mark.parametrize("method", ["GET", "PUT", "DELETE"])
+def test_a_request_that_breaks_is_not_sent_again(tocsin, receiver, method):
+    register_as(tocsin, "PLAIN", receiver.url, method=method)
+    receiver.script(hang_up)
+    assert (state(scheduled_run(tocsin)), len(receiver.requests)) == ("FAILED/OUTCOME_UNKNOWN", 1)
 
 
 def test_credentials_in_headers_show_nowhere_and_follow_no_move(tocsin, receiver):
@@ -109,6 +116,7 @@ def test_files_name_a_headers_credential(start_server, receiver, tmp_path):
         ("PLAIN", {"url": "http://{entity_id}.localhost/"}, "webhook.url"),
         ("PLAIN", {"secret_header": "X-Key"}, "secret is required"),
         ("PLAIN", {"secret": "a\nb"}, "printable"),
+        ("SLACK", {"url": "http://me:pass@127.0.0.1", "secret": "c"}, "twice"),
         ("SLACK", {"method": "PUT"}, "needs the format PLAIN"),
         ("PAGERDUTY", {}, "Integration Key"),
         ("PAGERDUTY", {"detach_on_202": True, "secret": "a"}, "never completes"),

@@ -36,6 +36,7 @@ _ALLOWED_IN_URLS = "%/?:@!$&'()*+,;="
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _LONGEST_PEM = 256 * 1024
 _CLIENT_PAIR = ("tls.client_certificate", "tls.client_key")
+_SECRET_IN_A_HEADER = (WebhookFormat.PLAIN, WebhookFormat.SLACK)
 _NAT64 = ip_network("64:ff9b::/96")
 # Cloud metadata services that lie outside the link-local ranges.
 _METADATA = {ip_address(a) for a in ("fd00:ec2::254", "fd20:ce::254", "100.100.100.200")}
@@ -112,7 +113,7 @@ def check_secrets(executor: Executor, secrets: Secrets) -> None:
     """They may be stored ones, which a registration keeps."""
     with Checks() as check:
         check(_check_secret, executor, secrets.secret)
-        if isinstance(executor, WebhookExecutor) and executor.format is WebhookFormat.PLAIN:
+        if isinstance(executor, WebhookExecutor) and executor.format in _SECRET_IN_A_HEADER:
             check(plain_webhooks.check_credentials, executor, secrets)
         if tls := executor.tls:
             _check_pem("tls.client_key", secrets.client_key)

@@ -147,6 +147,9 @@ class WebhookLink(ProbingLink):
     ) -> None:
         """Connecting takes time. aiohttp calls this once it is done, before it writes a byte."""
         request = context.trace_request_ctx
+        if request.sent_at:
+            # aiohttp repeats a GET, PUT or DELETE whose connection broke, and has no option not to.
+            raise aiohttp.ServerDisconnectedError
         request.sent_at = time.monotonic()
         if not (request.call.left or request.call.leave(self._context.now())):
             raise _TooLate
