@@ -25,6 +25,7 @@ NANOS = st.sampled_from([0, 0, 0, 1, 999_999_999, -1, 10**9])
 SCALARS = {
     Field.CPPTYPE_BOOL: st.booleans(),
     Field.CPPTYPE_INT32: st.sampled_from([0, 1, 2, 50, 1000, 1001, 2**31 - 1, -1, -(2**31)]),
+    Field.CPPTYPE_INT64: st.sampled_from([0, 1, 2**31, 2**62, 2**63 - 1, -1, -(2**63)]),
     Field.CPPTYPE_DOUBLE: st.sampled_from([0.00001, 0.01, 1, 1000, 1e6]) | st.floats(),
 }
 JSON = st.recursive(
