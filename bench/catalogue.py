@@ -8,6 +8,7 @@ from bench.stage import Stage
 from bench.workloads import (
     alerts,
     burst,
+    flood,
     idle,
     outage,
     polling,
@@ -40,6 +41,7 @@ COMPARISON = {
 }
 SCALE = {
     "watchers": Workload(watchers.watchers, _STEADY + ", and {watchers:,} watchers"),
+    "flood": Workload(flood.flood, _STEADY + ", while a command prints {flood_mib:,} MiB"),
     "restart": Workload(
         restart.restart, "one due run behind {outdated_futures:,} outdated futures"
     ),

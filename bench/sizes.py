@@ -30,6 +30,9 @@ class Sizes:
     watchers: int = 100
     """Open watch streams."""
 
+    flood_mib: int = 1_024
+    """What a command prints, in `flood`."""
+
     large_schedules: int = 1_000_000
     """Idle schedules in the large database. Each has five past executions."""
 
@@ -83,6 +86,7 @@ TINY = Sizes(
     steady_schedules=5,
     steady_seconds=2,
     watchers=3,
+    flood_mib=4,
     large_schedules=400,
     small_schedules=200,
     idle_burst=10,

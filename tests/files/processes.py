@@ -11,11 +11,11 @@ from tests.support.waiting import PATIENCE
 
 
 @contextmanager
-def running(*arguments, cwd=None, **variables):
+def running(*arguments, cwd=None, launcher=(), **variables):
     """Yields the process. Its `wait_for(text)` returns once it has printed that."""
     with tempfile.NamedTemporaryFile("a") as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", "tocsin", *map(str, arguments)],
+            [*launcher, sys.executable, "-m", "tocsin", *map(str, arguments)],
             cwd=cwd,
             env=clean_environment(**variables),
             stdin=subprocess.DEVNULL,

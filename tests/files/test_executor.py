@@ -1,13 +1,13 @@
 import json
 import os
 import pwd
-import subprocess
 from datetime import timedelta
 from pathlib import Path
 
 import grpc
 import pytest
 
+from tests.files.commands import SECRET, has_ended
 from tests.files.processes import running
 from tests.support import eventually, free_port
 from tests.support.waiting import PATIENCE
@@ -19,7 +19,6 @@ from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
 
 ROOT = os.geteuid() == 0
 as_root = pytest.mark.skipif(not ROOT, reason="only root can change user")
-SECRET = "the-executors-secret"
 
 COMMANDS = {
     "env": {"run": "env", "env": {"GREETING": "héllo"}},
@@ -56,7 +55,7 @@ def execute(folder):
     """Returns the future of a call to a real `tocsin executor`."""
     address = f"127.0.0.1:{free_port()}"
     command = ("executor", "--commands", folder / "c.json", "--listen", address, "--attached")
-    command += ("--server", f"127.0.0.1:{free_port()}")
+    command += ("--server", f"127.0.0.1:{free_port()}", "--spool", folder / "spool")
     variables = {"KEY": SECRET, "TOCSIN_TOKEN": "an-admin-token", "GRPC_ENABLE_FORK_SUPPORT": "1"}
     with running(*command, **variables) as process:
         process.wait_for("serving")
@@ -75,11 +74,6 @@ def execute(folder):
 def output(call):
     assert call.result().HasField("result"), call.result()
     return from_struct(call.result().result)["output"]
-
-
-def has_ended(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True)
-    return state.stdout.strip()[:1] in ("", "Z")
 
 
 def test_a_caller_needs_the_secret_and_gets_only_the_files_commands(execute):

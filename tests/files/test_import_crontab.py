@@ -1,6 +1,7 @@
 import io
 import os
 import pwd
+import socket
 import stat
 from pathlib import Path
 
@@ -216,9 +217,20 @@ def test_root_must_say_whose_a_pipe_or_a_copy_is(tocsin, write, monkeypatch):
         assert "--user NAME" in tocsin("import", "crontab", path, "--out", "out", code=2).err
 
 
+def test_the_jobs_are_for_this_machines_agent_which_needs_no_secret(imported, write):
+    jobs, host = imported(write("jobs.txt", "@daily date")), socket.gethostname()
+    assert (column(jobs, "entity_id"), column(jobs, "labels")) == ([host], [{"executor": host}])
+    assert read_config(Path("out/commands.yaml")).entity == host
+    (behavior,) = read_definitions([Path("out/schedules.yaml")]).behaviors.values()
+    assert behavior.message.HasField("worker")
+    assert {path.name for path in Path("out").iterdir()} == {"schedules.yaml", "commands.yaml"}
+    assert imported("jobs.txt", "--entity", "another-host").keys() != jobs.keys()
+
+
 def test_the_secret_is_private_ignored_and_found_from_anywhere(tocsin, write, monkeypatch):
     write("out/.gitignore", "*.bak")
-    tocsin("import", "crontab", write("jobs.txt", "@daily date"), "--out", "out")
+    jobs = write("jobs.txt", "@daily date")
+    tocsin("import", "crontab", jobs, "--out", "out", "--address", "127.0.0.1:7430")
     out = Path("out").absolute()
     monkeypatch.chdir("/")
     secret = (out / "executor.secret").read_text().strip()
@@ -231,7 +243,7 @@ def test_the_secret_is_private_ignored_and_found_from_anywhere(tocsin, write, mo
 
 def test_importing_again_loses_neither_edits_nor_the_secret(tocsin, write):
     command = ("import", "crontab", write("jobs.txt", "@daily date"), "--out", "out")
-    tocsin(*command)
+    tocsin(*command, "--address", "127.0.0.1:7430")
     first = {path: path.read_text() for path in Path("out").iterdir()}
     tocsin(*command)
     write("out/commands.yaml", "# reviewed")

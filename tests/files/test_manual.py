@@ -9,6 +9,8 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
+
 from tests.files.processes import running
 from tests.files.samples import SECRET_KEY
 from tests.files.test_import_vcf import WEBHOOK, stored
@@ -51,13 +53,14 @@ def test_the_page_on_vcf(tocsin, write, shared_server, monkeypatch):
     assert (schedule["schedule_id"], schedule["state"]) == ("urn:a", "DEACTIVATED")
 
 
-def test_the_example_of_a_commands_file(write):
-    (example,) = blocks("from-cron.md", "yaml")
-    assert read_config(write("commands.yaml", example)).commands["purge"].directory.name == "app"
+def test_the_example_of_an_executor_that_listens(write):
+    _, example = blocks("commands.md", "yaml")
+    assert read_config(write("commands.yaml", example)).secret.source.name == "executor.secret"
 
 
+@pytest.mark.parametrize("listens", [False, True], ids=["agent", "listening"])
 def test_five_commands_make_a_crontab_run_watched_and_outlive_a_restart(
-    tocsin, write, tmp_path, database_url, monkeypatch
+    tocsin, write, tmp_path, database_url, monkeypatch, listens
 ):
     address, executor_address = (f"127.0.0.1:{free_port()}" for _ in range(2))
     monkeypatch.setenv("TOCSIN_SERVER", address)
@@ -67,6 +70,7 @@ def test_five_commands_make_a_crontab_run_watched_and_outlive_a_restart(
         "TOCSIN_HTTP_LISTEN": "127.0.0.1:0",
         "TOCSIN_DATABASE_URL": database_url,
         "TOCSIN_SECRET_KEY": SECRET_KEY,
+        "XDG_STATE_HOME": str(tmp_path),
         "PATH": f"{tmp_path}:{Path(sys.executable).parent}:{os.environ['PATH']}",
     }
     job = "touch started; until [ -e finish ]; do sleep 0.1; done; cat%done"
@@ -84,8 +88,8 @@ def test_five_commands_make_a_crontab_run_watched_and_outlive_a_restart(
             subprocess.run(line, shell=True, env=clean_environment(**variables), check=True)
 
         server = start(serve)
-        shell(f"{convert} --address {executor_address}")
-        start(executor).wait_for("serving")
+        shell(f"{convert} --address {executor_address}" if listens else convert)
+        start(executor).wait_for("serving" if listens else "working on")
         stack.callback(Path("finish").touch)
         server.wait_for("serving")
         shell(apply)

@@ -1,6 +1,7 @@
 """`tocsin import crontab` and `tocsin import vcf`."""
 
 import shlex
+import socket
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +12,10 @@ from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import note, say
 from tocsin.cli.values import Json, Text, filled, read_with
 from tocsin.client.replicas import split_address
-from tocsin.command_executor.config import DEFAULT_LISTEN
+from tocsin.command_executor.config import DEFAULT_LISTEN, entity_id
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
-from tocsin.importers.from_cron import CronImport
+from tocsin.importers.from_cron import CronImport, has_secret
 from tocsin.importers.from_vcf import import_vcf
 from tocsin.importers.output import Imported, write_all
 from tocsin.wording.values import counted
@@ -37,11 +38,12 @@ def crontab(
     user: Annotated[Text, read_with(filled)] = None,
     system: bool = False,
     zone: Annotated[Text, read_with(lambda name: load_zone(name).key)] = None,
-    address: Annotated[str, read_with(_address), Parameter(metavar="HOST:PORT")] = DEFAULT_LISTEN,
+    entity: Annotated[Text, read_with(entity_id)] = None,
+    address: Annotated[Text, read_with(_address), Parameter(metavar="HOST:PORT")] = None,
     force: bool = False,
     json: Json = False,
 ) -> None:
-    """Write `schedules.yaml` for `apply`, `commands.yaml` for `executor`, and their secret.
+    """Write `schedules.yaml` for `apply`, and `commands.yaml` for `executor`.
 
     Parameters
     ----------
@@ -55,16 +57,25 @@ def crontab(
         They have a user column, as `/etc/crontab` has. Default: each file's place and content tell.
     zone
         The zone of jobs without `CRON_TZ`. Default: this machine's.
+    entity
+        The name by which the server reaches the agent. Default: this machine's.
     address
-        Where the executor listens and the server calls it.
+        Have the executor listen here, with a secret, instead of connecting out as an agent.
+        Default: 127.0.0.1:7430 if the folder has such a secret from an earlier import.
     force
-        Replace the two YAML files if they exist. The secret is kept.
+        Replace the two YAML files if they exist. A secret is kept.
     json
         Print JSON.
     """
     if user and system:
         raise Invalid("--user and --system exclude each other: a system crontab names its users")
-    imported = CronImport(note, address=address, time_zone=zone)
+    if entity and address:
+        raise Invalid("--entity and --address exclude each other: only an agent has an entity")
+    # The jobs' ids depend on the executor, so importing again must not change its kind unasked.
+    if not (entity or address) and has_secret(out):
+        address = DEFAULT_LISTEN
+    entity = entity or socket.gethostname()
+    imported = CronImport(note, address=address, entity=entity, time_zone=zone)
     imported.add_files(files, user=user, system=system)
     paths = imported.write(out, force=force)
     if not json:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tocsin.domain.errors import Checks, Invalid
+from tocsin.domain.limits import check_name
 from tocsin.files.node import Node
 from tocsin.files.parsing import parse
 from tocsin.files.secrets import Secret
@@ -26,19 +27,23 @@ class Command:
 
 @dataclass(frozen=True)
 class Config:
-    listen: str
-    secret: Secret
+    listen: str | None
+    secret: Secret | None
+    """With one the executor listens, and without one it is an agent."""
+    entity: str | None
     commands: dict[str, Command]
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path, *, must_listen: bool = False) -> Config:
     document, *others = parse(path)
     if others:
         raise others[0].problem("this file takes one document")
     if path != STDIN:
         _check_who_can_edit(path)
-    fields = document.fields(("listen", "secret", "commands"))
-    if "secret" not in fields:
+    fields = document.fields(("entity", "listen", "secret", "commands"))
+    if "entity" in fields and ("listen" in fields or "secret" in fields):
+        raise fields["entity"].problem("only an agent has one: remove `listen` and `secret`")
+    if "secret" not in fields and (must_listen or "listen" in fields):
         raise document.problem(
             "anyone on this machine could run these commands: "
             "add `secret: {file: PATH}` or `secret: {env: NAME}`"
@@ -48,8 +53,17 @@ def read_config(path: Path) -> Config:
         for behavior_id, node in document.need("commands").entries().items():
             with check.gathered():
                 commands[behavior_id] = _command(node)
-    listen = fields["listen"].text() if "listen" in fields else DEFAULT_LISTEN
-    return Config(listen, Secret.named_by(fields["secret"]), commands)
+    return Config(
+        listen=fields["listen"].text() if "listen" in fields else None,
+        secret=Secret.named_by(fields["secret"]) if "secret" in fields else None,
+        entity=fields["entity"].read(entity_id) if "entity" in fields else None,
+        commands=commands,
+    )
+
+
+def entity_id(text: str) -> str:
+    check_name("entity", text)
+    return text
 
 
 def account_of(user: str) -> pwd.struct_passwd:

@@ -53,7 +53,9 @@ _FLAGS = {
 
 @dataclass
 class CronImport(Imported):
-    address: str = ""
+    address: str | None = None
+    """Where the executor listens. Without one it is an agent, which serves `entity`."""
+    entity: str = ""
     time_zone: str | None = None
     commands: dict[str, dict[str, Any]] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
@@ -66,12 +68,16 @@ class CronImport(Imported):
                     self._add_file(path, user, system)
 
     def write(self, out: Path, *, force: bool) -> list[Path]:
-        """Returns the file for `apply`, the one for `executor`, and that of their secret."""
-        config: dict[str, Any] = {"listen": self.address, "secret": {"file": _SECRET_FILE}}
+        """Returns the file for `apply`, the one for `executor`, and that of any secret."""
+        config: dict[str, Any] = {"entity": self.entity}
+        if self.address:
+            config = {"listen": self.address, "secret": {"file": _SECRET_FILE}}
         commands = to_yaml(config | {"commands": self.commands})
         paths = write_all(
             out, {"schedules.yaml": self.as_yaml(), "commands.yaml": commands}, force=force
         )
+        if not self.address:
+            return paths
         _make_secret(out)
         return [*paths, out / _SECRET_FILE]
 
@@ -152,22 +158,23 @@ class CronImport(Imported):
         command = {"run": run, "user": user, "stdin": stdin, "env": env}
         self.commands[name] = {key: value for key, value in command.items() if value}
         self.places[name] = job.place
-        self.behaviors.append(
-            {"behavior_id": name, "grpc": {"address": self.address}}
-            | {"secret": {"file": _SECRET_FILE}, **_BEHAVIOR_AS_IN_CRON}
-        )
+        reach: dict[str, Any] = {"worker": {}}
+        if self.address:
+            reach = {"grpc": {"address": self.address}, "secret": {"file": _SECRET_FILE}}
+        self.behaviors.append({"behavior_id": name, **reach, **_BEHAVIOR_AS_IN_CRON})
         self.schedules.append(
             {"schedule_id": name, "cron": timing.cron, "time_zone": zone, "behavior_id": name}
-            | {**_SCHEDULE_AS_IN_CRON, "labels": {"executor": self.address}}
+            | ({} if self.address else {"entity_id": self.entity})
+            | {**_SCHEDULE_AS_IN_CRON, "labels": {"executor": self.address or self.entity}}
             | ({"overlap": "SKIP"} if "s" in flags else {})
         )
 
     def _name(self, crontab: str, user: str, run: str, stdin: str) -> str:
         """The same job keeps its id, and so its history, when its line or its times change.
 
-        The address keeps apart the same job on two machines that share a server.
+        The address or the entity keeps apart the same job on two machines that share a server.
         """
-        identity = repr((self.address, crontab, user, run, stdin)).encode()
+        identity = repr((self.address or self.entity, crontab, user, run, stdin)).encode()
         name = f"{main_program(run)}-{hashlib.sha256(identity).hexdigest()[:6]}"
         self._uses[name] += 1
         return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
@@ -182,6 +189,11 @@ class CronImport(Imported):
         return self.time_zone
 
 
+def has_secret(out: Path) -> bool:
+    """Says that an earlier import into this folder was for an executor that listens."""
+    return (out / _SECRET_FILE).exists()
+
+
 def _make_secret(out: Path) -> None:
     """One that exists is kept: a server and a running executor may hold it."""
     ignore = out / ".gitignore"
@@ -189,7 +201,7 @@ def _make_secret(out: Path) -> None:
     if _SECRET_FILE.encode() not in rules.split():
         with ignore.open("a") as file:
             file.write(f"\n{_SECRET_FILE}\n" if rules[-1:].strip() else f"{_SECRET_FILE}\n")
-    if not (out / _SECRET_FILE).exists():
+    if not has_secret(out):
         create_private(out / _SECRET_FILE, f"{secrets.token_urlsafe(32)}\n")
 
 

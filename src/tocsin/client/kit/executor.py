@@ -78,7 +78,7 @@ class Executor(Program):
 
     def run(self, listen: str = DEFAULT_LISTEN) -> None:
         """Is a program's main function: serves until SIGTERM, SIGINT or SIGHUP, then drains."""
-        self._run(self.serving(listen))
+        self.run_until_signalled(self.serving(listen))
 
     @asynccontextmanager
     async def serving(self, listen: str = DEFAULT_LISTEN) -> AsyncIterator[str]:

@@ -62,7 +62,8 @@ class Program:
         """Drops a handler. Its running attempts go on, and the behavior stays in Tocsin."""
         del self._implementations[behavior_id], self._definitions[behavior_id]
 
-    def _run(self, serving: AbstractAsyncContextManager[object]) -> None:
+    def run_until_signalled(self, serving: AbstractAsyncContextManager[object]) -> None:
+        """Is `run`, for a program that wraps `serving` in a block of its own."""
         logging.basicConfig(level=logging.INFO, format=FORMAT)
         try:
             uvloop.run(self._serve_until_signalled(serving))

@@ -57,7 +57,7 @@ class Worker(Program):
 
     def run(self) -> None:
         """Is a program's main function: works until SIGTERM, SIGINT or SIGHUP, then drains."""
-        self._run(self.serving())
+        self.run_until_signalled(self.serving())
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[str]:
