@@ -109,6 +109,14 @@ groups:
           summary: "Schedules whose last attempt failed: {{ $value }}."
           description: "`tocsin schedule list --failing` shows each one's error."
 
+      - alert: TocsinAlertsUndelivered
+        expr: max by (job) (tocsin_undelivered_alerts) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Alerts whose notifications do not arrive: {{ $value }}."
+          description: "Nobody hears of failures through them. `tocsin status` has each one's error."
+
       - alert: TocsinDispatchHeld
         expr: max by (job) (tocsin_dispatch_held) == 1
         for: 10m

@@ -5,8 +5,10 @@ import gc
 import resource
 import secrets
 import signal
+import socket
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import dataclass, replace
+from ipaddress import ip_address
 
 import structlog
 import uvloop
@@ -59,7 +61,11 @@ def serve(settings: Settings) -> None:
         server_tls(settings),
         made_token=None if is_guarded else secrets.token_hex(32),
     )
-    settings = replace(settings, admin_token=settings.admin_token or listeners.made_token)
+    settings = replace(
+        settings,
+        admin_token=settings.admin_token or listeners.made_token,
+        public_url=settings.public_url or _dashboard_url(listeners),
+    )
     keys = settings.secret_key.split(",") if settings.secret_key else []
     with ExitStack() as stack:
         url, source = settings.database_url, "TOCSIN_SECRET_KEY"
@@ -69,6 +75,13 @@ def serve(settings: Settings) -> None:
             source = source if keys else "secret.key in the data directory"
             keys.append(key_from_file(data_dir / "secret.key"))
         uvloop.run(_run(settings, url, Vault(keys, source), listeners))
+
+
+def _dashboard_url(listeners: _Listeners) -> str | None:
+    address = listeners.http
+    if ip_address(address.host).is_unspecified:
+        address = replace(address, host=socket.gethostname())
+    return f"{'https' if listeners.tls else 'http'}://{address}" if address.port else None
 
 
 def _allow_many_files() -> None:

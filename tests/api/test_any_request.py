@@ -24,10 +24,13 @@ REFUSALS = {
 
 def requests_about(tocsin):
     tocsin.create()
+    alert = {"alert_id": tocsin.id, "behavior_id": tocsin.id}
+    tocsin.call("PutAlert", alert=alert | {"selector": {"schedule_id": tocsin.id}})
     run, call = tocsin.wait(tocsin.trigger()), tocsin.calls(1)[0]
     ids = {
         "schedule_id": tocsin.id,
         "behavior_id": tocsin.id,
+        "alert_id": tocsin.id,
         "execution_id": run.execution_id,
         "attempt_token": call.request.attempt_token,
         "principal": "someone",
@@ -35,6 +38,7 @@ def requests_about(tocsin):
     whole = {
         "Schedule": tocsin.definition(),
         "Behavior": {"behavior_id": tocsin.id, "grpc": {"address": tocsin.executor.address}},
+        "Alert": alert,
         "Grant": {"principal": "someone", "schedule_id": tocsin.id, "level": 1},
     }
     valid = ids | whole | {name.lower(): fields for name, fields in whole.items()}

@@ -60,6 +60,7 @@ tests:
       - {series: tocsin_dispatch_held, values: 0x30}
       - {series: tocsin_oldest_waiting_seconds, values: 0+60x30}
       - {series: tocsin_failing_schedules, values: 2x30}
+      - {series: tocsin_undelivered_alerts, values: 1x30}
       - {series: 'tocsin_start_lateness_seconds_bucket{le="1"}', values: 0x30}
       - {series: 'tocsin_start_lateness_seconds_bucket{le="60"}', values: 0+60x30}
       - {series: 'tocsin_start_lateness_seconds_bucket{le="+Inf"}', values: 0+60x30}
@@ -77,4 +78,5 @@ tests:
           - {labels: '{alertname="TocsinExecutorUnreachable"}', value: 1}
           - {labels: '{alertname="TocsinRunsWaiting"}', value: 1}
           - {labels: '{alertname="TocsinStartsLate"}', value: 1}
+          - {labels: '{alertname="TocsinAlertsUndelivered"}', value: 1}
           - {labels: '{alertname="TocsinSchedulesFailing"}', value: 1}

@@ -25,11 +25,14 @@ class Needs:
     invoke: bool = False
     admin: bool = False
     attempt_token: bool = False
+    own_alert: bool = False
     execute: bool = False
 
     def outcome(self, level, invoke):
         """What is not granted at all does not exist. What can be seen is denied."""
         if self.execute:
+            return "NOT_FOUND"
+        if self.own_alert:
             return "NOT_FOUND"
         if self.admin:
             return "PERMISSION_DENIED"
@@ -43,6 +46,7 @@ TOKEN, ADMIN, INVOKE = Needs(), Needs(admin=True), Needs(invoke=True)
 READ, STOP, OWN = (Needs(level) for level in LEVELS[1:])
 START, ATTEMPT = Needs("READ_WRITE", invoke=True), Needs(attempt_token=True)
 EXECUTE = Needs(execute=True)
+OWN_ALERT = Needs(own_alert=True)
 
 
 def nothing(admin):
@@ -87,6 +91,15 @@ def attempt(admin):
     return {"attempt_token": call.request.attempt_token}
 
 
+def new_alert(admin):
+    selector = {"schedule_id": "none"}
+    return {"alert": {"alert_id": str(uuid4()), "behavior_id": admin.id, "selector": selector}}
+
+
+def alert(admin):
+    return {"alert_id": admin.call("PutAlert", **new_alert(admin)).alert.alert_id}
+
+
 def set_grant(admin):
     admin.call("SetGrant", grant=admin.grant("guest", "READ"))
     return {"grant": admin.grant("guest", "READ")}
@@ -124,6 +137,11 @@ RPCS = {
     "PollAttempts": (EXECUTE, False, polled_behavior),
     "EndPolls": (TOKEN, False, nothing),
     "ListWorkers": (TOKEN, False, nothing),
+    "PutAlert": (INVOKE, True, new_alert),
+    "GetAlert": (OWN_ALERT, False, alert),
+    "ListAlerts": (TOKEN, False, nothing),
+    "DeleteAlert": (OWN_ALERT, True, alert),
+    "TestAlert": (OWN_ALERT, True, alert),
     "GetStatus": (TOKEN, False, nothing),
     "HoldDispatch": (ADMIN, True, nothing),
     "ReleaseDispatch": (ADMIN, True, nothing),

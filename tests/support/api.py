@@ -7,6 +7,7 @@ from grpc_health.v1 import health_pb2_grpc
 
 from tocsin.v1 import (
     access_pb2_grpc,
+    alert_pb2_grpc,
     behavior_pb2_grpc,
     cluster_pb2_grpc,
     execution_pb2_grpc,
@@ -22,7 +23,7 @@ CHANNEL_OPTIONS = [
 
 
 class Api:
-    """Blocking stubs: `behaviors`, `schedules`, `executions`, `cluster`, `access` and `health`.
+    """Blocking stubs: one for each service, and `health`.
 
         api.schedules.GetSchedule(GetScheduleRequest(schedule_id="nightly")).schedule
 
@@ -36,6 +37,7 @@ class Api:
             self.channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
         channel = grpc.intercept_channel(self.channel, _Bearer(token)) if token else self.channel
         self.access = access_pb2_grpc.AccessServiceStub(channel)
+        self.alerts = alert_pb2_grpc.AlertServiceStub(channel)
         self.behaviors = behavior_pb2_grpc.BehaviorServiceStub(channel)
         self.cluster = cluster_pb2_grpc.ClusterServiceStub(channel)
         self.executions = execution_pb2_grpc.ExecutionServiceStub(channel)

@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from tocsin.api import audit
 from tocsin.api.authentication import Authenticator, Credentials, same_token
 from tocsin.api.services.access import AccessService
+from tocsin.api.services.alerts import AlertService
 from tocsin.api.services.behaviors import BehaviorService
 from tocsin.api.services.cluster import ClusterService
 from tocsin.api.services.executions import ExecutionService
@@ -21,7 +22,7 @@ from tocsin.domain.access import EXECUTOR, Audience, Permit, require_admin, rule
 from tocsin.domain.errors import Checks, TocsinError
 from tocsin.engine.operations.sessions import Sessions
 from tocsin.engine.replica import Replica
-from tocsin.v1 import access_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
+from tocsin.v1 import access_pb2, alert_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
 
 Response = TypeVar("Response", bound=Message)
 
@@ -29,6 +30,7 @@ SERVICES: dict[ServiceDescriptor, type[Service]] = {
     module.DESCRIPTOR.services_by_name[service.__name__]: service
     for module, service in (
         (access_pb2, AccessService),
+        (alert_pb2, AlertService),
         (behavior_pb2, BehaviorService),
         (cluster_pb2, ClusterService),
         (execution_pb2, ExecutionService),

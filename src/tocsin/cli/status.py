@@ -112,6 +112,14 @@ def _show_trouble(now: GetStatusResponse, failing: ListSchedulesResponse) -> Non
             for found in now.unreachable_executors
         ]
         table((), rows, indent="  ")
+    if now.undelivered_alerts:
+        say()
+        say(("Undelivered alerts", "bold red"))
+        rows = [
+            Row([found.alert_id, f"{found.waiting_notifications:,} waiting"], found.detail, "red")
+            for found in now.undelivered_alerts
+        ]
+        table((), rows, indent="  ")
     say()
     if not failing.schedules:
         say(("No schedule is failing.", "green"))

@@ -99,6 +99,7 @@ class ExecutionFilter(TypedDict, total=False):
     start_time: datetime | None
     end_time: datetime | None
     reasons: Sequence[Reason]
+    alert_id: str
 
 
 class EventFilter(TypedDict, total=False):

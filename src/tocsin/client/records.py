@@ -300,6 +300,8 @@ class Execution:
     end_time: datetime | None
     started_by: str
     wait_cause: WaitCause | None
+    alert_id: str
+    arguments: dict[str, Any]
     progress: Progress | None
 
 

@@ -129,18 +129,23 @@ def trigger(agenda: Agenda, due_time: datetime | None, by: str, now: datetime) -
             "wait for it, cancel it, or set overlap to ALLOW",
             reason=ErrorReason.EXECUTION_RUNNING,
         )
-    return _add_run(agenda, Origin.RERUN if due_time else Origin.TRIGGER, due_time or now, by, now)
+    return add_run(agenda, Origin.RERUN if due_time else Origin.TRIGGER, due_time or now, by, now)
 
 
 def invoke(job: Job, by: str, now: datetime) -> Decision:
     """Adds a run of no schedule. With an agenda of its own, it takes the path of any other."""
     # A user's id has no space, so none can clash with this.
     agenda = Agenda(f"invocation {uuid4()}", job, anchor=now, state=ScheduleState.UNLISTED)
-    return _add_run(agenda, Origin.INVOCATION, now, by, now)
+    return add_run(agenda, Origin.INVOCATION, now, by, now)
 
 
-def _add_run(
-    agenda: Agenda, origin: Origin, due_time: datetime, by: str, now: datetime
+def add_run(
+    agenda: Agenda,
+    origin: Origin,
+    due_time: datetime,
+    by: str,
+    now: datetime,
+    arguments: str | None = None,
 ) -> Decision:
     draft = Draft(agenda, now)
     draft.record(
@@ -153,6 +158,7 @@ def _add_run(
             planned_time=now,
             origin=origin,
             started_by=by,
+            arguments=arguments,
         )
     )
     return draft.decision()

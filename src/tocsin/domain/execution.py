@@ -78,7 +78,7 @@ class Execution(Struct, frozen=True, gc=False):
     started_by: str = ""
     """A principal, or the alert whose notification it is."""
     arguments: str | None = None
-    """They take the place of its job's, and are kept only while it is open."""
+    """They take the place of its job's."""
     attempts: tuple[Attempt, ...] = ()
 
     disowned: Reason | None = None

@@ -8,12 +8,15 @@ import structlog
 
 from tocsin.delivery.executors import Executors
 from tocsin.delivery.link import LinkContext
+from tocsin.domain.access import ADMIN
 from tocsin.domain.errors import Unavailable
 from tocsin.domain.gate import GATE_CAUSES
 from tocsin.engine import telemetry
+from tocsin.engine.alerting.reaction import Alerting
 from tocsin.engine.context import Context
 from tocsin.engine.dispatcher import Dispatcher
 from tocsin.engine.feed import Feed
+from tocsin.engine.follower import Follower
 from tocsin.engine.interruptions import Interruptions
 from tocsin.engine.leases import LeaseKeeper
 from tocsin.engine.operations.workers import Workers
@@ -25,7 +28,7 @@ from tocsin.engine.routes import Router
 from tocsin.engine.sender import Sender
 from tocsin.engine.timekeeper import Timekeeper
 from tocsin.engine.tracing import configured_tracer
-from tocsin.store import cluster
+from tocsin.store import alerts, cluster
 from tocsin.store.database import REPLY_SECONDS
 from tocsin.store.health import ProblemCause
 from tocsin.store.monitor import Monitor
@@ -66,6 +69,7 @@ class Replica:
             self.feed.run(),
             self._polls.run(),
             self._roster.run(),
+            Follower(self.context, Alerting(self.context)).run(),
             keep_history_short(self.context),
             Timekeeper(self.context).run(),
             self._executors.close_idle(),
@@ -109,6 +113,7 @@ class Replica:
             ):
                 now, backlog = await transaction.now(), await cluster.backlog(transaction, None)
                 telemetry.HELD.set(await cluster.hold(transaction) is not None)
+                telemetry.UNDELIVERED.set(len(await alerts.undelivered(transaction, ADMIN)))
             waited = now - (backlog.oldest_waiting_time or now)
             telemetry.OLDEST_WAITING.set(max(0, waited.total_seconds()))
             telemetry.FAILING.set(backlog.failing)

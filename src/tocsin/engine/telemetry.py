@@ -33,6 +33,7 @@ REACHABLE = Gauge(
 OLDEST_WAITING = Gauge("tocsin_oldest_waiting_seconds", "The age of the oldest overdue run.")
 WAITING = Gauge("tocsin_waiting_schedules", "Schedules with a run that waits.", ["cause"])
 FAILING = Gauge("tocsin_failing_schedules", "Schedules with a last_error.")
+UNDELIVERED = Gauge("tocsin_undelivered_alerts", "Alerts whose notifications do not arrive.")
 HELD = Gauge("tocsin_dispatch_held", "Whether dispatch is held.")
 CLOCK_STEPS = Counter("tocsin_clock_steps", "Steps of the database's clock.", ["direction"])
 
@@ -89,6 +90,7 @@ def _log(execution: Execution, decision: Decision) -> None:
         return
     fields = {
         "schedule_id": execution.shown_schedule_id,
+        "alert_id": execution.alert_id,
         "execution_id": execution.execution_id,
         "due_time": execution.due_time,
         "covers_until": execution.covers_until,

@@ -15,6 +15,7 @@ from tocsin.domain.execution import (
     Trigger,
     lowest_execution_id,
 )
+from tocsin.domain.notifying import agenda_prefix
 from tocsin.store.rows import CALLED_OFF, ENDED, OPEN
 from tocsin.store.transaction import Filter, Transaction
 
@@ -43,6 +44,7 @@ class ExecutionQuery(Struct, frozen=True):
     schedule_id: str = ""
     behavior_id: str = ""
     entity_id: str = ""
+    alert_id: str = ""
     states: list[ExecutionState] = []
     reasons: list[Reason] = []
     trigger: Trigger | None = None
@@ -112,6 +114,11 @@ def _filter(query: ExecutionQuery, viewer: list[str] | None, before: str) -> Fil
     where.add("schedule_id = {}", query.schedule_id)
     where.add("behavior_id = {}", query.behavior_id)
     where.add("entity_id = {}", query.entity_id)
+    where.add(
+        """schedule_id = ANY(ARRAY(
+            SELECT schedule_id FROM agendas WHERE starts_with(schedule_id, {})))""",
+        query.alert_id and agenda_prefix(query.alert_id),
+    )
     where.add("state = ANY({})", query.states)
     where.add("trigger = {}", query.trigger)
     if query.start_time:

@@ -32,7 +32,7 @@ def job_from(row: Row) -> Job:
 def _rules_from(text: str) -> Rules:
     try:
         rules = msgspec.json.decode(text, type=Rules)
-        if rules != Rules():  # A run of no schedule has none.
+        if rules.cron or rules.every or rules.at:  # A run of no schedule has no timing.
             check_calendar(rules)
     except (msgspec.DecodeError, Invalid) as error:
         fault = f"its stored timing cannot be used ({error}): replace or delete the schedule"
@@ -96,12 +96,12 @@ _EXECUTION: dict[str, Any] = {
     "trigger": "text",
     "started_by": "text",
     "attempts": "text",
+    "arguments": "text",
 }
 OPEN = Table(
     Execution,
     **_EXECUTION,
     wait_cause="text",
-    arguments="text",
     disowned="text",
     lease_end="timestamptz",
     deadline="timestamptz",

@@ -104,13 +104,14 @@ async def put(transaction: Transaction, schedules: Sequence[Schedule]) -> None:
 
 
 async def put_unlisted(transaction: Transaction, schedule: Schedule) -> None:
-    """Like a deleted schedule, it is kept only as long as its history."""
+    """Like a deleted schedule, it is kept only as long as its history, or until `delete_time`."""
     await transaction.execute(
         "INSERT INTO agendas (schedule_id, anchor, state) VALUES ($1, $2, 'UNLISTED')",
         schedule.schedule_id,
         schedule.create_time,
     )
-    await put(transaction, [replace(schedule, delete_time=schedule.create_time)])
+    delete_time = schedule.delete_time or schedule.create_time
+    await put(transaction, [replace(schedule, delete_time=delete_time)])
 
 
 async def mark_edited(transaction: Transaction, stored: StoredSchedule) -> None:

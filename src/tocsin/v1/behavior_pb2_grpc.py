@@ -84,7 +84,7 @@ class BehaviorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteBehavior(self, request, context):
-        """Deletes a behavior. Refused while a schedule or an open execution uses it.
+        """Deletes a behavior. Refused while a schedule, an alert or an open execution uses it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

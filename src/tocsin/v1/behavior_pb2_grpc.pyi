@@ -42,7 +42,7 @@ class BehaviorServiceStub:
     ListBehaviors: _grpc.UnaryUnaryMultiCallable[_behavior_pb2.ListBehaviorsRequest, _behavior_pb2.ListBehaviorsResponse]
     """Lists behaviors by id."""
     DeleteBehavior: _grpc.UnaryUnaryMultiCallable[_behavior_pb2.DeleteBehaviorRequest, _behavior_pb2.DeleteBehaviorResponse]
-    """Deletes a behavior. Refused while a schedule or an open execution uses it."""
+    """Deletes a behavior. Refused while a schedule, an alert or an open execution uses it."""
 
 @_typing.type_check_only
 class BehaviorServiceAsyncStub(BehaviorServiceStub):
@@ -58,7 +58,7 @@ class BehaviorServiceAsyncStub(BehaviorServiceStub):
     ListBehaviors: _aio.UnaryUnaryMultiCallable[_behavior_pb2.ListBehaviorsRequest, _behavior_pb2.ListBehaviorsResponse]  # type: ignore[assignment]
     """Lists behaviors by id."""
     DeleteBehavior: _aio.UnaryUnaryMultiCallable[_behavior_pb2.DeleteBehaviorRequest, _behavior_pb2.DeleteBehaviorResponse]  # type: ignore[assignment]
-    """Deletes a behavior. Refused while a schedule or an open execution uses it."""
+    """Deletes a behavior. Refused while a schedule, an alert or an open execution uses it."""
 
 class BehaviorServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps the things that can be run, and where their executors are."""
@@ -95,6 +95,6 @@ class BehaviorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _behavior_pb2.DeleteBehaviorRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_behavior_pb2.DeleteBehaviorResponse, _abc.Awaitable[_behavior_pb2.DeleteBehaviorResponse]]:
-        """Deletes a behavior. Refused while a schedule or an open execution uses it."""
+        """Deletes a behavior. Refused while a schedule, an alert or an open execution uses it."""
 
 def add_BehaviorServiceServicer_to_server(servicer: BehaviorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

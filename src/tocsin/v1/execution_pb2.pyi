@@ -214,11 +214,13 @@ class Execution(_message.Message):
     END_TIME_FIELD_NUMBER: _builtins.int
     STARTED_BY_FIELD_NUMBER: _builtins.int
     WAIT_CAUSE_FIELD_NUMBER: _builtins.int
+    ALERT_ID_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
     execution_id: _builtins.str
     """A UUID."""
     schedule_id: _builtins.str
-    """Empty for `InvokeBehavior`."""
+    """Empty for `InvokeBehavior` and for notifications."""
     behavior_id: _builtins.str
     """What it runs."""
     entity_id: _builtins.str
@@ -234,9 +236,11 @@ class Execution(_message.Message):
     due_count: _builtins.int
     """How many due times it stands for: 1 unless `covers_until` is set."""
     started_by: _builtins.str
-    """Who started a manual run."""
+    """Who started a manual run. For a notification it is the alert."""
     wait_cause: Global___WaitCause.ValueType
     """What it waits for, if its time has come and it has not started."""
+    alert_id: _builtins.str
+    """Set if it is a notification: the alert that sent it."""
     @_builtins.property
     def due_time(self) -> _timestamp_pb2.Timestamp:
         """Its place on the schedule."""
@@ -262,6 +266,10 @@ class Execution(_message.Message):
         """When it became final."""
 
     @_builtins.property
+    def arguments(self) -> _struct_pb2.Struct:
+        """Set if it has arguments of its own, as a notification has."""
+
+    @_builtins.property
     def progress(self) -> Global___Progress:
         """What its latest attempt last reported, if anything."""
 
@@ -285,11 +293,13 @@ class Execution(_message.Message):
         end_time: _timestamp_pb2.Timestamp | None = ...,
         started_by: _builtins.str = ...,
         wait_cause: Global___WaitCause.ValueType = ...,
+        alert_id: _builtins.str = ...,
+        arguments: _struct_pb2.Struct | None = ...,
         progress: Global___Progress | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["covers_until", b"covers_until", "due_time", b"due_time", "end_time", b"end_time", "next_attempt_time", b"next_attempt_time", "progress", b"progress", "result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "covers_until", b"covers_until", "due_time", b"due_time", "end_time", b"end_time", "next_attempt_time", b"next_attempt_time", "progress", b"progress", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "progress", b"progress", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger", "wait_cause", b"wait_cause"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "arguments", b"arguments", "attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "progress", b"progress", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger", "wait_cause", b"wait_cause"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -384,7 +394,7 @@ class Event(_message.Message):
     execution_id: _builtins.str
     """Which execution."""
     schedule_id: _builtins.str
-    """Empty for `InvokeBehavior`."""
+    """Empty for `InvokeBehavior` and for notifications."""
     behavior_id: _builtins.str
     """What it runs."""
     entity_id: _builtins.str
@@ -496,6 +506,7 @@ class ListExecutionsRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REASONS_FIELD_NUMBER: _builtins.int
+    ALERT_ID_FIELD_NUMBER: _builtins.int
     schedule_id: _builtins.str
     """Only of this schedule, which may have been deleted."""
     behavior_id: _builtins.str
@@ -506,6 +517,8 @@ class ListExecutionsRequest(_message.Message):
     """Default 100. A page is cut at 1,000 items or 3 MiB."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    alert_id: _builtins.str
+    """Only notifications of this alert, which may have been deleted."""
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[Global___ExecutionState.ValueType]:
         """Only in one of these states."""
@@ -534,10 +547,11 @@ class ListExecutionsRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         reasons: _abc.Iterable[Global___Reason.ValueType] | None = ...,
+        alert_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "end_time", b"end_time", "entity_id", b"entity_id", "page_size", b"page_size", "page_token", b"page_token", "reasons", b"reasons", "schedule_id", b"schedule_id", "start_time", b"start_time", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "behavior_id", b"behavior_id", "end_time", b"end_time", "entity_id", b"entity_id", "page_size", b"page_size", "page_token", b"page_token", "reasons", b"reasons", "schedule_id", b"schedule_id", "start_time", b"start_time", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

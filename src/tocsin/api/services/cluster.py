@@ -29,6 +29,7 @@ class ClusterService(Service):
             principal=self.permit.caller.principal,
             admin=self.permit.caller.admin,
             hold=status.hold,
+            undelivered_alerts=status.undelivered_alerts,
             active_schedules=status.schedules.get(ScheduleState.ACTIVE, 0),
             retry_schedules=status.schedules.get(ScheduleState.RETRY, 0),
             deactivated_schedules=status.schedules.get(ScheduleState.DEACTIVATED, 0),

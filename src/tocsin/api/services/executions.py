@@ -70,4 +70,5 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
 
 
 async def shown(execution: Execution) -> pb.Execution:
-    return await aside_if_large(len(execution.result or ""), partial(execution_message, execution))
+    size = len(execution.result or "") + len(execution.arguments or "")
+    return await aside_if_large(size, partial(execution_message, execution))

@@ -13,7 +13,7 @@ from tocsin.domain.secret_keeping import with_kept_secrets, with_webhook_sealed
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change
-from tocsin.store import behaviors
+from tocsin.store import alerts, behaviors
 from tocsin.store.transaction import Transaction
 from tocsin.store.vault import Vault
 
@@ -37,7 +37,7 @@ async def register(
         fields = changed_fields(old.behavior, old_secrets, behavior, secrets) if old else []
         if old and not fields:
             return old, Change(name)
-        await _check_fits_its_schedules(transaction, behavior)
+        await _check_fits_its_users(transaction, behavior)
         now = await transaction.now()
         sealed = context.vault.seal(secrets)
         stored = StoredBehavior(behavior, sealed, old.create_time if old else now, now)
@@ -75,6 +75,11 @@ async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
                 f"{refusal}: first delete its schedules, such as {schedule_id!r}",
                 reason=ErrorReason.BEHAVIOR_IN_USE,
             )
+        if alert_id := await alerts.notified_by(transaction, behavior_id):
+            raise WrongState(
+                f"{refusal}: first delete its alerts, such as {alert_id!r}",
+                reason=ErrorReason.BEHAVIOR_IN_USE,
+            )
         if execution_id := await behaviors.open_execution_of(transaction, behavior_id):
             raise WrongState(
                 f"{refusal}: wait for execution {execution_id}, or cancel it",
@@ -110,12 +115,18 @@ def _stored_secrets(context: Context, old: StoredBehavior, sent: Secrets) -> Sec
         return Secrets()
 
 
-async def _check_fits_its_schedules(transaction: Transaction, behavior: Behavior) -> None:
+async def _check_fits_its_users(transaction: Transaction, behavior: Behavior) -> None:
     name = behavior.behavior_id
     if behavior.manual_only and (user := await behaviors.scheduled_by(transaction, name)):
         raise WrongState(
             f"manual_only cannot be set while schedule {user!r} uses the behavior",
             field="manual_only",
+            reason=ErrorReason.BEHAVIOR_IN_USE,
+        )
+    if behavior.requires_entity and (user := await alerts.notified_by(transaction, name)):
+        raise WrongState(
+            f"requires_entity cannot be set while alert {user!r} uses the behavior",
+            field="requires_entity",
             reason=ErrorReason.BEHAVIOR_IN_USE,
         )
     if behavior.requires_entity and (

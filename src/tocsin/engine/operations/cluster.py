@@ -6,13 +6,14 @@ from datetime import datetime
 from msgspec import Struct
 
 from tocsin.domain import limits
-from tocsin.domain.access import Permit
+from tocsin.domain.access import Caller, Permit
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.errors import Unavailable
 from tocsin.domain.forecasting import Forecast, forecast
 from tocsin.engine.context import Context
 from tocsin.offloading import in_turn
-from tocsin.store import agendas, behaviors, cluster
+from tocsin.store import agendas, alerts, behaviors, cluster
+from tocsin.store.alerts import Undelivered
 from tocsin.store.cluster import Backlog, Hold
 from tocsin.store.database import REPLY_SECONDS
 
@@ -23,6 +24,7 @@ class Status(Struct, frozen=True):
     schedules: dict[ScheduleState, int] = {}
     running: int = 0
     backlog: Backlog = Backlog({}, None, 0, [])
+    undelivered_alerts: list[Undelivered] = []
     partial: bool = False
 
 
@@ -31,7 +33,7 @@ async def status(context: Context, permit: Permit) -> Status:
     database = context.database
     try:
         async with asyncio.timeout(None if database.health.ready else REPLY_SECONDS):
-            return await _read_status(context, permit.caller.viewer)
+            return await _read_status(context, permit.caller)
     except Unavailable:
         if database.health.ready:
             raise
@@ -40,7 +42,8 @@ async def status(context: Context, permit: Permit) -> Status:
     return Status(database.clock.now(), partial=True)
 
 
-async def _read_status(context: Context, viewer: list[str] | None) -> Status:
+async def _read_status(context: Context, caller: Caller) -> Status:
+    viewer = caller.viewer
     async with context.database.transaction(read_only=True) as transaction:
         return Status(
             await transaction.now(),
@@ -48,6 +51,7 @@ async def _read_status(context: Context, viewer: list[str] | None) -> Status:
             await cluster.count_schedules(transaction, viewer),
             await cluster.count_running(transaction, viewer),
             await cluster.backlog(transaction, viewer),
+            await alerts.undelivered(transaction, caller),
         )
 
 

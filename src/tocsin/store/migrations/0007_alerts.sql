@@ -16,6 +16,7 @@ FROM schedules WHERE schedules.schedule_id = agendas.schedule_id AND delete_time
 
 -- They take the place of its schedule's arguments.
 ALTER TABLE open_executions ADD arguments text;
+ALTER TABLE ended_executions ADD arguments text;
 
 ALTER TABLE event_batches
     -- A JSON array of what happened to schedules, after the batch's other events.

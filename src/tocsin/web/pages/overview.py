@@ -104,6 +104,8 @@ def _verdict(
         now.append(f"{counted(len(failing.schedules), 'schedule', more=more)} failing")
     if status.unreachable_executors:
         now.append(f"{counted(len(status.unreachable_executors), 'executor')} unreachable")
+    if status.undelivered_alerts:
+        now.append(f"{counted(len(status.undelivered_alerts), 'alert')} undelivered")
     earlier = []
     for word in ("skipped",) if now else ("skipped", "failed"):
         if runs := [mishap for mishap in mishaps if state(mishap.latest) == word]:

@@ -1,0 +1,39 @@
+from functools import partial
+
+from tocsin.api.convert.alerts import alert_message, read_alert
+from tocsin.api.convert.behaviors import change_message
+from tocsin.api.convert.executions import execution_message
+from tocsin.api.paging import page_of
+from tocsin.api.services.service import Service
+from tocsin.engine.operations import alerts
+from tocsin.v1 import alert_pb2 as pb
+
+
+class AlertService(Service):
+    async def PutAlert(self, request: pb.PutAlertRequest) -> pb.PutAlertResponse:
+        view, change = await alerts.put(
+            self.context, self.permit, read_alert(request.alert), dry_run=request.validate_only
+        )
+        return pb.PutAlertResponse(alert=alert_message(view), change=change_message(change))
+
+    async def GetAlert(self, request: pb.GetAlertRequest) -> pb.GetAlertResponse:
+        view = await alerts.get(self.context, self.permit, request.alert_id)
+        return pb.GetAlertResponse(alert=alert_message(view))
+
+    async def ListAlerts(self, request: pb.ListAlertsRequest) -> pb.ListAlertsResponse:
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(alerts.page, self.context, self.permit),
+            place_of=lambda view: view.stored.alert.alert_id,
+            show=alert_message,
+        )
+        return pb.ListAlertsResponse(alerts=page, next_page_token=token)
+
+    async def DeleteAlert(self, request: pb.DeleteAlertRequest) -> pb.DeleteAlertResponse:
+        await alerts.delete(self.context, self.permit, request.alert_id)
+        return pb.DeleteAlertResponse()
+
+    async def TestAlert(self, request: pb.TestAlertRequest) -> pb.TestAlertResponse:
+        execution = await alerts.send_sample(self.context, self.permit, request.alert_id)
+        return pb.TestAlertResponse(execution=execution_message(execution))

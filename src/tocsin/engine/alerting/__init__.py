@@ -1,0 +1,1 @@
+"""The follower that turns events into findings, and findings into notifications."""

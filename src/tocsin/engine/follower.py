@@ -1,0 +1,93 @@
+"""Reacts to the event log exactly once, on whichever replica gets to it.
+
+A step is one transaction: lock the cursor, read on from it, react, and commit the cursor with
+what the reaction has made. Dispatch knows nothing of it.
+"""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from tocsin.domain.execution import ExecutionState
+from tocsin.engine import loops
+from tocsin.engine.context import Context
+from tocsin.store import events, followers
+from tocsin.store.events import EventBatch
+from tocsin.store.followers import Cursor
+from tocsin.store.health import ProblemCause
+from tocsin.store.hints import Hint
+from tocsin.store.transaction import Transaction
+
+# However many commits there are, they are read in a few steps a second.
+_PAUSE_SECONDS = 0.25
+# A stored time that is further ahead than this was set before the clock stepped back.
+_LONGEST_SLEEP = timedelta(minutes=1)
+
+
+class Reaction(Protocol):
+    name: str
+    """Its follower runs between `followers.start` and `followers.stop` under this name."""
+
+    async def wanted_states(self, transaction: Transaction) -> Collection[ExecutionState]:
+        """The log is passed unread up to one of these states, or a schedule event."""
+
+    async def react(
+        self, transaction: Transaction, batches: Sequence[EventBatch], now: datetime
+    ) -> None:
+        """Takes the next batches, in order."""
+
+    async def catch_up(self, transaction: Transaction, now: datetime) -> datetime | None:
+        """Does what needs the whole log to have been read, and says when to be called again."""
+
+
+class Follower:
+    def __init__(self, context: Context, reaction: Reaction) -> None:
+        self._database = context.database
+        self._cycle = context.settings.schedule_cycle.total_seconds()
+        self._reaction = reaction
+        self._started = True
+        self._hinted = asyncio.Event()
+        self._database.subscribers.append(self._on_hint)
+
+    async def run(self) -> None:
+        await loops.repeat(self._reaction.name, self._follow)
+
+    def _on_hint(self, hint: Hint) -> None:
+        if hint.followers or (hint.events and self._started):
+            self._hinted.set()
+
+    async def _follow(self) -> None:
+        self._hinted.clear()
+        seconds: float = 0
+        async with self._database.transaction(for_loop=True) as transaction:
+            self._database.refuse_while(ProblemCause.REPLICA_OUTDATED)
+            name = self._reaction.name
+            cursor = await followers.lock(transaction, name)
+            self._started = bool(cursor) or await followers.is_started(transaction, name)
+            if cursor:
+                position, wake_time = await self._step(transaction, cursor)
+                if position < cursor.head:
+                    return
+                seconds = self._database.clock.seconds_until(wake_time)
+            elif not self._started:
+                seconds = self._cycle
+        await asyncio.sleep(_PAUSE_SECONDS)
+        await loops.wait(self._hinted, min(seconds, self._cycle) - _PAUSE_SECONDS)
+
+    async def _step(self, transaction: Transaction, cursor: Cursor) -> tuple[int, datetime]:
+        reaction, (position, wake_time, head) = self._reaction, cursor
+        now = await transaction.now()
+        if position < head:
+            states = await reaction.wanted_states(transaction)
+            position = await events.quiet_until(transaction, position, head, states)
+        if position < head:
+            batches = await events.read_after(transaction, position)
+            await reaction.react(transaction, batches, now)
+            position, wake_time = batches[-1].place.position if batches else head, now
+        if position >= head and not now < wake_time <= now + _LONGEST_SLEEP:
+            latest = now + _LONGEST_SLEEP
+            wake_time = min(await reaction.catch_up(transaction, now) or latest, latest)
+        if (position, wake_time) != (cursor.position, cursor.wake_time):
+            await followers.advance(transaction, reaction.name, position, wake_time)
+        return position, wake_time

@@ -1,0 +1,62 @@
+"""Looks for schedules that are SLOW or STALE, of which no event tells."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from tocsin.domain.alert import StoredAlert
+from tocsin.domain.notification import AlertCondition
+from tocsin.store.findings import NOT_RECOVERED
+from tocsin.store.rows import ACTIVE
+from tocsin.store.selectors import add_selector
+from tocsin.store.transaction import Filter, Transaction
+
+MOST_FOUND = 5000
+
+# Each has a `since` from which its span counts.
+_WATCHED = {
+    AlertCondition.SLOW: """
+        SELECT schedule_id, due_time, (attempts::json -> -1 ->> 'start_time')::timestamptz AS since
+        FROM open_executions WHERE state = 'RUNNING' AND disowned IS NULL
+        AND origin NOT IN ('INVOCATION', 'NOTIFICATION', 'SAMPLE')""",
+    # A schedule with a `start_time` has that as its anchor.
+    AlertCondition.STALE: f"""
+        SELECT schedule_id, NULL::timestamptz AS due_time,
+            greatest(last_success_time, active_time, CASE run_count WHEN 0 THEN anchor END) AS since
+        FROM agendas WHERE {ACTIVE}""",
+}
+
+
+class Scan(NamedTuple):
+    news: list[tuple[str, datetime | None]]
+    """The schedules that the alert has to tell of, each with the due time that is meant."""
+    any_overdue: bool
+    oldest_within_span: datetime | None
+
+
+async def scan(
+    transaction: Transaction, stored: StoredAlert, condition: AlertCondition, now: datetime
+) -> Scan:
+    alert, where = stored.alert, Filter()
+    add_selector(where, alert.selector)
+    where.add_viewer(stored.owner.viewer)
+    cutoff = where.parameter(now - alert.spans[condition])
+    # PostgreSQL leaves out the join where the selector needs none of its columns.
+    source = f"({_WATCHED[condition]}) AS watched LEFT JOIN schedules USING (schedule_id)"
+    ((any_overdue, oldest),) = await transaction.fetch(
+        f"""SELECT bool_or(since <= {cutoff}), min(since) FILTER (WHERE since > {cutoff})
+        FROM {source} {where.where()}""",
+        *where.values,
+    )
+    if not any_overdue:
+        return Scan([], False, oldest)
+    unknown = f"""NOT EXISTS (
+        SELECT FROM findings WHERE alert_id = {where.parameter(alert.alert_id)}
+        AND schedule_id = watched.schedule_id AND condition = '{condition}' AND {NOT_RECOVERED}
+        AND (report_time > {where.parameter(now - alert.repeat_every)}) IS NOT FALSE
+    )"""
+    found = await transaction.fetch(
+        f"""SELECT schedule_id, due_time FROM {source}
+        {where.where([f"since <= {cutoff}", unknown])} LIMIT {MOST_FOUND}""",
+        *where.values,
+    )
+    return Scan([(schedule_id, due_time) for schedule_id, due_time in found], True, oldest)
