@@ -29,8 +29,12 @@ def body_of(arguments: str) -> bytes:
 
 
 def _listing(notification: Notification) -> str:
-    """As many schedules as fit whole."""
+    """As many schedules as fit whole. If the summary tells all of the only one, just its link."""
     summary = _line(notification.summary)
+    if notification.count == len(notification.schedules) == 1:
+        (schedule,) = notification.schedules
+        if schedule.schedule_id in summary and _line(schedule.detail).rstrip(".") in summary:
+            return f"{summary}\n{_link(schedule)}".rstrip()
     room = _LONGEST_TEXT - _ROOM_FOR_THE_REST - len(summary)
     entries: list[str] = []
     for entry in map(_entry, notification.schedules):
@@ -42,8 +46,12 @@ def _listing(notification: Notification) -> str:
 
 
 def _entry(schedule: ListedSchedule) -> str:
-    lines = (f"• {heading_of(schedule)}", schedule.detail, schedule.url.replace("@", "%40"))
-    return "\n   ".join(filter(None, map(_line, lines)))
+    lines = (_line(f"• {heading_of(schedule)}"), _line(schedule.detail), _link(schedule))
+    return "\n   ".join(filter(None, lines))
+
+
+def _link(schedule: ListedSchedule) -> str:
+    return _line(schedule.url.replace("@", "%40"))
 
 
 def _line(text: str) -> str:
