@@ -5,7 +5,7 @@ from typing import Any
 
 from scripts.generate.protos import ROOT, comments
 from tocsin.descriptors import Kind, info, is_list, kind_of, oneof_of, settable, short_names
-from tocsin.files.fields import LISTS
+from tocsin.files.kinds.catalogue import KINDS
 from tocsin.files.secrets import URL_SECRETS
 
 PATH = ROOT / "src" / "tocsin" / "cli" / "files" / "schema.json"
@@ -36,8 +36,8 @@ _SECRET = {
 def render() -> str:
     definitions: dict[str, Any] = {"Secret": _SECRET}
     lists = {
-        key: {"type": "array", "items": _reference(message.DESCRIPTOR, definitions)}
-        for key, message in LISTS.items()
+        kind.key: {"type": "array", "items": _reference(kind.message.DESCRIPTOR, definitions)}
+        for kind in KINDS
     }
     definitions["WebhookExecutor"]["properties"] |= {
         name: {"description": description, "$ref": "#/$defs/Secret"}
@@ -49,7 +49,7 @@ def render() -> str:
     }
     schema = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "Tocsin behaviors and schedules",
+        "title": "Tocsin definitions",
         "type": "object",
         "properties": {"$schema": {"type": "string"}, **lists},
         "additionalProperties": False,

@@ -7,6 +7,7 @@ import pytest
 from grpc import StatusCode
 
 from tocsin.client import (
+    AlertCondition,
     Backoff,
     CallError,
     Exclusion,
@@ -15,6 +16,7 @@ from tocsin.client import (
     Reason,
     RetryPolicy,
     ScheduleState,
+    Selector,
     Trigger,
     WebhookExecutor,
 )
@@ -121,3 +123,21 @@ async def test_a_watch_outlives_a_callers_timeout_and_its_cursor_misses_nothing(
         while states[-1] is not ExecutionState.SUCCEEDED:
             states.append((await anext(events)).state)
     assert states[-2:] == ["RUNNING", "SUCCEEDED"]
+
+
+async def test_alerts(client, behavior, name):
+    selector = Selector(id_prefix=name, labels={"team": "db"})
+    stored = await client.put_alert(name, behavior, selector=selector, stale_after=DAY)
+    assert (stored.selector, stored.stale_after) == (selector, DAY)
+    assert AlertCondition.STALE in stored.effective_conditions
+    assert await client.get_alert(name) == stored
+    assert stored in [alert async for alert in client.list_alerts()]
+
+    sample = await client.test_alert(name)
+    assert (await client.wait(sample.execution_id)).state is ExecutionState.SUCCEEDED
+    sent = [execution.execution_id async for execution in client.list_executions(alert_id=name)]
+    assert sent == [sample.execution_id]
+
+    await client.delete_alert(name)
+    with pytest.raises(CallError, match=name):
+        await client.get_alert(name)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.files.samples import EVERY_FIELD, SECRET_KEY, SECRETS
 from tests.support import eventually
-from tocsin.files import calls
+from tocsin.files.kinds import schedules as schedule_kind
 from tocsin.v1.behavior_pb2 import ListBehaviorsRequest
 from tocsin.v1.schedule_pb2 import (
     SCHEDULE_STATE_DEACTIVATED,
@@ -154,7 +154,7 @@ def test_a_mistyped_behavior_is_refused(tocsin, server, write):
 
 
 def test_a_mistake_in_a_later_call_stops_the_earlier_ones(tocsin, server, file, monkeypatch):
-    monkeypatch.setattr(calls, "APPLIED_SCHEDULES", 2)
+    monkeypatch.setattr(schedule_kind, "APPLIED_SCHEDULES", 2)
     sound = [f"schedule_id: s{n}, every: 1h" for n in range(5)]
     tocsin("apply", file())
     assert "f.yaml:9: " in tocsin("apply", file(*sound, f"{B}, max_runs: -1"), code=2).err

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 
 from tocsin.command_executor.config import read_config
 from tocsin.files.definitions import read_definitions
+from tocsin.files.kinds.behaviors import BEHAVIORS
 from tocsin.importers.crontab import split_input
 from tocsin.importers.programs import main_program
 
@@ -64,7 +65,7 @@ def test_jobs_keep_their_times_commands_input_and_the_variables_above_them(impor
 def test_jobs_are_not_retried_cut_short_or_skipped_for_overlap(imported, write):
     jobs = imported(write("jobs.txt", CRONTAB))
     assert set(column(jobs, "overlap")) == {"ALLOW"}
-    behaviors = read_definitions([Path("out/schedules.yaml")]).behaviors
+    behaviors = read_definitions([Path("out/schedules.yaml")]).of(BEHAVIORS)
     assert behaviors.keys() == jobs.keys()
     for behavior in (one.message for one in behaviors.values()):
         assert behavior.retry_policy.HasField("max_retries")
@@ -75,7 +76,7 @@ def test_jobs_are_not_retried_cut_short_or_skipped_for_overlap(imported, write):
 def test_what_cannot_carry_over_is_reported_by_line(tocsin, write):
     ran = tocsin("import", "crontab", write("jobs.txt", CRONTAB), "--out", "out", "--json")
     mailto, zone, reboot, percent, never = ran.json["remarks"]
-    assert mailto.startswith("jobs.txt:2: MAILTO has no effect")
+    assert mailto.startswith("jobs.txt:2: MAILTO needs a mail server")
     assert zone.startswith("jobs.txt:5: CRON_TZ puts the jobs below in Europe/Paris")
     assert reboot.startswith("jobs.txt:8: NOT IMPORTED: @reboot")
     assert percent.startswith("jobs.txt:9: the command ends at %")
@@ -221,7 +222,7 @@ def test_the_jobs_are_for_this_machines_agent_which_needs_no_secret(imported, wr
     jobs, host = imported(write("jobs.txt", "@daily date")), socket.gethostname()
     assert (column(jobs, "entity_id"), column(jobs, "labels")) == ([host], [{"executor": host}])
     assert read_config(Path("out/commands.yaml")).entity == host
-    (behavior,) = read_definitions([Path("out/schedules.yaml")]).behaviors.values()
+    (behavior,) = read_definitions([Path("out/schedules.yaml")]).of(BEHAVIORS).values()
     assert behavior.message.HasField("worker")
     assert {path.name for path in Path("out").iterdir()} == {"schedules.yaml", "commands.yaml"}
     assert imported("jobs.txt", "--entity", "another-host").keys() != jobs.keys()
@@ -234,7 +235,7 @@ def test_the_secret_is_private_ignored_and_found_from_anywhere(tocsin, write, mo
     out = Path("out").absolute()
     monkeypatch.chdir("/")
     secret = (out / "executor.secret").read_text().strip()
-    (behavior,) = read_definitions([out / "schedules.yaml"]).behaviors.values()
+    (behavior,) = read_definitions([out / "schedules.yaml"]).of(BEHAVIORS).values()
     assert behavior.secrets["secret"].reveal() == secret
     assert read_config(out / "commands.yaml").secret.reveal() == secret
     assert stat.S_IMODE((out / "executor.secret").stat().st_mode) == 0o600

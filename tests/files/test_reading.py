@@ -10,6 +10,8 @@ from ruamel.yaml import YAML
 from tests.files.samples import EVERY_FIELD
 from tocsin.domain.errors import Invalid
 from tocsin.files.definitions import read_definitions
+from tocsin.files.kinds.behaviors import BEHAVIORS
+from tocsin.files.kinds.schedules import SCHEDULES
 from tocsin.files.writing import to_entry, to_yaml
 from tocsin.structs import from_struct, to_struct
 from tocsin.v1.schedule_pb2 import OVERLAP_QUEUE, Schedule
@@ -21,12 +23,12 @@ AS_DATA = YAML(typ="safe").load(EVERY_FIELD)
 
 @pytest.fixture
 def read(write):
-    return lambda text: read_definitions([write("f.yaml", HEAD + text)]).schedules["a"].message
+    return lambda text: read_definitions([write("f.yaml", HEAD + text)]).of(SCHEDULES)["a"].message
 
 
 def messages(path):
     found = read_definitions([path])
-    return [one.message for one in (*found.behaviors.values(), *found.schedules.values())]
+    return [one.message for one in (*found.of(BEHAVIORS).values(), *found.of(SCHEDULES).values())]
 
 
 def test_values_are_read_as_people_write_them(read):

@@ -15,6 +15,7 @@ from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import say
 from tocsin.cli.views.behaviors import HEADINGS, behavior_row, show_behavior
+from tocsin.cli.views.changes import headline_of
 from tocsin.client.connection import pages
 from tocsin.domain.errors import Invalid
 from tocsin.domain.limits import PAGE_SIZE
@@ -67,12 +68,8 @@ async def register(
         reply = await connection.behaviors.RegisterBehavior(request)
     if remote.json:
         print_json(reply.behavior)
-    elif reply.change.created:
-        show_behavior(reply.behavior, "Would register " if dry_run else "Registered ")
-    elif fields := ", ".join(reply.change.fields):
-        show_behavior(reply.behavior, f"{'Would change' if dry_run else 'Changed'} {fields} of ")
     else:
-        show_behavior(reply.behavior, "No change to ")
+        show_behavior(reply.behavior, headline_of(reply.change, dry_run=dry_run, verb="register"))
 
 
 @app.command(sort_key=2)
@@ -97,7 +94,7 @@ async def list_(*, remote: Remote = DEFAULT_REMOTE) -> None:
 
 @app.command(sort_key=4)
 async def delete(behavior_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Delete a behavior that no schedule uses."""
+    """Delete a behavior that no schedule or alert uses."""
     request = DeleteBehaviorRequest(behavior_id=behavior_id)
     async with remote.connect() as connection:
         reply = await connection.behaviors.DeleteBehavior(request)

@@ -13,8 +13,11 @@ from tocsin.cli.terminal import note, say
 from tocsin.cli.values import Json, Text, filled, read_with
 from tocsin.client.replicas import split_address
 from tocsin.command_executor.config import DEFAULT_LISTEN, entity_id
+from tocsin.delivery.email_addresses import server_of
+from tocsin.domain.behavior import EmailExecutor
 from tocsin.domain.errors import Invalid
 from tocsin.domain.zones import load_zone
+from tocsin.importers.cron_mail import PASSWORD_VARIABLE, logs_in
 from tocsin.importers.from_cron import CronImport, has_secret
 from tocsin.importers.from_vcf import import_vcf
 from tocsin.importers.output import Imported, write_all
@@ -31,6 +34,11 @@ def _address(text: str) -> str:
     return text
 
 
+def _smtp_url(text: str) -> str:
+    server_of(EmailExecutor(smtp_url=text, from_address=""))
+    return text
+
+
 @app.command
 def crontab(
     *files: Path,
@@ -40,6 +48,7 @@ def crontab(
     zone: Annotated[Text, read_with(lambda name: load_zone(name).key)] = None,
     entity: Annotated[Text, read_with(entity_id)] = None,
     address: Annotated[Text, read_with(_address), Parameter(metavar="HOST:PORT")] = None,
+    smtp: Annotated[Text, read_with(_smtp_url), Parameter(metavar="URL")] = None,
     force: bool = False,
     json: Json = False,
 ) -> None:
@@ -62,6 +71,8 @@ def crontab(
     address
         Have the executor listen here, with a secret, instead of connecting out as an agent.
         Default: 127.0.0.1:7430 if the folder has such a secret from an earlier import.
+    smtp
+        A mail server, such as `smtp://user@host`. With it, each `MAILTO` becomes an alert.
     force
         Replace the two YAML files if they exist. A secret is kept.
     json
@@ -75,7 +86,7 @@ def crontab(
     if not (entity or address) and has_secret(out):
         address = DEFAULT_LISTEN
     entity = entity or socket.gethostname()
-    imported = CronImport(note, address=address, entity=entity, time_zone=zone)
+    imported = CronImport(note, address=address, entity=entity, time_zone=zone, smtp_url=smtp)
     imported.add_files(files, user=user, system=system)
     paths = imported.write(out, force=force)
     if not json:
@@ -83,6 +94,8 @@ def crontab(
     _report(imported, paths, json)
     if not json:
         say("  ", shlex.join(["tocsin", "executor", "--commands", str(paths[1])]))
+        if smtp and imported.alerts and logs_in(smtp):
+            say(f"The first needs the mail server's password in {PASSWORD_VARIABLE}.")
         say("Then take these jobs out of cron, or they will run twice.")
 
 
@@ -117,12 +130,14 @@ def _show_jobs(imported: CronImport) -> None:
 
 def _report(imported: Imported, paths: list[Path], json: bool) -> None:
     counts = {"schedules": len(imported.schedules), "behaviors": len(imported.behaviors)}
+    if imported.alerts:
+        counts["alerts"] = len(imported.alerts)
     if json:
         account = {"left_out": imported.left_out, "remarks": imported.remarks}
         print_json({"files": list(map(str, paths)), **counts, **account})
         return
-    schedules, behaviors = (counted(count, name[:-1]) for name, count in counts.items())
-    say(f"Imported {schedules} and {behaviors} into {', '.join(map(str, paths))}.")
+    *others, last = (counted(count, name[:-1]) for name, count in counts.items())
+    say(f"Imported {', '.join(others)} and {last} into {', '.join(map(str, paths))}.")
     if imported.left_out:
         say((f"Not imported: {imported.left_out:,}, for the reasons above.", "bold yellow"))
     say("After a review, run:")

@@ -26,12 +26,13 @@ _COMMANDS = {
     "Keep schedules in files": {
         "apply": ("files.commands:apply", "Make the server match the files."),
         "diff": ("files.commands:diff", "Show where the server differs from the files."),
-        "export": ("files.commands:export", "Write behaviors and schedules as a file."),
+        "export": ("files.commands:export", "Write the server's definitions as a file."),
         "import": ("imports:app", "Convert crontabs or VCF Automation schedules."),
     },
     "Operate": {
         "status": ("status:status", "Say how things stand, and what needs attention."),
         "worker": ("workers:app", "List the workers that ask for runs."),
+        "alert": ("alerts:app", "Be told when schedules fail, miss runs or recover."),
         "watch": ("watch:watch", "Follow runs as they happen."),
         "why": ("why:why", "Say what a schedule did at some time, or why it did nothing."),
         "hold": ("hold:hold", "Stop scheduled runs from starting, on every replica."),

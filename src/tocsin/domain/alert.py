@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tocsin.domain import limits
 from tocsin.domain.access import Caller
+from tocsin.domain.behavior import Behavior
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.notification import AlertCondition
 from tocsin.domain.selector import Selector, check_selector
@@ -73,6 +74,13 @@ def check_alert(alert: Alert) -> None:
             check.add(Invalid(message, field="conditions"))
         if alert.group_for > _LONGEST_GROUP:
             raise Invalid("group_for is longer than the limit of 24h", field="group_for")
+
+
+def check_notifier(behavior: Behavior) -> None:
+    if behavior.requires_entity:
+        name = behavior.behavior_id
+        message = f"behavior_id {name!r} has requires_entity, and a notification has no entity"
+        raise Invalid(message, field="behavior_id")
 
 
 def _check_has_span(alert: Alert, condition: AlertCondition, field: str) -> None:

@@ -1,30 +1,35 @@
 """What a server holds, as a document that `apply` takes."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 from tocsin.client.connection import Connection
-from tocsin.files import calls
-from tocsin.files.write_only import entries_naming_secrets
-from tocsin.files.writing import to_entry
-from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED, Schedule
+from tocsin.files.kinds.behaviors import BEHAVIORS
+from tocsin.files.kinds.catalogue import KINDS
+from tocsin.files.kinds.kind import ResourceKind
+from tocsin.files.kinds.schedules import SCHEDULES
+
+# Any other list is left out if it is empty, since in a file it lets `--prune` delete its kind.
+_ALWAYS_LISTED = (BEHAVIORS, SCHEDULES)
 
 
 async def export_document(connection: Connection, labels: Mapping[str, str]) -> dict[str, Any]:
-    """With `labels`, only the schedules that have them all, and their behaviors."""
-    schedules = (await calls.list_schedules(connection, labels)).values()
-    behaviors = await calls.list_behaviors(connection)
-    if labels:
-        used = {schedule.behavior_id for schedule in schedules}
-        behaviors = {name: behavior for name, behavior in behaviors.items() if name in used}
+    """With `labels`, only what they select, and what that refers to."""
+    found: dict[ResourceKind[Any], list[Any]] = {}
+    needed: defaultdict[ResourceKind[Any], set[str]] = defaultdict(set)
+    for kind in reversed(KINDS):
+        if not labels:
+            found[kind] = [one async for one in kind.stored(connection)]
+            continue
+        chosen = {kind.id_of(one): one for one in await kind.labelled(connection, labels)}
+        chosen |= await kind.find(connection, sorted(needed[kind] - chosen.keys()))
+        found[kind] = [*chosen.values()]
+        for resource in found[kind]:
+            for other, name in kind.references(resource):
+                needed[other].add(name)
     return {
-        "behaviors": entries_naming_secrets(behaviors.values()),
-        "schedules": [_schedule_entry(schedule) for schedule in schedules],
+        kind.key: kind.exported(found[kind])
+        for kind in KINDS
+        if found[kind] or kind in _ALWAYS_LISTED
     }
-
-
-def _schedule_entry(schedule: Schedule) -> dict[str, Any]:
-    entry = to_entry(schedule)
-    if schedule.state not in (SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED):
-        entry.pop("state", None)
-    return entry

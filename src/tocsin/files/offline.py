@@ -1,33 +1,33 @@
-"""Checks a schedule by the server's own rules, when the server does not have its behavior yet."""
+"""Checks by the server's own rules, for what uses a behavior that the server does not have yet."""
 
 from datetime import UTC, datetime
 
+from tocsin.api.convert.alerts import read_alert
 from tocsin.api.convert.behaviors import read_behavior
 from tocsin.api.convert.schedules import read_schedule
 from tocsin.domain import editing
 from tocsin.domain.agenda import RunSettings
+from tocsin.domain.alert import check_alert, check_notifier
 from tocsin.domain.behavior import check_use
-from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.schedule import check_schedule
-from tocsin.files.definitions import Definition
 from tocsin.settings import Settings
+from tocsin.v1.alert_pb2 import Alert
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.schedule_pb2 import Schedule
 
 _SETTINGS = RunSettings(Settings().default_max_delay)
 
 
-def check_offline(schedule: Definition[Schedule], behavior: Behavior, *, exists: bool) -> None:
-    try:
-        wanted = read_schedule(schedule.message)
-        job, now = wanted.job, datetime.now(UTC)
-        check_schedule(wanted)
-        check_use(read_behavior(behavior)[0], job.entity_id, scheduled=True)
-        if not (exists or wanted.deactivated):
-            editing.check_fires(job.rules, now)
-            editing.create(editing.vacant(schedule.id, job, now), job, _SETTINGS, now)
-    except Invalid as error:
-        with Checks() as check:
-            for part in error.parts or [error]:
-                field = part.violations[0].field if part.violations else ""
-                check.add(Invalid(schedule.locate(field, str(part))))
+def check_schedule_use(schedule: Schedule, behavior: Behavior, *, exists: bool) -> None:
+    wanted = read_schedule(schedule)
+    job, now = wanted.job, datetime.now(UTC)
+    check_schedule(wanted)
+    check_use(read_behavior(behavior)[0], job.entity_id, scheduled=True)
+    if not (exists or wanted.deactivated):
+        editing.check_fires(job.rules, now)
+        editing.create(editing.vacant(schedule.schedule_id, job, now), job, _SETTINGS, now)
+
+
+def check_alert_use(alert: Alert, behavior: Behavior) -> None:
+    check_alert(read_alert(alert))
+    check_notifier(read_behavior(behavior)[0])

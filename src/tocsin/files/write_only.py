@@ -12,7 +12,7 @@ from urllib.parse import quote
 from tocsin.domain.errors import Invalid
 from tocsin.domain.webhook_headers import is_credential
 from tocsin.domain.webhook_url import parts_of, query_with_kept_values, with_parts
-from tocsin.files.definitions import Definition
+from tocsin.files.kinds.kind import Definition
 from tocsin.files.secrets import HEADER, masked_parts, variable_for
 from tocsin.files.writing import to_entry
 from tocsin.v1.behavior_pb2 import Behavior

@@ -17,6 +17,7 @@ from tocsin.domain.zones import load_zone
 from tocsin.files.source import Place
 from tocsin.files.writing import to_yaml
 from tocsin.importers.accounts import is_account
+from tocsin.importers.cron_mail import Mailing, mailing_of
 from tocsin.importers.cron_timing import read_timing
 from tocsin.importers.crontab import (
     CronEntry,
@@ -38,14 +39,20 @@ _BEHAVIOR_AS_IN_CRON = {"timeout": "365d", "retry_policy": {"max_retries": 0}}
 _SCHEDULE_AS_IN_CRON = {"overlap": "ALLOW", "max_delay": "5m"}
 
 _NO_EFFECT = {
-    "MAILTO": "Tocsin sends no mail; the end of a job's output is kept with its execution",
-    "MAILFROM": "Tocsin sends no mail",
     "RANDOM_DELAY": "it does not carry over; give the schedules a `jitter`",
     "START_HOURS_RANGE": "it does not carry over",
     "LOGNAME": "it is always the job's user, as in cron",
 }
+_MAIL_AS_ALERT = (
+    "MAILTO becomes an alert, which mails failures, missed runs and recoveries. "
+    "The output of a job that succeeds is not mailed: `tocsin execution logs` shows it"
+)
+_MAIL_NEEDS_SERVER = (
+    "MAILTO needs a mail server to become an alert: add --smtp smtp://USER@HOST, "
+    "or --smtp smtp+insecure://localhost if the server's machine relays mail"
+)
 _FLAGS = {
-    "n": "-n, which asks for mail only on failure, has no effect: the import sets up no mail",
+    "n": "-n, which asks for mail only on failure, has no effect: alerts mail nothing else",
     "q": "-q, which keeps the job out of cron's log, has no effect: every run is recorded",
     "s": "-s, which asks for one run at a time, becomes `overlap: SKIP`",
 }
@@ -57,8 +64,10 @@ class CronImport(Imported):
     """Where the executor listens. Without one it is an agent, which serves `entity`."""
     entity: str = ""
     time_zone: str | None = None
+    smtp_url: str | None = None
     commands: dict[str, dict[str, Any]] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
+    _mailings: set[Mailing] = field(default_factory=set)
     _uses: Counter[str] = field(default_factory=Counter)
 
     def add_files(self, paths: Iterable[Path], *, user: str | None, system: bool) -> None:
@@ -102,6 +111,8 @@ class CronImport(Imported):
     def _remark_on(self, setting: CronSetting) -> None:
         if setting.name in _NO_EFFECT and setting.value:
             self.remark(setting.place, f"{setting.name} has no effect: {_NO_EFFECT[setting.name]}")
+        elif setting.name == "MAILTO" and setting.value:
+            self.remark(setting.place, _MAIL_AS_ALERT if self.smtp_url else _MAIL_NEEDS_SERVER)
         elif setting.name == "TZ":
             self.remark(setting.place, "TZ reaches the commands, but CRON_TZ sets when they run")
         elif setting.name == "CRON_TZ" and setting.value:
@@ -165,9 +176,20 @@ class CronImport(Imported):
         self.schedules.append(
             {"schedule_id": name, "cron": timing.cron, "time_zone": zone, "behavior_id": name}
             | ({} if self.address else {"entity_id": self.entity})
-            | {**_SCHEDULE_AS_IN_CRON, "labels": {"executor": self.address or self.entity}}
+            | {**_SCHEDULE_AS_IN_CRON, "labels": self._labels(settings)}
             | ({"overlap": "SKIP"} if "s" in flags else {})
         )
+
+    def _labels(self, settings: dict[str, CronSetting]) -> dict[str, str]:
+        """A job's labels. The first job under each `MAILTO` adds the alert that selects them."""
+        executor = self.address or self.entity
+        if not (self.smtp_url and (mailing := mailing_of(executor, settings))):
+            return {"executor": executor}
+        if mailing not in self._mailings:
+            self._mailings.add(mailing)
+            self.behaviors.append(mailing.behavior(self.smtp_url))
+            self.alerts.append(mailing.alert())
+        return mailing.labels
 
     def _name(self, crontab: str, user: str, run: str, stdin: str) -> str:
         """The same job keeps its id, and so its history, when its line or its times change.

@@ -17,6 +17,7 @@ class Imported:
     """Told at once, since a remark may explain why the import then fails."""
     behaviors: list[dict[str, Any]] = field(default_factory=list)
     schedules: list[dict[str, Any]] = field(default_factory=list)
+    alerts: list[dict[str, Any]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     left_out: int = 0
 
@@ -32,7 +33,7 @@ class Imported:
         """The remarks head the file too, where whoever reviews it will see them."""
         if not (self.behaviors or self.schedules):
             raise Invalid("there is nothing to import, so nothing was written")
-        lists = {"behaviors": self.behaviors, "schedules": self.schedules}
+        lists = {"behaviors": self.behaviors, "schedules": self.schedules, "alerts": self.alerts}
         return to_yaml({key: items for key, items in lists.items() if items}, self.remarks)
 
 

@@ -16,7 +16,9 @@ from tocsin.domain.errors import Invalid
 from tocsin.files.applying import carry_out
 from tocsin.files.definitions import Definitions, read_definitions
 from tocsin.files.exporting import export_document
-from tocsin.files.plan import Plan, make_plan
+from tocsin.files.kinds.kind import Plan
+from tocsin.files.kinds.schedules import SCHEDULES
+from tocsin.files.plan import make_plan
 from tocsin.files.source import name_of
 from tocsin.files.steps import Step, differences
 from tocsin.files.writing import to_yaml
@@ -33,19 +35,19 @@ async def apply(
     Parameters
     ----------
     files
-        YAML or JSON with `behaviors` and `schedules`. `-` is standard input.
+        YAML or JSON with `behaviors`, `schedules` and `alerts`. `-` is standard input.
     prune
-        Delete the schedules that have every `--label` and are not in the files.
+        Delete the schedules that have every `--label` and are not in the files. If the files list
+        `alerts`, the same goes for alerts whose selector has every `--label`.
     label
-        Which schedules `--prune` may delete.
+        What `--prune` may delete.
     """
     definitions, selector = _read(files, prune, label)
     steps: list[Step] = []
     async with remote.connect() as connection:
         plan = await _plan(connection, definitions, selector)
-        total = len(plan.behaviors) + len(plan.schedules) + len(plan.deletions)
         try:
-            with progress("Applying", total) as advance:
+            with progress("Applying", len(plan)) as advance:
                 async for step in carry_out(connection, plan):
                     steps.append(step)
                     advance(1)
@@ -55,8 +57,7 @@ async def apply(
             if steps:
                 note(f"Stopped after {tally(steps, '{}d')}. Apply again to do the rest.")
             raise
-    unchanged = len(definitions.behaviors) + len(definitions.schedules)
-    unchanged -= sum(step.action != "delete" for step in steps)
+    unchanged = len(definitions) - sum(step.action != "delete" for step in steps)
     if remote.json:
         print_json({"changes": [step.as_json() for step in steps], "unchanged": unchanged})
     else:
@@ -71,11 +72,11 @@ async def diff(
     Parameters
     ----------
     files
-        YAML or JSON with `behaviors` and `schedules`. `-` is standard input.
+        YAML or JSON with `behaviors`, `schedules` and `alerts`. `-` is standard input.
     prune
-        Also show the schedules that have every `--label` and are not in the files.
+        Also show what `apply --prune` would delete.
     label
-        Which schedules `--prune` looks at.
+        What `--prune` looks at.
     """
     definitions, selector = _read(files, prune, label)
     async with remote.connect() as connection:
@@ -91,12 +92,13 @@ async def diff(
 
 
 async def export(*, label: Pairs = (), remote: Remote = DEFAULT_REMOTE) -> None:
-    """Print behaviors and schedules as a file for `apply`. Secrets are named, never written.
+    """Print behaviors, schedules and alerts for `apply`. Secrets are named, never written.
 
     Parameters
     ----------
     label
-        Only the schedules that have every one of these, and their behaviors.
+        Only the schedules that have every one of these, the alerts whose selector has them, and
+        the behaviors of both.
     """
     labels = parse_labels(label)
     async with remote.connect() as connection:
@@ -120,13 +122,13 @@ def _read(
     if prune and definitions.empty_files:
         empty = name_of(definitions.empty_files[0])
         raise Invalid(f"{empty} defines nothing: was it cut short? Leave it out to prune")
-    if prune and not definitions.schedules:
+    if prune and not definitions.of(SCHEDULES):
         raise Invalid("the files have no schedules, so --prune would delete all that match")
     return definitions, selector
 
 
 async def _plan(connection: Connection, files: Definitions, prune: dict[str, str]) -> Plan:
-    with progress("Checking", len(files.behaviors) + len(files.schedules)) as advance:
+    with progress("Checking", len(files)) as advance:
         plan = await make_plan(connection, files, prune, advance)
     for remark in plan.remarks:
         note(remark)

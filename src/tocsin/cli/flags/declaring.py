@@ -47,7 +47,7 @@ def flags_for(
     def declare(flags: _ClassT) -> _ClassT:
         hints = flags.__annotations__
         for field in inputs_of(resource.DESCRIPTOR):
-            if field.name in less or (sections and field.section not in sections):
+            if field.path[0].name in less or (sections and field.section not in sections):
                 continue
             group = Parameter(group=_GROUPS[field.section]) if field.section else Parameter()
             for name, (hint, text) in _declarations(field).items():
@@ -92,6 +92,6 @@ def _type(field: Input) -> Any:
     if is_list(field.field):
         metavar = "DATE[..DATE]" if field.kind is Kind.MESSAGE else "TEXT"
         return Annotated[Sequence[str], Parameter(metavar=metavar)]
-    if field.field.name.endswith("_id"):
+    if "id" in field.field.name.split("_"):
         return Id
     return _TEXT_TYPES.get(info(field.field).format, _TYPES[field.kind])

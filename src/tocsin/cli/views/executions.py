@@ -42,7 +42,14 @@ def verdict(execution: Execution) -> tuple[str, str]:
 
 
 def owner(execution: Execution | Event) -> str:
+    if isinstance(execution, Execution) and execution.alert_id:
+        return f"{execution.behavior_id} (alert {execution.alert_id})"
     return execution.schedule_id or f"{execution.behavior_id} (invoked)"
+
+
+def summary_of(execution: Execution) -> str:
+    """What it says, if it is a notification."""
+    return str(from_struct(execution.arguments)["summary"]) if execution.alert_id else ""
 
 
 def due(execution: Execution, zone: Zone) -> str:
@@ -89,6 +96,7 @@ def run_facts(execution: Execution, zone: Zone, told: str) -> list[tuple[str, Pa
         *attempts,
         ("Progress", format_progress(execution)),
         ("Next attempt", when(execution.next_attempt_time, zone) if planned else ""),
+        ("Message", summary_of(execution)),
         ("Result", _result(execution.result)),
         ("Behavior", execution.behavior_id),
         ("Entity", execution.entity_id),

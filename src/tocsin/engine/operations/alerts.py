@@ -15,6 +15,7 @@ from tocsin.domain.alert import (
     StoredAlert,
     changed_fields,
     check_alert,
+    check_notifier,
 )
 from tocsin.domain.alert_wording import sample
 from tocsin.domain.errors import AlreadyExists, Invalid, NotFound, WrongState
@@ -122,11 +123,7 @@ async def _replaceable(
 ) -> StoredAlert | None:
     """Refuses what the caller may not put, and returns the alert that it would replace."""
     caller, name = guard.permit.caller, alert.behavior_id
-    if (await guard.behavior(name, "FOR KEY SHARE" if lock else "")).behavior.requires_entity:
-        raise Invalid(
-            f"behavior_id {name!r} has requires_entity, and a notification has no entity",
-            field="behavior_id",
-        )
+    check_notifier((await guard.behavior(name, "FOR KEY SHARE" if lock else "")).behavior)
     await _require_invoke(guard, name)
     if old := await alerts.read(transaction, alert.alert_id):
         if old.belongs_to(caller):

@@ -1,0 +1,79 @@
+"""Behaviors, whose secrets a file names and never holds."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any
+
+from tocsin.client.connection import CallError, Connection, pages
+from tocsin.domain import webhook_headers, webhook_url
+from tocsin.domain.behavior import WebhookFormat, usual_format
+from tocsin.domain.errors import Checks
+from tocsin.domain.limits import PAGE_SIZE
+from tocsin.files.kinds.kind import Definition, ResourceKind, located
+from tocsin.files.write_only import entries_naming_secrets, with_secrets
+from tocsin.v1.behavior_pb2 import (
+    Behavior,
+    DeleteBehaviorRequest,
+    ListBehaviorsRequest,
+    RegisterBehaviorRequest,
+)
+from tocsin.v1.change_pb2 import Change
+
+
+class Behaviors(ResourceKind[Behavior]):
+    async def stored(self, connection: Connection) -> AsyncIterator[Behavior]:
+        request = ListBehaviorsRequest(page_size=PAGE_SIZE)
+        async for page in pages(connection.behaviors.ListBehaviors, request):
+            for behavior in page.behaviors:
+                yield behavior
+
+    async def put(
+        self,
+        connection: Connection,
+        definitions: Sequence[Definition[Behavior]],
+        *,
+        validate_only: bool,
+    ) -> AsyncIterator[Change]:
+        for one in definitions:
+            request = RegisterBehaviorRequest(behavior=one.message, validate_only=validate_only)
+            try:
+                yield (await connection.behaviors.RegisterBehavior(request)).change
+            except CallError as error:
+                raise located(error, {"behavior": one}) from None
+
+    async def delete(self, connection: Connection, resource: Behavior) -> None:
+        request = DeleteBehaviorRequest(behavior_id=resource.behavior_id)
+        await connection.behaviors.DeleteBehavior(request)
+
+    async def prepare(
+        self,
+        connection: Connection,
+        definitions: Sequence[Definition[Behavior]],
+        remark: Callable[[str], None],
+    ) -> Sequence[Definition[Behavior]]:
+        stored = await self.find(connection, [one.id for one in definitions if one.secrets])
+        prepared = []
+        with Checks() as check:
+            for one in definitions:
+                with check.gathered():
+                    prepared.append(with_secrets(one, stored.get(one.id), remark))
+        return prepared
+
+    def exported(self, resources: Sequence[Behavior]) -> list[dict[str, Any]]:
+        return entries_naming_secrets(resources)
+
+    def shown(self, resource: Behavior) -> dict[str, Any]:
+        entry = super().shown(resource)
+        if webhook := entry.get("webhook"):
+            _mask(webhook)
+        return entry
+
+
+def _mask(webhook: dict[str, Any]) -> None:
+    is_slack = webhook.get("format", usual_format(webhook["url"])) == WebhookFormat.SLACK
+    secret_path = is_slack or "secret_path" in webhook
+    webhook["url"] = webhook_url.masked(webhook["url"], secret_path=secret_path)
+    if "headers" in webhook:
+        webhook["headers"] = webhook_headers.masked(webhook["headers"])
+
+
+BEHAVIORS = Behaviors(Behavior)

@@ -1,0 +1,10 @@
+"""Every kind, in the order of storing: each comes after those that it refers to."""
+
+from typing import Any
+
+from tocsin.files.kinds.alerts import ALERTS
+from tocsin.files.kinds.behaviors import BEHAVIORS
+from tocsin.files.kinds.kind import ResourceKind
+from tocsin.files.kinds.schedules import SCHEDULES
+
+KINDS: tuple[ResourceKind[Any], ...] = (BEHAVIORS, SCHEDULES, ALERTS)

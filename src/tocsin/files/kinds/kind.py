@@ -1,0 +1,130 @@
+"""What `apply`, `diff` and `export` need to know of a kind of resource."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from google.protobuf.message import Message
+
+from tocsin.client.connection import CallError, Connection
+from tocsin.domain.errors import Invalid
+from tocsin.files.node import Node
+from tocsin.files.reading import Secrets
+from tocsin.files.writing import to_entry
+from tocsin.v1.change_pb2 import Change
+
+M = TypeVar("M", bound=Message)
+
+
+@dataclass(frozen=True)
+class Definition(Generic[M]):
+    id: str
+    message: M
+    node: Node
+    secrets: Secrets
+
+    def locate(self, field: str, description: str) -> str:
+        """Puts the place of a field, or of the nearest thing that holds it, before its refusal."""
+        node = self.node
+        for name in field.split("."):
+            if not (node.is_mapping and (child := node.find(name))):
+                return f"{node.place}: {description}"
+            node = child
+        # The place already names the field.
+        return f"{node.place}: {description.removeprefix(f'{field}: ').removeprefix(f'{field} ')}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Only what differs is here, each as it is to be sent. Kinds are in the order of storing."""
+
+    edits: dict["ResourceKind[Any]", list[tuple[Definition[Any], Change]]] = field(
+        default_factory=dict
+    )
+    deletions: list[tuple["ResourceKind[Any]", Any]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.edits.values())) + len(self.deletions)
+
+
+class ResourceKind(ABC, Generic[M]):
+    def __init__(self, message: type[M]) -> None:
+        self.message = message
+        self.name = message.__name__.lower()
+        self.key = f"{self.name}s"
+        self.id_field = f"{self.name}_id"
+
+    def id_of(self, resource: M) -> str:
+        return str(getattr(resource, self.id_field))
+
+    @abstractmethod
+    def stored(self, connection: Connection) -> AsyncIterator[M]:
+        """All that the caller may read."""
+
+    @abstractmethod
+    def put(
+        self, connection: Connection, definitions: Sequence[Definition[M]], *, validate_only: bool
+    ) -> AsyncIterator[Change]:
+        """Yields one change for each. A refusal names its place in the files."""
+
+    @abstractmethod
+    async def delete(self, connection: Connection, resource: M) -> None: ...
+
+    async def labelled(self, connection: Connection, labels: Mapping[str, str]) -> list[M]:
+        """Those that `--label` selects, to export or to prune."""
+        return []
+
+    async def find(self, connection: Connection, ids: Collection[str]) -> dict[str, M]:
+        """Those of these ids that exist."""
+        if not ids:
+            return {}
+        stored = {self.id_of(one): one async for one in self.stored(connection)}
+        return {name: stored[name] for name in ids if name in stored}
+
+    async def prepare(
+        self,
+        connection: Connection,
+        definitions: Sequence[Definition[M]],
+        remark: Callable[[str], None],
+    ) -> Sequence[Definition[M]]:
+        """The definitions as they are to be sent."""
+        return definitions
+
+    def check(
+        self, connection: Connection, definitions: Sequence[Definition[M]], earlier: Plan
+    ) -> AsyncIterator[Change]:
+        """What `put` would yield once the `earlier` kinds were stored."""
+        return self.put(connection, definitions, validate_only=True)
+
+    def references(self, resource: M) -> Collection[tuple["ResourceKind[Any]", str]]:
+        """The resources of earlier kinds that it cannot be stored without."""
+        return ()
+
+    def exported(self, resources: Sequence[M]) -> list[dict[str, Any]]:
+        return [to_entry(resource) for resource in resources]
+
+    def shown(self, resource: M) -> dict[str, Any]:
+        """Its entry in a diff."""
+        return to_entry(resource)
+
+
+def differs(change: Change) -> bool:
+    return change.created or bool(change.fields)
+
+
+def located(error: CallError, sent: Mapping[str, Definition[Any]]) -> Exception:
+    """The refusal with its places in the files. `sent` has each definition by its path."""
+    lines: dict[tuple[str, str], str] = {}
+    for violation in error.violations:
+        path, _, name = violation.field.partition(".")
+        if path in sent:
+            line = sent[path].locate(name, violation.description)
+            lines.setdefault((path, violation.description), line)
+    if not lines:
+        return error
+    if len(lines) > 1:
+        return Invalid.gathering([Invalid(line) for line in lines.values()])
+    (line,) = lines.values()
+    return CallError(error.code, line, error.reason, error.violations)

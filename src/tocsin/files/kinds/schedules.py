@@ -1,0 +1,133 @@
+"""Schedules, which are stored many to a call."""
+
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from grpc import StatusCode
+
+from tocsin.client.connection import CallError, Connection, pages
+from tocsin.domain.limits import APPLIED_SCHEDULES, PAGE_SIZE
+from tocsin.files.kinds.behavior_users import BehaviorUser
+from tocsin.files.kinds.kind import Definition, located
+from tocsin.v1.behavior_pb2 import Behavior
+from tocsin.v1.change_pb2 import Change
+from tocsin.v1.schedule_pb2 import (
+    SCHEDULE_STATE_DEACTIVATED,
+    SCHEDULE_STATE_FINISHED,
+    ApplySchedulesRequest,
+    DeleteScheduleRequest,
+    GetScheduleRequest,
+    ListSchedulesRequest,
+    Schedule,
+)
+
+_CALL_BYTES = 4 * 2**20 - 2**14
+_WORTH_LISTING = 100
+_APPLY_SECONDS = 120
+
+
+class Schedules(BehaviorUser[Schedule]):
+    target_fields = ("behavior_id", "entity_id")
+
+    def stored(self, connection: Connection) -> AsyncIterator[Schedule]:
+        return _listed(connection, {})
+
+    async def labelled(self, connection: Connection, labels: Mapping[str, str]) -> list[Schedule]:
+        return [schedule async for schedule in _listed(connection, labels)]
+
+    async def find(self, connection: Connection, ids: Collection[str]) -> dict[str, Schedule]:
+        if len(ids) > _WORTH_LISTING:
+            return await super().find(connection, ids)
+        found = {}
+        for name in ids:
+            try:
+                reply = await connection.schedules.GetSchedule(GetScheduleRequest(schedule_id=name))
+                found[name] = reply.schedule
+            except CallError as error:
+                if error.code not in (StatusCode.NOT_FOUND, StatusCode.INVALID_ARGUMENT):
+                    raise
+        return found
+
+    async def put(
+        self,
+        connection: Connection,
+        definitions: Sequence[Definition[Schedule]],
+        *,
+        validate_only: bool,
+    ) -> AsyncIterator[Change]:
+        for batch in _batches(definitions):
+            request = ApplySchedulesRequest(
+                schedules=[one.message for one in batch], validate_only=validate_only
+            )
+            try:
+                reply = await connection.schedules.ApplySchedules(request, timeout=_APPLY_SECONDS)
+            except CallError as error:
+                sent = {f"schedules[{n}]": one for n, one in enumerate(batch)}
+                raise located(error, sent) from None
+            for change in reply.changes:
+                yield change
+
+    async def delete(self, connection: Connection, resource: Schedule) -> None:
+        # The etag spares one that someone has edited, and perhaps relabelled, since the plan.
+        request = DeleteScheduleRequest(schedule_id=resource.schedule_id, etag=resource.etag)
+        await connection.schedules.DeleteSchedule(request)
+
+    async def prepare(
+        self,
+        connection: Connection,
+        definitions: Sequence[Definition[Schedule]],
+        remark: Callable[[str], None],
+    ) -> Sequence[Definition[Schedule]]:
+        finished = [one.id for one in definitions if one.message.state == SCHEDULE_STATE_FINISHED]
+        stored = await self.find(connection, finished)
+        return [_to_send(one, exists=one.id in stored) for one in definitions]
+
+    def check_offline(self, resource: Schedule, behavior: Behavior, *, exists: bool) -> None:
+        from tocsin.files import offline  # It loads much of the server.
+
+        offline.check_schedule_use(resource, behavior, exists=exists)
+
+    def exported(self, resources: Sequence[Schedule]) -> list[dict[str, Any]]:
+        entries = super().exported(resources)
+        for schedule, entry in zip(resources, entries, strict=True):
+            if schedule.state not in (SCHEDULE_STATE_DEACTIVATED, SCHEDULE_STATE_FINISHED):
+                entry.pop("state", None)
+        return entries
+
+
+async def _listed(connection: Connection, labels: Mapping[str, str]) -> AsyncIterator[Schedule]:
+    request = ListSchedulesRequest(labels=labels, page_size=PAGE_SIZE)
+    async for page in pages(connection.schedules.ListSchedules, request):
+        for schedule in page.schedules:
+            yield schedule
+
+
+def _batches(schedules: Sequence[Definition[Schedule]]) -> Iterator[Sequence[Definition[Schedule]]]:
+    """As many as fit in each call, in order."""
+    start = size = 0
+    for index, schedule in enumerate(schedules):
+        own_size = schedule.message.ByteSize()
+        if own_size > _CALL_BYTES:
+            raise schedule.node.problem("it is past the limit of 4 MiB; arguments may have 256 KiB")
+        if index - start == APPLIED_SCHEDULES or size + own_size > _CALL_BYTES:
+            yield schedules[start:index]
+            start, size = index, 0
+        size += own_size
+    if schedules:
+        yield schedules[start:]
+
+
+def _to_send(definition: Definition[Schedule], *, exists: bool) -> Definition[Schedule]:
+    """One that has FINISHED must not run again on a server that never saw it run."""
+    if definition.message.state != SCHEDULE_STATE_FINISHED:
+        return definition
+    schedule = deepcopy(definition.message)
+    schedule.ClearField("state")
+    if not exists:
+        schedule.state = SCHEDULE_STATE_DEACTIVATED
+    return replace(definition, message=schedule)
+
+
+SCHEDULES = Schedules(Schedule)
