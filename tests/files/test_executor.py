@@ -36,6 +36,10 @@ COMMANDS = {
 }
 if ROOT:
     COMMANDS["nobody"] = {"run": "id -un; id -G; echo $LOGNAME", "user": "nobody"}
+    COMMANDS["result"] = {
+        "run": """echo > /dev/stderr && echo '{"output": "mine"}' > $TOCSIN_RESULT_FILE""",
+        "user": "nobody",
+    }
     COMMANDS["closed"] = {"run": "ls", "user": "nobody", "directory": "closed/open"}
 
 
@@ -161,6 +165,7 @@ def test_a_command_runs_as_its_user_with_none_of_roots_rights(execute):
     gid = pwd.getpwnam("nobody").pw_gid
     for call in [execute("nobody") for _ in range(20)]:
         assert output(call).split() == ["nobody", str(gid), "nobody"]
+    assert output(execute("result")) == "mine"
     assert "closed/open" in execute("closed").result().failure.message
 
 
@@ -180,6 +185,13 @@ def test_it_does_not_start_on_a_bad_file(tocsin, write, monkeypatch, text, messa
     monkeypatch.delenv("KEY", raising=False)
     ran = tocsin("executor", "--commands", write("c.yaml", text), "--attached", code=2)
     assert ran.err.startswith(f"tocsin: {message}")
+
+
+def test_a_spool_that_others_can_read_is_refused(tocsin, write):
+    Path("spool").mkdir()
+    Path("spool").chmod(0o755)
+    file = write("c.yaml", "commands: {a: {run: date}}")
+    assert "chmod 700" in tocsin("executor", "--commands", file, "--spool", "spool", code=2).err
 
 
 def test_a_file_that_others_can_edit_is_refused(write):

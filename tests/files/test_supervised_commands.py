@@ -10,7 +10,7 @@ import pytest
 
 from tests.files.commands import Machine, has_ended
 from tests.files.samples import SECRET_KEY
-from tests.support import eventually, free_port
+from tests.support import eventually, free_port, sql
 from tocsin.structs import from_struct
 from tocsin.v1.execution_pb2 import (
     EXECUTION_STATE_CANCELLED,
@@ -36,7 +36,7 @@ def machine(tmp_path, shared_server):
 
 def test_a_timeout_and_a_cancellation_end_every_process_and_keep_the_output(machine):
     machine.write(late=STRAYS, unwanted=STRAYS)
-    machine.register("late", timeout=timedelta(seconds=3))
+    machine.register("late", timeout=timedelta(seconds=4))
     machine.register("unwanted")
     machine.start()
     late, unwanted = machine.invoke("late"), machine.invoke("unwanted")
@@ -64,6 +64,8 @@ def test_commands_go_on_without_an_executor_and_the_next_reports_them(machine, h
     eventually(lambda: len(machine.read("pids")) == 2 and machine.read("orphaned"))
     first.send_signal(how)
     first.wait()
+    awaited = "SELECT FROM open_executions WHERE lease_end > now() + '2 minutes'"
+    assert len(sql(machine.server.database_url, awaited)) == (3 if how == signal.SIGTERM else 0)
     if (supervisor := int(machine.read("orphaned")[0])) != first.pid:
         os.kill(supervisor, signal.SIGKILL)  # As the machine's restart would.
     machine.signal("away")
@@ -89,9 +91,9 @@ def test_commands_go_on_without_an_executor_and_the_next_reports_them(machine, h
 
 
 def test_while_no_executor_comes_the_timeout_holds_and_the_lease_lapses(tmp_path, start_server):
-    with Machine(tmp_path, start_server(lease="2s", secret_key=SECRET_KEY)) as machine:
+    with Machine(tmp_path, start_server(lease="3s", secret_key=SECRET_KEY)) as machine:
         machine.write(late=STRAYS, lapsing="echo $$ > lapsing; echo begun; wait_for never")
-        machine.register("late", timeout=timedelta(seconds=3))
+        machine.register("late", timeout=timedelta(seconds=4))
         machine.register("lapsing")
         first = machine.start()
         late, lapsing = machine.invoke("late"), machine.invoke("lapsing")

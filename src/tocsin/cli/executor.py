@@ -20,7 +20,7 @@ from tocsin.command_executor.spool import Spool, default_spool
 from tocsin.domain.errors import Invalid, StartupError
 from tocsin.v1.cluster_pb2 import GetStatusRequest
 
-# Each takes three of the 1,024 open files that a process is usually allowed, and a fourth briefly.
+# Each takes four of the 1,024 open files that a process is usually allowed.
 _MOST_COMMANDS_OF_AN_AGENT = 200
 
 

@@ -1,5 +1,6 @@
 """The kit's handlers: one starts a command, and one follows it to its outcome."""
 
+import errno
 import json
 import os
 import time
@@ -33,6 +34,18 @@ def run_command(spool: Spool, command: Command, run: Run) -> dict[str, Any]:
 
 def follow_command(folder: AttemptFolder, work: ExternalWork, run: Run) -> dict[str, Any]:
     """Blocks until the command's shell ends. What that left in the background goes on."""
+    while True:
+        try:
+            return _follow(folder, work, run)
+        except OSError as error:
+            # The command is going on, so this executor's shortage of files must not fail it.
+            if error.errno not in (errno.EMFILE, errno.ENFILE):
+                message = f"cannot follow the command: {error}"
+                raise Failure(message, outcome_unknown=True) from None
+        time.sleep(_SECONDS_BETWEEN_READS)
+
+
+def _follow(folder: AttemptFolder, work: ExternalWork, run: Run) -> dict[str, Any]:
     with folder.output() as output:
         offset, is_over = 0, False
         while not is_over:

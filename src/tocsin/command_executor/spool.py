@@ -76,7 +76,7 @@ class AttemptFolder:
         """`None` if the machine or the executor went down before it was written."""
         with suppress(FileNotFoundError, DecodeError):
             request = ExecuteRequest.FromString((self._path / _REQUEST).read_bytes())
-            return request if request.HasField("timeout") else None
+            return request if request.attempt_token else None
         return None
 
     @contextmanager

@@ -8,6 +8,7 @@ There is one for each running command, so it imports only the standard library.
 """
 
 import errno
+import fcntl
 import json
 import os
 import select
@@ -37,6 +38,9 @@ _SECONDS_TO_STOP = 5
 _SECONDS_FOR_LAST_OUTPUT = 1
 _SECONDS_BETWEEN_SIGNALS = 0.05
 _LONGEST_WAIT = 3600
+_FLOOD_BYTES = 32 * 1024
+_LARGE_PIPE_BYTES = 1024 * 1024
+_SECONDS_TO_GATHER = 0.0003
 
 
 class Launch(TypedDict):
@@ -68,6 +72,9 @@ class _Command:
         os.set_blocking(wake_up, False)
         signal.set_wakeup_fd(wake_up, warn_on_full_buffer=False)
         self._pipe, printed = os.pipe()
+        self._has_large_pipe = False
+        if "user" in launch["identity"]:
+            os.fchown(printed, launch["identity"]["user"], -1)  # So that it can open /dev/stdout.
         variables = launch["env"] | {"TOCSIN_RESULT_FILE": result_file}
         with tempfile.TemporaryFile() as stdin:
             stdin.write(launch["stdin"].encode())
@@ -133,6 +140,16 @@ class _Command:
                 elif self._output:
                     with suppress(OSError):  # A full disk costs the output, but not the work.
                         self._output.append(chunk)
+                    self._let_output_gather(len(chunk))
+
+    def _let_output_gather(self, just_read: int) -> None:
+        """Waking for each write of a flood would take the processor from the command."""
+        if not self._has_large_pipe and just_read >= _FLOOD_BYTES and sys.platform == "linux":
+            with suppress(OSError):  # A user's pipes have a limit together.
+                fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, _LARGE_PIPE_BYTES)
+                self._has_large_pipe = True
+        elif self._has_large_pipe and just_read < CHUNK_BYTES:
+            time.sleep(_SECONDS_TO_GATHER)
 
 
 def supervise(launch: Launch, control: int) -> None:
@@ -161,8 +178,9 @@ def supervise(launch: Launch, control: int) -> None:
 
 
 def _make_result_file(user_id: int) -> str:
-    """It is outside the attempt's folder, which is closed to a command of another user."""
-    descriptor, path = tempfile.mkstemp(prefix="tocsin-result-")
+    """The attempt's folder is closed to a command of another user, and so may TMPDIR be."""
+    folder = None if user_id == os.geteuid() else "/tmp"
+    descriptor, path = tempfile.mkstemp(prefix="tocsin-result-", dir=folder)
     os.fchown(descriptor, user_id, -1)
     os.close(descriptor)
     return path
