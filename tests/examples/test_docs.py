@@ -61,3 +61,20 @@ def test_the_commands_that_run_an_example(run):
     executor.wait_for("serving")
     assert run("sh", "-ec", commands).wait() == 0
     executor.wait_for("Hello, Ada!")
+
+
+def test_the_page_about_workers(run):
+    [(code, _)] = blocks("workers.md", "python")
+    run("python", "-c", code).wait_for("working on thumbnail")
+    for commands, _ in blocks("workers.md", "sh"):
+        assert run("sh", "-ec", commands).wait() == 0
+    start = f"TOCSIN_TOKEN=$(cat web-1.token) exec python {ROOT}/examples/python/worker.py web-1"
+    run("sh", "-c", start).wait_for("working on hello")
+    assert run("tocsin", "schedule", "trigger", "greet-web-1", "--wait").wait() == 0
+
+    exported = run("sh", "-c", "tocsin export | tee all.yaml && tocsin diff -f all.yaml")
+    assert exported.wait() == 0 and "worker: {}" in exported.output
+    listed = run("tocsin", "worker", "list", "--behavior", "hello", "--entity", "web-1")
+    assert listed.wait() == 0 and "web-1" in listed.output and "thumbnail" not in listed.output
+    revoke = "tocsin grant delete web-1 execute --behavior hello --entity web-1"
+    assert run(*revoke.split()).wait() == 0
