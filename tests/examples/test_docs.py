@@ -72,7 +72,7 @@ def test_the_page_about_workers(run):
     run("sh", "-c", start).wait_for("working on hello")
     assert run("tocsin", "schedule", "trigger", "greet-web-1", "--wait").wait() == 0
 
-    exported = run("sh", "-c", "tocsin export | tee all.yaml && tocsin diff -f all.yaml")
+    exported = run("sh", "-c", "tocsin export | tee all.yaml && tocsin diff all.yaml")
     assert exported.wait() == 0 and "worker: {}" in exported.output
     listed = run("tocsin", "worker", "list", "--behavior", "hello", "--entity", "web-1")
     assert listed.wait() == 0 and "web-1" in listed.output and "thumbnail" not in listed.output

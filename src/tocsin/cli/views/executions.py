@@ -138,6 +138,8 @@ def _covering(execution: Execution, zone: Zone) -> str:
 
 def _attempt(attempt: Attempt, zone: Zone, told: str) -> Part:
     started = stamp(attempt.start_time, zone)
+    if attempt.worker_id:
+        started += f" on {attempt.worker_id}"
     if not attempt.HasField("end_time"):
         return f"{started}, still running"
     length = roughly(utc(attempt.end_time) - utc(attempt.start_time))
