@@ -17,7 +17,7 @@ from tests.support import Server, eventually
 from tests.support.api import CHANNEL_OPTIONS
 from tocsin.v1.access_pb2 import ACCESS_LEVEL_EXECUTE, CreateTokenRequest, Grant, SetGrantRequest
 from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
-from tocsin.v1.cluster_pb2 import ListWorkersRequest
+from tocsin.v1.cluster_pb2 import GetStatusRequest, ListWorkersRequest
 from tocsin.v1.execution_pb2 import PollAttemptsRequest
 from tocsin.v1.execution_pb2_grpc import ExecutionServiceStub
 from tocsin.v1.schedule_pb2 import CreateScheduleRequest, Schedule
@@ -61,7 +61,9 @@ async def _idle_fleet(databases: Databases, count: int, seconds: int) -> Figures
                 tasks.create_task(_poll(server.address, *worker, _DEFAULT_WAIT * place / count))
                 for place, worker in enumerate(tokens.items(), start=1)
             ]
-            await asyncio.to_thread(eventually, lambda: _listed(server) == count)
+            await asyncio.to_thread(
+                eventually, lambda: _has_settled(server, count), timeout=PATIENCE
+            )
 
             def used() -> tuple[float, float]:
                 return cpu_seconds(server.process.pid), databases.queries(url)
@@ -92,6 +94,12 @@ def _enrol(server: Server, machines: list[str]) -> dict[str, str]:
         api.access.SetGrant(SetGrantRequest(grant=grant))
         tokens[name] = api.access.CreateToken(CreateTokenRequest(principal=name)).token
     return tokens
+
+
+def _has_settled(server: Server, count: int) -> bool:
+    """A replica that is younger than a lease leaves out some of its regular work."""
+    status = server.api.cluster.GetStatus(GetStatusRequest())
+    return bool(status.unreachable_executors) and _listed(server) == count
 
 
 def _listed(server: Server) -> int:

@@ -148,7 +148,7 @@ def test_max_concurrency_holds_over_all_entities(tocsin):
     assert poll.result().attempts[0].execution_id == second.execution_id
 
 
-def test_a_worker_of_two_behaviors_gets_their_runs_oldest_first(tocsin):
+def test_a_worker_of_two_behaviors_starves_neither(tocsin):
     names = [register(tocsin, suffix).behavior_id for suffix in ("-a", "-b")]
     order = [*names, *reversed(names)]
     for name in order:
@@ -156,7 +156,7 @@ def test_a_worker_of_two_behaviors_gets_their_runs_oldest_first(tocsin):
             lambda seen: seen.wait_cause, tocsin.call("InvokeBehavior", behavior_id=name).execution
         )
     poller = Poller(tocsin.server.api, tocsin.id, *names)
-    assert sorted(poller.poll()[0].behavior_id for _ in order[:2]) == names
+    assert sorted(poller.poll()[0].behavior_id for _ in names) == names
 
 
 def test_a_reply_stays_under_the_limit_of_a_message(tocsin):

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.api.vocabulary import SECOND, Tocsin, now
 from tests.support import PATIENCE
 from tocsin.client import CallError, Worker, WorkerExecutor
 from tocsin.v1.access_pb2 import CreateTokenRequest, SetGrantRequest
@@ -131,3 +132,24 @@ async def test_a_wrong_token_is_raised_on_starting(name):
     with pytest.raises(CallError, match="token is not valid"):
         async with worker.serving():
             pass
+
+
+async def test_attempts_that_lapsed_while_it_was_suspended_are_not_started(start_server, caplog):
+    tocsin, begun = Tocsin(start_server(lease="1s"), None, "job"), []
+    worker = Worker(server=tocsin.server.address)
+    worker.behavior("job")(begun.append)
+
+    def was_given_a_run():
+        """It blocks the loop, as a suspension would. The worker's poll may not be open yet."""
+        run = tocsin.until(lambda seen: seen.attempts or seen.wait_cause, tocsin.invoke())
+        if not (run.attempts or tocsin.cancel(run).attempts):
+            return False
+        tocsin.passes(now() + 2 * SECOND)
+        return True
+
+    async with worker.serving(), asyncio.timeout(PATIENCE):
+        while not was_given_a_run():
+            await asyncio.sleep(0.05)
+        while not (begun or "lapsed" in caplog.text):
+            await asyncio.sleep(0.01)
+    assert not begun
