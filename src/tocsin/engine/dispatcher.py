@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 
 from tocsin.domain.agenda import Agenda, Decision, Start
 from tocsin.domain.deciding import decide
-from tocsin.domain.gate import WaitCause
+from tocsin.domain.gate import UNLIMITED, WaitCause
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
@@ -46,6 +46,8 @@ class Dispatcher:
         self._backlog = asyncio.Event()
         self._crowded_out: list[str] = []
         self._queues: list[Queue] = []
+        self._capped: set[str] = set()
+        """Polled behaviors with a `max_concurrency`, which can hold up any of their queues."""
         self._turns = asyncio.Semaphore(2)
         self._watchdog = Watchdog(context.database.health)
         context.database.subscribers.append(self._on_hint)
@@ -64,7 +66,9 @@ class Dispatcher:
         self._wake_by(FIRST_TIME)
 
     def _on_hint(self, hint: Hint) -> None:
-        if hint.events and any(cause in _NEED_ROOM for _, cause in self._queues):
+        if hint.events and any(
+            cause in _NEED_ROOM or id in self._capped for id, cause in self._queues
+        ):
             self.look_now()
         elif hint.wake_time:
             self._wake_by(hint.wake_time)
@@ -122,12 +126,16 @@ class Dispatcher:
             self._waiting.clear()
         if behavior_ids:
             routes, now = await self._router.routes(transaction, behavior_ids)
+            self._capped = {
+                id for id, it in routes.items() if it.polled and it.concurrency_room < UNLIMITED
+            }
             waiting = await self._waiting.lock_turns(transaction, queues, routes, _BATCH)
             locked = [*waiting, *due]
             await self._router.find_unserved(transaction, routes, locked, now)
             await self._decide(transaction, locked, routes, now, call_groups)
             for behavior_id, cause in queues:
-                reopens = routes[behavior_id].reopens(now) if cause is WaitCause.LIMIT else None
+                route = routes[behavior_id]
+                reopens = route.reopens(now) if cause is WaitCause.LIMIT or route.polled else None
                 self._wake_by(reopens or now + _WHILE_WAITING)
             if waiting:
                 self.look_now()

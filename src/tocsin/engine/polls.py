@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from tocsin.delivery import payloads
 from tocsin.delivery.call import Call
-from tocsin.domain.errors import ErrorReason, Overloaded, TocsinError, Unavailable
+from tocsin.domain.errors import ErrorReason, Overloaded, Unavailable
 from tocsin.domain.outcome import Unsent
 from tocsin.domain.schedule import Job
 from tocsin.domain.workers import ANY_ENTITY, Work, WorkerName
@@ -43,7 +43,7 @@ class Poll:
         """Its calls that have not ended, whether or not they are committed yet."""
         self._calls: list[Call] = []
         self._changed = asyncio.Event()
-        self._refusal: TocsinError | None = None
+        self._refusal: Exception | None = None
         self._closed = False
 
     def room_for(self, job: Job) -> int:
@@ -64,7 +64,7 @@ class Poll:
         if self._closed:
             self.close()
 
-    def end(self, refusal: TocsinError | None = None) -> None:
+    def end(self, refusal: Exception | None = None) -> None:
         self._refusal = refusal
         self._changed.set()
 
@@ -110,7 +110,7 @@ class Polls:
             for poll in list(self.open):
                 try:
                     await poll.confirm()
-                except TocsinError as error:
+                except Exception as error:
                     poll.end(error)
 
     def end_unless_ready(self) -> None:

@@ -1,6 +1,7 @@
 """Keeps on record which workers are about, so that every replica can tell busy from gone."""
 
 import asyncio
+import time
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -25,7 +26,8 @@ class Roster:
         self._database = context.database
         self._monitor = monitor
         self._polls = polls
-        self._recorded: Set[_Asker] = set()
+        self._recorded: set[_Asker] = set()
+        self._all_due_at = 0.0
         self._ended: dict[_Asker, datetime] = {}
         self._newcomer = asyncio.Event()
         context.database.clock.subscribers.append(self._on_clock_step)
@@ -57,21 +59,28 @@ class Roster:
         await loops.repeat("roster", self._record_in_time)
 
     async def _record_in_time(self) -> None:
-        await loops.wait(self._newcomer, self.absence.total_seconds() / _RECORDS_PER_ABSENCE)
+        """All are recorded at intervals, and a newcomer at once."""
+        await loops.wait(self._newcomer, self._all_due_at - time.monotonic())
         self._newcomer.clear()
-        ended = dict(self._ended)
+        of_all = time.monotonic() >= self._all_due_at
+        known = set() if of_all else self._recorded
+        ended = {asker: end for asker, end in self._ended.items() if asker not in known}
         async with self._database.transaction(for_loop=True) as transaction:
             now = await transaction.now()
-            seen = ended | {(poll.name, poll.work): now for poll in self._polls.open}
-            await workers.note_polls(transaction, seen)
-            await workers.note_heartbeats(transaction)
-            await workers.forget(transaction, now, self.absence)
+            asking = {(poll.name, poll.work) for poll in self._polls.open} - known
+            await workers.note_polls(transaction, ended | dict.fromkeys(asking, now))
+            if of_all:
+                await workers.note_heartbeats(transaction)
+                await workers.forget(transaction, now, self.absence)
             if self._polls.queued and self.has_heard_from_all:
                 since = now - self.absence
                 await workers.wake_misfiled(transaction, self._polls.queued, now, since)
-        self._recorded = seen.keys()
-        self._ended = {it: time for it, time in self._ended.items() if ended.get(it) != time}
+        self._recorded = known | asking | ended.keys()
+        self._ended = {it: end for it, end in self._ended.items() if ended.get(it) != end}
+        if of_all:
+            interval = self.absence / _RECORDS_PER_ABSENCE
+            self._all_due_at = time.monotonic() + interval.total_seconds()
         await asyncio.sleep(_SECONDS_BETWEEN_RECORDS)
 
     def _on_clock_step(self, step: timedelta) -> None:
-        self._ended = {asker: time + step for asker, time in self._ended.items()}
+        self._ended = {asker: end + step for asker, end in self._ended.items()}

@@ -74,11 +74,12 @@ class Polling:
         self._freed.set()
         request = EndPollsRequest(worker_id=self._request.worker_id)
         try:
-            with suppress(CallError, TimeoutError):
+            with suppress(TimeoutError):
                 async with asyncio.timeout(_ENDING_SECONDS):
                     # A poll that was still on its way to Tocsin escapes the first call.
                     while open_polls := [task for task in self._pollers if not task.done()]:
-                        await self._executions.EndPolls(request)
+                        with suppress(CallError):
+                            await self._executions.EndPolls(request)
                         await asyncio.wait(open_polls, timeout=_END_AGAIN_SECONDS)
         finally:
             for task in self._pollers:
