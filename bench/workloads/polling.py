@@ -1,7 +1,9 @@
 """Workers that ask for their runs, against an executor that is called."""
 
 import asyncio
+import operator
 import secrets
+import time
 from datetime import timedelta
 
 import grpc
@@ -65,19 +67,16 @@ async def _idle_fleet(databases: Databases, count: int, seconds: int) -> Figures
                 eventually, lambda: _has_settled(server, count), timeout=PATIENCE
             )
 
-            def used() -> tuple[float, float]:
-                return cpu_seconds(server.process.pid), databases.queries(url)
+            def used() -> tuple[float, float, float]:
+                return databases.queries(url), cpu_seconds(server.process.pid), time.monotonic()
 
-            cpu_before, queries_before = used()
+            before = await asyncio.to_thread(used)
             await asyncio.sleep(seconds)
-            cpu, queries = used()
+            queries, cpu, elapsed = map(operator.sub, await asyncio.to_thread(used), before)
             for poll in polls:
                 poll.cancel()
             await asyncio.wait(polls)
-    return {
-        IDLE_CPU: 100 * (cpu - cpu_before) / seconds,
-        QUERIES: (queries - queries_before) / seconds,
-    }
+    return {IDLE_CPU: 100 * cpu / elapsed, QUERIES: queries / elapsed}
 
 
 def _enrol(server: Server, machines: list[str]) -> dict[str, str]:

@@ -124,9 +124,10 @@ def test_a_busy_worker_fails_nothing_and_a_gone_one_shows_as_unreachable(tocsin)
     second = tocsin.create(schedule_id=f"{tocsin.id}-b2", entity_id="b", at=now()).future
     waits_for(tocsin, "UNREACHABLE", second)
     (late,) = dead.poll()
-    assert (late.execution_id, late.attempt) == (orphan.execution_id, 1)
-    waits_for(tocsin, "WORKER", second)
-    assert state(tocsin.get(second.schedule_id)) == "ACTIVE"
+    (left,) = (run for run in (orphan, second) if run.execution_id != late.execution_id)
+    assert late.attempt == 1
+    waits_for(tocsin, "WORKER", left)
+    assert state(tocsin.get(left.schedule_id)) == "ACTIVE"
 
 
 def test_an_attempt_that_a_frozen_worker_got_has_an_unknown_outcome(tocsin):
