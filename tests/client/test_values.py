@@ -109,6 +109,7 @@ MESSAGE_NAMES = {
     "Forecast": "ForecastDispatchResponse",
     "Preview": "PreviewScheduleResponse",
     "Status": "GetStatusResponse",
+    "WorkerInfo": "Worker",
 }
 
 
