@@ -14,13 +14,14 @@ async def renew(
     """Renews leases, never past their deadlines, and returns the attempts that may go on.
 
     A lease that is locked or fresh is left as it is, so frequent heartbeats write little. One that
-    was made longer for an executor's absence is cut back.
+    was made longer for an executor's absence is cut back, but not by a heartbeat that the
+    executor sent just before it left.
     """
     in_time = await transaction.fetch(
         f"""WITH free AS (
             SELECT execution_id FROM {NAMED}
-            AND (lease_end < $4::timestamptz + $3::interval * 0.9
-                OR lease_end > least(deadline, $4 + $3 * 1.1))
+            AND (lease_end < $4::timestamptz + $3::interval * 0.9 OR lease_end > deadline
+                OR (lease_end > $4 + $3 * 1.1 AND alive_time < $4 - interval '1 second'))
             FOR UPDATE OF open_executions SKIP LOCKED
         ), renewed AS (
             UPDATE open_executions SET lease_end = least($4 + $3, deadline), alive_time = $4
