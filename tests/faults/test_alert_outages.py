@@ -1,12 +1,13 @@
 """Alerts through outages: of many schedules, of replicas, and of the receiver."""
 
 import asyncio
+import urllib.request
 from contextlib import contextmanager
 
 import asyncpg
 
 from tests.api.alerted import Alerted
-from tests.api.vocabulary import DAY, HOUR, SECOND, now, state, when
+from tests.api.vocabulary import MINUTE, SECOND, now, when
 from tests.faults.driving import metric
 from tests.support import block, eventually, fail, sql
 from tocsin.domain.notifying import MOST_WAITING
@@ -41,19 +42,24 @@ def test_an_outage_is_one_notification_and_so_is_a_recovery_that_is_spread_out(
     second = start_server(database_url=first.database_url, **flags)
     t = corner(second, executor, group_for=SECOND)
     t.call("HoldDispatch", note="everything waits, but for notifications")
-    names = [f"job-{number:03}" for number in range(600)]
-    timing = {"at": now() + SECOND / 2, "max_delay": 3 * SECOND}
+    names = [f"job-{number:03}" for number in range(300)]
+
+    def define(schedule_ids, **fields):
+        definitions = [t.definition(schedule_id=name, **fields) for name in schedule_ids]
+        t.call("ApplySchedules", schedules=definitions)
+
+    due = now()
+    define(names, at=due)
     with follower_stalled(first):
-        t.call("ApplySchedules", schedules=[t.definition(schedule_id=n, **timing) for n in names])
+        define(names, at=due, max_delay=SECOND / 10)
         eventually(lambda: t.call("GetStatus").finished_schedules == len(names))
-        # Each gets a next run, which its recovery will be waited for.
-        later = {"start_time": now() + HOUR / 10, "every": DAY}
-        t.call("ApplySchedules", schedules=[t.definition(schedule_id=n, **later) for n in names])
+        # Each gets a next run that is near enough for a recovery to wait for it.
+        define(names, every=4 * MINUTE)
     (missed,) = t.told(1)
-    assert (missed["condition"], missed["count"]) == ("MISSED", 600)
+    assert (missed["condition"], missed["count"]) == ("MISSED", 300)
     assert missed["summary"] == (
-        "600 schedules missed a run (job-000, job-001, job-002 and 597 more). The commonest "
-        "cause: it could not start within max_delay (3s): dispatch is held. "
+        "300 schedules missed a run (job-000, job-001, job-002 and 297 more). The commonest "
+        "cause: it could not start within max_delay (100ms): dispatch is held. "
         "Each is tried again at its next due time."
     )
     assert [entry["schedule_id"] for entry in missed["schedules"]] == names[:20]
@@ -63,11 +69,10 @@ def test_an_outage_is_one_notification_and_so_is_a_recovery_that_is_spread_out(
     t.passes(when(t.succeeds(names[0]).end_time) + 2 * SECOND)
     first.kill()
     t.call("DeleteSchedule", schedule_id=names[1])
-    soon = now() + 2 * SECOND
-    t.call("ApplySchedules", schedules=[t.definition(schedule_id=n, at=soon) for n in names[2:]])
+    define(names[2:], every=SECOND, max_runs=1)
     recovered = t.told(2)[1]
-    assert (recovered["count"], recovered["unresolved"]) == (600, 0)
-    assert "599 succeeded and 1 was deleted" in recovered["summary"]
+    assert (recovered["count"], recovered["unresolved"]) == (300, 0)
+    assert "299 succeeded and 1 was deleted" in recovered["summary"]
     t.until_notifications("SUCCEEDED", "SUCCEEDED")
 
 
@@ -92,17 +97,22 @@ def test_retention_waits_for_the_follower_which_goes_on_after_a_crash(start_serv
 def test_news_adds_up_behind_a_full_queue_and_none_is_lost(start_server, executor):
     server = start_server()
     t = corner(server, executor, group_for=0 * SECOND)
-    executor.script(t.receiver, fail("HTTP 503"), block())
-    names = [f"job-{number:02}" for number in range(MOST_WAITING + 3)]
-    t.call("ApplySchedules", schedules=[t.definition(schedule_id=name) for name in names])
-    for number, name in enumerate(names):
+    executor.script(t.receiver, then=block())
+    for _ in range(MOST_WAITING - 1):
+        t.call("TestAlert", alert_id=t.id)
+    t.told(MOST_WAITING - 1)
+    for name in "abc":
+        t.create(schedule_id=name)
         t.fails(name)
         eventually(lambda: has_read_the_log(server))
-        assert len(t.notifications()) == min(number + 1, MOST_WAITING)
-    stuck = executor.wait_for_calls(2, behavior_id=t.receiver)[1]
-    assert metric(server, "tocsin_undelivered_alerts") == 1
-    stuck.release()
-    delivered = [told for _, told in t.gist(MOST_WAITING + 2)[1:]]
-    assert delivered == [*([name] for name in names[:MOST_WAITING]), names[MOST_WAITING:]]
-    eventually(lambda: {state(sent) for sent in t.notifications()} == {"SUCCEEDED"})
-    assert metric(server, "tocsin_undelivered_alerts") == 0
+        assert len(t.notifications()) == MOST_WAITING
+    *samples, stuck = executor.wait_for_calls(MOST_WAITING, behavior_id=t.receiver)
+    executor.script(t.receiver, block())
+    stuck.release(fail("HTTP 503"))
+    eventually(lambda: metric(server, "tocsin_undelivered_alerts") == 1)
+    with urllib.request.urlopen(server.http_url) as overview:
+        assert "1 alert undelivered" in overview.read().decode()
+    for call in [*samples, executor.wait_for_calls(MOST_WAITING + 1, behavior_id=t.receiver)[-1]]:
+        call.release()
+    assert t.gist(MOST_WAITING + 2)[-2:] == [("FAILED", ["a"]), ("FAILED", ["b", "c"])]
+    eventually(lambda: metric(server, "tocsin_undelivered_alerts") == 0)
