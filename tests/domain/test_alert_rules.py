@@ -76,7 +76,7 @@ def test_timers_from_before_a_step_back_of_the_clock_have_come():
 
 def test_at_rest_nothing_is_scanned_before_the_oldest_success_could_be_stale():
     at_rest = {"any_overdue": False, "any_news": False}
-    assert next_scan(25 * HOUR, 4 * HOUR, START - 20 * HOUR, START, **at_rest) == START + 5 * HOUR
+    assert next_scan(25 * HOUR, 4 * HOUR, 5 * HOUR, START, **at_rest) == START + 5 * HOUR
     assert next_scan(25 * HOUR, 4 * HOUR, None, START, **at_rest) == START + 25 * HOUR
 
 

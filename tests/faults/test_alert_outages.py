@@ -50,6 +50,7 @@ def test_an_outage_is_one_notification_and_so_is_a_recovery_that_is_spread_out(
 
     due = now()
     define(names, at=due)
+    eventually(lambda: t.call("GetStatus").waiting_schedules == len(names))
     with follower_stalled(first):
         define(names, at=due, max_delay=SECOND / 10)
         eventually(lambda: t.call("GetStatus").finished_schedules == len(names))
@@ -59,7 +60,7 @@ def test_an_outage_is_one_notification_and_so_is_a_recovery_that_is_spread_out(
     assert (missed["condition"], missed["count"]) == ("MISSED", 300)
     assert missed["summary"] == (
         "300 schedules missed a run (job-000, job-001, job-002 and 297 more). The commonest "
-        "cause: it could not start within max_delay (100ms): dispatch is held. "
+        "cause: it could not start within max_delay (0.1s): dispatch is held. "
         "Each is tried again at its next due time."
     )
     assert [entry["schedule_id"] for entry in missed["schedules"]] == names[:20]

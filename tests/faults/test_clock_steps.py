@@ -7,6 +7,7 @@ from itertools import pairwise
 import asyncpg
 import pytest
 
+from tests.api.alerted import Alerted
 from tests.faults.driving import (
     HOUR,
     SECOND,
@@ -286,3 +287,20 @@ def test_a_step_is_recorded_when_history_has_what_the_first_release_cannot_read(
     assert fate(ended(server, job.future.execution_id)) == "FAILED/OUTCOME_UNKNOWN"
     clock.set(MINUTE)
     server.wait_for_log(STEPPED)
+
+
+def test_a_step_makes_nothing_stale_and_keeps_nothing_from_it(
+    start_server, clock, postgres_url, executor
+):
+    server = start_server(database_url=postgres_url)
+    t = Alerted(server, executor, "rare").register_both()
+    t.create(every=3650 * DAY)
+    step(clock, 30 * DAY, server)
+    server.wait_for_log(STEPPED)
+    t.put(stale_after=DAY)
+    t.fails()
+    t.succeeds()
+    assert [condition for condition, _ in t.gist(2)] == ["FAILED", "RECOVERED"]
+    step(clock, TRUE, server)
+    t.put(stale_after=SECOND)
+    assert t.gist(3)[2] == ("STALE", ["rare"])

@@ -62,14 +62,14 @@ class Timers(Struct):
 def next_scan(
     span: timedelta,
     repeat_every: timedelta,
-    oldest_within_span: datetime | None,
+    time_left: timedelta | None,
     now: datetime,
     *,
     any_overdue: bool,
     any_news: bool,
 ) -> datetime:
-    """Nothing can become overdue before the oldest that is not yet, so at rest scans are rare."""
-    pause = (oldest_within_span or now) + span - now
+    """Nothing becomes overdue within `time_left`, so at rest scans are rare."""
+    pause = time_left or span
     if any_overdue:
         pause = min(pause, repeat_every / 10)
     least = _SECOND if any_news else max(_SECOND, min(span, repeat_every) / 1000)

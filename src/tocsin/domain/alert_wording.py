@@ -95,7 +95,9 @@ def _outlook(agenda: Agenda | None) -> str:
 
 def _many(news: News, count: int) -> str:
     what = f"{count:,} schedules {_VERBS[news.condition][1]} ({_names(news, count)})"
-    if not news.stopped:
+    if news.condition is AlertCondition.SLOW:
+        outlook = "Each attempt goes on until it ends or times out."
+    elif not news.stopped:
         outlook = "Each is tried again at its next due time."
     elif news.stopped == count:
         outlook = "None of them has a further run."

@@ -75,6 +75,14 @@ async def add_step(transaction: Transaction, step: Jump) -> None:
         step.time,
         step.size,
     )
+    if step.size < timedelta(0):
+        # Or a schedule could not become stale until the clock had reached these times again.
+        await transaction.execute(
+            """UPDATE agendas SET active_time = least(active_time, $1), last_success_time =
+                CASE WHEN last_success_time > $1 THEN $1 ELSE last_success_time END
+            WHERE greatest(active_time, last_success_time) > $1""",
+            step.time,
+        )
     await replans.add(transaction, step)
 
 

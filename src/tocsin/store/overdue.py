@@ -1,10 +1,12 @@
 """Looks for schedules that are SLOW or STALE, of which no event tells."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tocsin.domain.alert import StoredAlert
+from tocsin.domain.clock_jumps import cutoff
 from tocsin.domain.notification import AlertCondition
+from tocsin.store import clock_jumps
 from tocsin.store.findings import NOT_RECOVERED
 from tocsin.store.rows import ACTIVE
 from tocsin.store.selectors import add_selector
@@ -30,7 +32,8 @@ class Scan(NamedTuple):
     news: list[tuple[str, datetime | None]]
     """The schedules that the alert has to tell of, each with the due time that is meant."""
     any_overdue: bool
-    oldest_within_span: datetime | None
+    time_left: timedelta | None
+    """Until the next one is overdue, if nothing happens."""
 
 
 async def scan(
@@ -39,16 +42,18 @@ async def scan(
     alert, where = stored.alert, Filter()
     add_selector(where, alert.selector)
     where.add_viewer(stored.owner.viewer)
-    cutoff = where.parameter(now - alert.spans[condition])
+    limit = await _latest_overdue(transaction, condition, alert.spans[condition], now)
+    bound = where.parameter(limit)
     # PostgreSQL leaves out the join where the selector needs none of its columns.
     source = f"({_WATCHED[condition]}) AS watched LEFT JOIN schedules USING (schedule_id)"
     ((any_overdue, oldest),) = await transaction.fetch(
-        f"""SELECT bool_or(since <= {cutoff}), min(since) FILTER (WHERE since > {cutoff})
+        f"""SELECT bool_or(since <= {bound}), min(since) FILTER (WHERE since > {bound})
         FROM {source} {where.where()}""",
         *where.values,
     )
+    time_left = oldest and oldest - limit
     if not any_overdue:
-        return Scan([], False, oldest)
+        return Scan([], False, time_left)
     unknown = f"""NOT EXISTS (
         SELECT FROM findings WHERE alert_id = {where.parameter(alert.alert_id)}
         AND schedule_id = watched.schedule_id AND condition = '{condition}' AND {NOT_RECOVERED}
@@ -56,7 +61,17 @@ async def scan(
     )"""
     found = await transaction.fetch(
         f"""SELECT schedule_id, due_time FROM {source}
-        {where.where([f"since <= {cutoff}", unknown])} LIMIT {MOST_FOUND}""",
+        {where.where([f"since <= {bound}", unknown])} LIMIT {MOST_FOUND}""",
         *where.values,
     )
-    return Scan([(schedule_id, due_time) for schedule_id, due_time in found], True, oldest)
+    return Scan([(schedule_id, due_time) for schedule_id, due_time in found], True, time_left)
+
+
+async def _latest_overdue(
+    transaction: Transaction, condition: AlertCondition, span: timedelta, now: datetime
+) -> datetime:
+    """A step of the clock makes nothing stale. The start of a running attempt moves with it."""
+    if condition is AlertCondition.SLOW:
+        return now - span
+    steps = [jump for jump in await clock_jumps.latest_first(transaction) if jump.observed]
+    return cutoff(steps, now, span)

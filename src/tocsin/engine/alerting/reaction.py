@@ -64,7 +64,7 @@ async def _scan(
     now: datetime,
 ) -> None:
     span = stored.alert.spans[condition]
-    news, any_overdue, oldest = await scan(transaction, stored, condition, now)
+    news, any_overdue, time_left = await scan(transaction, stored, condition, now)
     if news:
         found = [overdue(name, condition, due_time, span, now) for name, due_time in news]
         await noting.note(transaction, stored, timers, found, now)
@@ -74,7 +74,7 @@ async def _scan(
         else next_scan(
             span,
             stored.alert.repeat_every,
-            oldest,
+            time_left,
             now,
             any_overdue=any_overdue,
             any_news=bool(news),
