@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 
 import grpc
 import pytest
@@ -14,7 +15,7 @@ from tests.api.vocabulary import Tocsin, invalid, state
 from tests.delivery.hooks import burst, ended, run
 from tests.examples.test_examples import node
 from tests.faults.proxy import Proxy
-from tests.support import Executor, block, eventually, free_port, succeed
+from tests.support import PATIENCE, Executor, block, eventually, free_port, succeed
 from tests.support.nginx import Nginx
 
 SERVICE = "tocsin.v1.ExecutorService"
@@ -81,7 +82,8 @@ def test_a_call_that_breaks_after_a_goaway_is_not(tocsin):
 
 
 def test_a_server_that_is_slow_to_pick_calls_up_is_not_overrun(tocsin):
-    limits = [(f"grpc.server.max_pending_requests{end}", 420) for end in ("", "_hard_limit")]
+    limits = [(f"grpc.server.max_pending_requests{end}", 560) for end in ("", "_hard_limit")]
+    go_on = Event()
     with Executor(options=limits) as executor:
         # Each name has a link of its own, as each replica would.
         both = {
@@ -91,9 +93,11 @@ def test_a_server_that_is_slow_to_pick_calls_up_is_not_overrun(tocsin):
         for host, each in both.items():
             each.register(grpc={"address": executor.address.replace("127.0.0.1", host)})
             # This keeps the executor's event loop from picking up the next call.
-            each.answer(then=lambda _: time.sleep(0.003) or succeed())
+            each.answer(then=lambda _: go_on.wait(PATIENCE) and (time.sleep(0.001) or succeed()))
         for each in both.values():
             burst(each, 350)
+            eventually(lambda each=each: all(run.attempts for run in each.history(page_size=1000)))
+        go_on.set()
         for each in both.values():
             all_succeed_at_the_first_attempt(each, 350)
     assert len(executor.calls) == 700

@@ -28,7 +28,7 @@ def test_a_broken_stream_abandons_no_task(start_server, executor):
     executor.wait_for_calls()
 
     executor.stop()
-    assert fate(ended(server, execution_id)) == "FAILED/RETRIES_EXHAUSTED"
+    assert fate(ended(server, execution_id)) == "FAILED/OUTCOME_UNKNOWN"
 
     server.process.send_signal(signal.SIGUSR1)
     server.wait_for_log("collected")

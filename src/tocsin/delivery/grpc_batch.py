@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
@@ -31,6 +32,7 @@ _MOST_ATTEMPTS = 1000
 _MOST_BYTES = 2 * 1024 * 1024
 # A proxy gives a whole stream to one server, and does not say how many servers it has.
 _STREAMS_TO_SPREAD_OVER = 8
+_RECENT_SECONDS = 1
 # How long an executor has to take in the last cancellations and end the call.
 _CLOSING_SECONDS = 5
 # Any other status may be about one attempt, and come while the others run.
@@ -47,8 +49,16 @@ class GrpcBatchLink(GrpcLink):
     most_calls = 20_000
     attempts_per_call = _MOST_ATTEMPTS
 
+    _lately = (0.0, 0)
+    """Until when streams count as recent, and how many there have been."""
+
     def send(self, calls: list[Call]) -> None:
-        streams = min(max(_STREAMS_TO_SPREAD_OVER, len(self._peers)), max(1, self._spare_calls))
+        # Streams cost time, and in a steady flow those that follow each other spread well enough.
+        now, (until, recent) = time.monotonic(), self._lately
+        until, recent = (until, recent) if now < until else (now + _RECENT_SECONDS, 0)
+        wanted = max(_STREAMS_TO_SPREAD_OVER, len(self._queue.peers)) - recent
+        streams = max(1, min(wanted, self._queue.room, len(calls)))
+        self._lately = until, recent + streams
         for batch in _split(calls, min(_MOST_ATTEMPTS, math.ceil(len(calls) / streams))):
             self._context.tasks.create_task(self._send_batch(batch))
 

@@ -37,8 +37,8 @@ _OPTIONS: dict[str, Any] = {
 # Servers built on gRPC's C core cancel calls at random once this many wait to be picked up, with
 # a status that a running call could also get. Each of five replicas may fill a share.
 _SERVERS_QUEUE = 1000
-_MOST_NOT_PICKED_UP = _SERVERS_QUEUE // 5
 _SAMPLE_CALLS = 20
+_MOST_NOT_PICKED_UP = _SERVERS_QUEUE // 5 - _SAMPLE_CALLS
 _QUIET_SECONDS = 0.05
 _RESAMPLE_SECONDS = 1
 # After a refusal for being full, the calls allowed beyond that number double this often.
@@ -102,7 +102,8 @@ class Peer:
         self._picked_up = max(self._picked_up, number)
 
     def note_full(self) -> None:
-        self._full_at = (time.monotonic(), self.open_calls)
+        """A call that is still counted as open was refused for being one too many."""
+        self._full_at = (time.monotonic(), self.open_calls - 1)
 
     async def run(self) -> None:
         """Keeps it connected until it is cancelled, which cuts the calls that are open."""
