@@ -1,5 +1,6 @@
-"""Stepping the clock of one PostgreSQL with libfaketime. The machine's own is never touched."""
+"""Giving one program a wrong clock. The machine's own is never touched."""
 
+import mmap
 import shlex
 import subprocess
 import tempfile
@@ -23,31 +24,34 @@ def faketime_environment(**variables):
 
 
 class DatabaseClock:
-    """The clock of each PostgreSQL that is run from `bin_dir`. It needs the program `faketime`.
+    """The clock of each PostgreSQL that is run from `bin_dir`. It needs the compiler `cc`.
 
         with DatabaseClock() as clock, Postgres(bin_dir=clock.bin_dir) as postgres:
             clock.set(timedelta(days=60))
             clock.set(timedelta(0))
 
-    The offset lasts through a restart. Every backend sees a step at once. With `ragged`, each sees
-    it up to two seconds late, so that they disagree for a while, and reading the time costs less.
+    The offset lasts through a restart, and every backend sees a step at once.
     """
 
-    def __init__(self, *, ragged=False):
+    def __init__(self):
         self._folder = tempfile.TemporaryDirectory(prefix="tocsin-clock-")
         self.bin_dir = Path(self._folder.name)
-        self.bin_dir.chmod(0o755)
-        self._file = self.bin_dir / "offset"
-        self.set(timedelta(0))
+        file, library = self.bin_dir / "offset", self.bin_dir / "offset_clock.so"
+        file.write_bytes(bytes(8))
+        with file.open("r+b") as opened:
+            self._microseconds = memoryview(mmap.mmap(opened.fileno(), 0)).cast("q")
+        self.offset = timedelta(0)
+        source = Path(__file__).with_name("offset_clock.c")
+        build = ["cc", "-shared", "-fPIC", f'-DOFFSET_FILE="{file}"', "-o", library, source]
+        subprocess.run(build, check=True)
 
         # The launcher passes on no environment, so a script in the place of `postgres` sets it.
-        caching = {"FAKETIME_CACHE_DURATION" if ragged else "FAKETIME_NO_CACHE": "1"}
-        variables = faketime_environment(FAKETIME_TIMESTAMP_FILE=self._file, **caching)
         real = find_binaries(None, None, account_for(self.bin_dir / "no database"))
-        command = ["env", *(f"{k}={v}" for k, v in variables.items()), str(real / "postgres")]
+        command = ["env", f"LD_PRELOAD={library}", str(real / "postgres")]
         script = self.bin_dir / "postgres"
         script.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
-        script.chmod(0o755)
+        for path in (self.bin_dir, file, library, script):
+            path.chmod(0o755)
         (self.bin_dir / "initdb").symlink_to(real / "initdb")
 
     def __enter__(self):
@@ -59,10 +63,7 @@ class DatabaseClock:
     def set(self, offset):
         """Puts the clock this far ahead of the machine's, or behind it."""
         self.offset = offset
-        draft = self._file.with_suffix(".new")
-        draft.write_text(f"{offset.total_seconds():+f}\n")
-        draft.chmod(0o644)
-        draft.replace(self._file)
+        self._microseconds[0] = offset // timedelta(microseconds=1)
 
     def now(self):
         return datetime.now(UTC) + self.offset
