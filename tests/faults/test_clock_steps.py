@@ -8,6 +8,7 @@ import asyncpg
 import pytest
 
 from tests.faults.driving import (
+    COMMIT,
     HOUR,
     SECOND,
     create,
@@ -25,9 +26,11 @@ from tests.faults.driving import (
     sleep_until,
     time_of,
 )
+from tests.faults.proxy import Proxy
 from tests.support import Postgres, accept, block, eventually, fail, free_port, sql
 from tests.support.clock import DatabaseClock
 from tests.support.tools import require
+from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
 from tocsin.v1.cluster_pb2 import GetStatusRequest
 from tocsin.v1.execution_pb2 import CompleteExecutionRequest, HeartbeatExecutionRequest
 from tocsin.v1.schedule_pb2 import DeactivateScheduleRequest, ReactivateScheduleRequest
@@ -40,7 +43,7 @@ STEPPED = "the database's clock stepped"
 
 @pytest.fixture(scope="module")
 def steppable():
-    require("faketime")
+    require("cc")
     with DatabaseClock() as clock, Postgres(bin_dir=clock.bin_dir) as postgres:
         yield clock, postgres
 
@@ -286,3 +289,25 @@ def test_a_step_is_recorded_when_history_has_what_the_first_release_cannot_read(
     assert fate(ended(server, job.future.execution_id)) == "FAILED/OUTCOME_UNKNOWN"
     clock.set(MINUTE)
     server.wait_for_log(STEPPED)
+
+
+def test_a_transaction_that_went_silent_just_before_a_step_back_loses_its_locks(
+    clock, postgres_url, start_server, executor
+):
+    """Its own timeout is now an hour away, and the step cannot be recorded while it lasts."""
+    other = start_server(database_url=postgres_url, lease="2s")
+    with Proxy(postgres_url) as proxy:
+        cut_off = start_server(database_url=proxy.url, lease="2s")
+
+        def vanish(connection):
+            cut_off.freeze()
+            connection.silence()
+            clock.set(-HOUR)
+
+        proxy.intercept(b"vanishing", COMMIT, action=vanish)
+        request = RegisterBehaviorRequest(
+            behavior={"behavior_id": "vanishing", "grpc": {"address": executor.address}}
+        )
+        unanswered = cut_off.api.behaviors.RegisterBehavior.future(request)
+        other.wait_for_log(STEPPED)
+        unanswered.cancel()

@@ -28,9 +28,13 @@ _OUR_SESSIONS = """pg_stat_activity
     WHERE datname = current_database() AND usename = session_user AND application_name = 'tocsin'"""
 
 # PostgreSQL's timeouts miss a client that stops between a statement and its parameters, or while
-# it is sent rows. A frozen or cut-off replica would keep its locks for hours.
+# it is sent rows, and a step back of the clock puts off those that are pending. A frozen or
+# cut-off replica would keep its locks for hours.
 _END_SILENT_TRANSACTIONS = f"""SELECT pg_terminate_backend(pid) FROM {_OUR_SESSIONS}
-    AND state = 'active' AND wait_event_type = 'Client' AND state_change < now() - $1::interval"""
+    AND wait_event_type = 'Client' AND (
+        state = 'active' AND state_change < now() - $1::interval
+        OR state <> 'idle' AND state_change > clock_timestamp() + $1::interval
+    )"""
 
 _OLDEST_WAIT_FOR_STANDBY = f"""SELECT min(state_change) FROM {_OUR_SESSIONS}
     AND wait_event = 'SyncRep'"""
