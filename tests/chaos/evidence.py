@@ -55,10 +55,23 @@ class Call(Struct, frozen=True):
 
 class Event(Struct, frozen=True):
     execution_id: str
+    schedule_id: str
+    due_time: datetime
     state: str
     attempt: int
     reason: str | None
     time: datetime
+
+
+class Jump(Struct, frozen=True):
+    """A jump of the database's clock, as Tocsin recorded it."""
+
+    time: datetime
+    """What the clock read just after it."""
+    size: timedelta
+    events_before: int
+    observed: bool = True
+    """Otherwise no replica saw it happen, and it was taken for an outage."""
 
 
 class Version(Struct, frozen=True):
@@ -113,6 +126,7 @@ class Evidence(Struct, frozen=True):
     calls: list[Call]
     committed: list[Event]
     """The database's log of events."""
+    jumps: list[Jump]
     watched: list[Event]
     watch_breaks: list[str]
     exits: list[Exit]

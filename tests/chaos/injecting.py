@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import timedelta
 
 from tests.chaos.evidence import Window
@@ -34,7 +34,9 @@ def inject(stage, faults):
     with ThreadPoolExecutor(len(targets)) as threads:
         lanes = [threads.submit(afflict, target) for target in targets]
         try:
-            wait(lanes, return_when=FIRST_EXCEPTION)
+            # The first error is the one to raise, since it is likely to cause others.
+            for lane in as_completed(lanes):
+                lane.result()
         finally:
             called_off.set()
     return sorted((w for lane in lanes for w in lane.result()), key=lambda w: w.start_time)
@@ -57,7 +59,7 @@ def _inflict(stage, fault, turns):
 
 def _actions(stage, fault, turns):
     """The blow, and what follows it until the target is back."""
-    name = fault.target
+    name, database = fault.target, stage.database
     member, proxy = stage.members.get(name), stage.proxies.get(name)
 
     def linger():
@@ -87,12 +89,12 @@ def _actions(stage, fault, turns):
         case Kind.RELOAD_NGINX:
             return (stage.nginxes[name].reload,)
         case Kind.CRASH:
-            return stage.database.crash, linger, stage.database.restart
+            return database.crash, linger, database.restart
         case Kind.FAILOVER:
-            return stage.database.crash, linger, stage.database.promote_standby
+            return database.crash, linger, database.promote_standby
         case Kind.STEP_CLOCK:
-            clock = stage.database.clock
-            return lambda: clock.set(fault.offset), linger, lambda: clock.set(timedelta(0))
+            step = database.step_clock
+            return lambda: step(fault.offset), linger, lambda: step(timedelta(0))
         case Kind.CUT:
             return (proxy.cut,)
         case Kind.BLACK_HOLE:

@@ -51,6 +51,7 @@ _KINDS = {
     Kind.RELOAD_NGINX: (3, PROXIES, 0),
     Kind.CRASH: (1, (POSTGRES,), 3),
     Kind.FAILOVER: (1, (POSTGRES,), 1),
+    Kind.STEP_CLOCK: (2, (CLOCK,), 4),
     Kind.CUT: (8, REPLICAS, 0),
     Kind.BLACK_HOLE: (3, REPLICAS, 5),
 }
@@ -86,7 +87,7 @@ def draw_faults(seed, count, mean_gap=0.8):
 
 def _deal(chance):
     """Each kind once, so that a short run has them all, and then by weight."""
-    deck = list(_KINDS)
+    deck = list(Kind)
     while True:
         chance.shuffle(deck)
         yield from deck

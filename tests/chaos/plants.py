@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tests.chaos.checks.index import Index, grouped
 from tests.chaos.checks.tolerances import TRANSIT
-from tests.chaos.evidence import Exit, Request, Window
+from tests.chaos.evidence import Exit, Jump, Request, Window
 from tests.chaos.plan import POSTGRES, Kind
 from tests.chaos.workload import KITS, REPLICAS, SECOND, UNBATCHED, Timing
 
@@ -39,7 +39,7 @@ def successes(evidence):
         if start.answer == "succeeded"
         and start.number == 1
         and not start.record.manual
-        and (start.began, start.ended) == (start.attempt.start_time, start.attempt.end_time)
+        and start.began == start.attempt.start_time == start.opening.event.time
     ]
 
 
@@ -176,7 +176,7 @@ def a_retry_of_what_runs_at_most_once(evidence):
 @planted("overlap", "was committed during")
 def an_overlap_on_record(evidence):
     first, _ = two_in_turn(evidence)
-    end = Index(evidence).history[first.record.execution_id][-1]
+    end = Index(evidence).history[first.record.execution_id][-1].event
     return replace(evidence, committed=[*changed(evidence, "committed", end).committed, end])
 
 
@@ -221,7 +221,7 @@ def events_out_of_order(evidence):
 
 @planted("events", "do not match its record")
 def a_change_that_never_got_into_the_log(evidence):
-    event = Index(evidence).history[successes(evidence)[0].record.execution_id][-2]
+    event = Index(evidence).history[successes(evidence)[0].record.execution_id][-2].event
     return changed(changed(evidence, "watched", event), "committed", event)
 
 
@@ -375,3 +375,22 @@ def a_failover_that_drops_a_commit(evidence):
     lost = successes(evidence)[-1]
     failover = Window(Kind.FAILOVER, POSTGRES, lost.began, lost.ended)
     return replace(changed(evidence, "records", lost.record), windows=[*evidence.windows, failover])
+
+
+@planted("clock", "but there was none")
+def a_late_reply_taken_for_a_step_of_the_clock(evidence):
+    jump = Jump(evidence.healed_time, 3 * SECOND, len(evidence.committed))
+    return replace(evidence, jumps=[*evidence.jumps, jump])
+
+
+@planted("unaccounted", "has 0 records")
+def schedules_that_wait_for_a_false_time_to_come_again(evidence):
+    step = next(window for window in evidence.windows if window.kind is Kind.STEP_CLOCK)
+    return replace(evidence, records=[r for r in evidence.records if r.due_time < step.end_time])
+
+
+@planted("events", "which is not on record")
+def history_that_a_wrong_clock_deletes(evidence):
+    record = successes(evidence)[0].record
+    jump = Jump(record.due_time + TICK, 60 * SECOND, len(evidence.committed))
+    return replace(changed(evidence, "records", record), jumps=[*evidence.jumps, jump])

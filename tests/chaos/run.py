@@ -27,11 +27,9 @@ def run(seed, faults):
                 for name in stage.members:
                     stage.revive(name)
             healed_time, url = now(), stage.database.primary_url
-            _allow(
-                lambda: len(reading.behaviors_that_succeeded(url, healed_time)) == len(BEHAVIORS)
-            )
+            _await_recovery(url, healed_time)
             users.deactivate_all()
-            _allow(lambda: not reading.count_open(url))
+            _allow(lambda: not reading.open_executions(url))
             committed = len(reading.read_events(url))
             _allow(lambda: len(watcher.events) >= committed)
         stage.stop_all()
@@ -43,6 +41,7 @@ def run(seed, faults):
             records=reading.read_records(url),
             calls=[call for executor in stage.executors.values() for call in executor.calls()],
             committed=reading.read_events(url),
+            jumps=reading.read_jumps(url),
             watched=[_plain(event) for event in watcher.events],
             watch_breaks=[code.name for code in watcher.breaks],
             exits=stage.exits,
@@ -87,6 +86,16 @@ def _reach(route, address):
     return {"grpc": {"address": address, "batch": route.protocol == "batch"}}
 
 
+def _await_recovery(url, healed_time):
+    """Until each behavior has succeeded anew. A clock that was ahead has run some times already."""
+    early = reading.open_executions(url) | reading.successes(url, healed_time)
+
+    def recovered():
+        return len({behavior for behavior, _ in reading.successes(url, healed_time) - early})
+
+    _allow(lambda: recovered() == len(BEHAVIORS))
+
+
 def _allow(condition):
     """Waits for it. If it never comes, the checker will say what is missing."""
     with suppress(AssertionError):
@@ -95,4 +104,7 @@ def _allow(condition):
 
 def _plain(event):
     state, _, reason = fate(event).partition("/")
-    return Event(event.execution_id, state, event.attempt, reason or None, time_of(event.time))
+    due_time, time = time_of(event.due_time), time_of(event.time)
+    return Event(
+        event.execution_id, event.schedule_id, due_time, state, event.attempt, reason or None, time
+    )

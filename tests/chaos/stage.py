@@ -57,7 +57,7 @@ class Stage(ExitStack):
                 member.wait_until_serving()
             except ServerExited:
                 self._note_exit(name, "starting", since)
-                return False
+                raise AssertionError(member.output[-1:]) from None
             return True
 
         eventually(started, what=f"{name} to start")

@@ -26,7 +26,7 @@ SEED = 1
 
 @pytest.fixture(scope="module")
 def evidence():
-    require("faketime")
+    require("cc")
     return run(SEED, draw_faults(SEED, len(Kind), mean_gap=0.6))
 
 
@@ -35,7 +35,7 @@ def test_the_promises_hold(evidence):
 
 
 def test_the_run_tried_them(evidence):
-    assert {window.kind for window in evidence.windows} == set(Kind) - {Kind.STEP_CLOCK}
+    assert {window.kind for window in evidence.windows} == set(Kind)
     assert len({call.sender for call in evidence.calls} - {None}) > 1
     assert {call.executor for call in evidence.calls} == set(EXECUTORS)
     assert {call.behavior_id for call in evidence.calls} == {b.behavior_id for b in BEHAVIORS}
@@ -46,6 +46,7 @@ def test_the_run_tried_them(evidence):
     assert any(call.revision for call in evidence.calls)
     assert any(record.manual for record in evidence.records)
     assert evidence.watch_breaks
+    assert evidence.jumps
 
 
 def test_the_figures_are_summed_over_the_seeds(evidence):

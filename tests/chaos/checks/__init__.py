@@ -2,6 +2,7 @@
 
 from tests.chaos.checks import (
     accounting,
+    clock,
     events,
     overlap,
     processes,
@@ -27,6 +28,7 @@ _CHECKS = {
     "overlap": (overlap.on_record, overlap.at_executors),
     "limit": (overlap.concurrency, overlap.rate),
     "events": (events.stream, events.histories, events.times),
+    "clock": (clock.jumps,),
     "process": (processes.exits, processes.complaints),
 }
 

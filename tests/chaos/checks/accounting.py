@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 
-from tests.chaos.checks import timetables
+from tests.chaos.checks import clock, timetables
 from tests.chaos.checks.index import grouped, name_of
 from tests.chaos.workload import PLANNED_FAILURE, SECOND
 
@@ -16,17 +16,17 @@ def due_times(index):
         known = set(expected)
         for record in by_schedule[schedule_id]:
             first, last = record.due_time, _last_due(record)
-            if _ended_ahead(record):
-                on_timetable = timetables.is_due(_version_at_end(index, record).schedule, first)
-            else:
-                on_timetable = {first, last} <= known
-            if not on_timetable:
+            schedules = _definitions_behind(index, record)
+            if not {first, last} <= known and not any(
+                timetables.is_due(schedule, first) and timetables.is_due(schedule, last)
+                for schedule in schedules
+            ):
                 yield f"{name_of(record)} is not at a due time"
             # A change withdraws a future, and may plan the same time again. A skip is for good.
             if not _ended_ahead(record) or record.reason == "REQUESTED":
                 counts.update(expected[bisect_left(expected, first) : bisect_right(expected, last)])
         for due in expected:
-            if counts[due] != 1:
+            if counts[due] > 1 or not (counts[due] or clock.overtaken(index, schedule_id, due)):
                 yield f"{schedule_id} has {counts[due]} records for {due:%F %T.%f}"
 
 
@@ -81,7 +81,7 @@ def _justified_by_schedule(index, record):
     changes = [v for v in index.versions[record.schedule_id] if v.time == record.end_time]
     match record.reason:
         case "OUTDATED":
-            return waited > schedule.max_delay
+            return waited - _moved(index, record) > schedule.max_delay
         case "SUPERSEDED":
             return schedule.catch_up == "LATEST" and waited >= period
         case "OVERLAP":
@@ -91,7 +91,8 @@ def _justified_by_schedule(index, record):
         case "GAVE_WAY":
             return schedule.delay_before(len(record.attempts)) > period
         case "RESCHEDULED":
-            return any(change.schedule.timing != schedule.timing for change in changes)
+            retimed = any(change.schedule.timing != schedule.timing for change in changes)
+            return retimed or index.clock.window_at(index.last_entry(record).time)
         case "DEACTIVATED":
             return _deactivated_meanwhile(index, record)
         case "RESOLVED":
@@ -106,7 +107,7 @@ def _justified_by_schedule(index, record):
 
 def _deactivated_meanwhile(index, record):
     """An attempt that is running then goes on, so its execution ends later."""
-    times = [index.machine_time(e.time, record) for e in index.history[record.execution_id]]
+    times = [entry.time for entry in index.history[record.execution_id]]
     return any(
         not version.active and min(times) <= index.began(version) <= max(times)
         for version in index.versions[record.schedule_id]
@@ -114,8 +115,22 @@ def _deactivated_meanwhile(index, record):
     )
 
 
+def _moved(index, record):
+    """By the steps of the clock since its first attempt."""
+    started = index.entries(record, "RUNNING", 1) or [index.last_entry(record)]
+    return index.last_entry(record).stepped - started[0].stepped
+
+
+def _definitions_behind(index, record):
+    """Those by which it may be due at a time that never came: a future's, or a wrong clock's."""
+    times = [entry.time for entry in index.history[record.execution_id]]
+    if any(map(index.clock.window_at, times)):
+        return [index.version_before(record.schedule_id, time).schedule for time in times]
+    return [_version_at_end(index, record).schedule] if _ended_ahead(record) else []
+
+
 def _version_at_end(index, record):
-    return index.version_before(record.schedule_id, index.machine_time(record.end_time, record))
+    return index.version_before(record.schedule_id, index.last_entry(record).time)
 
 
 def _ended_ahead(record):

@@ -27,23 +27,18 @@ def histories(index):
         seen = [(e.state, e.attempt, e.reason) for e in by_execution.pop(record.execution_id, [])]
         if record.end_time and _without_taken_back(seen) not in _possible_histories(record):
             yield f"the events of {name_of(record)} do not match its record: {seen}"
-    for execution_id in by_execution:
+    withdrawn = {e.event.execution_id for entries in index.withdrawn.values() for e in entries}
+    for execution_id in by_execution.keys() - withdrawn:
         yield f"the watcher heard of {execution_id}, which is not on record"
 
 
 def times(index):
     """An attempt on record lies between the event of its start and that of its end."""
     for start in index.starts:
-        events = [e for e in index.history[start.record.execution_id] if e.attempt == start.number]
-        begun = [event.time for event in events if event.state == "RUNNING"]
-        over = [event.time for event in events if event.state != "RUNNING"]
-        if (
-            start.ended
-            and over
-            and not (
-                begun[-1:] == [start.attempt.start_time]
-                and start.began <= start.ended <= index.machine_time(over[0], start.record)
-            )
+        attempt, opening, closing = start.attempt, start.opening, start.closing
+        if opening.event and not (
+            attempt.start_time == opening.event.time + (closing.stepped - opening.stepped)
+            and attempt.start_time <= attempt.end_time <= closing.event.time
         ):
             yield f"the times of {start} do not match its events"
 
@@ -70,6 +65,6 @@ def _possible_histories(record):
         yield [*steps[:-1], final]
     if not count or record.state == "CANCELLED" or record.reason in ("OUTDATED", "DEACTIVATED"):
         yield [*steps, final]
-    if not count and record.state == "SKIPPED":
+    if not count and (record.state == "SKIPPED" or record.reason == "RESCHEDULED"):
         # Skipped along with the future before it, so it never was one itself.
         yield [final]

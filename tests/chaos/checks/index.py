@@ -1,14 +1,25 @@
 """The evidence, joined."""
 
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tests.chaos.checks.clock import Clock
-from tests.chaos.evidence import Attempt, Call, Record
+from tests.chaos.evidence import Attempt, Call, Event, Record
 from tests.chaos.workload import PLANNED_FAILURE, SECOND, Schedule, Timing
 
 _MANUAL_MAX_DELAY = 1000 * SECOND
+_NO_STEP = timedelta(0)
+
+
+class Entry(NamedTuple):
+    """An event in the database's log."""
+
+    event: Event | None
+    time: datetime
+    """By the machine's clock."""
+    stepped: timedelta
+    """The sum of the steps on record before it. Each moves the times of what is open."""
 
 
 class Start(NamedTuple):
@@ -19,13 +30,21 @@ class Start(NamedTuple):
     number: int
     attempt: Attempt
     call: Call | None
-    began: datetime
-    """Its `start_time` by the machine's clock."""
-    ended: datetime | None
-    """Its `end_time` by the machine's clock."""
+    opening: Entry
+    closing: Entry
 
     def __str__(self):
         return f"attempt {self.number} of {name_of(self.record)}"
+
+    @property
+    def began(self):
+        """By the machine's clock, as are `ended` and `send_by`."""
+        return self.opening.time
+
+    @property
+    def ended(self):
+        attempt = self.attempt
+        return attempt.end_time and self.began + (attempt.end_time - attempt.start_time)
 
     @property
     def behavior(self):
@@ -37,7 +56,6 @@ class Start(NamedTuple):
 
     @property
     def send_by(self):
-        """By the machine's clock."""
         return self.began + (self.attempt.planned_time + self.max_delay - self.attempt.start_time)
 
     @property
@@ -58,8 +76,16 @@ class Index:
         }
         self.records = {record.execution_id: record for record in evidence.records}
         self.calls = {(call.execution_id, call.attempt): call for call in evidence.calls}
-        self.history = grouped(evidence.committed, lambda event: event.execution_id)
-        self._event_times = self._date_events()
+        self.history = grouped(self._entries(), lambda entry: entry.event.execution_id)
+        self.withdrawn = grouped(
+            (
+                entries[-1]
+                for execution_id, entries in self.history.items()
+                if execution_id not in self.records and self._leapt_over(entries[-1].event)
+            ),
+            lambda entry: entry.event.schedule_id,
+        )
+        """The last events of the skips that a leap of the clock caused, and that are gone."""
         self.starts = sorted(
             (
                 self._start(record, number, attempt)
@@ -85,28 +111,38 @@ class Index:
         """By the machine's clock."""
         return self.clock.machine_time(version.time, version.heard_time)
 
-    def machine_time(self, reading, record):
-        """Of a time in the life of this execution."""
-        events = self.history[record.execution_id]
-        nearest = min(events, key=lambda event: abs(event.time - reading), default=None)
-        return self.clock.machine_time(reading, self._event_times.get(nearest, reading))
+    def entries(self, record, state, attempt):
+        history = self.history[record.execution_id]
+        return [e for e in history if (e.event.state, e.event.attempt) == (state, attempt)]
 
-    def _date_events(self):
-        times, latest = {}, self.evidence.versions[0].heard_time
-        for event in self.evidence.committed:
-            latest = times[event] = self.clock.machine_time(event.time, latest)
-        return times
+    def last_entry(self, record):
+        """A record without events is a violation, and is then taken at its word."""
+        history = self.history[record.execution_id]
+        return history[-1] if history else Entry(None, record.end_time, _NO_STEP)
+
+    def _entries(self):
+        steps = grouped((j for j in self.evidence.jumps if j.observed), lambda j: j.events_before)
+        time, stepped = self.evidence.versions[0].heard_time, _NO_STEP
+        for place, event in enumerate(self.evidence.committed):
+            time = self.clock.machine_time(event.time, time)
+            stepped = sum((jump.size for jump in steps.get(place, ())), stepped)
+            yield Entry(event, time, stepped)
+
+    def _leapt_over(self, last):
+        return last.attempt == 0 and any(
+            jump.size > _NO_STEP and last.due_time < jump.time <= last.time
+            for jump in self.evidence.jumps
+        )
 
     def _start(self, record, number, attempt):
-        return Start(
-            self.schedule_of(record),
-            record,
-            number,
-            attempt,
-            self.calls.get((record.execution_id, number)),
-            self.machine_time(attempt.start_time, record),
-            attempt.end_time and self.machine_time(attempt.end_time, record),
-        )
+        history = self.history[record.execution_id]
+        own = [entry for entry in history if entry.event.attempt == number]
+        opening = next((e for e in reversed(own) if e.event.state == "RUNNING"), None)
+        closing = next((e for e in own if e.event.state != "RUNNING"), None)
+        if not opening or not closing:
+            opening = closing = Entry(None, attempt.start_time, _NO_STEP)
+        call = self.calls.get((record.execution_id, number))
+        return Start(self.schedule_of(record), record, number, attempt, call, opening, closing)
 
 
 def grouped(items, key):

@@ -43,11 +43,14 @@ def concurrency(index):
 
 
 def rate(index):
-    """A second is one of the database's clock."""
+    def steady_time(start):
+        return start.attempt.start_time - start.closing.stepped
+
     for behavior, starts in grouped(index.starts, lambda start: start.behavior).items():
         if most := behavior.max_starts_per_second:
+            starts.sort(key=steady_time)
             for earlier, start in zip(starts, starts[most:], strict=False):
-                if abs(start.attempt.start_time - earlier.attempt.start_time) < SECOND:
+                if steady_time(start) - steady_time(earlier) < SECOND:
                     yield f"{start} was past its behavior's max_starts_per_second"
 
 

@@ -24,10 +24,7 @@ def at_executors(index):
 def on_record(index):
     """It is luck if no retry was left, or if the retry never arrived."""
     for start in _unknown(index):
-        retried = any(
-            event.state == "RETRYING" and event.attempt == start.number
-            for event in index.history[start.record.execution_id]
-        )
+        retried = index.entries(start.record, "RETRYING", start.number)
         if start.attempt.error and (retried or start.record.reason in _KNOWN_FAILURES):
             yield f"{start} was taken for a known failure: {start.attempt.error}"
 

@@ -14,11 +14,22 @@ def on_record(index):
         else:
             failed_at = record.attempts[number - 2].end_time
             earliest = latest = failed_at + schedule.delay_before(number - 1)
-        if not earliest <= attempt.planned_time <= latest:
+        if not earliest <= attempt.planned_time - _moved(index, start) <= latest:
             yield f"{start} was wrongly planned for {attempt.planned_time:%T.%f}"
         lateness = (attempt.start_time - attempt.planned_time).total_seconds()
         if not 0 <= lateness <= start.max_delay.total_seconds():
             yield f"{start} was committed {lateness:+.3f} s from its planned time"
+
+
+def _moved(index, start):
+    """By the steps of the clock since it has had a planned time of its own."""
+    if start.number > 1:
+        since = index.entries(start.record, "RETRYING", start.number - 1)
+    else:
+        since = index.entries(
+            start.record, *(("CREATED", 0) if start.record.manual else ("RUNNING", 1))
+        )
+    return start.closing.stepped - (since or [start.closing])[0].stepped
 
 
 def at_executors(index):

@@ -19,6 +19,7 @@ _KIT_DETACHES_AFTER = 3 * SECOND
 # The kit's deadline for a heartbeat, and its longest pause before it asks the next replica.
 _FAILED_HEARTBEAT = 2 * SECOND
 
+_REPLICA_ENDS = {Kind.KILL_REPLICA, Kind.STOP_REPLICA, Kind.DEPLOY_REPLICAS}
 # How long after a fault's end a replica may still not know of a cancellation.
 _DEAF_AFTER = {
     Kind.FREEZE_REPLICA: _RENEWAL,
@@ -42,7 +43,7 @@ def last_arrival(start, windows):
 
 def last_stop(start, windows):
     """By when the handler must have stopped, of an attempt that Tocsin ended unanswered."""
-    ended, detached = start.ended, _detached(start)
+    ended, detached = start.ended, _detached(start, windows)
     notice = TRANSIT + _HEARTBEAT * detached
     limit, asked_in_vain = ended + notice, set()
     for window in windows:
@@ -52,15 +53,23 @@ def last_stop(start, windows):
             limit = max(limit, window.end_time + notice)
         elif _deafened_sender(window, start):
             limit = max(limit, _deaf_until(window) + notice)
-        if detached and window.target in REPLICAS and _deaf_until(window) > ended:
+        if detached and window.target in (*REPLICAS, "replicas") and _deaf_until(window) > ended:
             asked_in_vain.add(window.target)
     return limit + _FAILED_HEARTBEAT * len(asked_in_vain)
 
 
-def _detached(start):
+def _detached(start, windows):
+    """The kit detaches a run that is long, or whose call broke when its sender ended."""
     call = start.call
-    long = call.executor in KITS and call.end_time - call.start_time >= _KIT_DETACHES_AFTER
-    return long or start.behavior.detached
+    long = call.end_time - call.start_time >= _KIT_DETACHES_AFTER
+    broken = any(
+        window.kind in _REPLICA_ENDS
+        and (window.kind is Kind.DEPLOY_REPLICAS or _struck_sender(window, start))
+        and window.start_time <= call.end_time
+        and start.began <= window.end_time
+        for window in windows
+    )
+    return start.behavior.detached or (call.executor in KITS and (long or broken))
 
 
 def _froze_executor(window, start):
