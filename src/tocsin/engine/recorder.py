@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 
-from tocsin.domain.outcome import AttemptKey, Report, Success
+from tocsin.domain.outcome import AttemptKey, Report, Success, Unsent
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
 from tocsin.store import agendas
@@ -31,7 +31,11 @@ class Recorder:
         self._backlog_until = 0.0
 
     def add(self, report: Report) -> None:
-        self._remove(self.reports.get(report.attempt))
+        held = self.reports.get(report.attempt)
+        # A commit may be found to have failed only after its attempt was made again, and has ended.
+        if held and isinstance(report.outcome, Unsent) and not isinstance(held.outcome, Unsent):
+            return
+        self._remove(held)
         self.reports[report.attempt] = report
         self.bytes += _size_of(report)
         self._arrived.set()

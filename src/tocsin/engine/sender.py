@@ -105,7 +105,8 @@ class Sender:
             call.move(step)
         reports = self._recorder.reports
         for attempt, report in reports.items():
-            reports[attempt] = replace(report, time=report.time + step)
+            start_time = report.start_time and report.start_time + step
+            reports[attempt] = replace(report, time=report.time + step, start_time=start_time)
 
     def _on_hint(self, hint: Hint) -> None:
         for attempt in hint.interrupted:

@@ -37,7 +37,10 @@ class Clock:
         """Each is told the size of a recorded step, to move the times that it holds."""
 
     def now(self) -> datetime:
-        return datetime.fromtimestamp(steady() + self._least, UTC)
+        return self.time_at(steady())
+
+    def time_at(self, steady_time: float) -> datetime:
+        return datetime.fromtimestamp(steady_time + self._least, UTC)
 
     def seconds_until(self, moment: datetime) -> float:
         return moment.timestamp() - steady() - self._least

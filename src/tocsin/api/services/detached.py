@@ -1,7 +1,7 @@
 """The calls of `ExecutionService` that executors make, for one attempt or for many."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 
 from tocsin.api.convert.reading import read_span
@@ -15,6 +15,7 @@ from tocsin.engine import attempt_tokens
 from tocsin.engine.operations import detached
 from tocsin.engine.operations.detached import Completion
 from tocsin.offloading import aside_if_large, in_turn
+from tocsin.store.clock import steady
 from tocsin.v1 import execution_pb2 as pb
 
 # The executor's next outcomes wait for this call, so one locked schedule must not prolong it.
@@ -53,7 +54,7 @@ class DetachedAttemptCalls(Service):
         self, request: pb.CompleteExecutionRequest
     ) -> pb.CompleteExecutionResponse:
         attempt = attempt_tokens.attempt_of(self.context, request.attempt_token)
-        completion = await _read_completion(request, self.context.database.clock.now())
+        completion = await _read_completion(request, steady())
         done = await detached.complete(
             self.context, {attempt: completion}, self.context.settings.lease
         )
@@ -65,7 +66,7 @@ class DetachedAttemptCalls(Service):
         self, request: pb.CompleteAttemptsRequest
     ) -> pb.CompleteAttemptsResponse:
         limits.check_count("completions", len(request.completions), limits.REPORTED_ATTEMPTS)
-        now = self.context.database.clock.now()
+        now = steady()
         attempts, invalid = self._verify(it.attempt_token for it in request.completions)
         completions: dict[AttemptKey, Completion] = {}
         async for _, given in in_turn(request.completions):
@@ -92,10 +93,10 @@ class DetachedAttemptCalls(Service):
         return attempts, invalid
 
 
-async def _read_completion(request: pb.CompleteExecutionRequest, now: datetime) -> Completion:
-    end_time = now - (read_span(request, "ended_ago") or timedelta())
+async def _read_completion(request: pb.CompleteExecutionRequest, now: float) -> Completion:
+    ended_at = now - (read_span(request, "ended_ago") or timedelta()).total_seconds()
     if request.HasField("failure"):
-        return Completion(payloads.failure_of(request.failure), end_time)
+        return Completion(payloads.failure_of(request.failure), ended_at)
     result = request.result.SerializeToString()
     success = await aside_if_large(len(result), partial(payloads.success_of, result))
-    return Completion(success, end_time)
+    return Completion(success, ended_at)

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Set
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from msgspec import Struct
 
@@ -22,7 +22,8 @@ _CONTENDED_SECONDS = 0.02
 
 class Completion(Struct, frozen=True):
     outcome: Outcome
-    end_time: datetime
+    ended_at: float
+    """On the steady clock, since the database's may step while this waits."""
 
 
 class Completed(Struct, frozen=True):
@@ -103,9 +104,11 @@ async def _record(
     stored = await behaviors.read(transaction, {execution.behavior_id for execution in ended})
     secrets = {id: context.vault.open(id, it.sealed_secrets) for id, it in stored.items()}
     reports, in_time = defaultdict(list), {}
+    await transaction.read_clock()  # Another replica may just have recorded a step.
     for execution in ended:
         attempt = execution.latest_attempt
-        outcome, end_time = completions[attempt].outcome, completions[attempt].end_time
+        outcome = completions[attempt].outcome
+        end_time = context.database.clock.time_at(completions[attempt].ended_at)
         if execution.behavior_id in secrets:
             outcome = secrets[execution.behavior_id].hidden_in(outcome)
         report = detached_report(execution, outcome, end_time)
