@@ -136,3 +136,13 @@ def test_a_sign_of_life_after_the_due_time_proves_an_overlap():
         run.run_until(alive)
         run.agenda = replace(run.agenda, open=(replace(run.agenda.open[0], alive_time=run.now),))
         assert run.run_until(run.now + 3 * SECOND).records == records
+
+
+def test_a_due_time_that_overlapped_nothing_waits_for_a_manual_run_that_got_in_first():
+    run = Simulation(every=MINUTE, answers=[None, None]).run_until("13:00")
+    run.elsewhere = True
+    run.run_until("13:01").finish(OK, ended=at("13:00:59"))
+    run.elsewhere = False
+    run.trigger().run_until("13:01:05").finish(OK)
+    run.run_until("13:01:06")
+    assert run.records == ["13:00 SUCCEEDED", "13:01 SUCCEEDED", "13:01 SUCCEEDED"]

@@ -208,7 +208,7 @@ class _Decider(Draft):
 
     def _may_overlap(self) -> bool:
         skips = self.agenda.job.rules.effective_overlap is Overlap.SKIP
-        return skips and any(execution.running for execution in self.open.values())
+        return skips and any(e.running and not e.manual for e in self.open.values())
 
     def _confirm_overlap(self, future: Execution) -> bool:
         alive_time = max(map(self._alive_time, self.open.values()))
