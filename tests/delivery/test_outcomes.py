@@ -146,6 +146,9 @@ def test_a_502_for_an_executor_that_is_down_is_named_and_outlasted(
     assert {(state(run), run.attempts[0].error[:8]) for run in done} == {("SUCCEEDED", "HTTP 502")}
 
 
+ENVOY = "upstream connect error or disconnect/reset before headers. reset reason: "
+
+
 @pytest.mark.parametrize(
     ("status", "text", "at_once", "late"),
     [
@@ -153,6 +156,9 @@ def test_a_502_for_an_executor_that_is_down_is_named_and_outlasted(
         (502, "", False, True),
         (503, "busy", False, False),
         (503, "upstream connect error or disconnect/reset before headers", False, True),
+        (503, f"{ENVOY}connection termination", True, True),
+        (None, f"{ENVOY}remote reset", True, True),
+        (503, f"{ENVOY}remote connection failure", False, True),
         (504, "", True, True),
         (None, "upstream request timeout", True, True),
     ],
