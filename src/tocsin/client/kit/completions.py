@@ -5,6 +5,8 @@ from collections import deque
 from dataclasses import dataclass
 from datetime import timedelta
 
+from grpc import StatusCode
+
 from tocsin.client.connection import CallError, Connection, pauses
 from tocsin.client.kit.outcomes import log
 from tocsin.client.kit.run import Run
@@ -61,7 +63,8 @@ class Completions:
             try:
                 reply = await self._executions.CompleteAttempts(request, timeout=_CALL_SECONDS)
             except CallError as error:
-                if not error.transient:
+                # A proxy that has no route during a deploy answers 404, which is UNIMPLEMENTED.
+                if not error.transient and error.code is not StatusCode.UNIMPLEMENTED:
                     for ended in self._take_oldest(request):
                         log.error(
                             "Tocsin refused the outcome of %s: %s", ended.run or "a run", error
