@@ -15,7 +15,7 @@ from tocsin.store.clock import CLOCK_LOCK, Clock
 from tocsin.store.health import Health, ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.hosts import Host, cause_of
-from tocsin.store.lanes import LONGEST_LOCK_WAIT_SECONDS, Call, Lane, current_call
+from tocsin.store.lanes import LONGEST_LOCK_WAIT_SECONDS, ApiCall, Lane, current_call
 from tocsin.store.transaction import Transaction
 
 REPLY_SECONDS = 3
@@ -113,7 +113,7 @@ class Database:
         self, *, read_only: bool = False, for_loop: bool = False
     ) -> AsyncIterator[Transaction]:
         """A read-only transaction sees one snapshot. An outage is raised as `Unavailable`."""
-        call = None if for_loop else current_call.get() or Call(self.users)
+        call = None if for_loop else current_call.get() or ApiCall(self.users)
         async with (
             call.lane.turn(repeat=call.repeats > 0) if call else nullcontext(),
             self._connection(read_only=read_only, for_loop=for_loop) as connection,
@@ -195,7 +195,9 @@ class Database:
             return Unavailable(detail)
         return None
 
-    async def _begin(self, transaction: Transaction, call: Call | None, *, read_only: bool) -> None:
+    async def _begin(
+        self, transaction: Transaction, call: ApiCall | None, *, read_only: bool
+    ) -> None:
         mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
         clock_lock = "" if read_only else f"SELECT pg_advisory_xact_lock_shared({CLOCK_LOCK}); "
         lock_wait = call.lock_wait_seconds if call else LONGEST_LOCK_WAIT_SECONDS

@@ -37,7 +37,7 @@ class Lane:
 
     async def serve(self, work: Callable[[], Awaitable[Result]]) -> Result:
         """Runs `work` with its transactions in this lane, and repeats it while it finds a lock."""
-        call, deadline = Call(self, repeatable=True), steady() + _CALL_SECONDS
+        call, deadline = ApiCall(self, repeatable=True), steady() + _CALL_SECONDS
         token = current_call.set(call)
         try:
             while True:
@@ -65,7 +65,7 @@ class Lane:
 
 
 @dataclass
-class Call:
+class ApiCall:
     lane: Lane
     repeats: int = 0
     repeatable: bool = False
@@ -80,4 +80,4 @@ class Call:
         return min(_FIRST_LOCK_WAIT_SECONDS * 2.0**self.repeats, _LAST_LOCK_WAIT_SECONDS)
 
 
-current_call: ContextVar[Call | None] = ContextVar("current_call", default=None)
+current_call: ContextVar[ApiCall | None] = ContextVar("current_call", default=None)
