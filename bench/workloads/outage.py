@@ -22,15 +22,18 @@ _MAX_DELAY = timedelta(seconds=1)
 
 async def outage(stage: Stage) -> Rows:
     count, group_for = stage.sizes.outage_schedules, stage.sizes.group_seconds
+    lead = 0.0
     with Receiver() as receiver:
 
         async def load(tocsin: Tocsin, plan: Plan) -> None:
+            nonlocal lead
+            lead = plan.first - time.time()
+            # A load that was too slow starts over, and its server may have sent something.
+            receiver.requests.clear()
             _put_alert(tocsin, receiver.url, timedelta(seconds=group_for))
             _apply(tocsin, plan, cron=plan.cron, max_delay=_MAX_DELAY)
 
-        began = time.time()
         async with stage.loaded(TOCSIN, count, load=load) as (tocsin, plan):
-            lead = plan.first - began
             tocsin.server.stop()
             await sleep_until(plan.first + 2 * _MAX_DELAY.total_seconds())
             launched = time.monotonic()

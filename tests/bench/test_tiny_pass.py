@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from bench.figures import RATE, SLOWDOWN
+from bench.figures import RATE, SCHEDULES_COUNTED, SLOWDOWN
 from bench.results import load
+from bench.sizes import TINY
 from bench.worker import ROOT
 from tests.support import sql
 
@@ -15,7 +16,8 @@ from tests.support import sql
 def test_a_tiny_pass_measures_tocsin_and_drops_its_databases(postgres, tmp_path):
     path = tmp_path / "results.json"
     # `reads` is here because its seeding is the part that knows the schema.
-    command = [sys.executable, "-m", "bench", "burst", "reads", "worker-burst", "--tiny"]
+    workloads = ["burst", "reads", "worker-burst", "alert-outage"]
+    command = [sys.executable, "-m", "bench", *workloads, "--tiny"]
     options = [
         "--only=tocsin",
         "--rounds=1",
@@ -29,6 +31,7 @@ def test_a_tiny_pass_measures_tocsin_and_drops_its_databases(postgres, tmp_path)
     results = load(path)
     assert results["burst"].median("Tocsin", RATE) > 0
     assert results["worker-burst"].median("worker", RATE) > 0
+    assert results["alert-outage"].median("RECOVERED", SCHEDULES_COUNTED) == TINY.outage_schedules
     assert results["reads"].median("why", SLOWDOWN) > 0
     assert "| executions of a rare entity" in ended.stdout
     assert not sql(postgres.url(), "SELECT FROM pg_database WHERE datname LIKE 'tocsin_bench%'")
