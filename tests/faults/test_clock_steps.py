@@ -5,6 +5,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 import asyncpg
+import grpc
 import pytest
 
 from tests.api.alerted import Alerted
@@ -179,9 +180,15 @@ def test_work_under_way_is_not_disturbed(start_server, executor, clock, postgres
     token = detached.request.attempt_token
 
     def heartbeat():
-        reply = servers[1].api.executions.HeartbeatExecution(
-            HeartbeatExecutionRequest(attempt_token=token)
-        )
+        try:
+            reply = servers[1].api.executions.HeartbeatExecution(
+                HeartbeatExecutionRequest(attempt_token=token)
+            )
+        except grpc.RpcError as error:
+            # A step sets off PostgreSQL's own timeouts, and an executor then asks again.
+            if error.code() is not grpc.StatusCode.UNAVAILABLE:
+                raise
+            return False
         assert not reply.cancelled
         return True
 

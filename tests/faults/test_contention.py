@@ -86,13 +86,16 @@ def test_a_caller_who_is_not_the_admin_may_repeat_a_request(tocsin):
         assert start(request_id="once").execution_id == start(request_id="once").execution_id
 
 
-def test_large_arguments_wait_for_memory_and_hold_up_no_small_run(tocsin):
+def test_large_arguments_wait_for_memory_and_hold_up_no_other_run(tocsin):
     tocsin.answer(then=block())
     tocsin.create(overlap="OVERLAP_ALLOW", arguments={"text": "x" * 250_000})
-    runs = [tocsin.trigger() for _ in range(140)]
+    runs = [tocsin.trigger() for _ in range(105)]
     tocsin.until(lambda run: run.wait_cause == WAIT_CAUSE_MEMORY, runs[-1])
     small = tocsin.invoke()
     tocsin.executor.wait_for_calls(execution_id=small.execution_id)
+    other = Tocsin(tocsin.server, tocsin.executor, "another")
+    other.register()
+    assert state(other.wait(other.invoke(arguments={"text": "x" * 250_000}))) == "SUCCEEDED"
     assert len(tocsin.calls()) < len(runs)
 
     tocsin.answer(then=succeed())

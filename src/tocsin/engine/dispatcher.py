@@ -100,10 +100,12 @@ class Dispatcher:
         database = self._context.database
         async with self._turns:
             try:
-                with self._watchdog.round():
+                with self._watchdog.round() as watched:
                     async with database.transaction(for_loop=True) as transaction:
                         database.refuse_while(ProblemCause.REPLICA_OUTDATED)
-                        await self._claim(transaction, call_groups, newest_first=newest_first)
+                        watched.locked_out = await self._claim(
+                            transaction, call_groups, newest_first=newest_first
+                        )
             except BaseException:
                 self.look_now()
                 self._sender.call_off(call_groups)
@@ -112,11 +114,14 @@ class Dispatcher:
 
     async def _claim(
         self, transaction: Transaction, call_groups: list[CallGroup], *, newest_first: bool
-    ) -> None:
+    ) -> bool:
+        """Returns whether all that is overdue was locked by others."""
+        clock = self._context.database.clock
         if newest_first:
             crowded_out, self._crowded_out = self._crowded_out, []
             await agendas.queue_for_one(transaction, crowded_out)
-        due = await agendas.lock_due(transaction, _BATCH, newest_first=newest_first)
+        claim_time = clock.now()
+        due = await agendas.lock_due(transaction, claim_time, _BATCH, newest_first=newest_first)
         if len(due) == _BATCH:
             self._backlog.set()
             self._sender.note_backlog()
@@ -132,19 +137,22 @@ class Dispatcher:
             waiting = await self._waiting.lock_turns(transaction, queues, routes, _BATCH)
             locked = [*waiting, *due]
             await self._router.find_unserved(transaction, routes, locked, now)
-            await self._decide(transaction, locked, routes, now, call_groups)
+            decisions = await self._decide(transaction, locked, routes, now, call_groups)
             for behavior_id, cause in queues:
                 route = routes[behavior_id]
                 reopens = route.reopens(now) if cause is WaitCause.LIMIT or route.polled else None
                 self._wake_by(reopens or now + _WHILE_WAITING)
-            if waiting:
+            if waiting and any(decision.after != decision.before for decision in decisions):
                 self.look_now()
-        now = self._context.database.clock.now()
-        if wake_time := await agendas.next_wake_time(transaction):
-            self._wake_by(wake_time if due or wake_time > now else now + _CONTENDED)
-            if not due and wake_time < now - _CROWDED_OUT:
-                self._crowded_out = await agendas.overdue(transaction, now - _CROWDED_OUT)
-                self._backlog.set()
+        now, wake_time = clock.now(), await agendas.next_wake_time(transaction)
+        if wake_time is None:
+            return False
+        locked_out = not due and wake_time <= claim_time
+        self._wake_by(now + _CONTENDED if locked_out else wake_time)
+        if locked_out and wake_time < now - _CROWDED_OUT:
+            self._crowded_out = await agendas.overdue(transaction, now - _CROWDED_OUT)
+            self._backlog.set()
+        return locked_out
 
     async def _decide(
         self,
@@ -153,7 +161,7 @@ class Dispatcher:
         routes: dict[str, Route],
         now: datetime,
         call_groups: list[CallGroup],
-    ) -> None:
+    ) -> list[Decision]:
         by_behavior: dict[str, dict[str, Agenda]] = defaultdict(dict)
         for agenda in locked:
             by_behavior[agenda.job.behavior_id][agenda.schedule_id] = agenda
@@ -175,11 +183,12 @@ class Dispatcher:
         await agendas.set_aside(transaction, faults)
         await behaviors.put_recent_starts(transaction, recent_starts)
         await committing.save(transaction, decisions, now)
+        return decisions
 
     def _decide_route(
         self, locked: Iterable[Agenda], route: Route, now: datetime, faults: dict[str, Exception]
     ) -> tuple[list[Decision], dict[Carrier, list[Start]]]:
-        gate = route.gate(self._sender.room, self._sender.byte_room)
+        gate = route.gate(self._sender.room, self._sender.byte_room(route.target))
         carried: dict[Carrier, list[Start]] = defaultdict(list)
 
         def rule(agenda: Agenda) -> Decision:

@@ -35,7 +35,7 @@ class Queues:
         by_entity: list[tuple[str, WaitCause, str, int]] = []
         for behavior_id, cause in queues:
             route = routes[behavior_id]
-            gate = route.gate(self._sender.room, self._sender.byte_room)
+            gate = route.gate(self._sender.room, self._sender.byte_room(route.target))
             size = UNLIMITED if cause is WaitCause.MEMORY else 0
             obstacle = gate.obstacle(obeys_holds=cause is WaitCause.HOLD, size=size)
             room = min(gate.room, most)

@@ -1,5 +1,6 @@
 """The attempts that this replica has committed and whose outcome is not yet written."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Protocol
@@ -19,7 +20,7 @@ from tocsin.store.hints import Hint
 _MOST_ATTEMPTS = 50_000
 # Of arguments that are on their way, and results that are not yet written. The copies that
 # carry them take about three times as much.
-_MOST_BYTES = 32 * 1024 * 1024
+_MOST_BYTES = 48 * 1024 * 1024
 
 
 class Carrier(Protocol):
@@ -44,6 +45,7 @@ class Sender:
         self.calls: dict[AttemptKey, Call] = {}
         """Those that have not ended."""
         self._bytes = 0
+        self._bytes_by_behavior: Counter[str] = Counter()
         self.detached: list[AttemptKey] = []
         """Those that their executors have taken over, and whose lease may outlast their timeout."""
         self.note_backlog = recorder.make_way
@@ -58,9 +60,10 @@ class Sender:
             return 0
         return _MOST_ATTEMPTS - self._attempts
 
-    @property
-    def byte_room(self) -> int:
-        return _MOST_BYTES - self._bytes
+    def byte_room(self, target: Target | None) -> int:
+        """A behavior gets no more than it leaves free, so that a slow one starves no other."""
+        own = self._bytes_by_behavior[target.behavior.behavior_id] if target else 0
+        return (_MOST_BYTES - self._bytes - own) // 2
 
     @property
     def _attempts(self) -> int:
@@ -84,7 +87,7 @@ class Sender:
             token = attempt_tokens.token_of(self._context, attempt)
             calls.append(Call(start, attempt, token, target, on_end))
             self.calls[attempt] = calls[-1]
-            self._bytes += counted_bytes(len(start.arguments))
+            self._count_bytes(start, 1)
         carrier.count(len(calls))
         return CallGroup(carrier, calls)
 
@@ -121,10 +124,15 @@ class Sender:
             if call := self.calls.get(attempt):
                 call.stop(None)
 
+    def _count_bytes(self, start: Start, sign: int) -> None:
+        if size := counted_bytes(len(start.arguments)):
+            self._bytes += sign * size
+            self._bytes_by_behavior += Counter({start.execution.behavior_id: sign * size})
+
     def _ended(self, call: Call, outcome: Outcome | None) -> None:
         if self.calls.get(call.attempt) is call:
             del self.calls[call.attempt]
-        self._bytes -= counted_bytes(len(call.start.arguments))
+        self._count_bytes(call.start, -1)
         if self._tracer:
             self._tracer.end(call, outcome)
         if outcome is not None:

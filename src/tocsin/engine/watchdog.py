@@ -3,10 +3,17 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from tocsin.store.health import Health, ProblemCause
 
 _PATIENCE_SECONDS = 5
+
+
+@dataclass
+class Round:
+    locked_out: bool = False
+    """It got none of what is overdue, which a round that failed may still have had locked."""
 
 
 class Watchdog:
@@ -16,15 +23,17 @@ class Watchdog:
         self._failure = ""
 
     @contextmanager
-    def round(self) -> Iterator[None]:
+    def round(self) -> Iterator[Round]:
         """From the start of a round, some round must succeed within the watchdog's patience."""
         if self._timer is None:
             self._arm()
         try:
-            yield
+            yield (watched := Round())
         except Exception as error:
             self._failure = str(error)
             raise
+        if watched.locked_out and self._failure:
+            return
         if self._timer:
             self._timer.cancel()
         self._timer, self._failure = None, ""

@@ -32,12 +32,15 @@ Named = Collection[str] | None
 """The open executions that must be among those loaded, by id. None stands for all."""
 
 
-async def lock_due(transaction: Transaction, limit: int, *, newest_first: bool) -> list[Agenda]:
+async def lock_due(
+    transaction: Transaction, now: datetime, limit: int, *, newest_first: bool
+) -> list[Agenda]:
     locked = await transaction.fetch(
-        f"""{_SELECT} WHERE wake_time <= statement_timestamp() AND {replans.AWAITED} IS NULL
+        f"""{_SELECT} WHERE wake_time <= $2 AND {replans.AWAITED} IS NULL
         ORDER BY wake_time {"DESC" if newest_first else ""}
         LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED""",
         limit,
+        now,
     )
     return await _load_batch(transaction, locked)
 
