@@ -56,6 +56,8 @@ def test_it_reads_back_as_it_did_and_still_works(dump, restored, start_server, e
     readable = server.connect(facts["token"]).schedules.ListSchedules(ListSchedulesRequest())
     assert [schedule.schedule_id for schedule in readable.schedules] == ["backup"]
     tocsin = Tocsin(server, executor, "backup")
+    successes = tocsin.history(schedule_id="backup", states=["EXECUTION_STATE_SUCCEEDED"])
+    assert tocsin.get().last_success_time == successes[-1].end_time
     # Registering it at another address would need the secret, which is what is being tested.
     move = f"jsonb_set(definition::jsonb, '{{executor,address}}', '\"{executor.address}\"')"
     sql(restored, f"UPDATE behaviors SET definition = {move} WHERE behavior_id = 'backup'")

@@ -21,6 +21,8 @@ from tocsin.store.transaction import Transaction
 
 # However many commits there are, they are read in a few steps a second.
 _PAUSE_SECONDS = 0.25
+# A reaction may hold each event against a thousand rules, and its transaction must not fall silent.
+_STEP_BYTES = 128 * 1024
 # A stored time that is further ahead than this was set before the clock stepped back.
 _LONGEST_SLEEP = timedelta(minutes=1)
 
@@ -82,7 +84,7 @@ class Follower:
             states = await reaction.wanted_states(transaction)
             position = await events.quiet_until(transaction, position, head, states)
         if position < head:
-            batches = await events.read_after(transaction, position)
+            batches = await events.read_after(transaction, position, _STEP_BYTES)
             await reaction.react(transaction, batches, now)
             position, wake_time = batches[-1].place.position if batches else head, now
         if position >= head and not now < wake_time <= now + _LONGEST_SLEEP:

@@ -93,16 +93,19 @@ async def quiet_until(
     return following - 1 if following else head
 
 
-async def read_after(transaction: Transaction, position: int) -> list[EventBatch]:
-    """The next batches that are still kept: up to 200, and about 1 MiB beyond the first."""
+async def read_after(
+    transaction: Transaction, position: int, most_bytes: int = 2**20
+) -> list[EventBatch]:
+    """The next batches that are still kept: up to 200, and about `most_bytes` beyond the first."""
     found = await transaction.fetch(
         """SELECT position, time, events, coalesce(schedule_events, '[]') FROM (
             SELECT *, sum(bytes) OVER (ORDER BY position) AS bytes_so_far FROM event_batches,
             LATERAL (SELECT octet_length(events) + coalesce(octet_length(schedule_events), 0))
                 AS size(bytes)
             WHERE position > $1 ORDER BY position LIMIT 200
-        ) AS batches WHERE bytes_so_far - bytes < 1048576 ORDER BY position""",
+        ) AS batches WHERE bytes_so_far - bytes < $2 ORDER BY position""",
         position,
+        most_bytes,
     )
     return [
         EventBatch(Place(position, time), _decode(events), _decode_schedule_events(schedule_events))
