@@ -24,7 +24,7 @@ def due_times(index):
                 yield f"{name_of(record)} is not at a due time"
             # A change withdraws a future, and may plan the same time again. A skip is for good.
             if not _ended_ahead(record) or record.reason == "REQUESTED":
-                counts.update(expected[bisect_left(expected, first) : bisect_right(expected, last)])
+                counts.update(_covered(index, record, expected))
         for due in expected:
             if counts[due] > 1 or not (counts[due] or clock.overtaken(index, schedule_id, due)):
                 yield f"{schedule_id} has {counts[due]} records for {due:%F %T.%f}"
@@ -121,10 +121,25 @@ def _moved(index, record):
     return index.last_entry(record).stepped - started[0].stepped
 
 
+def _covered(index, record, expected):
+    """After a step back, a span may lie over due times of an earlier timing, which are not its."""
+    if not record.covers_until:
+        return [record.due_time]
+    inside = slice(
+        bisect_left(expected, record.due_time), bisect_right(expected, record.covers_until)
+    )
+    schedule = _version_at_end(index, record).schedule
+    return [due for due in expected[inside] if timetables.is_due(schedule, due)]
+
+
 def _definitions_behind(index, record):
     """Those by which it may be due at a time that never came: a future's, or a wrong clock's."""
     times = [entry.time for entry in index.history[record.execution_id]]
-    if any(map(index.clock.window_at, times)):
+    step_between_due_and_made = times and any(
+        record.due_time <= window.end_time and window.start_time <= times[0]
+        for window in index.clock.windows
+    )
+    if step_between_due_and_made or any(map(index.clock.window_at, times)):
         return [index.version_before(record.schedule_id, time).schedule for time in times]
     return [_version_at_end(index, record).schedule] if _ended_ahead(record) else []
 
