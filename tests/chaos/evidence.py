@@ -90,7 +90,7 @@ class Request(Struct, frozen=True):
     method: str
     status: str
     execution_id: str = ""
-    """The execution that it made or cancelled."""
+    """The execution that it made, or asked to cancel."""
 
 
 class Window(Struct, frozen=True):

@@ -116,7 +116,7 @@ class Users:
                 return None if error.code() is StatusCode.UNAVAILABLE else (error.code(), None)
 
         status, reply = eventually(answer, what=f"an answer to {method}")
-        execution_id = reply.execution.execution_id if hasattr(reply, "execution") else ""
+        execution_id = getattr(getattr(reply, "execution", request), "execution_id", "")
         self.requests.append(Request(method, status.name, execution_id))
         return reply
 

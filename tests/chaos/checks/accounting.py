@@ -23,7 +23,7 @@ def due_times(index):
             ):
                 yield f"{name_of(record)} is not at a due time"
             # A change withdraws a future, and may plan the same time again. A skip is for good.
-            if not _ended_ahead(record) or record.reason == "REQUESTED":
+            if not _ended_ahead(record) or record.reason not in ("RESCHEDULED", "DEACTIVATED"):
                 counts.update(_covered(index, record, expected))
         for due in expected:
             if counts[due] > 1 or not (counts[due] or clock.overtaken(index, schedule_id, due)):
@@ -83,7 +83,7 @@ def _justified_by_schedule(index, record):
         case "OUTDATED":
             return waited - _moved(index, record) > schedule.max_delay
         case "SUPERSEDED":
-            return schedule.catch_up == "LATEST" and waited >= period
+            return schedule.catch_up == "LATEST" and waited - _moved(index, record) >= period
         case "OVERLAP":
             return schedule.overlap == "SKIP"
         case "REPLACED":

@@ -27,8 +27,7 @@ def histories(index):
         seen = [(e.state, e.attempt, e.reason) for e in by_execution.pop(record.execution_id, [])]
         if record.end_time and _without_taken_back(seen) not in _possible_histories(record):
             yield f"the events of {name_of(record)} do not match its record: {seen}"
-    withdrawn = {e.event.execution_id for entries in index.withdrawn.values() for e in entries}
-    for execution_id in by_execution.keys() - withdrawn:
+    for execution_id in by_execution.keys() - index.withdrawn_ids:
         yield f"the watcher heard of {execution_id}, which is not on record"
 
 

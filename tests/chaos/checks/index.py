@@ -86,6 +86,7 @@ class Index:
             lambda entry: entry.event.schedule_id,
         )
         """The last events of the skips that a leap of the clock caused, and that are gone."""
+        self.withdrawn_ids = {e.event.execution_id for es in self.withdrawn.values() for e in es}
         self.starts = sorted(
             (
                 self._start(record, number, attempt)

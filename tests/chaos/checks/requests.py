@@ -11,6 +11,8 @@ _REFUSALS = {("TriggerSchedule", "FAILED_PRECONDITION"), ("CancelExecution", "FA
 
 def answered(index):
     for request in index.evidence.requests:
+        if request.status == "NOT_FOUND" and request.execution_id in index.withdrawn_ids:
+            continue
         if request.status != "OK" and (request.method, request.status) not in _REFUSALS:
             yield f"{request.method} ended with {request.status}"
 
