@@ -145,3 +145,14 @@ def test_a_false_time_makes_nothing_expire_early_or_stay_for_good(size):
     for later in (MINUTE, DAY, 7 * DAY + MINUTE / 2):
         assert cutoff(jumps, START + later, 7 * DAY) <= START + later - 7 * DAY
     assert cutoff(jumps, START + 8 * DAY, 7 * DAY) == START + DAY
+
+
+def test_an_overdue_future_is_cancelled_around_the_times_that_have_run():
+    world = World(every=MINUTE)
+    world.set_clock(5.5 * MINUTE)
+    world.run(1)
+    world.set_clock(timedelta(0))
+    (ran,) = world.started
+    decision = editing.deactivate(world.agenda, "ann", ran + 2 * MINUTE)
+    spans = [(e.due_time, e.covers_until) for e in decision.changes]
+    assert spans == [(START + MINUTE, ran - MINUTE), (ran + MINUTE, ran + 2 * MINUTE)]

@@ -119,14 +119,18 @@ class Draft:
         self.plan(timetable.after(last))
 
     def cancel_future(self, reason: Reason, detail: str) -> None:
-        """Cancels the future with every due time that has come since. The caller plans anew."""
-        future = self.agenda.future
-        if future is None:
-            return
-        last = self.agenda.timetable.at_or_before(self.now)
-        if last is not None and last > future.due_time:
-            future = self._covering(future, last)
-        self.cancel(future, reason, detail)
+        """Cancels the future with every due time that has come since. The caller plans anew.
+
+        A spent time has a record of its own, so those after it get another.
+        """
+        future, timetable = self.agenda.future, self.agenda.timetable
+        while future:
+            first = future.due_time
+            latest = max(timetable.at_or_before(self.now) or first, first)
+            last = timetable.unbroken_until(first, latest)
+            self.cancel(self._covering(future, last) if last > first else future, reason, detail)
+            due = timetable.after(last)
+            future = self._due(due) if due and due <= self.now else None
         self.agenda = replace(self.agenda, future=None)
 
     def stop(self, state: ScheduleState, by: str, detail: str) -> None:

@@ -64,6 +64,6 @@ def _possible_histories(record):
         yield [*steps[:-1], final]
     if not count or record.state == "CANCELLED" or record.reason in ("OUTDATED", "DEACTIVATED"):
         yield [*steps, final]
-    if not count and (record.state == "SKIPPED" or record.reason == "RESCHEDULED"):
-        # Skipped along with the future before it, so it never was one itself.
+    if not count and not record.manual:
+        # Dropped along with the future before it, so it never was one itself.
         yield [final]

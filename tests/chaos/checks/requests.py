@@ -32,8 +32,10 @@ def cancellations(index):
         record = index.records.get(execution_id)
         if not record or record.state != "CANCELLED":
             yield f"the cancellation of {execution_id} was granted, but is not on record"
+    # To cancel an overdue future is to cancel the due times after it, which may take more records.
+    granted = {(r.schedule_id, r.end_time) for r in map(index.records.get, cancelled) if r}
     for record in index.evidence.records:
-        if record.reason == "REQUESTED" and record.execution_id not in cancelled:
+        if record.reason == "REQUESTED" and (record.schedule_id, record.end_time) not in granted:
             yield f"{name_of(record)} was cancelled, though nobody was granted that"
 
 
