@@ -27,8 +27,7 @@ def histories(index):
         seen = [(e.state, e.attempt, e.reason) for e in by_execution.pop(record.execution_id, [])]
         if record.end_time and _without_taken_back(seen) not in _possible_histories(record):
             yield f"the events of {name_of(record)} do not match its record: {seen}"
-    withdrawn = {e.event.execution_id for entries in index.withdrawn.values() for e in entries}
-    for execution_id in by_execution.keys() - withdrawn:
+    for execution_id in by_execution.keys() - index.withdrawn_ids:
         yield f"the watcher heard of {execution_id}, which is not on record"
 
 
@@ -65,6 +64,6 @@ def _possible_histories(record):
         yield [*steps[:-1], final]
     if not count or record.state == "CANCELLED" or record.reason in ("OUTDATED", "DEACTIVATED"):
         yield [*steps, final]
-    if not count and (record.state == "SKIPPED" or record.reason == "RESCHEDULED"):
-        # Skipped along with the future before it, so it never was one itself.
+    if not count and not record.manual:
+        # Dropped along with the future before it, so it never was one itself.
         yield [final]
