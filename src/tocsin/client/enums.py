@@ -5,6 +5,7 @@ from enum import StrEnum
 
 __all__ = [
     "AccessLevel",
+    "AfterOutcome",
     "AfterRetries",
     "AlertCondition",
     "Backoff",
@@ -108,6 +109,7 @@ class Reason(StrEnum):
     RESOLVED = "RESOLVED"
     UNREACHABLE = "UNREACHABLE"
     OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
+    UPSTREAM = "UPSTREAM"
 
 
 class Trigger(StrEnum):
@@ -131,6 +133,14 @@ class AfterRetries(StrEnum):
     RETRY_AGAIN = "RETRY_AGAIN"
     FOLLOW_SCHEDULE = "FOLLOW_SCHEDULE"
     DEACTIVATE = "DEACTIVATE"
+
+
+class AfterOutcome(StrEnum):
+    """How a parent's execution must end for its child to run."""
+
+    SUCCESS = "SUCCESS"
+    FAILURE = "FAILURE"
+    ANY = "ANY"
 
 
 class ScheduleState(StrEnum):

@@ -14,6 +14,7 @@ from tocsin.client.enums import (
     ScheduleState,
 )
 from tocsin.client.records import (
+    After,
     Exclusion,
     RetryPolicy,
     Selector,
@@ -49,6 +50,7 @@ class ScheduleFields(TypedDict, total=False):
     cron: str
     every: timedelta
     at: datetime
+    after: After
     time_zone: str
     behavior_id: str
     entity_id: str

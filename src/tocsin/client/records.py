@@ -8,6 +8,7 @@ from typing import Any
 
 from tocsin.client.enums import (
     AccessLevel,
+    AfterOutcome,
     AfterRetries,
     AlertCondition,
     Backoff,
@@ -23,6 +24,7 @@ from tocsin.client.enums import (
 )
 
 __all__ = [
+    "After",
     "Alert",
     "AnyExecutor",
     "Attempt",
@@ -303,6 +305,7 @@ class Execution:
     alert_id: str
     arguments: dict[str, Any]
     progress: Progress | None
+    parent_execution_id: str
 
 
 @dataclass(frozen=True)
@@ -359,6 +362,15 @@ class HourSummary:
 
 
 @dataclass(frozen=True)
+class After:
+    """Makes a schedule the child of another. Each execution of the parent, scheduled or manual,
+    makes at most one run of the child, with the parent's due time and result."""
+
+    schedule_id: str
+    outcome: AfterOutcome | None = None
+
+
+@dataclass(frozen=True)
 class Exclusion:
     """A range of dates in the schedule's zone, both ends included."""
 
@@ -376,6 +388,7 @@ class Schedule:
     cron: str | None
     every: timedelta | None
     at: datetime | None
+    after: After | None
     time_zone: str
     behavior_id: str
     entity_id: str

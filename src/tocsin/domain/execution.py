@@ -9,7 +9,14 @@ from msgspec import Struct
 
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import FIRST_TIME
-from tocsin.domain.origins import ALERT_ORIGINS, POLICIES, UNLISTED_ORIGINS, Origin, RunPolicy
+from tocsin.domain.origins import (
+    ALERT_ORIGINS,
+    POLICIES,
+    SCHEDULED_ORIGINS,
+    UNLISTED_ORIGINS,
+    Origin,
+    RunPolicy,
+)
 from tocsin.domain.outcome import AttemptKey
 
 _MILLISECOND = timedelta(milliseconds=1)
@@ -49,6 +56,7 @@ class Reason(StrEnum):
     RESOLVED = "RESOLVED"
     UNREACHABLE = "UNREACHABLE"
     OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
+    UPSTREAM = "UPSTREAM"
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -79,6 +87,9 @@ class Execution(Struct, frozen=True, gc=False):
     """A principal, or the alert whose notification it is."""
     arguments: str | None = None
     """They take the place of its job's."""
+    parent_execution_id: str | None = None
+    parent_result: str | None = None
+    """It is stored only while the execution is open."""
     attempts: tuple[Attempt, ...] = ()
 
     disowned: Reason | None = None
@@ -97,7 +108,7 @@ class Execution(Struct, frozen=True, gc=False):
 
     @property
     def manual(self) -> bool:
-        return self.origin is not Origin.DUE_TIME
+        return self.origin not in SCHEDULED_ORIGINS
 
     @property
     def trigger(self) -> Trigger:

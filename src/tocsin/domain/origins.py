@@ -7,6 +7,8 @@ from msgspec import Struct
 
 class Origin(StrEnum):
     DUE_TIME = "DUE_TIME"
+    CHAIN = "CHAIN"
+    """An execution of the schedule that it follows has ended."""
     TRIGGER = "TRIGGER"
     RERUN = "RERUN"
     """A trigger for a past due time."""
@@ -16,6 +18,7 @@ class Origin(StrEnum):
     """The notification with which a user tests an alert."""
 
 
+SCHEDULED_ORIGINS = frozenset({Origin.DUE_TIME, Origin.CHAIN})
 ALERT_ORIGINS = frozenset({Origin.NOTIFICATION, Origin.SAMPLE})
 UNLISTED_ORIGINS = ALERT_ORIGINS | {Origin.INVOCATION}
 """Their runs belong to no schedule."""
@@ -36,14 +39,17 @@ class RunPolicy(Struct, frozen=True):
     """It waits until those of its agenda that have this policy, and were due sooner, have ended."""
 
 
+_SCHEDULED = RunPolicy(
+    retried=True,
+    obeys_holds=True,
+    waits_for_executor=True,
+    failure_counts=True,
+    success_counts=True,
+)
+
 POLICIES = {
-    Origin.DUE_TIME: RunPolicy(
-        retried=True,
-        obeys_holds=True,
-        waits_for_executor=True,
-        failure_counts=True,
-        success_counts=True,
-    ),
+    Origin.DUE_TIME: _SCHEDULED,
+    Origin.CHAIN: _SCHEDULED,
     Origin.TRIGGER: RunPolicy(success_counts=True),
     Origin.RERUN: RunPolicy(),
     Origin.INVOCATION: RunPolicy(),

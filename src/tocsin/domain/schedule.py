@@ -31,6 +31,24 @@ class Overlap(StrEnum):
     ALLOW = "ALLOW"
 
 
+class AfterOutcome(StrEnum):
+    SUCCESS = "SUCCESS"
+    FAILURE = "FAILURE"
+    ANY = "ANY"
+
+
+class After(Struct, frozen=True, omit_defaults=True):
+    schedule_id: str
+    outcome: AfterOutcome = AfterOutcome.SUCCESS
+
+
+_ENDINGS = {
+    AfterOutcome.SUCCESS: "succeeds",
+    AfterOutcome.FAILURE: "fails",
+    AfterOutcome.ANY: "ends",
+}
+
+
 class Exclusion(Struct, frozen=True):
     first_date: date
     last_date: date
@@ -42,6 +60,7 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     cron: str | None = None
     every: timedelta | None = None
     at: datetime | None = None
+    after: After | None = None
     time_zone: str = "UTC"
     start_time: datetime | None = None
     end_time: datetime | None = None
@@ -107,6 +126,8 @@ def describe(rules: Rules) -> str:
         return f"{describe_cron(parse_cron(rules.cron))} ({rules.time_zone})"
     if rules.every is not None:
         return f"Every {format_span(rules.every)}"
+    if rules.after:
+        return f"Each time that {rules.after.schedule_id} {_ENDINGS[rules.after.outcome]}"
     return f"Once, at {format_time(rules.at, rules)}" if rules.at else rules.fault
 
 
@@ -161,9 +182,11 @@ def check_calendar(rules: Rules) -> None:
         check(limits.check_time, "at", rules.at)
         check(_check_parses, "cron", parse_cron, rules.cron)
         check(_check_parses, "time_zone", load_zone, rules.time_zone)
-        if rules.cron is None and rules.every is None and rules.at is None:
-            message = "cron, every or at is required: set exactly one"
-            raise Invalid(message, field=("cron", "every", "at"))
+        if rules.after:
+            check(limits.check_id, "after.schedule_id", rules.after.schedule_id)
+        elif rules.cron is None and rules.every is None and rules.at is None:
+            message = "cron, every or at is required, or else after: set exactly one"
+            raise Invalid(message, field=("cron", "every", "at", "after"))
 
 
 def _check_parses(field: str, parse: Callable[[str], object], text: str | None) -> None:

@@ -178,7 +178,7 @@ async def open_rows(
     for row in await transaction.fetch(
         f"""SELECT urgent.* FROM unnest($1::text[]) AS wanted(id), LATERAL (
             {_SELECT_OPEN} WHERE schedule_id = wanted.id
-            ORDER BY state = 'RUNNING', origin = 'DUE_TIME', planned_time LIMIT $2
+            ORDER BY state = 'RUNNING', trigger = 'SCHEDULED', planned_time LIMIT $2
         ) AS urgent""",
         schedule_ids,
         None if named is None else _MOST_LOADED + 1,

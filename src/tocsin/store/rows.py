@@ -32,7 +32,9 @@ def job_from(row: Row) -> Job:
 def _rules_from(text: str) -> Rules:
     try:
         rules = msgspec.json.decode(text, type=Rules)
-        if rules.cron or rules.every or rules.at:  # A run of no schedule has no timing.
+        if (
+            rules.cron or rules.every or rules.at or rules.after
+        ):  # A run of no schedule has no timing.
             check_calendar(rules)
     except (msgspec.DecodeError, Invalid) as error:
         fault = f"its stored timing cannot be used ({error}): replace or delete the schedule"
@@ -97,11 +99,13 @@ _EXECUTION: dict[str, Any] = {
     "started_by": "text",
     "attempts": "text",
     "arguments": "text",
+    "parent_execution_id": "uuid",
 }
 OPEN = Table(
     Execution,
     **_EXECUTION,
     wait_cause="text",
+    parent_result="text",
     disowned="text",
     lease_end="timestamptz",
     deadline="timestamptz",

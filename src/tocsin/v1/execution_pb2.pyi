@@ -153,6 +153,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """The executor of a manual run could not be reached."""
     REASON_OUTCOME_UNKNOWN: _Reason.ValueType  # 15
     """Its work may be done or still going on, and its behavior is not `idempotent`."""
+    REASON_UPSTREAM: _Reason.ValueType  # 17
+    """The execution that it follows did not end as `after` needs, or may no longer be read."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why an execution ended without success."""
@@ -189,6 +191,8 @@ REASON_UNREACHABLE: Reason.ValueType  # 14
 """The executor of a manual run could not be reached."""
 REASON_OUTCOME_UNKNOWN: Reason.ValueType  # 15
 """Its work may be done or still going on, and its behavior is not `idempotent`."""
+REASON_UPSTREAM: Reason.ValueType  # 17
+"""The execution that it follows did not end as `after` needs, or may no longer be read."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final
@@ -217,6 +221,7 @@ class Execution(_message.Message):
     ALERT_ID_FIELD_NUMBER: _builtins.int
     ARGUMENTS_FIELD_NUMBER: _builtins.int
     PROGRESS_FIELD_NUMBER: _builtins.int
+    PARENT_EXECUTION_ID_FIELD_NUMBER: _builtins.int
     execution_id: _builtins.str
     """A UUID."""
     schedule_id: _builtins.str
@@ -241,6 +246,8 @@ class Execution(_message.Message):
     """What it waits for, if its time has come and it has not started."""
     alert_id: _builtins.str
     """Set if it is a notification: the alert that sent it."""
+    parent_execution_id: _builtins.str
+    """Set if its schedule runs `after` another: the execution that it follows."""
     @_builtins.property
     def due_time(self) -> _timestamp_pb2.Timestamp:
         """Its place on the schedule."""
@@ -296,10 +303,11 @@ class Execution(_message.Message):
         alert_id: _builtins.str = ...,
         arguments: _struct_pb2.Struct | None = ...,
         progress: Global___Progress | None = ...,
+        parent_execution_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "covers_until", b"covers_until", "due_time", b"due_time", "end_time", b"end_time", "next_attempt_time", b"next_attempt_time", "progress", b"progress", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "arguments", b"arguments", "attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "progress", b"progress", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger", "wait_cause", b"wait_cause"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "arguments", b"arguments", "attempts", b"attempts", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "end_time", b"end_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "next_attempt_time", b"next_attempt_time", "parent_execution_id", b"parent_execution_id", "progress", b"progress", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "started_by", b"started_by", "state", b"state", "trigger", b"trigger", "wait_cause", b"wait_cause"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -638,16 +646,20 @@ class CancelExecutionRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     EXECUTION_ID_FIELD_NUMBER: _builtins.int
+    ONLY_IF_WAITING_FIELD_NUMBER: _builtins.int
     execution_id: _builtins.str
     """Which execution."""
+    only_if_waiting: _builtins.bool
+    """Never cut work short: the call is FAILED_PRECONDITION while an attempt runs."""
     def __init__(
         self,
         *,
         execution_id: _builtins.str = ...,
+        only_if_waiting: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["execution_id", b"execution_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["execution_id", b"execution_id", "only_if_waiting", b"only_if_waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

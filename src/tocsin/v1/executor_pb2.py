@@ -27,29 +27,29 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tocsin/v1/executor.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf5\x02\n\x0e\x45xecuteRequest\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\x05\x12\x13\n\x0bschedule_id\x18\x03 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x04 \x01(\t\x12\x11\n\tentity_id\x18\x05 \x01(\t\x12,\n\x08\x64ue_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x07trigger\x18\x07 \x01(\x0e\x32\x12.tocsin.v1.Trigger\x12*\n\targuments\x18\x08 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rattempt_token\x18\t \x01(\t\x12*\n\x07timeout\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x05lease\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0btraceparent\x18\x0c \x01(\t\"\x97\x01\n\x0f\x45xecuteResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x17.google.protobuf.StructH\x00\x12%\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x12.tocsin.v1.FailureH\x00\x12\'\n\x08\x61\x63\x63\x65pted\x18\x03 \x01(\x0b\x32\x13.tocsin.v1.AcceptedH\x00\x42\t\n\x07outcome\"v\n\x07\x46\x61ilure\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x11\n\tpermanent\x18\x02 \x01(\x08\x12.\n\x0bretry_after\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x17\n\x0foutcome_unknown\x18\x04 \x01(\x08\"\n\n\x08\x41\x63\x63\x65pted\"d\n\x13\x45xecuteBatchRequest\x12+\n\x08\x61ttempts\x18\x01 \x03(\x0b\x32\x19.tocsin.v1.ExecuteRequest\x12 \n\x18\x63\x61ncelled_attempt_tokens\x18\x02 \x03(\t\"C\n\x14\x45xecuteBatchResponse\x12+\n\x08outcomes\x18\x01 \x03(\x0b\x32\x19.tocsin.v1.AttemptOutcome\"U\n\x0e\x41ttemptOutcome\x12\x15\n\rattempt_token\x18\x01 \x01(\t\x12,\n\x08response\x18\x02 \x01(\x0b\x32\x1a.tocsin.v1.ExecuteResponse*M\n\x07Trigger\x12\x17\n\x13TRIGGER_UNSPECIFIED\x10\x00\x12\x15\n\x11TRIGGER_SCHEDULED\x10\x01\x12\x12\n\x0eTRIGGER_MANUAL\x10\x02\x32\xa8\x01\n\x0f\x45xecutorService\x12@\n\x07\x45xecute\x12\x19.tocsin.v1.ExecuteRequest\x1a\x1a.tocsin.v1.ExecuteResponse\x12S\n\x0c\x45xecuteBatch\x12\x1e.tocsin.v1.ExecuteBatchRequest\x1a\x1f.tocsin.v1.ExecuteBatchResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tocsin/v1/executor.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc2\x03\n\x0e\x45xecuteRequest\x12\x14\n\x0c\x65xecution_id\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\x05\x12\x13\n\x0bschedule_id\x18\x03 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x04 \x01(\t\x12\x11\n\tentity_id\x18\x05 \x01(\t\x12,\n\x08\x64ue_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12#\n\x07trigger\x18\x07 \x01(\x0e\x32\x12.tocsin.v1.Trigger\x12*\n\targuments\x18\x08 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rattempt_token\x18\t \x01(\t\x12*\n\x07timeout\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x05lease\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x13\n\x0btraceparent\x18\x0c \x01(\t\x12\x1b\n\x13parent_execution_id\x18\r \x01(\t\x12.\n\rparent_result\x18\x0e \x01(\x0b\x32\x17.google.protobuf.Struct\"\x97\x01\n\x0f\x45xecuteResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x17.google.protobuf.StructH\x00\x12%\n\x07\x66\x61ilure\x18\x02 \x01(\x0b\x32\x12.tocsin.v1.FailureH\x00\x12\'\n\x08\x61\x63\x63\x65pted\x18\x03 \x01(\x0b\x32\x13.tocsin.v1.AcceptedH\x00\x42\t\n\x07outcome\"v\n\x07\x46\x61ilure\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x11\n\tpermanent\x18\x02 \x01(\x08\x12.\n\x0bretry_after\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x17\n\x0foutcome_unknown\x18\x04 \x01(\x08\"\n\n\x08\x41\x63\x63\x65pted\"d\n\x13\x45xecuteBatchRequest\x12+\n\x08\x61ttempts\x18\x01 \x03(\x0b\x32\x19.tocsin.v1.ExecuteRequest\x12 \n\x18\x63\x61ncelled_attempt_tokens\x18\x02 \x03(\t\"C\n\x14\x45xecuteBatchResponse\x12+\n\x08outcomes\x18\x01 \x03(\x0b\x32\x19.tocsin.v1.AttemptOutcome\"U\n\x0e\x41ttemptOutcome\x12\x15\n\rattempt_token\x18\x01 \x01(\t\x12,\n\x08response\x18\x02 \x01(\x0b\x32\x1a.tocsin.v1.ExecuteResponse*M\n\x07Trigger\x12\x17\n\x13TRIGGER_UNSPECIFIED\x10\x00\x12\x15\n\x11TRIGGER_SCHEDULED\x10\x01\x12\x12\n\x0eTRIGGER_MANUAL\x10\x02\x32\xa8\x01\n\x0f\x45xecutorService\x12@\n\x07\x45xecute\x12\x19.tocsin.v1.ExecuteRequest\x1a\x1a.tocsin.v1.ExecuteResponse\x12S\n\x0c\x45xecuteBatch\x12\x1e.tocsin.v1.ExecuteBatchRequest\x1a\x1f.tocsin.v1.ExecuteBatchResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tocsin.v1.executor_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_TRIGGER']._serialized_start=1054
-  _globals['_TRIGGER']._serialized_end=1131
+  _globals['_TRIGGER']._serialized_start=1131
+  _globals['_TRIGGER']._serialized_end=1208
   _globals['_EXECUTEREQUEST']._serialized_start=135
-  _globals['_EXECUTEREQUEST']._serialized_end=508
-  _globals['_EXECUTERESPONSE']._serialized_start=511
-  _globals['_EXECUTERESPONSE']._serialized_end=662
-  _globals['_FAILURE']._serialized_start=664
-  _globals['_FAILURE']._serialized_end=782
-  _globals['_ACCEPTED']._serialized_start=784
-  _globals['_ACCEPTED']._serialized_end=794
-  _globals['_EXECUTEBATCHREQUEST']._serialized_start=796
-  _globals['_EXECUTEBATCHREQUEST']._serialized_end=896
-  _globals['_EXECUTEBATCHRESPONSE']._serialized_start=898
-  _globals['_EXECUTEBATCHRESPONSE']._serialized_end=965
-  _globals['_ATTEMPTOUTCOME']._serialized_start=967
-  _globals['_ATTEMPTOUTCOME']._serialized_end=1052
-  _globals['_EXECUTORSERVICE']._serialized_start=1134
-  _globals['_EXECUTORSERVICE']._serialized_end=1302
+  _globals['_EXECUTEREQUEST']._serialized_end=585
+  _globals['_EXECUTERESPONSE']._serialized_start=588
+  _globals['_EXECUTERESPONSE']._serialized_end=739
+  _globals['_FAILURE']._serialized_start=741
+  _globals['_FAILURE']._serialized_end=859
+  _globals['_ACCEPTED']._serialized_start=861
+  _globals['_ACCEPTED']._serialized_end=871
+  _globals['_EXECUTEBATCHREQUEST']._serialized_start=873
+  _globals['_EXECUTEBATCHREQUEST']._serialized_end=973
+  _globals['_EXECUTEBATCHRESPONSE']._serialized_start=975
+  _globals['_EXECUTEBATCHRESPONSE']._serialized_end=1042
+  _globals['_ATTEMPTOUTCOME']._serialized_start=1044
+  _globals['_ATTEMPTOUTCOME']._serialized_end=1129
+  _globals['_EXECUTORSERVICE']._serialized_start=1211
+  _globals['_EXECUTORSERVICE']._serialized_end=1379
 # @@protoc_insertion_point(module_scope)

@@ -64,6 +64,8 @@ class ExecuteRequest(_message.Message):
     TIMEOUT_FIELD_NUMBER: _builtins.int
     LEASE_FIELD_NUMBER: _builtins.int
     TRACEPARENT_FIELD_NUMBER: _builtins.int
+    PARENT_EXECUTION_ID_FIELD_NUMBER: _builtins.int
+    PARENT_RESULT_FIELD_NUMBER: _builtins.int
     execution_id: _builtins.str
     """The same for every attempt of an execution: use it as the idempotency key."""
     attempt: _builtins.int
@@ -82,6 +84,8 @@ class ExecuteRequest(_message.Message):
     """
     traceparent: _builtins.str
     """The W3C trace context of the attempt, when the server traces."""
+    parent_execution_id: _builtins.str
+    """Set if its schedule runs `after` another: the execution that it follows."""
     @_builtins.property
     def due_time(self) -> _timestamp_pb2.Timestamp:
         """The place of this execution on the schedule."""
@@ -98,6 +102,10 @@ class ExecuteRequest(_message.Message):
     def lease(self) -> _duration_pb2.Duration:
         """After `accepted`, send a heartbeat every third of this span."""
 
+    @_builtins.property
+    def parent_result(self) -> _struct_pb2.Struct:
+        """What that execution returned, if anything."""
+
     def __init__(
         self,
         *,
@@ -113,10 +121,12 @@ class ExecuteRequest(_message.Message):
         timeout: _duration_pb2.Duration | None = ...,
         lease: _duration_pb2.Duration | None = ...,
         traceparent: _builtins.str = ...,
+        parent_execution_id: _builtins.str = ...,
+        parent_result: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "due_time", b"due_time", "lease", b"lease", "timeout", b"timeout"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "due_time", b"due_time", "lease", b"lease", "parent_result", b"parent_result", "timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "attempt", b"attempt", "attempt_token", b"attempt_token", "behavior_id", b"behavior_id", "due_time", b"due_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "lease", b"lease", "schedule_id", b"schedule_id", "timeout", b"timeout", "traceparent", b"traceparent", "trigger", b"trigger"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "attempt", b"attempt", "attempt_token", b"attempt_token", "behavior_id", b"behavior_id", "due_time", b"due_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "lease", b"lease", "parent_execution_id", b"parent_execution_id", "parent_result", b"parent_result", "schedule_id", b"schedule_id", "timeout", b"timeout", "traceparent", b"traceparent", "trigger", b"trigger"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,6 +27,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _AfterOutcome:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AfterOutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AfterOutcome.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AFTER_OUTCOME_UNSPECIFIED: _AfterOutcome.ValueType  # 0
+    """The default, SUCCESS."""
+    AFTER_OUTCOME_SUCCESS: _AfterOutcome.ValueType  # 1
+    """It succeeded. After any other end the child is SKIPPED, for the reason UPSTREAM."""
+    AFTER_OUTCOME_FAILURE: _AfterOutcome.ValueType  # 2
+    """It failed, with no retry to come. Any other end leaves no record in the child."""
+    AFTER_OUTCOME_ANY: _AfterOutcome.ValueType  # 3
+    """It ended in any way, even skipped or cancelled."""
+
+class AfterOutcome(_AfterOutcome, metaclass=_AfterOutcomeEnumTypeWrapper):
+    """How a parent's execution must end for its child to run."""
+
+AFTER_OUTCOME_UNSPECIFIED: AfterOutcome.ValueType  # 0
+"""The default, SUCCESS."""
+AFTER_OUTCOME_SUCCESS: AfterOutcome.ValueType  # 1
+"""It succeeded. After any other end the child is SKIPPED, for the reason UPSTREAM."""
+AFTER_OUTCOME_FAILURE: AfterOutcome.ValueType  # 2
+"""It failed, with no retry to come. Any other end leaves no record in the child."""
+AFTER_OUTCOME_ANY: AfterOutcome.ValueType  # 3
+"""It ended in any way, even skipped or cancelled."""
+Global___AfterOutcome: _TypeAlias = AfterOutcome  # noqa: Y015
+
 class _ScheduleState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -147,6 +175,7 @@ class Schedule(_message.Message):
     CRON_FIELD_NUMBER: _builtins.int
     EVERY_FIELD_NUMBER: _builtins.int
     AT_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
     ENTITY_ID_FIELD_NUMBER: _builtins.int
@@ -239,6 +268,10 @@ class Schedule(_message.Message):
         """One time."""
 
     @_builtins.property
+    def after(self) -> Global___After:
+        """Each time that an execution of another schedule ends."""
+
+    @_builtins.property
     def arguments(self) -> _struct_pb2.Struct:
         """What each attempt is given: up to 256 KiB and 24 levels, with no NaN,
         infinity or number from 2^53 up.
@@ -321,6 +354,7 @@ class Schedule(_message.Message):
         cron: _builtins.str = ...,
         every: _duration_pb2.Duration | None = ...,
         at: _timestamp_pb2.Timestamp | None = ...,
+        after: Global___After | None = ...,
         time_zone: _builtins.str = ...,
         behavior_id: _builtins.str = ...,
         entity_id: _builtins.str = ...,
@@ -355,15 +389,43 @@ class Schedule(_message.Message):
         access_level: _access_pb2.AccessLevel.ValueType = ...,
         last_success_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_timing: _TypeAlias = _typing.Literal["cron", "every", "at"]  # noqa: Y015
+    _WhichOneofReturnType_timing: _TypeAlias = _typing.Literal["cron", "every", "at", "after"]  # noqa: Y015
     _WhichOneofArgType_timing: _TypeAlias = _typing.Literal["timing", b"timing"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_timing) -> _WhichOneofReturnType_timing | None: ...
 
 Global___Schedule: _TypeAlias = Schedule  # noqa: Y015
+
+@_typing.final
+class After(_message.Message):
+    """Makes a schedule the child of another. Each execution of the parent, scheduled or
+    manual, makes at most one run of the child, with the parent's due time and result.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCHEDULE_ID_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    schedule_id: _builtins.str
+    """The schedule to follow. It needs READ, and may have up to 100 children."""
+    outcome: Global___AfterOutcome.ValueType
+    """How the schedule that it follows must end. Default SUCCESS."""
+    def __init__(
+        self,
+        *,
+        schedule_id: _builtins.str = ...,
+        outcome: Global___AfterOutcome.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outcome", b"outcome", "schedule_id", b"schedule_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___After: _TypeAlias = After  # noqa: Y015
 
 @_typing.final
 class Exclusion(_message.Message):
@@ -807,6 +869,7 @@ class TriggerScheduleRequest(_message.Message):
     SCHEDULE_ID_FIELD_NUMBER: _builtins.int
     DUE_TIME_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_FIELD_NUMBER: _builtins.int
     schedule_id: _builtins.str
     """Which schedule."""
     request_id: _builtins.str
@@ -815,16 +878,23 @@ class TriggerScheduleRequest(_message.Message):
     def due_time(self) -> _timestamp_pb2.Timestamp:
         """A past time to run again. Such a run leaves the retry state alone. Default now."""
 
+    @_builtins.property
+    def arguments(self) -> _struct_pb2.Struct:
+        """If set, even to an empty object, this run has them in place of the schedule's.
+        The limits are the same.
+        """
+
     def __init__(
         self,
         *,
         schedule_id: _builtins.str = ...,
         due_time: _timestamp_pb2.Timestamp | None = ...,
         request_id: _builtins.str = ...,
+        arguments: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["due_time", b"due_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "due_time", b"due_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["due_time", b"due_time", "request_id", b"request_id", "schedule_id", b"schedule_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "due_time", b"due_time", "request_id", b"request_id", "schedule_id", b"schedule_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

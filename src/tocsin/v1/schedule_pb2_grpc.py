@@ -127,6 +127,7 @@ class ScheduleServiceServicer:
 
     def DeleteSchedule(self, request, context):
         """Deletes a schedule. A running attempt finishes, with no retry. History stays.
+        It is FAILED_PRECONDITION while another schedule runs `after` this one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -44,7 +44,9 @@ class ScheduleServiceStub:
     edit never fires a run.
     """
     DeleteSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.DeleteScheduleRequest, _schedule_pb2.DeleteScheduleResponse]
-    """Deletes a schedule. A running attempt finishes, with no retry. History stays."""
+    """Deletes a schedule. A running attempt finishes, with no retry. History stays.
+    It is FAILED_PRECONDITION while another schedule runs `after` this one.
+    """
     DeactivateSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.DeactivateScheduleRequest, _schedule_pb2.DeactivateScheduleResponse]
     """Cancels the future and any waiting retry. A running attempt finishes, with no retry."""
     ReactivateSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.ReactivateScheduleRequest, _schedule_pb2.ReactivateScheduleResponse]
@@ -77,7 +79,9 @@ class ScheduleServiceAsyncStub(ScheduleServiceStub):
     edit never fires a run.
     """
     DeleteSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.DeleteScheduleRequest, _schedule_pb2.DeleteScheduleResponse]  # type: ignore[assignment]
-    """Deletes a schedule. A running attempt finishes, with no retry. History stays."""
+    """Deletes a schedule. A running attempt finishes, with no retry. History stays.
+    It is FAILED_PRECONDITION while another schedule runs `after` this one.
+    """
     DeactivateSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.DeactivateScheduleRequest, _schedule_pb2.DeactivateScheduleResponse]  # type: ignore[assignment]
     """Cancels the future and any waiting retry. A running attempt finishes, with no retry."""
     ReactivateSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.ReactivateScheduleRequest, _schedule_pb2.ReactivateScheduleResponse]  # type: ignore[assignment]
@@ -137,7 +141,9 @@ class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _schedule_pb2.DeleteScheduleRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_schedule_pb2.DeleteScheduleResponse, _abc.Awaitable[_schedule_pb2.DeleteScheduleResponse]]:
-        """Deletes a schedule. A running attempt finishes, with no retry. History stays."""
+        """Deletes a schedule. A running attempt finishes, with no retry. History stays.
+        It is FAILED_PRECONDITION while another schedule runs `after` this one.
+        """
 
     @_abc_1.abstractmethod
     def DeactivateSchedule(
