@@ -120,6 +120,11 @@ RPCS = {
     "ReactivateSchedule": (START, True, schedule),
     "TriggerSchedule": (START, True, schedule),
     "ApplySchedules": (START, True, lambda a: {"schedules": [a.definition(display_name="new")]}),
+    "BulkChangeSchedules": (
+        TOKEN,
+        True,
+        lambda a: {"selector": schedule(a), "action": "BULK_ACTION_REACTIVATE"},
+    ),
     "PreviewSchedule": (TOKEN, False, lambda a: {"schedule": a.definition()}),
     "ExplainSchedule": (READ, False, schedule),
     "GetExecution": (READ, False, cancelled_execution),

@@ -10,7 +10,12 @@ from tocsin.domain.errors import Denied, NotFound, TocsinError, Unauthenticated,
 from tocsin.domain.limits import NAME_LENGTH, cut_error
 from tocsin.engine.operations.access import TOKEN_PREFIX
 from tocsin.v1 import access_pb2
-from tocsin.v1.schedule_pb2 import ApplySchedulesResponse
+from tocsin.v1.schedule_pb2 import (
+    ApplySchedulesResponse,
+    BulkAction,
+    BulkChangeSchedulesRequest,
+    BulkChangeSchedulesResponse,
+)
 
 log = structlog.get_logger()
 
@@ -25,6 +30,11 @@ def changed(method: str, caller: Caller, request: Message, response: Message) ->
     fields: dict[str, object] = {**dict(_ids(request)), **dict(_ids(response))}
     if isinstance(response, ApplySchedulesResponse):
         fields["schedule_ids"] = [c.id for c in response.changes if c.created or c.fields]
+    if isinstance(request, BulkChangeSchedulesRequest):
+        fields["action"] = BulkAction.Name(request.action)
+    if isinstance(response, BulkChangeSchedulesResponse):
+        fields["schedule_ids"] = [it.schedule_id for it in response.results if it.changed]
+        fields["refused"] = {it.schedule_id: it.error for it in response.results if it.error}
     if isinstance(response, access_pb2.SetGrantResponse):
         fields["access_level"] = access_pb2.AccessLevel.Name(response.grant.level)
         if response.grant.entity_id:

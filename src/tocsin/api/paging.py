@@ -40,7 +40,7 @@ async def page_of(
         raise Invalid("page_size is negative", field="page_size")
     most = min(request.page_size or _DEFAULT_ITEMS, PAGE_SIZE)
     listing = f"{type(request).__name__}/{order}/"
-    place = _place_in(context, request.page_token, listing) if request.page_token else ""
+    place = place_in(context, request.page_token, listing)
     page: list[Shown] = []
     size = 0
     while True:
@@ -51,15 +51,20 @@ async def page_of(
             message = await shown if isinstance(shown, Awaitable) else shown
             size += message.ByteSize() + 8
             if len(page) == most or (page and size > PAGE_BYTES - 8192):
-                signed = context.sign(_PURPOSE, listing + place)
-                return page, base64.urlsafe_b64encode(signed.encode()).decode()
+                return page, token_for(context, place, listing)
             page.append(message)
             place = place_of(item)
         if len(items) < wanted:
             return page, ""
 
 
-def _place_in(context: Context, token: str, listing: str) -> str:
+def token_for(context: Context, place: str, listing: str) -> str:
+    return base64.urlsafe_b64encode(context.sign(_PURPOSE, listing + place).encode()).decode()
+
+
+def place_in(context: Context, token: str, listing: str) -> str:
+    if not token:
+        return ""
     try:
         text = context.verify(_PURPOSE, base64.urlsafe_b64decode(token).decode())
     except ValueError:

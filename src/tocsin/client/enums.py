@@ -9,6 +9,7 @@ __all__ = [
     "AfterRetries",
     "AlertCondition",
     "Backoff",
+    "BulkAction",
     "CatchUp",
     "ExecutionState",
     "Overlap",
@@ -89,6 +90,7 @@ class WaitCause(StrEnum):
     EARLIER_RUN = "EARLIER_RUN"
     UNCONFIRMED_RUN = "UNCONFIRMED_RUN"
     WORKER = "WORKER"
+    LOCK = "LOCK"
 
 
 class Reason(StrEnum):
@@ -166,3 +168,12 @@ class Overlap(StrEnum):
     QUEUE = "QUEUE"
     REPLACE = "REPLACE"
     ALLOW = "ALLOW"
+
+
+class BulkAction(StrEnum):
+    """What `BulkChangeSchedules` does to each schedule."""
+
+    DEACTIVATE = "DEACTIVATE"
+    REACTIVATE = "REACTIVATE"
+    TRIGGER = "TRIGGER"
+    DELETE = "DELETE"

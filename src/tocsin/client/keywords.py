@@ -64,6 +64,7 @@ class ScheduleFields(TypedDict, total=False):
     max_runs: int
     jitter: timedelta | None
     exclusions: Sequence[Exclusion]
+    lock: str
     state: ScheduleState
 
 
@@ -89,6 +90,7 @@ class ScheduleFilter(TypedDict, total=False):
     failing: bool
     soonest_first: bool
     recent_executions: int
+    no_success_since: datetime | None
 
 
 class ExecutionFilter(TypedDict, total=False):

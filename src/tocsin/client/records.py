@@ -29,6 +29,7 @@ __all__ = [
     "AnyExecutor",
     "Attempt",
     "Behavior",
+    "BulkResult",
     "Change",
     "EmailExecutor",
     "Event",
@@ -402,6 +403,7 @@ class Schedule:
     max_runs: int
     jitter: timedelta | None
     exclusions: tuple[Exclusion, ...]
+    lock: str
     state: ScheduleState
     etag: str
     description: str
@@ -422,6 +424,18 @@ class Schedule:
     deactivated_by: str
     access_level: AccessLevel
     last_success_time: datetime | None
+
+
+@dataclass(frozen=True)
+class BulkResult:
+    """What a bulk change did to one schedule, or with `validate_only` would do."""
+
+    schedule_id: str
+    changed: bool
+    error: str
+    error_reason: str
+    execution_id: str
+    etag: str
 
 
 @dataclass(frozen=True)

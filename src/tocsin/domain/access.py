@@ -103,6 +103,8 @@ RULES = {
     "ReactivateSchedule": _STARTS,
     "TriggerSchedule": _STARTS,
     "ApplySchedules": _STARTS,
+    # Each schedule is then held to the rule of the single call.
+    "BulkChangeSchedules": Rule(changes=True),
     "PreviewSchedule": _READS,
     "ExplainSchedule": _READS,
     "GetExecution": _READS,

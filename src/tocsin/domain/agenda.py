@@ -67,6 +67,8 @@ class Agenda(Struct, frozen=True, gc=False):
     wait_cause: WaitCause | None = None
     """What keeps a run from starting, if that is something outside this agenda."""
     wait_since: datetime | None = None
+    wait_lock: str | None = None
+    """The lock in whose line it stands, by `wait_since`."""
 
     @property
     def timetable(self) -> Timetable:

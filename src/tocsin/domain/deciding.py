@@ -13,6 +13,7 @@ from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Attempt, Execution, ExecutionState, Reason
 from tocsin.domain.gate import GATE_CAUSES, Gate, Obstacle, WaitCause
 from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.locks import line_of, lock_obstacle
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.schedule import Overlap
 from tocsin.domain.settling import (
@@ -114,6 +115,8 @@ class _Decider(Draft):
             self.open[execution.execution_id] = self._wait(execution, _ANOTHER_RUN)
         elif unsafe_to_repeat(execution, self.agenda, self._settings):
             refuse_repeat(self, execution)
+        elif obstacle := self._lock_obstacle():
+            self.open[execution.execution_id] = self._wait(execution, obstacle)
         else:
             self._start(execution)
 
@@ -149,7 +152,10 @@ class _Decider(Draft):
             # Its place in the queue is kept until it has had a turn.
             since = self.now if self.starts else agenda.wait_since or self.now
             self.agenda = replace(
-                agenda, wait_cause=self._cause, wait_since=since if self._cause else None
+                agenda,
+                wait_cause=self._cause,
+                wait_since=since if self._cause else None,
+                wait_lock=line_of(agenda, self._cause),
             )
         return self.decision_waking_at(self._wake)
 
@@ -194,6 +200,11 @@ class _Decider(Draft):
         if obstacle := self._obstacle(future, replacing):
             if replacing and obstacle.cause is WaitCause.LIMIT and self.gate.concurrency_room <= 0:
                 # Its queue gets no turn while the behavior is full, though this run needs no room.
+                self._wake_by(self.now + _REPLACING)
+            return self._wait(future, obstacle)
+        if obstacle := self._lock_obstacle(replacing=bool(earlier)):
+            if earlier:
+                # Its line gets no turn while its own run has the lock, even if the others leave.
                 self._wake_by(self.now + _REPLACING)
             return self._wait(future, obstacle)
         for execution in earlier:
@@ -244,6 +255,13 @@ class _Decider(Draft):
         )
         return self.gate.obstacle(obeys_holds=obeys_holds, size=size, replacing=replacing)
 
+    def _lock_obstacle(self, *, replacing: bool = False) -> Obstacle | None:
+        """It is asked last, so that a run joins the line only when nothing else stops it."""
+        lock = self.agenda.job.rules.lock
+        if not lock:
+            return None
+        return lock_obstacle(lock, self.gate, () if replacing else self.open.values())
+
     def _in_the_way(self) -> list[Execution]:
         if not self.open or self.agenda.job.rules.overlap is Overlap.ALLOW:
             return []
@@ -269,6 +287,7 @@ class _Decider(Draft):
             detail="",
             wait_cause=None,
             attempts=(*execution.attempts, attempt),
+            lock=job.rules.lock,
             lease_end=now + self._settings.lease,
             alive_time=None,
             deadline=now + self._settings.timeout,

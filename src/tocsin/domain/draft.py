@@ -166,7 +166,7 @@ class Draft:
             ):
                 wake = execution.planned_time
         if agenda.wait_cause and (wake is None or wake > self.now):
-            self.agenda = replace(agenda, wait_cause=None, wait_since=None)
+            self.agenda = replace(agenda, wait_cause=None, wait_since=None, wait_lock=None)
         return self.decision_waking_at(wake)
 
     def decision_waking_at(self, wake_time: datetime | None) -> Decision:

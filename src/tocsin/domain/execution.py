@@ -94,6 +94,8 @@ class Execution(Struct, frozen=True, gc=False):
 
     disowned: Reason | None = None
     """Its schedule was deactivated or deleted during this attempt, so there is no retry."""
+    lock: str = ""
+    """What it holds while its attempt runs. An edit applies from the next attempt."""
     lease_end: datetime | None = None
     deadline: datetime | None = None
     alive_time: datetime | None = None

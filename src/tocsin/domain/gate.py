@@ -23,6 +23,7 @@ class WaitCause(StrEnum):
     LIMIT = "LIMIT"
     MEMORY = "MEMORY"
     WORKER = "WORKER"
+    LOCK = "LOCK"
     EARLIER_RUN = "EARLIER_RUN"
     UNCONFIRMED_RUN = "UNCONFIRMED_RUN"
 
@@ -57,6 +58,8 @@ class Gate(Struct, frozen=True):
     worker_room: int = UNLIMITED
     worker_id: str = ""
     """Of the worker whose poll has that room, and so gets what starts."""
+    lock_taken: bool = False
+    """Another schedule's run has the lock of the one at hand, or is ahead of it in the line."""
 
     def obstacle(self, *, obeys_holds: bool, size: int = 0, replacing: int = 0) -> Obstacle | None:
         """What stops a start with `size` bytes of arguments, which ends `replacing` attempts."""

@@ -71,6 +71,7 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     max_delay: timedelta | None = None
     catch_up: CatchUp | None = None
     overlap: Overlap | None = None
+    lock: str = ""
     fault: str = ""
     """Why the stored rules cannot be used. Such a schedule can only be replaced or deleted."""
 
@@ -174,6 +175,12 @@ def check_rules(rules: Rules) -> None:
         check(check_policy, rules.retry_policy)
         check(limits.check_span, "max_delay", rules.max_delay, least=timedelta(milliseconds=100))
         check(_check_late_runs, rules)
+        check(check_lock, rules.lock)
+
+
+def check_lock(lock: str) -> None:
+    if lock:
+        limits.check_name("lock", lock)
 
 
 def check_calendar(rules: Rules) -> None:

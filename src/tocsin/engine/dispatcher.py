@@ -13,6 +13,7 @@ from tocsin.domain.agenda import Agenda, Decision, Start
 from tocsin.domain.deciding import decide
 from tocsin.domain.gate import UNLIMITED, WaitCause
 from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.locks import Locks
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
 from tocsin.engine.polls import Poll, Polls
@@ -20,7 +21,7 @@ from tocsin.engine.queues import Queue, Queues
 from tocsin.engine.routes import Route, Router
 from tocsin.engine.sender import CallGroup, Carrier, Sender
 from tocsin.engine.watchdog import Watchdog
-from tocsin.store import agendas, behaviors
+from tocsin.store import agendas, behaviors, locks
 from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
@@ -32,7 +33,7 @@ _CONTENDED = timedelta(milliseconds=25)
 _CROWDED_OUT = timedelta(milliseconds=50)
 _WHILE_WAITING = timedelta(seconds=1)
 
-_NEED_ROOM = (WaitCause.LIMIT, WaitCause.MEMORY)
+_NEED_ROOM = (WaitCause.LIMIT, WaitCause.MEMORY, WaitCause.LOCK)
 
 
 class Dispatcher:
@@ -165,6 +166,12 @@ class Dispatcher:
         by_behavior: dict[str, dict[str, Agenda]] = defaultdict(dict)
         for agenda in locked:
             by_behavior[agenda.job.behavior_id][agenda.schedule_id] = agenda
+        named = {lock for agenda in locked if (lock := agenda.job.rules.lock)}
+        lock_states = Locks()
+        if named:
+            lock_states = await locks.reserve(transaction, named)
+            # A holder may have ended since the time was read, and nothing starts before that.
+            now = await transaction.now()
         decisions: list[Decision] = []
         faults: dict[str, Exception] = {}
         recent_starts = {}
@@ -172,7 +179,7 @@ class Dispatcher:
         for behavior_id in filter(routes.__contains__, by_behavior):
             route = routes[behavior_id]
             decided, carried = self._decide_route(
-                by_behavior[behavior_id].values(), route, now, faults
+                by_behavior[behavior_id].values(), route, lock_states, now, faults
             )
             decisions += decided
             if carried and route.target:
@@ -186,7 +193,12 @@ class Dispatcher:
         return decisions
 
     def _decide_route(
-        self, locked: Iterable[Agenda], route: Route, now: datetime, faults: dict[str, Exception]
+        self,
+        locked: Iterable[Agenda],
+        route: Route,
+        lock_states: Locks,
+        now: datetime,
+        faults: dict[str, Exception],
     ) -> tuple[list[Decision], dict[Carrier, list[Start]]]:
         gate = route.gate(self._sender.room, self._sender.byte_room(route.target))
         carried: dict[Carrier, list[Start]] = defaultdict(list)
@@ -194,7 +206,10 @@ class Dispatcher:
         def rule(agenda: Agenda) -> Decision:
             nonlocal gate
             carrier, gate = route.carrier_for(agenda.job, gate)
-            decision, gate = decide(agenda, gate, route.settings, now, self._sender.calls)
+            decision, gate = decide(
+                agenda, lock_states.gate_for(agenda, gate), route.settings, now, self._sender.calls
+            )
+            lock_states.note(decision)
             if carrier and decision.starts:
                 carried[carrier] += decision.starts
                 if isinstance(carrier, Poll):

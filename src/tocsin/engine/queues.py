@@ -29,6 +29,8 @@ class Queues:
         self, transaction: Transaction, queues: list[Queue], routes: Mapping[str, Route], most: int
     ) -> list[Agenda]:
         """Those that have waited longest come first."""
+        in_line = any(cause is WaitCause.LOCK for _, cause in queues)
+        queues = [(id, cause) for id, cause in queues if cause is not WaitCause.LOCK]
         polled = {id for id, cause in queues if routes[id].polled and cause is not WaitCause.HOLD}
         queued = self._polls.queued = await self._waiting_entities(transaction, polled)
         turns: list[tuple[str, WaitCause, int]] = []
@@ -52,6 +54,8 @@ class Queues:
         locked = await agendas.lock_waiting(transaction, turns, most) if turns else []
         if by_entity:
             locked += await agendas.lock_waiting_by_entity(transaction, by_entity, most)
+        if in_line:
+            locked += await agendas.lock_next_in_line(transaction, most)
         return sorted(locked, key=lambda agenda: agenda.wait_since or LAST_TIME)
 
     def _rooms(self, behavior_id: str, waiting: Set[str] | None, most: int) -> dict[str, int]:

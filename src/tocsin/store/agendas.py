@@ -15,6 +15,7 @@ from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.schedule import Overlap
 from tocsin.store import replans, rows
+from tocsin.store.locks import NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.transaction import Columns, Transaction
 
@@ -74,6 +75,16 @@ async def lock_waiting_by_entity(
             ORDER BY wait_since LIMIT queue.room FOR NO KEY UPDATE SKIP LOCKED
         ) AS waiting ORDER BY wait_since LIMIT $5""",
         *zip(*queues, strict=True),
+        limit,
+    )
+    return await _load_batch(transaction, locked)
+
+
+async def lock_next_in_line(transaction: Transaction, limit: int) -> list[Agenda]:
+    """For each lock that is free, the first in its line, unless that one is in another queue."""
+    locked = await transaction.fetch(
+        f"""{_SELECT} WHERE schedule_id = ANY(ARRAY({NEXT_IN_LINE} LIMIT $1))
+        AND wait_cause = 'LOCK' FOR NO KEY UPDATE SKIP LOCKED""",
         limit,
     )
     return await _load_batch(transaction, locked)
@@ -213,7 +224,8 @@ async def set_aside(transaction: Transaction, faults: dict[str, Exception]) -> N
         f"""UPDATE agendas SET wake_time = clock_timestamp() + '30 seconds', last_error = cause,
             error_cause = 'UNREADABLE',
             state = CASE state WHEN 'ACTIVE' THEN 'RETRY' ELSE state END,
-            wait_cause = NULL, wait_since = NULL, wait_behavior_id = NULL, wait_entity_id = NULL
+            wait_cause = NULL, wait_since = NULL, wait_behavior_id = NULL, wait_entity_id = NULL,
+            wait_lock = NULL
         FROM {Columns(id="text", cause="text").given} WHERE schedule_id = given.id""",
         list(causes.items()),
     )

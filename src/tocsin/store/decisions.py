@@ -50,12 +50,13 @@ async def save_decisions(
         if before.state is not after.state and STOPPED_STATES & {before.state, after.state}:
             transitions.append((after.schedule_id, now, after.state, by))
     await transaction.write(_UPDATE_AGENDA, AGENDA.rows(agendas))
-    await transaction.write(OPEN.insert("open_executions"), OPEN.rows(opened))
-    await transaction.write(_UPDATE_OPEN, OPEN.rows(changed))
+    # A run that is replaced must give up its lock before the new one takes it.
     if closed:
         await transaction.execute(
             "DELETE FROM open_executions WHERE execution_id = ANY($1::text[]::uuid[])", closed
         )
+    await transaction.write(_UPDATE_OPEN, OPEN.rows(changed))
+    await transaction.write(OPEN.insert("open_executions"), OPEN.rows(opened))
     ended = [e for e in changes if e.state not in OPEN_STATES]
     await transaction.write(ENDED.insert("ended_executions"), ENDED.rows(ended))
     await transaction.write(_TRANSITION.insert("transitions"), transitions)

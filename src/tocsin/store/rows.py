@@ -66,6 +66,7 @@ AGENDA = Table(
     wake_time="timestamptz",
     wait_cause="text",
     wait_since="timestamptz",
+    wait_lock="text",
     wait_behavior_id=("text", lambda a: a.wait_cause and a.job.behavior_id),
     wait_entity_id=("text", lambda a: a.wait_cause and a.job.entity_id),
 )
@@ -107,6 +108,7 @@ OPEN = Table(
     wait_cause="text",
     parent_result="text",
     disowned="text",
+    lock="text",
     lease_end="timestamptz",
     deadline="timestamptz",
     alive_time="timestamptz",

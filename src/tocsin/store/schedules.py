@@ -34,6 +34,14 @@ _SCHEDULE = Table(
     delete_time="timestamptz",
     search_text=("text", lambda s: f"{s.schedule_id} {s.display_name}".casefold()),
 )
+_EDIT = Table(
+    Schedule,
+    schedule_id="text",
+    etag="text",
+    update_time="timestamptz",
+    updated_by="text",
+    delete_time="timestamptz",
+)
 _SELECT = f"""SELECT {rows.AGENDA.select}, {_SCHEDULE.select}
     FROM agendas JOIN schedules USING (schedule_id)"""
 
@@ -54,9 +62,11 @@ class StoredSchedule(Struct, frozen=True):
 class ScheduleQuery(Struct, frozen=True):
     states: list[ScheduleState]
     selector: Selector
-    search: str
-    failing: bool
-    soonest_first: bool
+    search: str = ""
+    failing: bool = False
+    soonest_first: bool = False
+    no_success_since: datetime | None = None
+    schedule_ids: tuple[str, ...] = ()
 
     def place_of(self, agenda: Agenda) -> str:
         """Where a page that ends with this schedule leaves off."""
@@ -76,10 +86,15 @@ async def read_one(
     transaction: Transaction, schedule_id: str, *, lock: bool, named: agendas.Named = None
 ) -> StoredSchedule | None:
     if lock:
-        await transaction.execute(
-            "SELECT FROM agendas WHERE schedule_id = $1 FOR NO KEY UPDATE", schedule_id
-        )
+        await lock_all(transaction, [schedule_id])
     return (await read(transaction, [schedule_id], named)).get(schedule_id)
+
+
+async def lock_all(transaction: Transaction, schedule_ids: Collection[str]) -> None:
+    await transaction.execute(
+        "SELECT FROM agendas WHERE schedule_id = ANY($1) ORDER BY schedule_id FOR NO KEY UPDATE",
+        list(schedule_ids),
+    )
 
 
 async def lock_or_reserve(
@@ -114,17 +129,13 @@ async def put_unlisted(transaction: Transaction, schedule: Schedule) -> None:
     await put(transaction, [replace(schedule, delete_time=delete_time)])
 
 
-async def mark_edited(transaction: Transaction, stored: StoredSchedule) -> None:
+async def mark_edited(transaction: Transaction, edited: Sequence[StoredSchedule]) -> None:
     """Writes all but the definition."""
-    await transaction.execute(
-        """UPDATE schedules SET etag = $2, update_time = $3, updated_by = $4, delete_time = $5
-        WHERE schedule_id = $1""",
-        stored.schedule_id,
-        stored.schedule.etag,
-        stored.schedule.update_time,
-        stored.schedule.updated_by,
-        stored.schedule.update_time if stored.deleted else None,
-    )
+    marked = [
+        replace(it.schedule, delete_time=it.schedule.update_time if it.deleted else None)
+        for it in edited
+    ]
+    await transaction.write(_EDIT.update("schedules"), _EDIT.rows(marked))
 
 
 async def page(
@@ -135,6 +146,8 @@ async def page(
     where.add(f"{order} > {{}}", after)
     where.add("state = ANY({})", query.states)
     add_selector(where, query.selector)
+    where.add("schedule_id = ANY({})", query.schedule_ids)
+    where.add("coalesce(last_success_time < {}, true)", query.no_success_since)
     search = query.search.casefold()
     where.add("strpos(search_text, {}) > 0", search)
     if len(search) >= 3:

@@ -91,6 +91,8 @@ class _WaitCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitCause.V
     """It is not yet known whether the run before it went on past this due time."""
     WAIT_CAUSE_WORKER: _WaitCause.ValueType  # 8
     """Its workers are busy, or between two polls."""
+    WAIT_CAUSE_LOCK: _WaitCause.ValueType  # 9
+    """Another run has its `lock`, or is ahead of it in the line for it."""
 
 class WaitCause(_WaitCause, metaclass=_WaitCauseEnumTypeWrapper):
     """What an execution waits for. Waiting costs no retry, and `max_delay` goes on applying."""
@@ -113,6 +115,8 @@ WAIT_CAUSE_UNCONFIRMED_RUN: WaitCause.ValueType  # 7
 """It is not yet known whether the run before it went on past this due time."""
 WAIT_CAUSE_WORKER: WaitCause.ValueType  # 8
 """Its workers are busy, or between two polls."""
+WAIT_CAUSE_LOCK: WaitCause.ValueType  # 9
+"""Another run has its `lock`, or is ahead of it in the line for it."""
 Global___WaitCause: _TypeAlias = WaitCause  # noqa: Y015
 
 class _Reason:
@@ -699,12 +703,15 @@ class InvokeBehaviorRequest(_message.Message):
     ENTITY_ID_FIELD_NUMBER: _builtins.int
     ARGUMENTS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    LOCK_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """What to run."""
     entity_id: _builtins.str
     """What to run it on. Needed if the behavior has `requires_entity`."""
     request_id: _builtins.str
     """Repeating the request with the same id returns the first run and starts no other."""
+    lock: _builtins.str
+    """Wait for a turn among the runs that name this lock, as with `Schedule.lock`."""
     @_builtins.property
     def arguments(self) -> _struct_pb2.Struct:
         """What the attempt is given."""
@@ -716,10 +723,11 @@ class InvokeBehaviorRequest(_message.Message):
         entity_id: _builtins.str = ...,
         arguments: _struct_pb2.Struct | None = ...,
         request_id: _builtins.str = ...,
+        lock: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "behavior_id", b"behavior_id", "entity_id", b"entity_id", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "behavior_id", b"behavior_id", "entity_id", b"entity_id", "lock", b"lock", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,6 +16,7 @@ from tocsin.v1 import access_pb2 as _access_pb2
 from tocsin.v1 import change_pb2 as _change_pb2
 from tocsin.v1 import execution_pb2 as _execution_pb2
 from tocsin.v1 import retry_pb2 as _retry_pb2
+from tocsin.v1 import selector_pb2 as _selector_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -143,6 +144,38 @@ OVERLAP_ALLOW: Overlap.ValueType  # 4
 """Run both."""
 Global___Overlap: _TypeAlias = Overlap  # noqa: Y015
 
+class _BulkAction:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BulkActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BulkAction.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BULK_ACTION_UNSPECIFIED: _BulkAction.ValueType  # 0
+    """Not allowed."""
+    BULK_ACTION_DEACTIVATE: _BulkAction.ValueType  # 1
+    """As `DeactivateSchedule`."""
+    BULK_ACTION_REACTIVATE: _BulkAction.ValueType  # 2
+    """As `ReactivateSchedule`."""
+    BULK_ACTION_TRIGGER: _BulkAction.ValueType  # 3
+    """As `TriggerSchedule`."""
+    BULK_ACTION_DELETE: _BulkAction.ValueType  # 4
+    """As `DeleteSchedule`."""
+
+class BulkAction(_BulkAction, metaclass=_BulkActionEnumTypeWrapper):
+    """What `BulkChangeSchedules` does to each schedule."""
+
+BULK_ACTION_UNSPECIFIED: BulkAction.ValueType  # 0
+"""Not allowed."""
+BULK_ACTION_DEACTIVATE: BulkAction.ValueType  # 1
+"""As `DeactivateSchedule`."""
+BULK_ACTION_REACTIVATE: BulkAction.ValueType  # 2
+"""As `ReactivateSchedule`."""
+BULK_ACTION_TRIGGER: BulkAction.ValueType  # 3
+"""As `TriggerSchedule`."""
+BULK_ACTION_DELETE: BulkAction.ValueType  # 4
+"""As `DeleteSchedule`."""
+Global___BulkAction: _TypeAlias = BulkAction  # noqa: Y015
+
 @_typing.final
 class Schedule(_message.Message):
     """When to run a behavior, and with what. Output-only fields are ignored in requests."""
@@ -189,6 +222,7 @@ class Schedule(_message.Message):
     MAX_RUNS_FIELD_NUMBER: _builtins.int
     JITTER_FIELD_NUMBER: _builtins.int
     EXCLUSIONS_FIELD_NUMBER: _builtins.int
+    LOCK_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
@@ -231,6 +265,10 @@ class Schedule(_message.Message):
     """
     max_runs: _builtins.int
     """Finish after this many scheduled runs. 0 is no limit."""
+    lock: _builtins.str
+    """Of the runs that name the same lock, one at a time has a running attempt, and
+    the others wait their turn. Up to 255 printable characters.
+    """
     state: Global___ScheduleState.ValueType
     """Where it stands. Send DEACTIVATED to create or apply it deactivated."""
     etag: _builtins.str
@@ -368,6 +406,7 @@ class Schedule(_message.Message):
         max_runs: _builtins.int = ...,
         jitter: _duration_pb2.Duration | None = ...,
         exclusions: _abc.Iterable[Global___Exclusion] | None = ...,
+        lock: _builtins.str = ...,
         state: Global___ScheduleState.ValueType = ...,
         etag: _builtins.str = ...,
         description: _builtins.str = ...,
@@ -391,7 +430,7 @@ class Schedule(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "lock", b"lock", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_timing: _TypeAlias = _typing.Literal["cron", "every", "at", "after"]  # noqa: Y015
     _WhichOneofArgType_timing: _TypeAlias = _typing.Literal["timing", b"timing"]  # noqa: Y015
@@ -591,6 +630,7 @@ class ListSchedulesRequest(_message.Message):
     RECENT_EXECUTIONS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    NO_SUCCESS_SINCE_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """Only of this behavior."""
     entity_id: _builtins.str
@@ -615,6 +655,10 @@ class ListSchedulesRequest(_message.Message):
     def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Only with all of these labels."""
 
+    @_builtins.property
+    def no_success_since(self) -> _timestamp_pb2.Timestamp:
+        """Only those whose `last_success_time` is before this, or that have none."""
+
     def __init__(
         self,
         *,
@@ -628,10 +672,11 @@ class ListSchedulesRequest(_message.Message):
         recent_executions: _builtins.int = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        no_success_since: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["no_success_since", b"no_success_since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "entity_id", b"entity_id", "failing", b"failing", "labels", b"labels", "page_size", b"page_size", "page_token", b"page_token", "recent_executions", b"recent_executions", "search", b"search", "soonest_first", b"soonest_first", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "entity_id", b"entity_id", "failing", b"failing", "labels", b"labels", "no_success_since", b"no_success_since", "page_size", b"page_size", "page_token", b"page_token", "recent_executions", b"recent_executions", "search", b"search", "soonest_first", b"soonest_first", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -981,6 +1026,156 @@ class ApplySchedulesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ApplySchedulesResponse: _TypeAlias = ApplySchedulesResponse  # noqa: Y015
+
+@_typing.final
+class BulkChangeSchedulesRequest(_message.Message):
+    """The request of `BulkChangeSchedules`. A schedule must pass each of `selector`,
+    `states`, `failing` and `etags` that is set, and at least one must be set.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class EtagsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SELECTOR_FIELD_NUMBER: _builtins.int
+    STATES_FIELD_NUMBER: _builtins.int
+    FAILING_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    ETAGS_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    failing: _builtins.bool
+    """Only those with a `last_error`, in whatever state."""
+    action: Global___BulkAction.ValueType
+    """What to do to each."""
+    validate_only: _builtins.bool
+    """Report the outcomes, but change nothing."""
+    page_token: _builtins.str
+    """The `next_page_token` of the page before."""
+    request_id: _builtins.str
+    """Repeating the request with the same id returns the first reply and changes no more."""
+    @_builtins.property
+    def selector(self) -> _selector_pb2.Selector:
+        """Only those that it matches."""
+
+    @_builtins.property
+    def states(self) -> _containers.RepeatedScalarFieldContainer[Global___ScheduleState.ValueType]:
+        """Only in one of these states."""
+
+    @_builtins.property
+    def etags(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Only these schedules, by id: up to 100. One whose `etag` is no longer the one
+        given is refused. An empty etag fits any.
+        """
+
+    def __init__(
+        self,
+        *,
+        selector: _selector_pb2.Selector | None = ...,
+        states: _abc.Iterable[Global___ScheduleState.ValueType] | None = ...,
+        failing: _builtins.bool = ...,
+        action: Global___BulkAction.ValueType = ...,
+        validate_only: _builtins.bool = ...,
+        page_token: _builtins.str = ...,
+        etags: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["selector", b"selector"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "etags", b"etags", "failing", b"failing", "page_token", b"page_token", "request_id", b"request_id", "selector", b"selector", "states", b"states", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BulkChangeSchedulesRequest: _TypeAlias = BulkChangeSchedulesRequest  # noqa: Y015
+
+@_typing.final
+class BulkChangeSchedulesResponse(_message.Message):
+    """The reply of `BulkChangeSchedules`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___BulkResult]:
+        """One for each schedule of this page that the caller may read, by id."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___BulkResult] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BulkChangeSchedulesResponse: _TypeAlias = BulkChangeSchedulesResponse  # noqa: Y015
+
+@_typing.final
+class BulkResult(_message.Message):
+    """What a bulk change did to one schedule, or with `validate_only` would do."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCHEDULE_ID_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    ERROR_REASON_FIELD_NUMBER: _builtins.int
+    EXECUTION_ID_FIELD_NUMBER: _builtins.int
+    ETAG_FIELD_NUMBER: _builtins.int
+    schedule_id: _builtins.str
+    """Which schedule."""
+    changed: _builtins.bool
+    """False if it was refused, or was already as asked."""
+    error: _builtins.str
+    """Why it was refused, as the single call would have said it."""
+    error_reason: _builtins.str
+    """The stable reason of that refusal, such as NOT_ALLOWED."""
+    execution_id: _builtins.str
+    """The run that TRIGGER started."""
+    etag: _builtins.str
+    """Its `etag` before the change."""
+    def __init__(
+        self,
+        *,
+        schedule_id: _builtins.str = ...,
+        changed: _builtins.bool = ...,
+        error: _builtins.str = ...,
+        error_reason: _builtins.str = ...,
+        execution_id: _builtins.str = ...,
+        etag: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "error", b"error", "error_reason", b"error_reason", "etag", b"etag", "execution_id", b"execution_id", "schedule_id", b"schedule_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BulkResult: _TypeAlias = BulkResult  # noqa: Y015
 
 @_typing.final
 class PreviewScheduleRequest(_message.Message):

@@ -80,6 +80,11 @@ class ScheduleServiceStub:
                 request_serializer=tocsin_dot_v1_dot_schedule__pb2.ApplySchedulesRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_schedule__pb2.ApplySchedulesResponse.FromString,
                 _registered_method=True)
+        self.BulkChangeSchedules = channel.unary_unary(
+                '/tocsin.v1.ScheduleService/BulkChangeSchedules',
+                request_serializer=tocsin_dot_v1_dot_schedule__pb2.BulkChangeSchedulesRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_schedule__pb2.BulkChangeSchedulesResponse.FromString,
+                _registered_method=True)
         self.PreviewSchedule = channel.unary_unary(
                 '/tocsin.v1.ScheduleService/PreviewSchedule',
                 request_serializer=tocsin_dot_v1_dot_schedule__pb2.PreviewScheduleRequest.SerializeToString,
@@ -163,6 +168,15 @@ class ScheduleServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def BulkChangeSchedules(self, request, context):
+        """Deactivates, reactivates, triggers or deletes a page of up to 100 schedules, by
+        id. Each is held to the rule of the single call, and one that is refused stops
+        no other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PreviewSchedule(self, request, context):
         """Says when a definition would run. Nothing needs to be stored.
         """
@@ -224,6 +238,11 @@ def add_ScheduleServiceServicer_to_server(servicer, server):
                     servicer.ApplySchedules,
                     request_deserializer=tocsin_dot_v1_dot_schedule__pb2.ApplySchedulesRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_schedule__pb2.ApplySchedulesResponse.SerializeToString,
+            ),
+            'BulkChangeSchedules': grpc.unary_unary_rpc_method_handler(
+                    servicer.BulkChangeSchedules,
+                    request_deserializer=tocsin_dot_v1_dot_schedule__pb2.BulkChangeSchedulesRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_schedule__pb2.BulkChangeSchedulesResponse.SerializeToString,
             ),
             'PreviewSchedule': grpc.unary_unary_rpc_method_handler(
                     servicer.PreviewSchedule,
@@ -480,6 +499,33 @@ class ScheduleService:
             '/tocsin.v1.ScheduleService/ApplySchedules',
             tocsin_dot_v1_dot_schedule__pb2.ApplySchedulesRequest.SerializeToString,
             tocsin_dot_v1_dot_schedule__pb2.ApplySchedulesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BulkChangeSchedules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ScheduleService/BulkChangeSchedules',
+            tocsin_dot_v1_dot_schedule__pb2.BulkChangeSchedulesRequest.SerializeToString,
+            tocsin_dot_v1_dot_schedule__pb2.BulkChangeSchedulesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -58,6 +58,11 @@ class ScheduleServiceStub:
     """
     ApplySchedules: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.ApplySchedulesRequest, _schedule_pb2.ApplySchedulesResponse]
     """Creates or replaces up to 1,000 schedules, all or nothing. It never reactivates one."""
+    BulkChangeSchedules: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.BulkChangeSchedulesRequest, _schedule_pb2.BulkChangeSchedulesResponse]
+    """Deactivates, reactivates, triggers or deletes a page of up to 100 schedules, by
+    id. Each is held to the rule of the single call, and one that is refused stops
+    no other.
+    """
     PreviewSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.PreviewScheduleRequest, _schedule_pb2.PreviewScheduleResponse]
     """Says when a definition would run. Nothing needs to be stored."""
     ExplainSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.ExplainScheduleRequest, _schedule_pb2.ExplainScheduleResponse]
@@ -93,6 +98,11 @@ class ScheduleServiceAsyncStub(ScheduleServiceStub):
     """
     ApplySchedules: _aio.UnaryUnaryMultiCallable[_schedule_pb2.ApplySchedulesRequest, _schedule_pb2.ApplySchedulesResponse]  # type: ignore[assignment]
     """Creates or replaces up to 1,000 schedules, all or nothing. It never reactivates one."""
+    BulkChangeSchedules: _aio.UnaryUnaryMultiCallable[_schedule_pb2.BulkChangeSchedulesRequest, _schedule_pb2.BulkChangeSchedulesResponse]  # type: ignore[assignment]
+    """Deactivates, reactivates, triggers or deletes a page of up to 100 schedules, by
+    id. Each is held to the rule of the single call, and one that is refused stops
+    no other.
+    """
     PreviewSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.PreviewScheduleRequest, _schedule_pb2.PreviewScheduleResponse]  # type: ignore[assignment]
     """Says when a definition would run. Nothing needs to be stored."""
     ExplainSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.ExplainScheduleRequest, _schedule_pb2.ExplainScheduleResponse]  # type: ignore[assignment]
@@ -179,6 +189,17 @@ class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_schedule_pb2.ApplySchedulesResponse, _abc.Awaitable[_schedule_pb2.ApplySchedulesResponse]]:
         """Creates or replaces up to 1,000 schedules, all or nothing. It never reactivates one."""
+
+    @_abc_1.abstractmethod
+    def BulkChangeSchedules(
+        self,
+        request: _schedule_pb2.BulkChangeSchedulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_schedule_pb2.BulkChangeSchedulesResponse, _abc.Awaitable[_schedule_pb2.BulkChangeSchedulesResponse]]:
+        """Deactivates, reactivates, triggers or deletes a page of up to 100 schedules, by
+        id. Each is held to the rule of the single call, and one that is refused stops
+        no other.
+        """
 
     @_abc_1.abstractmethod
     def PreviewSchedule(

@@ -44,7 +44,7 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
         return pb.CancelExecutionResponse(execution=await shown(execution))
 
     async def InvokeBehavior(self, request: pb.InvokeBehaviorRequest) -> pb.InvokeBehaviorResponse:
-        read = partial(from_message, Job, request, rules=Rules())
+        read = partial(from_message, Job, request, rules=Rules(lock=request.lock))
         job = await aside_if_large(request.ByteSize(), read)
         execution = await runs.invoke(self.context, self.permit, job, request.request_id)
         return pb.InvokeBehaviorResponse(execution=await shown(execution))

@@ -6,14 +6,15 @@ from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.reading import from_message, read_time
 from tocsin.api.convert.schedules import read_schedule, schedule_message
 from tocsin.api.convert.writing import to_message
-from tocsin.api.paging import PAGE_BYTES, page_of
+from tocsin.api.paging import PAGE_BYTES, page_of, place_in, token_for
 from tocsin.api.preview import preview
 from tocsin.api.services.executions import shown
 from tocsin.api.services.service import Service
 from tocsin.domain import limits
+from tocsin.domain.bulk import BulkChange
 from tocsin.domain.schedule import Schedule, check_labels
 from tocsin.domain.selector import Selector
-from tocsin.engine.operations import behaviors, defining, history, runs, schedules
+from tocsin.engine.operations import behaviors, bulk, defining, history, runs, schedules
 from tocsin.engine.operations.views import ScheduleView
 from tocsin.offloading import aside, aside_if_large, in_turn
 from tocsin.store.schedules import ScheduleQuery
@@ -99,6 +100,19 @@ class ScheduleService(Service):
                 break
             response.schedules.append(message)
         return response
+
+    async def BulkChangeSchedules(
+        self, request: pb.BulkChangeSchedulesRequest
+    ) -> pb.BulkChangeSchedulesResponse:
+        listing = f"{type(request).__name__}/{request.action}/{request.validate_only}/"
+        after = place_in(self.context, request.page_token, listing)
+        page = await bulk.change(
+            self.context, self.permit, from_message(BulkChange, request), after
+        )
+        return pb.BulkChangeSchedulesResponse(
+            results=[to_message(pb.BulkResult, result) for result in page.results],
+            next_page_token=page.last_id and token_for(self.context, page.last_id, listing),
+        )
 
     async def PreviewSchedule(
         self, request: pb.PreviewScheduleRequest

@@ -7,7 +7,7 @@ from tocsin.domain.access import AccessLevel, Permit
 from tocsin.domain.behavior import check_use
 from tocsin.domain.errors import ErrorReason, WrongState
 from tocsin.domain.execution import Execution, ExecutionState
-from tocsin.domain.schedule import Job, Schedule
+from tocsin.domain.schedule import Job, Schedule, check_lock
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
@@ -34,6 +34,7 @@ async def trigger(
 
 
 async def invoke(context: Context, permit: Permit, job: Job, request_id: str) -> Execution:
+    check_lock(job.rules.lock)
     by = permit.caller.principal
     async with context.database.transaction() as transaction:
         guard = Guard(transaction, permit)

@@ -75,6 +75,6 @@ async def _switch(
         if decision.after.state is not stored.agenda.state:
             schedule = stored.schedule.saved(by, now, stored.schedule.create_time)
             stored = StoredSchedule(schedule, decision.after)
-            await schedules.mark_edited(transaction, stored)
+            await schedules.mark_edited(transaction, [stored])
             await committing.save(transaction, [decision], now, by)
         return (await views_of(context, transaction, guard, [stored]))[0]
