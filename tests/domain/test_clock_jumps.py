@@ -156,3 +156,17 @@ def test_an_overdue_future_is_cancelled_around_the_times_that_have_run():
     decision = editing.deactivate(world.agenda, "ann", ran + 2 * MINUTE)
     spans = [(e.due_time, e.covers_until) for e in decision.changes]
     assert spans == [(START + MINUTE, ran - MINUTE), (ran + MINUTE, ran + 2 * MINUTE)]
+
+
+def test_a_future_that_comes_due_before_the_new_plan_has_one_record():
+    world = World(cron="* * * * *")
+    world.set_clock(HOUR)
+    world.run(1)
+    world.now -= HOUR
+    world.take(editing.deactivate(world.agenda, "ann", world.now))
+    world.take(editing.reactivate(world.agenda, world.now))
+    overdue = world.agenda.future.due_time
+    world.now += HOUR + MINUTE
+    world.set_clock(timedelta(0))
+    world.run(1)
+    assert sum(r.first <= overdue <= r.last for r in world.records.values()) == 1

@@ -116,6 +116,10 @@ def _plan_from(draft: Draft, start: datetime) -> None:
         return
     if future:
         draft.cancel(future, Reason.RESCHEDULED, _DETAIL)
+        if future.due_time <= draft.now:
+            # Its time had come, so this record accounts for it, and it must not be planned again.
+            spent = merged([*agenda.spent, (future.due_time, future.due_time)])
+            draft.agenda = replace(draft.agenda, spent=spent)
     draft.plan(due)
 
 
