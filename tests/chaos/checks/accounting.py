@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 
 from tests.chaos.checks import clock, timetables
-from tests.chaos.checks.index import grouped, name_of
+from tests.chaos.checks.index import MANUAL_MAX_DELAY, grouped, name_of
 from tests.chaos.workload import PLANNED_FAILURE, SECOND
 
 
@@ -70,6 +70,8 @@ def _justified(index, record):
             return answered
         case "OUTCOME_UNKNOWN":
             return bool(attempts) and not answered and not schedule.behavior.idempotent
+        case "OUTDATED" if record.manual:
+            return record.end_time - record.due_time - _moved(index, record) > MANUAL_MAX_DELAY
         case "UNREACHABLE":
             return record.manual and not attempts
     return not record.manual and _justified_by_schedule(index, record)
@@ -116,8 +118,9 @@ def _deactivated_meanwhile(index, record):
 
 
 def _moved(index, record):
-    """By the steps of the clock since its first attempt."""
-    started = index.entries(record, "RUNNING", 1) or [index.last_entry(record)]
+    """By the steps of the clock since its first attempt, or since a user asked for it."""
+    opened = ("CREATED", 0) if record.manual else ("RUNNING", 1)
+    started = index.entries(record, *opened) or [index.last_entry(record)]
     return index.last_entry(record).stepped - started[0].stepped
 
 

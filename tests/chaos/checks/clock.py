@@ -20,6 +20,21 @@ class Clock:
         return next((w for w in self.windows if w.start_time <= time <= w.end_time), None)
 
 
+def lag(index, time):
+    """How far the time that Tocsin went by may have been behind, at this time of the machine's.
+
+    A replica that starts in the middle of a step goes on from the last time on record. The size
+    of the step that it then records shows what it had lost.
+    """
+    clock, lags = index.clock, [timedelta(0)]
+    if window := clock.window_at(time):
+        for jump in index.evidence.jumps:
+            after = clock.machine_time(jump.time, time)
+            if jump.observed and clock.window_at(after) is window:
+                lags.append(after - clock.machine_time(jump.time - jump.size, time))
+    return max(lags)
+
+
 def jumps(index):
     """No busy or frozen replica may take a late reply for a step."""
     for jump in index.evidence.jumps:

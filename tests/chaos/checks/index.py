@@ -8,7 +8,7 @@ from tests.chaos.checks.clock import Clock
 from tests.chaos.evidence import Attempt, Call, Event, Record
 from tests.chaos.workload import PLANNED_FAILURE, SECOND, Schedule, Timing
 
-_MANUAL_MAX_DELAY = 1000 * SECOND
+MANUAL_MAX_DELAY = 1000 * SECOND
 _NO_STEP = timedelta(0)
 
 
@@ -52,7 +52,7 @@ class Start(NamedTuple):
 
     @property
     def max_delay(self):
-        return _MANUAL_MAX_DELAY if self.record.manual else self.schedule.max_delay
+        return MANUAL_MAX_DELAY if self.record.manual else self.schedule.max_delay
 
     @property
     def send_by(self):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from tests.chaos.checks.clock import lag
 from tests.chaos.checks.index import grouped, name_of
 from tests.chaos.checks.tolerances import last_stop
 from tests.chaos.workload import SECOND
@@ -18,7 +19,7 @@ def at_executors(index):
         if (
             earlier.answer
             or not earlier.ended
-            or until > last_stop(earlier, index.evidence.windows)
+            or until - lag(index, earlier.ended) > last_stop(earlier, index.evidence.windows)
         ):
             yield f"the handlers of {earlier} and {later} both ran until {until:%T.%f}"
 

@@ -1,5 +1,6 @@
 """No attempt starts before its planned time, or more than `max_delay` after it."""
 
+from tests.chaos.checks.clock import lag
 from tests.chaos.checks.tolerances import last_arrival
 
 
@@ -34,7 +35,9 @@ def _moved(index, start):
 
 def at_executors(index):
     for start, excess in late_arrivals(index):
-        if start.call.start_time > last_arrival(start, index.evidence.windows):
+        if start.call.start_time - lag(index, start.began) > last_arrival(
+            start, index.evidence.windows
+        ):
             yield f"{start} reached its executor {excess.total_seconds():.3f} s past max_delay"
 
 
