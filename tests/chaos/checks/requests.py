@@ -42,9 +42,19 @@ def cancellations(index):
 def arguments(index):
     for start in index.starts:
         if start.call and start.record.schedule_id in index.versions:
-            schedule = index.version_before(start.record.schedule_id, start.began).schedule
-            if start.call.revision != schedule.revision:
-                yield f"{start} ran revision {start.call.revision}, not {schedule.revision}"
+            least, most = _revisions(index, start)
+            if not least <= start.call.revision <= most:
+                yield f"{start} ran revision {start.call.revision}, not {most}"
+
+
+def _revisions(index, start):
+    """During a step each replica carries a time of its own, so only the machine's can order two."""
+    schedule_id = start.record.schedule_id
+    if not index.clock.window_at(start.began):
+        return (index.version_before(schedule_id, start.began).schedule.revision,) * 2
+    heard = [v.schedule.revision for v in index.versions[schedule_id] if v.heard_time < start.began]
+    at_arrival = index.version_before(schedule_id, start.call.start_time).schedule.revision
+    return max(heard, default=0), at_arrival
 
 
 def _granted(index, methods):
