@@ -41,6 +41,7 @@ COMPARISON = {
 }
 SCALE = {
     "watchers": Workload(watchers.watchers, _STEADY + ", and {watchers:,} watchers"),
+    "locks": Workload(burst.locks, _BURST + ", without locks and with one each"),
     "flood": Workload(flood.flood, _STEADY + ", while a command prints {flood_mib:,} MiB"),
     "restart": Workload(
         restart.restart, "one due run behind {outdated_futures:,} outdated futures"

@@ -11,6 +11,7 @@ from bench import figures
 from bench.results import Result, Results
 from bench.systems import PEERS, TOCSIN
 from bench.workloads.alerts import WITH_ALERTS, WITHOUT_ALERTS
+from bench.workloads.burst import NO_LOCKS, OWN_LOCKS
 from bench.workloads.idle import LARGE, SMALL
 from bench.workloads.outage import MISSED
 from bench.workloads.polling import CALLED, FEW, MANY, POLLED
@@ -119,6 +120,12 @@ TARGETS = (
         partial(_growth, "watchers", figures.QUERIES, WATCHED_BY_ONE, WATCHED),
         AT_MOST,
         1.1,
+    ),
+    Target(
+        "`locks`: rate, a lock each / none",
+        partial(_growth, "locks", figures.RATE, NO_LOCKS, OWN_LOCKS),
+        AT_LEAST,
+        0.5,
     ),
     Target("`reads`: the worst, large / small", _slowest_read, AT_MOST, 2),
     Target(

@@ -12,6 +12,8 @@ from bench.systems import SUCCEEDING, TOCSIN, Tocsin
 from bench.usage import peak_mib
 from tocsin.v1.schedule_pb2 import Schedule
 
+NO_LOCKS, OWN_LOCKS = "no locks", "a lock each"
+
 
 async def burst(stage: Stage) -> Rows:
     for _ in range(stage.rounds):
@@ -22,6 +24,17 @@ async def burst(stage: Stage) -> Rows:
 async def plain(stage: Stage) -> Rows:
     for _ in range(stage.rounds):
         yield TOCSIN, await measure_burst(stage, TOCSIN, stage.sizes.burst_schedules, batch=False)
+
+
+async def locks(stage: Stage) -> Rows:
+    async def load(tocsin: Tocsin, plan: Plan) -> None:
+        fields = {"behavior_id": SUCCEEDING, "cron": plan.cron}
+        tocsin.apply([Schedule(schedule_id=id, lock=id, **fields) for id in plan.schedule_ids])
+
+    for _ in range(stage.rounds):
+        count = stage.sizes.burst_schedules
+        yield NO_LOCKS, await measure_burst(stage, TOCSIN, count)
+        yield OWN_LOCKS, await measure_burst(stage, TOCSIN, count, load=load)
 
 
 async def varied(stage: Stage) -> Rows:

@@ -14,6 +14,7 @@ from tocsin.cli.messages import build
 from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import say
+from tocsin.cli.values import Id
 from tocsin.cli.views.behaviors import HEADINGS, behavior_row, show_behavior
 from tocsin.cli.views.changes import headline_of
 from tocsin.client.connection import pages
@@ -107,6 +108,7 @@ async def invoke(
     /,
     *,
     run: ArgumentFlags = NO_ARGUMENT_FLAGS,
+    lock: Id = None,
     wait: bool = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> Exit:
@@ -114,6 +116,8 @@ async def invoke(
 
     Parameters
     ----------
+    lock
+        Wait for a turn among the runs that name this lock.
     wait
         Wait for the outcome, and exit 1 unless it succeeded.
     """
@@ -122,6 +126,7 @@ async def invoke(
         behavior_id=behavior_id,
         entity_id=run.entity,
         arguments=run.over(),
+        lock=lock,
         request_id=str(uuid4()),
     )
     async with remote.connect() as connection:

@@ -1,6 +1,6 @@
 """The whole scheduler in plain Python values."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
 from datetime import datetime
 from typing import Any, Self, Unpack, get_args
@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from tocsin.client.connection import Connection, Tls, pages
 from tocsin.client.conversion import from_message, to_message
+from tocsin.client.enums import BulkAction, ScheduleState
 from tocsin.client.keywords import (
     AlertOptions,
     BehaviorOptions,
@@ -20,6 +21,7 @@ from tocsin.client.records import (
     Alert,
     AnyExecutor,
     Behavior,
+    BulkResult,
     Change,
     Execution,
     Explanation,
@@ -27,6 +29,7 @@ from tocsin.client.records import (
     Hold,
     Preview,
     Schedule,
+    Selector,
     Status,
     WorkerInfo,
 )
@@ -146,6 +149,28 @@ class Client:
         request = schedule_pb2.ReactivateScheduleRequest(schedule_id=schedule_id)
         return from_message(Schedule, (await self._schedules.ReactivateSchedule(request)).schedule)
 
+    async def bulk_change(
+        self,
+        action: BulkAction,
+        selector: Selector | None = None,
+        *,
+        states: Sequence[ScheduleState] = (),
+        failing: bool = False,
+        validate_only: bool = False,
+    ) -> list[BulkResult]:
+        """Does the action to every selected schedule. A refusal is in that schedule's result."""
+        request = to_message(
+            schedule_pb2.BulkChangeSchedulesRequest,
+            action=action,
+            selector=selector,
+            states=states,
+            failing=failing,
+            validate_only=validate_only,
+            request_id=uuid4().hex,
+        )
+        changed = pages(self._schedules.BulkChangeSchedules, request)
+        return [from_message(BulkResult, one) async for page in changed for one in page.results]
+
     async def preview(
         self,
         *,
@@ -189,6 +214,7 @@ class Client:
         arguments: Mapping[str, Any] | None = None,
         *,
         entity_id: str = "",
+        lock: str = "",
         request_id: str = "",
     ) -> Execution:
         """Starts one run of a behavior, and returns at once."""
@@ -197,6 +223,7 @@ class Client:
             behavior_id=behavior_id,
             arguments=arguments,
             entity_id=entity_id,
+            lock=lock,
             request_id=request_id or uuid4().hex,
         )
         return from_message(Execution, (await self._executions.InvokeBehavior(request)).execution)

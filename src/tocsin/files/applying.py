@@ -1,10 +1,10 @@
 """Carries out a plan."""
 
 from collections.abc import AsyncIterator
+from itertools import groupby
+from operator import itemgetter
 
-from grpc import StatusCode
-
-from tocsin.client.connection import CallError, Connection
+from tocsin.client.connection import Connection
 from tocsin.files.kinds.kind import Plan, differs
 from tocsin.files.steps import Step
 
@@ -15,10 +15,6 @@ async def carry_out(connection: Connection, plan: Plan) -> AsyncIterator[Step]:
         async for change in kind.put(connection, [one for one, _ in edits], validate_only=False):
             if differs(change):
                 yield Step.of(kind.name, change)
-    for kind, resource in plan.deletions:
-        try:
-            await kind.delete(connection, resource)
-            yield Step(kind.name, kind.id_of(resource), "delete")
-        except CallError as error:
-            if error.code is not StatusCode.NOT_FOUND:
-                raise
+    for kind, deletions in groupby(plan.deletions, key=itemgetter(0)):
+        async for resource_id in kind.prune(connection, [one for _, one in deletions]):
+            yield Step(kind.name, resource_id, "delete")

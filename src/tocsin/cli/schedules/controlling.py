@@ -4,16 +4,21 @@ from datetime import UTC, datetime
 from uuid import uuid4
 
 from tocsin.cli.exits import Exit, Stop
+from tocsin.cli.flags.selectors import NO_SELECTOR_FLAGS, SelectorFlags
 from tocsin.cli.json_output import print_json
 from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.schedules.bulk import NO_BULK_FLAGS, BulkFlags, change_selected, selection
 from tocsin.cli.schedules.reading import fetch
 from tocsin.cli.terminal import facts, hint, say
-from tocsin.cli.values import Time
+from tocsin.cli.values import Id, Time
 from tocsin.cli.views.executions import due
 from tocsin.cli.views.schedules import echo_schedule, next_run
 from tocsin.v1.execution_pb2 import CancelExecutionRequest
 from tocsin.v1.schedule_pb2 import (
+    BULK_ACTION_DEACTIVATE,
+    BULK_ACTION_REACTIVATE,
+    BULK_ACTION_TRIGGER,
     DeactivateScheduleRequest,
     ReactivateScheduleRequest,
     TriggerScheduleRequest,
@@ -22,8 +27,18 @@ from tocsin.wording.times import zone_of
 from tocsin.wording.typed_times import Lean, parse_time
 
 
-async def deactivate(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Stop a schedule until it is reactivated. A running attempt finishes."""
+async def deactivate(
+    schedule_id: Id = None,
+    /,
+    *,
+    which: SelectorFlags = NO_SELECTOR_FLAGS,
+    bulk: BulkFlags = NO_BULK_FLAGS,
+    remote: Remote = DEFAULT_REMOTE,
+) -> Exit:
+    """Stop a schedule, or those selected, until reactivated. A running attempt finishes."""
+    selected = selection(schedule_id, which, bulk)
+    if schedule_id is None:
+        return await change_selected(BULK_ACTION_DEACTIVATE, selected, bulk, remote)
     request = DeactivateScheduleRequest(schedule_id=schedule_id)
     async with remote.connect() as connection:
         schedule = (await connection.schedules.DeactivateSchedule(request)).schedule
@@ -32,14 +47,26 @@ async def deactivate(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) ->
     else:
         say("Deactivated ", (schedule_id, "bold"), ".")
         hint("To undo", "schedule", "reactivate", schedule_id)
+    return Exit.OK
 
 
-async def reactivate(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Start a schedule again from now. What it missed is not made up."""
+async def reactivate(
+    schedule_id: Id = None,
+    /,
+    *,
+    which: SelectorFlags = NO_SELECTOR_FLAGS,
+    bulk: BulkFlags = NO_BULK_FLAGS,
+    remote: Remote = DEFAULT_REMOTE,
+) -> Exit:
+    """Start a schedule, or those selected, again from now. What was missed is not made up."""
+    selected = selection(schedule_id, which, bulk)
+    if schedule_id is None:
+        return await change_selected(BULK_ACTION_REACTIVATE, selected, bulk, remote)
     request = ReactivateScheduleRequest(schedule_id=schedule_id)
     async with remote.connect() as connection:
         schedule = (await connection.schedules.ReactivateSchedule(request)).schedule
     print_json(schedule) if remote.json else echo_schedule("Reactivated", schedule)
+    return Exit.OK
 
 
 async def skip(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
@@ -59,14 +86,16 @@ async def skip(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
 
 
 async def trigger(
-    schedule_id: str,
+    schedule_id: Id = None,
     /,
     *,
+    which: SelectorFlags = NO_SELECTOR_FLAGS,
+    bulk: BulkFlags = NO_BULK_FLAGS,
     due_time: Time = None,
     wait: bool = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> Exit:
-    """Run a schedule now, with one attempt. It works when deactivated, and during a hold.
+    """Run a schedule, or those selected, now with one attempt, even if deactivated or held.
 
     Parameters
     ----------
@@ -75,6 +104,9 @@ async def trigger(
     wait
         Wait for the outcome, and exit 1 unless it succeeded.
     """
+    selected = selection(schedule_id, which, bulk, due_time=due_time)
+    if schedule_id is None:
+        return await change_selected(BULK_ACTION_TRIGGER, selected, bulk, remote, wait=wait)
     request = TriggerScheduleRequest(schedule_id=schedule_id, request_id=str(uuid4()))
     async with remote.connect() as connection:
         zone = zone_of(await fetch(connection, schedule_id))

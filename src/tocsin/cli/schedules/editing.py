@@ -7,10 +7,13 @@ from uuid import uuid4
 from cyclopts import Parameter
 from google.protobuf.field_mask_pb2 import FieldMask
 
+from tocsin.cli.exits import Exit
 from tocsin.cli.flags.schedules import NO_SCHEDULE_FLAGS, ScheduleFlags
+from tocsin.cli.flags.selectors import NO_SELECTOR_FLAGS, SelectorFlags
 from tocsin.cli.json_output import print_json
 from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
+from tocsin.cli.schedules.bulk import NO_BULK_FLAGS, BulkFlags, change_selected, selection
 from tocsin.cli.schedules.reading import fetch
 from tocsin.cli.terminal import say
 from tocsin.cli.values import Id, Text
@@ -18,6 +21,7 @@ from tocsin.cli.views.schedules import echo_schedule
 from tocsin.descriptors import info
 from tocsin.domain.errors import Invalid
 from tocsin.v1.schedule_pb2 import (
+    BULK_ACTION_DELETE,
     SCHEDULE_STATE_DEACTIVATED,
     CreateScheduleRequest,
     DeleteScheduleRequest,
@@ -130,19 +134,29 @@ async def update(
 
 
 async def delete(
-    schedule_id: str, /, *, etag: Text = None, remote: Remote = DEFAULT_REMOTE
-) -> None:
-    """Delete a schedule. A running attempt finishes, and the history stays.
+    schedule_id: Id = None,
+    /,
+    *,
+    which: SelectorFlags = NO_SELECTOR_FLAGS,
+    bulk: BulkFlags = NO_BULK_FLAGS,
+    etag: Text = None,
+    remote: Remote = DEFAULT_REMOTE,
+) -> Exit:
+    """Delete a schedule, or those selected. A running attempt finishes, and the history stays.
 
     Parameters
     ----------
     etag
         Refuse if the schedule has changed since it had this etag.
     """
+    selected = selection(schedule_id, which, bulk, etag=etag)
+    if schedule_id is None:
+        return await change_selected(BULK_ACTION_DELETE, selected, bulk, remote)
     request = build(DeleteScheduleRequest, schedule_id=schedule_id, etag=etag)
     async with remote.connect() as connection:
         reply = await connection.schedules.DeleteSchedule(request)
     print_json(reply) if remote.json else say(f"Deleted {schedule_id}. Its history stays.")
+    return Exit.OK
 
 
 def _remove(schedule: Schedule, fields: Sequence[str], labels: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """`tocsin schedule get` and `list`."""
 
+from datetime import UTC, datetime
 from typing import Annotated
 
 from grpc import StatusCode
@@ -8,12 +9,13 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.listing import print_list
 from tocsin.cli.messages import assign
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
-from tocsin.cli.values import Count, Id, Pairs, Text, choice
+from tocsin.cli.values import Count, Id, Pairs, Text, Time, choice
 from tocsin.cli.views.schedules import HEADINGS, schedule_row, show_schedule
 from tocsin.client.connection import CallError, Connection, pages
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.schedule_pb2 import GetScheduleRequest, ListSchedulesRequest, Schedule, ScheduleState
+from tocsin.wording.typed_times import Lean, parse_time
 from tocsin.wording.values import parse_labels
 
 
@@ -27,6 +29,7 @@ async def get(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
 async def list_(
     *,
     failing: bool = False,
+    no_success_since: Time = None,
     state: Annotated[list[int] | None, choice(ScheduleState)] = None,
     behavior: Id = None,
     entity: Id = None,
@@ -42,6 +45,8 @@ async def list_(
     ----------
     failing
         Only those that have failed since their last success, deactivated or not.
+    no_success_since
+        Only those with no success since this time, such as `1h` for an hour ago.
     state
         Only in this state. May be repeated.
     behavior
@@ -61,6 +66,9 @@ async def list_(
         labels=parse_labels(label), failing=failing, soonest_first=soonest
     )
     assign(request, states=state, behavior_id=behavior, entity_id=entity, search=search)
+    if no_success_since:
+        since = parse_time(no_success_since, None, datetime.now(UTC), Lean.PAST)
+        request.no_success_since.FromDatetime(since.first)
     if_empty = (
         "No schedule matches."
         if request.ListFields()

@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
+from grpc import StatusCode
+
 from tocsin.client.connection import CallError, Connection, pages
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.files.kinds.behavior_users import BehaviorUser
@@ -41,8 +43,14 @@ class Alerts(BehaviorUser[Alert]):
             except CallError as error:
                 raise located(error, {"alert": one}) from None
 
-    async def delete(self, connection: Connection, resource: Alert) -> None:
-        await connection.alerts.DeleteAlert(DeleteAlertRequest(alert_id=resource.alert_id))
+    async def prune(self, connection: Connection, resources: Sequence[Alert]) -> AsyncIterator[str]:
+        for alert in resources:
+            try:
+                await connection.alerts.DeleteAlert(DeleteAlertRequest(alert_id=alert.alert_id))
+                yield alert.alert_id
+            except CallError as error:
+                if error.code is not StatusCode.NOT_FOUND:
+                    raise
 
     def check_offline(self, resource: Alert, behavior: Behavior, *, exists: bool) -> None:
         from tocsin.files import offline  # It loads much of the server.

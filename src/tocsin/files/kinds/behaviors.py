@@ -12,7 +12,6 @@ from tocsin.files.kinds.kind import Definition, ResourceKind, located
 from tocsin.files.write_only import entries_naming_secrets, with_secrets
 from tocsin.v1.behavior_pb2 import (
     Behavior,
-    DeleteBehaviorRequest,
     ListBehaviorsRequest,
     RegisterBehaviorRequest,
 )
@@ -39,10 +38,6 @@ class Behaviors(ResourceKind[Behavior]):
                 yield (await connection.behaviors.RegisterBehavior(request)).change
             except CallError as error:
                 raise located(error, {"behavior": one}) from None
-
-    async def delete(self, connection: Connection, resource: Behavior) -> None:
-        request = DeleteBehaviorRequest(behavior_id=resource.behavior_id)
-        await connection.behaviors.DeleteBehavior(request)
 
     async def prepare(
         self,

@@ -69,12 +69,13 @@ class ResourceKind(ABC, Generic[M]):
     ) -> AsyncIterator[Change]:
         """Yields one change for each. A refusal names its place in the files."""
 
-    @abstractmethod
-    async def delete(self, connection: Connection, resource: M) -> None: ...
-
     async def labelled(self, connection: Connection, labels: Mapping[str, str]) -> list[M]:
         """Those that `--label` selects, to export or to prune."""
         return []
+
+    def prune(self, connection: Connection, resources: Sequence[M]) -> AsyncIterator[str]:
+        """Deletes what `labelled` gave, and yields each id unless it was already gone."""
+        raise NotImplementedError
 
     async def find(self, connection: Connection, ids: Collection[str]) -> dict[str, M]:
         """Those of these ids that exist."""

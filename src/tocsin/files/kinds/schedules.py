@@ -8,16 +8,19 @@ from typing import Any
 from grpc import StatusCode
 
 from tocsin.client.connection import CallError, Connection, pages
+from tocsin.domain.errors import ErrorReason
 from tocsin.domain.limits import APPLIED_SCHEDULES, PAGE_SIZE
+from tocsin.files.bulk import change_listed
 from tocsin.files.kinds.behavior_users import BehaviorUser
 from tocsin.files.kinds.kind import Definition, located
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import (
+    BULK_ACTION_DELETE,
     SCHEDULE_STATE_DEACTIVATED,
     SCHEDULE_STATE_FINISHED,
     ApplySchedulesRequest,
-    DeleteScheduleRequest,
+    BulkChangeSchedulesRequest,
     GetScheduleRequest,
     ListSchedulesRequest,
     Schedule,
@@ -26,6 +29,10 @@ from tocsin.v1.schedule_pb2 import (
 _CALL_BYTES = 4 * 2**20 - 2**14
 _WORTH_LISTING = 100
 _APPLY_SECONDS = 120
+_CODES: dict[str, StatusCode] = {
+    ErrorReason.NOT_ALLOWED: StatusCode.PERMISSION_DENIED,
+    ErrorReason.STALE_ETAG: StatusCode.ABORTED,
+}
 
 
 class Schedules(BehaviorUser[Schedule]):
@@ -69,10 +76,24 @@ class Schedules(BehaviorUser[Schedule]):
             for change in reply.changes:
                 yield change
 
-    async def delete(self, connection: Connection, resource: Schedule) -> None:
+    async def prune(
+        self, connection: Connection, resources: Sequence[Schedule]
+    ) -> AsyncIterator[str]:
         # The etag spares one that someone has edited, and perhaps relabelled, since the plan.
-        request = DeleteScheduleRequest(schedule_id=resource.schedule_id, etag=resource.etag)
-        await connection.schedules.DeleteSchedule(request)
+        etags = {schedule.schedule_id: schedule.etag for schedule in resources}
+        deletion = BulkChangeSchedulesRequest(action=BULK_ACTION_DELETE)
+        refusals = []
+        async for result in change_listed(connection, deletion, etags):
+            if result.changed:
+                yield result.schedule_id
+            else:
+                refusals.append(result)
+        if refusals:
+            first, others = refusals[0], len(refusals) - 1
+            code = _CODES.get(first.error_reason, StatusCode.FAILED_PRECONDITION)
+            message = f"{first.schedule_id} was not deleted: {first.error}"
+            more = f" (nor were {others:,} more)" if others else ""
+            raise CallError(code, message + more, first.error_reason)
 
     async def prepare(
         self,
