@@ -9,13 +9,15 @@ from tocsin.domain.agenda import RunSettings
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES
 from tocsin.domain.gate import Gate, Obstacle, WaitCause
+from tocsin.domain.holds import Hold
 from tocsin.domain.outcome import Failure, Report, Success
 from tocsin.domain.schedule import Job, Rules, check_rules
 from tocsin.domain.settling import settle
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86_400))
 OK, BROKEN = Success(), Failure("it broke")
-HELD = Gate(held=True)
+HELD = Gate(Hold(queue="hold 1"))
+FROZEN = Gate(Hold("freeze", strict=True, queue="hold 2"))
 DOWN = Gate(executor=Obstacle(WaitCause.UNREACHABLE, "the executor at backup:7500 is down"))
 SETTINGS = RunSettings(default_max_delay=1000 * SECOND, lease=10_000 * DAY, timeout=HOUR)
 

@@ -11,6 +11,7 @@ from tocsin.domain.deciding import decide
 from tocsin.domain.execution import ExecutionState
 from tocsin.domain.findings import Finding
 from tocsin.domain.gate import Gate
+from tocsin.domain.holds import Hold
 from tocsin.domain.notification import AlertCondition, Notification
 from tocsin.domain.outcome import Failure, Report, Success
 from tocsin.domain.settling import settle
@@ -28,7 +29,7 @@ def deliver(count, down_for):
         agenda = notifying.notify(agenda, Notification("ops", FAILED, "", number, ()), now).after
     while agenda.open:
         now = max(now, agenda.wake_time)
-        decision, _ = decide(agenda, Gate(held=True), settings, now)
+        decision, _ = decide(agenda, Gate(Hold()), settings, now)
         outcome = Failure("timeout", unknown=True) if now < START + down_for else Success()
         agenda = decision.after
         for start in decision.starts:

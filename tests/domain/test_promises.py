@@ -11,7 +11,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from tests.domain.simulation import BROKEN, DOWN, HELD, OK, SECOND, Simulation, at
+from tests.domain.simulation import BROKEN, DOWN, FROZEN, HELD, OK, SECOND, Simulation, at
 from tocsin.domain.agenda import STOPPED_STATES, ScheduleState
 from tocsin.domain.errors import WrongState
 from tocsin.domain.execution import OPEN_STATES, ExecutionState
@@ -69,7 +69,8 @@ class Checked(Simulation):
             assert execution.latest_attempt not in self.attempts, "an attempt was made twice"
             self.attempts.add(execution.latest_attempt)
             assert execution.due_time <= execution.planned_time <= self.now, "it started early"
-            assert not (self.gate.executor or (self.gate.held and not execution.manual))
+            assert not (self.gate.executor or (self.gate.hold and not execution.manual))
+            assert not (self.gate.hold and self.gate.hold.strict)
             if not execution.manual:
                 assert self.now <= start.send_by <= execution.planned_time + rules.max_delay
             if rules.overlap is not Overlap.ALLOW:
@@ -133,7 +134,7 @@ class Promises(RuleBasedStateMachine):
     def report_perhaps_late(self, outcome, back):
         self.run.finish(outcome, self.run.starts[-back:][0].execution)
 
-    @rule(gate=st.sampled_from([HELD, DOWN, Gate(concurrency_room=0)]))
+    @rule(gate=st.sampled_from([HELD, FROZEN, DOWN, Gate(concurrency_room=0)]))
     def block(self, gate):
         self.run.gate = gate
 

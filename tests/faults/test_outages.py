@@ -44,7 +44,7 @@ def test_one_record_covers_a_year_of_missed_seconds(start_server, executor):
     create(server, "tick", executor, every=SECOND, max_delay=30 * SECOND)
     server.stop()
     let_pass(server, YEAR)
-    sql(server.database_url, "UPDATE cluster SET hold_time = NULL")
+    sql(server.database_url, "DELETE FROM holds")
     server.start(hold=None)
 
     (call,) = executor.wait_for_calls()

@@ -62,7 +62,7 @@ def due_once_alone(new, executor):
     due = create(new, "due", executor).future
     eventually(lambda: "held" in execution(new, due.execution_id).detail)
     new.stop()
-    sql(new.database_url, "UPDATE cluster SET hold_time = NULL")
+    sql(new.database_url, "DELETE FROM holds")
     return due
 
 

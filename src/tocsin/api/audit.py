@@ -20,8 +20,16 @@ from tocsin.v1.schedule_pb2 import (
 log = structlog.get_logger()
 
 # Only these fields are ever copied into the log, so no secret or argument can get there.
-_IDS = ("schedule_id", "behavior_id", "alert_id", "execution_id", "token_id", "principal")
-_RESOURCES = ("schedule", "behavior", "alert", "execution", "grant", "info")
+_IDS = (
+    "schedule_id",
+    "behavior_id",
+    "alert_id",
+    "hold_id",
+    "execution_id",
+    "token_id",
+    "principal",
+)
+_RESOURCES = ("schedule", "behavior", "alert", "hold", "execution", "grant", "info")
 
 
 def changed(method: str, caller: Caller, request: Message, response: Message) -> None:

@@ -16,6 +16,7 @@ from tocsin.client.enums import (
 from tocsin.client.records import (
     After,
     Exclusion,
+    HoldAfterFailures,
     RetryPolicy,
     Selector,
 )
@@ -40,6 +41,7 @@ class BehaviorOptions(TypedDict, total=False):
     requires_entity: bool
     manual_only: bool
     idempotent: bool
+    hold_after_failures: HoldAfterFailures | None
 
 
 class ScheduleFields(TypedDict, total=False):

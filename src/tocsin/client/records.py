@@ -38,9 +38,11 @@ __all__ = [
     "ExecutorTls",
     "Explanation",
     "Forecast",
+    "ForecastTotals",
     "Grant",
     "GrpcExecutor",
     "Hold",
+    "HoldAfterFailures",
     "HourSummary",
     "Preview",
     "Problem",
@@ -173,6 +175,14 @@ class RetryPolicy:
 
 
 @dataclass(frozen=True)
+class HoldAfterFailures:
+    """When a behavior is held for its failures."""
+
+    count: int
+    within: timedelta | None = None
+
+
+@dataclass(frozen=True)
 class Behavior:
     """Something that can be run."""
 
@@ -191,6 +201,7 @@ class Behavior:
     create_time: datetime
     update_time: datetime
     idempotent: bool
+    hold_after_failures: HoldAfterFailures | None
 
 
 @dataclass(frozen=True)
@@ -210,6 +221,12 @@ class Hold:
     start_time: datetime
     held_by: str
     note: str
+    hold_id: str
+    selector: Selector | None
+    end_time: datetime | None
+    strict: bool
+    failing: bool
+    in_force: bool
 
 
 @dataclass(frozen=True)
@@ -261,6 +278,17 @@ class Status:
     problems: tuple[Problem, ...]
     partial: bool
     undelivered_alerts: tuple[UndeliveredAlert, ...]
+    holds: tuple[Hold, ...]
+
+
+@dataclass(frozen=True)
+class ForecastTotals:
+    """How many runs a whole forecast has. A record of many due times counts as that many."""
+
+    would_run: int
+    would_skip: int
+    would_wait: int
+    truncated: bool
 
 
 @dataclass(frozen=True)
@@ -318,6 +346,7 @@ class Forecast:
     would_run: tuple[Execution, ...]
     would_skip: tuple[Execution, ...]
     would_wait: tuple[Execution, ...]
+    totals: ForecastTotals | None
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,8 @@ class Agenda(Struct, frozen=True, gc=False):
     wait_cause: WaitCause | None = None
     """What keeps a run from starting, if that is something outside this agenda."""
     wait_since: datetime | None = None
+    wait_hold: str | None = None
+    """The queue of the hold that it waits for, if that is the cause."""
     wait_lock: str | None = None
     """The lock in whose line it stands, by `wait_since`."""
 
@@ -104,7 +106,7 @@ class Agenda(Struct, frozen=True, gc=False):
 
 
 class ScheduleEvent(Struct, frozen=True, array_like=True, gc=False):
-    """A schedule was created, deactivated, reactivated or deleted.
+    """A schedule was created, deactivated, reactivated or deleted, or failed and was held.
 
     It is stored as a JSON array, so new fields go last.
     """
@@ -113,6 +115,8 @@ class ScheduleEvent(Struct, frozen=True, array_like=True, gc=False):
     state: ScheduleState
     """As it was afterwards."""
     principal: str
+    hold: str = ""
+    """The hold that its failure helped to set, and why, in words."""
 
 
 class RunSettings(Struct, frozen=True):

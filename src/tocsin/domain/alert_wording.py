@@ -21,7 +21,6 @@ _VERBS = {
     AlertCondition.MISSED: ("missed its run", "missed a run"),
     AlertCondition.SLOW: ("is slow in its run", "are slow"),
     AlertCondition.STALE: ("is stale", "are stale"),
-    AlertCondition.HELD: ("is held", "are held"),
 }
 _ENDINGS = {
     "SUCCEEDED": ("succeeded", "succeeded"),
@@ -50,6 +49,8 @@ def notification_of(
     count = sum(news.reasons.values())
     if news.condition is AlertCondition.RECOVERED:
         summary = _recovery(news, count)
+    elif news.condition is AlertCondition.HELD:
+        summary = _held(news, count)
     else:
         summary = _one(news.first[0], agenda) if count == 1 else _many(news, count)
     listed = tuple(
@@ -104,6 +105,14 @@ def _many(news: News, count: int) -> str:
     else:
         outlook = f"There is no further run for {news.stopped:,} of them, and the others go on."
     return f"{what}. The commonest cause: {_one_line(news.commonest_detail)}. {outlook}"
+
+
+def _held(news: News, count: int) -> str:
+    holds = "; ".join(dict.fromkeys(finding.detail for finding in news.first))
+    return (
+        f"A behavior is held by {_one_line(holds)} ({_names(news, count)}). Running attempts "
+        "finish, and no more scheduled ones start until the hold is released."
+    )
 
 
 def _recovery(news: News, count: int) -> str:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tocsin.domain import limits
+from tocsin.domain.brake import HoldAfterFailures, check_brake
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.retry import RetryPolicy, check_policy
@@ -166,11 +167,12 @@ class Behavior(Struct, frozen=True, omit_defaults=True):
     requires_entity: bool = False
     manual_only: bool = False
     idempotent: bool = False
+    hold_after_failures: HoldAfterFailures | None = None
     has_secret: bool = False
 
     @property
     def limited(self) -> bool:
-        return bool(self.max_concurrency or self.max_starts_per_second)
+        return bool(self.max_concurrency or self.max_starts_per_second or self.hold_after_failures)
 
 
 class StoredBehavior(Struct, frozen=True):
@@ -197,6 +199,7 @@ def check_behavior(behavior: Behavior) -> None:
         check(limits.check_id, "behavior_id", behavior.behavior_id)
         check(limits.check_span, "timeout", behavior.timeout, least=timedelta(milliseconds=1))
         check(check_policy, behavior.retry_policy)
+        check(check_brake, behavior.hold_after_failures)
         check(limits.check_count, "max_concurrency", behavior.max_concurrency, 1_000_000)
         rate = behavior.max_starts_per_second
         if rate != 0 and not 0.00001 <= rate <= 1_000_000:

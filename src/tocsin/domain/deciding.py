@@ -151,11 +151,13 @@ class _Decider(Draft):
         if self._cause or agenda.wait_cause:
             # Its place in the queue is kept until it has had a turn.
             since = self.now if self.starts else agenda.wait_since or self.now
+            hold = self.gate.hold if self._cause is WaitCause.HOLD else None
             self.agenda = replace(
                 agenda,
                 wait_cause=self._cause,
                 wait_since=since if self._cause else None,
                 wait_lock=line_of(agenda, self._cause),
+                wait_hold=hold.queue if hold else None,
             )
         return self.decision_waking_at(self._wake)
 
@@ -249,11 +251,10 @@ class _Decider(Draft):
         return unstarted and future is not None and future.planned_time <= self.now
 
     def _obstacle(self, execution: Execution, replacing: int = 0) -> Obstacle | None:
-        obeys_holds, size = (
-            execution.policy.obeys_holds,
-            len(execution.arguments or self.agenda.job.arguments),
-        )
-        return self.gate.obstacle(obeys_holds=obeys_holds, size=size, replacing=replacing)
+        if (hold := self.gate.hold) and hold.stops(execution.policy):
+            return Obstacle(WaitCause.HOLD, hold.detail)
+        size = len(execution.arguments or self.agenda.job.arguments)
+        return self.gate.obstacle(size=size, replacing=replacing)
 
     def _lock_obstacle(self, *, replacing: bool = False) -> Obstacle | None:
         """It is asked last, so that a run joins the line only when nothing else stops it."""

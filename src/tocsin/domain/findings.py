@@ -46,7 +46,10 @@ def findings_in(
             reason = event.reason or event.state
             yield Finding(event.schedule_id, condition, event.due_time, reason, event.detail, now)
     for change in schedule_events:
-        if change.state in (ScheduleState.DEACTIVATED, ScheduleState.DELETED):
+        if change.hold:
+            held = AlertCondition.HELD
+            yield Finding(change.schedule_id, held, None, held, change.hold, now)
+        elif change.state in (ScheduleState.DEACTIVATED, ScheduleState.DELETED):
             yield stopped(change, now)
 
 
@@ -82,7 +85,8 @@ def with_finding(known: Known, found: Finding, repeat_every: timedelta) -> Known
             for condition, finding in known.items()
             if condition is not AlertCondition.RECOVERED and not finding.report_time
         }
-    if earlier := known.get(found.condition):
+    # A behavior is held again only after a release, so that is always news.
+    if found.condition is not AlertCondition.HELD and (earlier := known.get(found.condition)):
         if found.reason == ScheduleState.DEACTIVATED:
             # That it will not try again is news, and the failure before this says why.
             found = replace(earlier, seen_time=found.seen_time, report_time=None)

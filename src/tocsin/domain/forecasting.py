@@ -11,9 +11,11 @@ from tocsin.domain.agenda import Agenda, RunSettings
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES, Execution
 from tocsin.domain.gate import Gate
+from tocsin.domain.holds import Hold
 from tocsin.domain.limits import LAST_TIME
 from tocsin.domain.outcome import Failure, Report, Success
 from tocsin.domain.schedule import Job, Overlap
+from tocsin.domain.selector import Selector
 from tocsin.domain.settling import settle
 
 _FORECAST_STARTS = 1000
@@ -45,6 +47,25 @@ def _next_chance(agenda: Agenda) -> datetime | None:
     return agenda.next_execution_time
 
 
+class ForecastQuery(Struct, frozen=True):
+    time: datetime
+    selector: Selector
+    failing: bool
+    without_hold_id: str
+
+
+class ForecastTotals(Struct):
+    would_run: int = 0
+    would_skip: int = 0
+    would_wait: int = 0
+    truncated: bool = False
+
+    def add(self, forecast: "Forecast") -> None:
+        self.would_run += len(forecast.would_run)
+        self.would_skip += sum(run.due_count for run in forecast.would_skip)
+        self.would_wait += sum(run.due_count for run in forecast.would_wait)
+
+
 class Forecast(Struct, frozen=True):
     """Executions as they would be. One that does not exist yet has no id."""
 
@@ -54,8 +75,10 @@ class Forecast(Struct, frozen=True):
     would_wait: list[Execution]
 
 
-def forecast(agenda: Agenda, settings: RunSettings, now: datetime) -> Forecast:
-    """What one schedule would do if dispatch went on at `now` with nothing in its way."""
+def forecast(
+    agenda: Agenda, settings: RunSettings, now: datetime, hold: Hold | None = None
+) -> Forecast:
+    """What one schedule would do if dispatch went on at `now` with only `hold` in its way."""
     result = Forecast(agenda.schedule_id, [], [], [])
     if agenda.job.rules.fault:
         return result
@@ -66,7 +89,7 @@ def forecast(agenda: Agenda, settings: RunSettings, now: datetime) -> Forecast:
 
     after = agenda
     while len(result.would_run) < _FORECAST_STARTS:
-        decision, _ = decide(after, Gate(), settings, now)
+        decision, _ = decide(after, Gate(hold), settings, now)
         after = decision.after
         result.would_run.extend(shown(start.execution) for start in decision.starts)
         result.would_skip.extend(shown(e) for e in decision.changes if e.state not in OPEN_STATES)

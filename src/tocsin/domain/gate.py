@@ -4,9 +4,13 @@ import math
 import sys
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
+
+if TYPE_CHECKING:
+    from tocsin.domain.holds import Hold
 
 UNLIMITED = sys.maxsize
 
@@ -37,7 +41,6 @@ class Obstacle(Struct, frozen=True):
     detail: str
 
 
-_HELD = Obstacle(WaitCause.HOLD, "dispatch is held")
 _CONCURRENCY = Obstacle(WaitCause.LIMIT, "its behavior is at its max_concurrency")
 _RATE = Obstacle(WaitCause.LIMIT, "its behavior is at its max_starts_per_second")
 _IN_FLIGHT = Obstacle(WaitCause.LIMIT, "its executor has as many calls as one replica makes")
@@ -48,7 +51,8 @@ _MEMORY = Obstacle(
 
 
 class Gate(Struct, frozen=True):
-    held: bool = False
+    hold: "Hold | None" = None
+    """The one on the schedule at hand."""
     executor: Obstacle | None = None
     """Why its executor cannot be called, if it cannot."""
     concurrency_room: int = UNLIMITED
@@ -61,10 +65,8 @@ class Gate(Struct, frozen=True):
     lock_taken: bool = False
     """Another schedule's run has the lock of the one at hand, or is ahead of it in the line."""
 
-    def obstacle(self, *, obeys_holds: bool, size: int = 0, replacing: int = 0) -> Obstacle | None:
+    def obstacle(self, *, size: int = 0, replacing: int = 0) -> Obstacle | None:
         """What stops a start with `size` bytes of arguments, which ends `replacing` attempts."""
-        if self.held and obeys_holds:
-            return _HELD
         if self.executor:
             return self.executor
         if self.concurrency_room + replacing <= 0:

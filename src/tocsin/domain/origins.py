@@ -27,6 +27,7 @@ UNLISTED_ORIGINS = ALERT_ORIGINS | {Origin.INVOCATION}
 class RunPolicy(Struct, frozen=True):
     retried: bool = False
     obeys_holds: bool = False
+    obeys_strict_holds: bool = False
     waits_for_executor: bool = False
     """Otherwise it fails when its executor cannot be reached."""
     failure_counts: bool = False
@@ -50,9 +51,9 @@ _SCHEDULED = RunPolicy(
 POLICIES = {
     Origin.DUE_TIME: _SCHEDULED,
     Origin.CHAIN: _SCHEDULED,
-    Origin.TRIGGER: RunPolicy(success_counts=True),
-    Origin.RERUN: RunPolicy(),
-    Origin.INVOCATION: RunPolicy(),
+    Origin.TRIGGER: RunPolicy(obeys_strict_holds=True, success_counts=True),
+    Origin.RERUN: RunPolicy(obeys_strict_holds=True),
+    Origin.INVOCATION: RunPolicy(obeys_strict_holds=True),
     Origin.NOTIFICATION: RunPolicy(
         retried=True, waits_for_executor=True, repeatable=True, in_order=True
     ),

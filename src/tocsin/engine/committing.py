@@ -7,7 +7,7 @@ from tocsin.domain.agenda import Agenda, Decision
 from tocsin.domain.draft import PartlyLoaded
 from tocsin.domain.outcome import Report
 from tocsin.domain.settling import SYSTEM, settle
-from tocsin.engine import telemetry
+from tocsin.engine import braking, telemetry
 from tocsin.engine.context import Context
 from tocsin.store import agendas, behaviors
 from tocsin.store.decisions import save_decisions
@@ -52,6 +52,7 @@ async def save_reports(
             decisions += judge_each([whole], rule, faults)
     await agendas.set_aside(transaction, faults)
     await save(transaction, decisions, now)
+    await braking.count_failures(transaction, decisions, stored, now)
     return decisions
 
 

@@ -6,22 +6,25 @@ then are the attempts sent.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
+
+from msgspec.structs import replace
 
 from tocsin.domain.agenda import Agenda, Decision, Start
 from tocsin.domain.deciding import decide
 from tocsin.domain.gate import UNLIMITED, WaitCause
+from tocsin.domain.holds import Hold, HoldsInForce
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.locks import Locks
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
 from tocsin.engine.polls import Poll, Polls
-from tocsin.engine.queues import Queue, Queues
+from tocsin.engine.queues import WHILE_WAITING, Queue, Queues
 from tocsin.engine.routes import Route, Router
 from tocsin.engine.sender import CallGroup, Carrier, Sender
 from tocsin.engine.watchdog import Watchdog
-from tocsin.store import agendas, behaviors, locks
+from tocsin.store import agendas, behaviors, holds, locks
 from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
@@ -31,7 +34,6 @@ _BATCH = 500
 _CONTENDED = timedelta(milliseconds=25)
 # By then it is no other replica's round, but users who keep taking the lock in turns.
 _CROWDED_OUT = timedelta(milliseconds=50)
-_WHILE_WAITING = timedelta(seconds=1)
 
 _NEED_ROOM = (WaitCause.LIMIT, WaitCause.MEMORY, WaitCause.LOCK)
 
@@ -126,8 +128,8 @@ class Dispatcher:
         if len(due) == _BATCH:
             self._backlog.set()
             self._sender.note_backlog()
-        queues = self._queues = await agendas.waiting_queues(transaction)
-        behavior_ids = {agenda.job.behavior_id for agenda in due} | {name for name, _ in queues}
+        queues, released = await self._look_at_queues(transaction, claim_time)
+        behavior_ids = {a.job.behavior_id for a in (*released, *due)} | {id for id, _ in queues}
         if not queues:
             self._waiting.clear()
         if behavior_ids:
@@ -136,13 +138,14 @@ class Dispatcher:
                 id for id, it in routes.items() if it.polled and it.concurrency_room < UNLIMITED
             }
             waiting = await self._waiting.lock_turns(transaction, queues, routes, _BATCH)
+            waiting += released
             locked = [*waiting, *due]
             await self._router.find_unserved(transaction, routes, locked, now)
             decisions = await self._decide(transaction, locked, routes, now, call_groups)
             for behavior_id, cause in queues:
                 route = routes[behavior_id]
                 reopens = route.reopens(now) if cause is WaitCause.LIMIT or route.polled else None
-                self._wake_by(reopens or now + _WHILE_WAITING)
+                self._wake_by(reopens or now + WHILE_WAITING)
             if waiting and any(decision.after != decision.before for decision in decisions):
                 self.look_now()
         now, wake_time = clock.now(), await agendas.next_wake_time(transaction)
@@ -154,6 +157,18 @@ class Dispatcher:
             self._crowded_out = await agendas.overdue(transaction, now - _CROWDED_OUT)
             self._backlog.set()
         return locked_out
+
+    async def _look_at_queues(
+        self, transaction: Transaction, now: datetime
+    ) -> tuple[list[Queue], list[Agenda]]:
+        """Returns the behaviors' queues, and locks some of the agendas whose hold is over."""
+        every = await agendas.waiting_queues(transaction)
+        queues = self._queues = [queue for queue in every if queue[1] is not WaitCause.HOLD]
+        released: list[Agenda] = []
+        if held := {name for name, cause in every if cause is WaitCause.HOLD}:
+            released, next_look = await self._waiting.lock_released(transaction, held, now, _BATCH)
+            self._wake_by(next_look)
+        return queues, released
 
     async def _decide(
         self,
@@ -172,6 +187,10 @@ class Dispatcher:
             lock_states = await locks.reserve(transaction, named)
             # A holder may have ended since the time was read, and nothing starts before that.
             now = await transaction.now()
+        # Read under the behaviors' locks, which a failure that sets a hold also takes.
+        in_force = HoldsInForce(await holds.read(transaction), now)
+        held = await holds.covering(transaction, in_force, locked)
+        self._waiting.note_held(agenda for agenda in locked if agenda.schedule_id in held)
         decisions: list[Decision] = []
         faults: dict[str, Exception] = {}
         recent_starts = {}
@@ -179,7 +198,7 @@ class Dispatcher:
         for behavior_id in filter(routes.__contains__, by_behavior):
             route = routes[behavior_id]
             decided, carried = self._decide_route(
-                by_behavior[behavior_id].values(), route, lock_states, now, faults
+                by_behavior[behavior_id].values(), route, held, lock_states, now, faults
             )
             decisions += decided
             if carried and route.target:
@@ -196,6 +215,7 @@ class Dispatcher:
         self,
         locked: Iterable[Agenda],
         route: Route,
+        held: Mapping[str, Hold],
         lock_states: Locks,
         now: datetime,
         faults: dict[str, Exception],
@@ -206,6 +226,8 @@ class Dispatcher:
         def rule(agenda: Agenda) -> Decision:
             nonlocal gate
             carrier, gate = route.carrier_for(agenda.job, gate)
+            if held:
+                gate = replace(gate, hold=held.get(agenda.schedule_id))
             decision, gate = decide(
                 agenda, lock_states.gate_for(agenda, gate), route.settings, now, self._sender.calls
             )

@@ -1,6 +1,7 @@
 """Takes from the queues of waiting runs those that can start, or now wait for another cause."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
+from datetime import datetime, timedelta
 
 from tocsin.domain.agenda import Agenda
 from tocsin.domain.gate import UNLIMITED, WaitCause
@@ -9,11 +10,13 @@ from tocsin.domain.workers import ANY_ENTITY
 from tocsin.engine.polls import Polls
 from tocsin.engine.routes import Route
 from tocsin.engine.sender import Sender
-from tocsin.store import agendas
+from tocsin.store import agendas, holds
 from tocsin.store.transaction import Transaction
 
 Queue = tuple[str, WaitCause]
 
+WHILE_WAITING = timedelta(seconds=1)
+_WHILE_RELEASING = timedelta(milliseconds=100)
 _FEW_ENTITIES = 100
 
 
@@ -21,9 +24,29 @@ class Queues:
     def __init__(self, sender: Sender, polls: Polls) -> None:
         self._sender = sender
         self._polls = polls
+        self._partly_held: set[str] = set()
+        """The behaviors in whose queues the last round found runs that a hold has since stopped."""
 
     def clear(self) -> None:
         self._polls.queued = {}
+
+    def note_held(self, held: Iterable[Agenda]) -> None:
+        self._partly_held = {
+            agenda.job.behavior_id
+            for agenda in held
+            if agenda.wait_cause not in (None, WaitCause.HOLD)
+            and not any(run.manual for run in agenda.open)
+        }
+
+    async def lock_released(
+        self, transaction: Transaction, names: Set[str], now: datetime, most: int
+    ) -> tuple[list[Agenda], datetime]:
+        """From those of these queues of holds whose hold is over. Also says when to look again."""
+        stored = await holds.read(transaction)
+        ends = {hold.queue: hold.end_time or LAST_TIME for hold in stored if hold.in_force(now)}
+        turns = [(name, WaitCause.HOLD, most) for name in names - ends.keys()]
+        locked = await agendas.lock_waiting(transaction, turns, most) if turns else []
+        return locked, min(ends.get(name, now + _WHILE_RELEASING) for name in names)
 
     async def lock_turns(
         self, transaction: Transaction, queues: list[Queue], routes: Mapping[str, Route], most: int
@@ -31,7 +54,7 @@ class Queues:
         """Those that have waited longest come first."""
         in_line = any(cause is WaitCause.LOCK for _, cause in queues)
         queues = [(id, cause) for id, cause in queues if cause is not WaitCause.LOCK]
-        polled = {id for id, cause in queues if routes[id].polled and cause is not WaitCause.HOLD}
+        polled = {id for id, _ in queues if routes[id].polled}
         queued = self._polls.queued = await self._waiting_entities(transaction, polled)
         turns: list[tuple[str, WaitCause, int]] = []
         by_entity: list[tuple[str, WaitCause, str, int]] = []
@@ -39,9 +62,12 @@ class Queues:
             route = routes[behavior_id]
             gate = route.gate(self._sender.room, self._sender.byte_room(route.target))
             size = UNLIMITED if cause is WaitCause.MEMORY else 0
-            obstacle = gate.obstacle(obeys_holds=cause is WaitCause.HOLD, size=size)
+            obstacle = gate.obstacle(size=size)
             room = min(gate.room, most)
-            if route.polled and cause is not WaitCause.HOLD:
+            if obstacle is None and behavior_id in self._partly_held:
+                # Held runs use no room, and a few at a time they would be long in others' way.
+                turns.append((behavior_id, cause, most))
+            elif route.polled:
                 # Polls come and go, so only the roster moves such a run to another cause.
                 rooms = {} if obstacle else self._rooms(behavior_id, queued[behavior_id], room)
                 if room := rooms.pop(ANY_ENTITY, 0):
@@ -51,6 +77,7 @@ class Queues:
                 turns.append((behavior_id, cause, room))
             elif obstacle.cause not in (cause, WaitCause.CONNECTING):
                 turns.append((behavior_id, cause, most))
+        turns.sort(key=lambda turn: turn[0] in self._partly_held)
         locked = await agendas.lock_waiting(transaction, turns, most) if turns else []
         if by_entity:
             locked += await agendas.lock_waiting_by_entity(transaction, by_entity, most)

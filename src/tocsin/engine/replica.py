@@ -28,7 +28,7 @@ from tocsin.engine.routes import Router
 from tocsin.engine.sender import Sender
 from tocsin.engine.timekeeper import Timekeeper
 from tocsin.engine.tracing import configured_tracer
-from tocsin.store import alerts, cluster
+from tocsin.store import alerts, cluster, holds
 from tocsin.store.database import REPLY_SECONDS
 from tocsin.store.health import ProblemCause
 from tocsin.store.monitor import Monitor
@@ -112,7 +112,9 @@ class Replica:
                 database.transaction(read_only=True) as transaction,
             ):
                 now, backlog = await transaction.now(), await cluster.backlog(transaction, None)
-                telemetry.HELD.set(await cluster.hold(transaction) is not None)
+                in_force = [hold for hold in await holds.read(transaction) if hold.in_force(now)]
+                telemetry.HELD.set(any(hold.covers_all for hold in in_force))
+                telemetry.HOLDS.set(len(in_force))
                 telemetry.UNDELIVERED.set(len(await alerts.undelivered(transaction, ADMIN)))
             waited = now - (backlog.oldest_waiting_time or now)
             telemetry.OLDEST_WAITING.set(max(0, waited.total_seconds()))

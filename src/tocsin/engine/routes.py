@@ -1,4 +1,4 @@
-"""Gathers what decides whether a behavior may start attempts: hold, executor and limits."""
+"""Gathers what decides whether a behavior may start attempts: its executor and its limits."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ from tocsin.domain.workers import ANY_ENTITY, no_worker
 from tocsin.engine.context import Context
 from tocsin.engine.polls import Poll, Polls
 from tocsin.engine.roster import Roster
-from tocsin.store import behaviors, cluster
+from tocsin.store import behaviors
 from tocsin.store.transaction import Transaction
 
 
@@ -36,7 +36,6 @@ class Route:
     """The way to one behavior's executor, for the length of one transaction."""
 
     settings: RunSettings
-    held: bool
     way: Link | Polls | Obstacle
     target: Target | None = None
     concurrency_room: int = UNLIMITED
@@ -54,13 +53,11 @@ class Route:
     def gate(self, replica_room: int, byte_room: int) -> Gate:
         """As it is for all of the behavior's runs. `carrier_for` adds what differs by entity."""
         if isinstance(self.way, Obstacle):
-            return Gate(self.held, self.way)
+            return Gate(executor=self.way)
         obstacle, call_room = None, replica_room
         if isinstance(self.way, Link):
             obstacle, call_room = self.way.obstacle(), min(replica_room, self.way.room)
-        return Gate(
-            self.held, obstacle, self.concurrency_room, self.rate_room, call_room, byte_room
-        )
+        return Gate(None, obstacle, self.concurrency_room, self.rate_room, call_room, byte_room)
 
     def carrier_for(self, job: Job, gate: Gate) -> tuple[Link | Poll | None, Gate]:
         """What would carry the job's attempts, and the gate as it is for that job."""
@@ -95,9 +92,8 @@ class Router:
         self, transaction: Transaction, behavior_ids: Collection[str]
     ) -> tuple[dict[str, Route], datetime]:
         """Locks the behaviors that have limits. Also returns the time, as of holding the locks."""
-        held = await cluster.hold(transaction) is not None
         stored = await behaviors.read(transaction, behavior_ids)
-        routes = {id: self._route(id, stored.get(id), held=held) for id in behavior_ids}
+        routes = {id: self._route(id, stored.get(id)) for id in behavior_ids}
         await first_tries(route.way for route in routes.values() if isinstance(route.way, Link))
 
         limited = [behavior_id for behavior_id, found in stored.items() if found.behavior.limited]
@@ -135,7 +131,7 @@ class Router:
         for behavior_id, entity_id in await self._roster.unserved(transaction, pairs, now):
             routes[behavior_id].unserved.add(entity_id)
 
-    def _route(self, behavior_id: str, stored: StoredBehavior | None, *, held: bool) -> Route:
+    def _route(self, behavior_id: str, stored: StoredBehavior | None) -> Route:
         settings = self._context.run_settings(stored)
         try:
             if stored is None:
@@ -143,7 +139,7 @@ class Router:
             secrets = self._open_secrets(behavior_id, stored.sealed_secrets)
             target = Target(stored.behavior, secrets, settings.lease)
             if isinstance(stored.behavior.executor, WorkerExecutor):
-                return Route(settings, held, self._polls, target, update_time=stored.update_time)
-            return Route(settings, held, self._executors.link(target), target)
+                return Route(settings, self._polls, target, update_time=stored.update_time)
+            return Route(settings, self._executors.link(target), target)
         except (TocsinError, ValueError, OSError) as error:
-            return Route(settings, held, Obstacle(WaitCause.UNREACHABLE, str(error)))
+            return Route(settings, Obstacle(WaitCause.UNREACHABLE, str(error)))

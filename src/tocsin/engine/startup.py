@@ -3,12 +3,14 @@
 import structlog
 
 from tocsin.domain.errors import StartupError
+from tocsin.domain.holds import Hold, HoldsInForce
 from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
+from tocsin.engine.operations import holding
 from tocsin.engine.operations.behaviors import seal_clear_urls
 from tocsin.engine.timekeeper import record_downtime
 from tocsin.settings import Settings
-from tocsin.store import access, cluster
+from tocsin.store import access, cluster, holds
 from tocsin.store.database import Database
 from tocsin.store.migrate import migrating
 from tocsin.store.monitor import Monitor
@@ -36,9 +38,10 @@ async def prepare(
         # Older replicas learn of a migration by looking.
         transaction.hint.wake_by(await transaction.now())
         if settings.hold:
-            await cluster.set_hold(transaction, SYSTEM, "started with --hold")
-        if hold := await cluster.hold(transaction):
-            log.warning("dispatch is held", held_by=hold.held_by, note=hold.note)
+            await holding.place(transaction, Hold(note="started with --hold", held_by=SYSTEM))
+        for hold in HoldsInForce(await holds.read(transaction), await transaction.now()).holds:
+            event = "dispatch is held" if hold.covers_all else "some schedules are held"
+            log.warning(event, hold_id=hold.hold_id, held_by=hold.held_by, note=hold.note)
         context = Context(settings, database, vault, await cluster.identity(transaction))
     await record_downtime(context)
     return context

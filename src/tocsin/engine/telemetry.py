@@ -34,7 +34,8 @@ OLDEST_WAITING = Gauge("tocsin_oldest_waiting_seconds", "The age of the oldest o
 WAITING = Gauge("tocsin_waiting_schedules", "Schedules with a run that waits.", ["cause"])
 FAILING = Gauge("tocsin_failing_schedules", "Schedules with a last_error.")
 UNDELIVERED = Gauge("tocsin_undelivered_alerts", "Alerts whose notifications do not arrive.")
-HELD = Gauge("tocsin_dispatch_held", "Whether dispatch is held.")
+HELD = Gauge("tocsin_dispatch_held", "Whether a hold on all schedules is in force.")
+HOLDS = Gauge("tocsin_holds", "Holds in force.")
 CLOCK_STEPS = Counter("tocsin_clock_steps", "Steps of the database's clock.", ["direction"])
 
 # A series that first appears at 1 shows no increase, so those that alerts use start at 0.

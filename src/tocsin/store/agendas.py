@@ -11,13 +11,15 @@ import structlog
 from msgspec.structs import replace
 
 from tocsin.domain.agenda import Agenda
+from tocsin.domain.forecasting import ForecastQuery
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.schedule import Overlap
 from tocsin.store import replans, rows
 from tocsin.store.locks import NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN
-from tocsin.store.transaction import Columns, Transaction
+from tocsin.store.selectors import add_selector
+from tocsin.store.transaction import Columns, Filter, Transaction
 
 log = structlog.get_logger()
 
@@ -122,24 +124,27 @@ async def queue_for_one(transaction: Transaction, schedule_ids: Collection[str])
 
 
 async def read_pending(
-    transaction: Transaction, time: datetime, viewer: list[str] | None, after: str, limit: int
+    transaction: Transaction, query: ForecastQuery, viewer: list[str] | None, after: str, limit: int
 ) -> list[Agenda]:
-    """A page, by id, of the agendas that have something to decide by `time`."""
+    """A page, by id, of the agendas that have something to decide by the query's time."""
+    where = Filter("error_cause IS NOT NULL") if query.failing else Filter()
+    where.add("(wake_time <= {} OR wait_cause IS NOT NULL)", query.time)
+    where.add("schedule_id > {}", after)
+    add_selector(where, query.selector)
+    where.add_viewer(viewer)
     found = await transaction.fetch(
-        f"""{_SELECT} WHERE (wake_time <= $1 OR wait_cause IS NOT NULL) AND schedule_id > $2
-        AND ($3::text[] IS NULL OR schedule_id IN (
-            SELECT schedule_id FROM schedule_grants WHERE principal = ANY($3)))
-        ORDER BY schedule_id LIMIT $4""",
-        time,
-        after,
-        viewer,
-        limit,
+        f"""{_SELECT} JOIN schedules USING (schedule_id) {where.where()}
+        ORDER BY schedule_id LIMIT {where.parameter(limit)}""",
+        *where.values,
     )
     return (await _load(transaction, found, None))[0]
 
 
 async def waiting_queues(transaction: Transaction) -> list[tuple[str, WaitCause]]:
-    """Each behavior and cause that has a waiting agenda, at one index probe apiece."""
+    """Each behavior and cause that has a waiting agenda, at one index probe apiece.
+
+    For the cause HOLD, the name of a hold's queue stands in place of the behavior.
+    """
     found = await transaction.fetch(
         """WITH RECURSIVE queue AS (
             (SELECT wait_behavior_id, wait_cause FROM agendas

@@ -14,7 +14,7 @@ from tocsin.store.transaction import Columns, Filter, Transaction
 
 log = structlog.get_logger()
 
-Lock = Literal["", "FOR KEY SHARE", "FOR UPDATE"]
+Lock = Literal["", "FOR KEY SHARE", "FOR NO KEY UPDATE", "FOR UPDATE"]
 
 # Each round reads every behavior that has runs waiting, so a smaller cache would never hit.
 MOST_CACHED = 16_384

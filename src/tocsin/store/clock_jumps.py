@@ -8,7 +8,7 @@ import msgspec
 
 from tocsin.domain.clock_jumps import Jump, moved
 from tocsin.domain.gate import RecentStarts
-from tocsin.store import behaviors, replans, workers
+from tocsin.store import behaviors, holds, replans, workers
 from tocsin.store.clock import CLOCK_LOCK
 from tocsin.store.rows import OPEN
 from tocsin.store.transaction import Transaction
@@ -69,6 +69,7 @@ async def add_step(transaction: Transaction, step: Jump) -> None:
     await _move_open_executions(transaction, step.size)
     await _move_recent_starts(transaction, step.size)
     await workers.move_times(transaction, step.size)
+    await holds.move_times(transaction, step.size)
     await transaction.execute(
         """UPDATE agendas SET wake_time = $1, wait_since = wait_since + $2
         WHERE wake_time IS DISTINCT FROM future_planned_time OR wait_cause IS NOT NULL""",

@@ -1,4 +1,4 @@
-"""What all replicas share: their identity, the hold, and counts of how things stand."""
+"""What all replicas share: their identity, and counts of how things stand."""
 
 from datetime import datetime
 from typing import Any
@@ -15,12 +15,6 @@ class Identity(Struct, frozen=True):
     signing_key: bytes
 
 
-class Hold(Struct, frozen=True):
-    start_time: datetime
-    held_by: str
-    note: str
-
-
 class Backlog(Struct, frozen=True):
     """What needs attention. It is read from small indexes, so it is cheap at any size."""
 
@@ -34,31 +28,6 @@ class Backlog(Struct, frozen=True):
 async def identity(transaction: Transaction) -> Identity:
     ((cluster_id, key),) = await transaction.fetch("SELECT cluster_id, signing_key FROM cluster")
     return Identity(cluster_id, key)
-
-
-async def hold(transaction: Transaction) -> Hold | None:
-    row = await transaction.fetchrow(
-        "SELECT hold_time, held_by, hold_note FROM cluster WHERE hold_time IS NOT NULL"
-    )
-    return None if row is None else Hold(*row)
-
-
-async def set_hold(transaction: Transaction, by: str, note: str) -> Hold:
-    """An earlier hold is kept."""
-    (row,) = await transaction.fetch(
-        """UPDATE cluster SET hold_time = coalesce(hold_time, clock_timestamp()),
-            held_by = CASE WHEN hold_time IS NULL THEN $1 ELSE held_by END,
-            hold_note = CASE WHEN hold_time IS NULL THEN $2 ELSE hold_note END
-        RETURNING hold_time, held_by, hold_note""",
-        by,
-        note,
-    )
-    return Hold(*row)
-
-
-async def release(transaction: Transaction) -> None:
-    await transaction.execute("UPDATE cluster SET hold_time = NULL")
-    transaction.hint.wake_by(await transaction.now())
 
 
 async def count_schedules(

@@ -37,7 +37,8 @@ async def save_decisions(
             continue
         agendas.append(after)
         changes += decision.changes
-        hint.wake_by(now if after.wait_cause and not before.wait_cause else after.wake_time)
+        queued = after.wait_cause and (not before.wait_cause or after.wait_hold != before.wait_hold)
+        hint.wake_by(now if queued else after.wake_time)
         were_open = {execution.execution_id: execution for execution in before.open}
         for execution in after.open:
             if (was := were_open.pop(execution.execution_id, None)) is None:

@@ -67,7 +67,8 @@ AGENDA = Table(
     wait_cause="text",
     wait_since="timestamptz",
     wait_lock="text",
-    wait_behavior_id=("text", lambda a: a.wait_cause and a.job.behavior_id),
+    wait_hold="text",
+    wait_behavior_id=("text", lambda a: a.wait_cause and (a.wait_hold or a.job.behavior_id)),
     wait_entity_id=("text", lambda a: a.wait_cause and a.job.entity_id),
 )
 

@@ -100,7 +100,7 @@ async def wake_misfiled(
             WHERE behavior_id = ANY($1) AND seen_time > $3
         ) UPDATE agendas SET wake_time = $2 WHERE schedule_id = ANY(ARRAY(
             SELECT schedule_id FROM agendas
-            WHERE wait_behavior_id = ANY($1) AND wait_cause <> 'HOLD' AND wake_time > $2
+            WHERE wait_behavior_id = ANY($1) AND wake_time > $2
             AND (wait_cause = 'UNREACHABLE') = (
                 (wait_behavior_id, '') IN (TABLE present)
                 OR (wait_behavior_id, wait_entity_id) IN (TABLE present)

@@ -81,6 +81,7 @@ class Behavior(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     UPDATE_TIME_FIELD_NUMBER: _builtins.int
     IDEMPOTENT_FIELD_NUMBER: _builtins.int
+    HOLD_AFTER_FAILURES_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """A name or a URN: up to 255 printable characters, without spaces."""
     secret: _builtins.str
@@ -136,6 +137,12 @@ class Behavior(_message.Message):
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """When it last changed."""
 
+    @_builtins.property
+    def hold_after_failures(self) -> Global___HoldAfterFailures:
+        """A brake: too many failed runs set the hold `failures:<behavior_id>`. Running
+        attempts finish, and no more scheduled ones start until it is released.
+        """
+
     def __init__(
         self,
         *,
@@ -155,16 +162,47 @@ class Behavior(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         update_time: _timestamp_pb2.Timestamp | None = ...,
         idempotent: _builtins.bool = ...,
+        hold_after_failures: Global___HoldAfterFailures | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "hold_after_failures", b"hold_after_failures", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "hold_after_failures", b"hold_after_failures", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_executor: _TypeAlias = _typing.Literal["grpc", "webhook", "email", "worker"]  # noqa: Y015
     _WhichOneofArgType_executor: _TypeAlias = _typing.Literal["executor", b"executor"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_executor) -> _WhichOneofReturnType_executor | None: ...
 
 Global___Behavior: _TypeAlias = Behavior  # noqa: Y015
+
+@_typing.final
+class HoldAfterFailures(_message.Message):
+    """When a behavior is held for its failures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    WITHIN_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    """Hold the behavior when this many of its scheduled runs have failed, from 1 to
+    1,000. A run counts once, from its first failed attempt until a retry succeeds.
+    """
+    @_builtins.property
+    def within(self) -> _duration_pb2.Duration:
+        """How long a failure counts towards that hold. Default 1 h."""
+
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+        within: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["within", b"within"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "within", b"within"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HoldAfterFailures: _TypeAlias = HoldAfterFailures  # noqa: Y015
 
 @_typing.final
 class GrpcExecutor(_message.Message):

@@ -10,6 +10,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from tocsin.v1 import execution_pb2 as _execution_pb2
+from tocsin.v1 import selector_pb2 as _selector_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -86,13 +87,35 @@ class Hold(_message.Message):
     START_TIME_FIELD_NUMBER: _builtins.int
     HELD_BY_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    HOLD_ID_FIELD_NUMBER: _builtins.int
+    SELECTOR_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    STRICT_FIELD_NUMBER: _builtins.int
+    FAILING_FIELD_NUMBER: _builtins.int
+    IN_FORCE_FIELD_NUMBER: _builtins.int
     held_by: _builtins.str
     """Who set it."""
     note: _builtins.str
     """Their note."""
+    hold_id: _builtins.str
+    """Its name. One hold on all schedules may have none."""
+    strict: _builtins.bool
+    """It also refuses manual runs."""
+    failing: _builtins.bool
+    """It covers a schedule only while that is failing."""
+    in_force: _builtins.bool
+    """It has begun."""
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
-        """When it was set."""
+        """When it began, or begins."""
+
+    @_builtins.property
+    def selector(self) -> _selector_pb2.Selector:
+        """The schedules that it covers."""
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """When it ends by itself, if it does."""
 
     def __init__(
         self,
@@ -100,10 +123,16 @@ class Hold(_message.Message):
         start_time: _timestamp_pb2.Timestamp | None = ...,
         held_by: _builtins.str = ...,
         note: _builtins.str = ...,
+        hold_id: _builtins.str = ...,
+        selector: _selector_pb2.Selector | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        strict: _builtins.bool = ...,
+        failing: _builtins.bool = ...,
+        in_force: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["start_time", b"start_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "selector", b"selector", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["held_by", b"held_by", "note", b"note", "start_time", b"start_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "failing", b"failing", "held_by", b"held_by", "hold_id", b"hold_id", "in_force", b"in_force", "note", b"note", "selector", b"selector", "start_time", b"start_time", "strict", b"strict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -243,6 +272,7 @@ class GetStatusResponse(_message.Message):
     PROBLEMS_FIELD_NUMBER: _builtins.int
     PARTIAL_FIELD_NUMBER: _builtins.int
     UNDELIVERED_ALERTS_FIELD_NUMBER: _builtins.int
+    HOLDS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The version of the replica that answered."""
     principal: _builtins.str
@@ -264,14 +294,14 @@ class GetStatusResponse(_message.Message):
     ready: _builtins.bool
     """The replica that answered can start runs. A hold does not change this."""
     partial: _builtins.bool
-    """The database could not be read, so the hold and the counts are left out."""
+    """The database could not be read, so the holds and the counts are left out."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """The database's clock."""
 
     @_builtins.property
     def hold(self) -> Global___Hold:
-        """Set while dispatch is held."""
+        """Set while a hold on all schedules is in force."""
 
     @_builtins.property
     def oldest_waiting_time(self) -> _timestamp_pb2.Timestamp:
@@ -288,6 +318,12 @@ class GetStatusResponse(_message.Message):
     @_builtins.property
     def undelivered_alerts(self) -> _containers.RepeatedCompositeFieldContainer[Global___UndeliveredAlert]:
         """The caller's alerts whose notifications do not arrive, by id."""
+
+    @_builtins.property
+    def holds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hold]:
+        """The holds that are in force or still to begin, by id. One with a selector is
+        shown only if it matches a schedule that the caller may read.
+        """
 
     def __init__(
         self,
@@ -309,10 +345,11 @@ class GetStatusResponse(_message.Message):
         problems: _abc.Iterable[Global___Problem] | None = ...,
         partial: _builtins.bool = ...,
         undelivered_alerts: _abc.Iterable[Global___UndeliveredAlert] | None = ...,
+        holds: _abc.Iterable[Global___Hold] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_schedules", b"active_schedules", "admin", b"admin", "deactivated_schedules", b"deactivated_schedules", "finished_schedules", b"finished_schedules", "hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "partial", b"partial", "principal", b"principal", "problems", b"problems", "ready", b"ready", "retry_schedules", b"retry_schedules", "running_executions", b"running_executions", "time", b"time", "undelivered_alerts", b"undelivered_alerts", "unreachable_executors", b"unreachable_executors", "version", b"version", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_schedules", b"active_schedules", "admin", b"admin", "deactivated_schedules", b"deactivated_schedules", "finished_schedules", b"finished_schedules", "hold", b"hold", "holds", b"holds", "oldest_waiting_time", b"oldest_waiting_time", "partial", b"partial", "principal", b"principal", "problems", b"problems", "ready", b"ready", "retry_schedules", b"retry_schedules", "running_executions", b"running_executions", "time", b"time", "undelivered_alerts", b"undelivered_alerts", "unreachable_executors", b"unreachable_executors", "version", b"version", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -325,16 +362,48 @@ class HoldDispatchRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     NOTE_FIELD_NUMBER: _builtins.int
+    HOLD_ID_FIELD_NUMBER: _builtins.int
+    SELECTOR_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    STRICT_FIELD_NUMBER: _builtins.int
+    FAILING_FIELD_NUMBER: _builtins.int
     note: _builtins.str
     """Why, for others to read. Up to 255 characters."""
+    hold_id: _builtins.str
+    """Up to 255 printable characters, without spaces. It replaces a hold of this id.
+    Default: none for the first hold on all schedules, and else a generated one.
+    """
+    strict: _builtins.bool
+    """Also refuse manual runs and invocations, as in a change freeze."""
+    failing: _builtins.bool
+    """Hold a schedule only while it is failing."""
+    @_builtins.property
+    def selector(self) -> _selector_pb2.Selector:
+        """The schedules to hold. Default all."""
+
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """When it begins. Default now."""
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """When it ends by itself. Default never."""
+
     def __init__(
         self,
         *,
         note: _builtins.str = ...,
+        hold_id: _builtins.str = ...,
+        selector: _selector_pb2.Selector | None = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        strict: _builtins.bool = ...,
+        failing: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "selector", b"selector", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["note", b"note"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "failing", b"failing", "hold_id", b"hold_id", "note", b"note", "selector", b"selector", "start_time", b"start_time", "strict", b"strict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -349,7 +418,7 @@ class HoldDispatchResponse(_message.Message):
     HOLD_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hold(self) -> Global___Hold:
-        """The hold in force. An earlier one is kept."""
+        """The hold. If the request only repeats an earlier one, that is kept."""
 
     def __init__(
         self,
@@ -370,12 +439,17 @@ class ReleaseDispatchRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    HOLD_ID_FIELD_NUMBER: _builtins.int
+    hold_id: _builtins.str
+    """An unknown one is NOT_FOUND. Default: the hold that has no id, if there is one."""
     def __init__(
         self,
+        *,
+        hold_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hold_id", b"hold_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -407,15 +481,31 @@ class ForecastDispatchRequest(_message.Message):
     TIME_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    SELECTOR_FIELD_NUMBER: _builtins.int
+    FAILING_FIELD_NUMBER: _builtins.int
+    WITHOUT_HOLD_ID_FIELD_NUMBER: _builtins.int
+    INCLUDE_TOTALS_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """How many schedules a page covers. Default 100; cut at 1,000 or 3 MiB."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    failing: _builtins.bool
+    """Only schedules that are failing."""
+    without_hold_id: _builtins.str
+    """Suppose that this hold is released, and that the others stay. Default: the hold
+    that has no id.
+    """
+    include_totals: _builtins.bool
+    """Also count what is on all the pages, which takes as long as reading them."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """Suppose that nothing is dispatched until then. Default now. For a later
         page, send the first page's `time`.
         """
+
+    @_builtins.property
+    def selector(self) -> _selector_pb2.Selector:
+        """The schedules to look at. Default all."""
 
     def __init__(
         self,
@@ -423,14 +513,52 @@ class ForecastDispatchRequest(_message.Message):
         time: _timestamp_pb2.Timestamp | None = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        selector: _selector_pb2.Selector | None = ...,
+        failing: _builtins.bool = ...,
+        without_hold_id: _builtins.str = ...,
+        include_totals: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["selector", b"selector", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failing", b"failing", "include_totals", b"include_totals", "page_size", b"page_size", "page_token", b"page_token", "selector", b"selector", "time", b"time", "without_hold_id", b"without_hold_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ForecastDispatchRequest: _TypeAlias = ForecastDispatchRequest  # noqa: Y015
+
+@_typing.final
+class ForecastTotals(_message.Message):
+    """How many runs a whole forecast has. A record of many due times counts as that many."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WOULD_RUN_FIELD_NUMBER: _builtins.int
+    WOULD_SKIP_FIELD_NUMBER: _builtins.int
+    WOULD_WAIT_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
+    would_run: _builtins.int
+    """Runs that would start."""
+    would_skip: _builtins.int
+    """Runs that would end without starting."""
+    would_wait: _builtins.int
+    """Runs that would go on waiting."""
+    truncated: _builtins.bool
+    """Only the first 20,000 schedules were counted. The pages have them all."""
+    def __init__(
+        self,
+        *,
+        would_run: _builtins.int = ...,
+        would_skip: _builtins.int = ...,
+        would_wait: _builtins.int = ...,
+        truncated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["truncated", b"truncated", "would_run", b"would_run", "would_skip", b"would_skip", "would_wait", b"would_wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ForecastTotals: _TypeAlias = ForecastTotals  # noqa: Y015
 
 @_typing.final
 class ForecastDispatchResponse(_message.Message):
@@ -445,6 +573,7 @@ class ForecastDispatchResponse(_message.Message):
     WOULD_SKIP_FIELD_NUMBER: _builtins.int
     WOULD_WAIT_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TOTALS_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
@@ -461,7 +590,11 @@ class ForecastDispatchResponse(_message.Message):
 
     @_builtins.property
     def would_wait(self) -> _containers.RepeatedCompositeFieldContainer[_execution_pb2.Execution]:
-        """What would go on waiting for an earlier run of its schedule."""
+        """What would go on waiting, for a hold or for an earlier run of its schedule."""
+
+    @_builtins.property
+    def totals(self) -> Global___ForecastTotals:
+        """Set if `include_totals` was."""
 
     def __init__(
         self,
@@ -471,10 +604,11 @@ class ForecastDispatchResponse(_message.Message):
         would_skip: _abc.Iterable[_execution_pb2.Execution] | None = ...,
         would_wait: _abc.Iterable[_execution_pb2.Execution] | None = ...,
         next_page_token: _builtins.str = ...,
+        totals: Global___ForecastTotals | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time", "totals", b"totals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "time", b"time", "would_run", b"would_run", "would_skip", b"would_skip", "would_wait", b"would_wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "time", b"time", "totals", b"totals", "would_run", b"would_run", "would_skip", b"would_skip", "would_wait", b"would_wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

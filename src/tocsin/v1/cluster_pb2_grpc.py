@@ -78,14 +78,14 @@ class ClusterServiceServicer:
 
     def HoldDispatch(self, request, context):
         """Stops scheduled attempts from starting, on every replica and across restarts.
-        Running attempts and manual runs go on.
+        Running attempts go on. Holds stack, and there can be 256.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ReleaseDispatch(self, request, context):
-        """Ends a hold.
+        """Ends one hold, or calls off one that has not begun.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -93,7 +93,7 @@ class ClusterServiceServicer:
 
     def ForecastDispatch(self, request, context):
         """Says what would run and what would be skipped if dispatch went on, supposing
-        that every executor can take the work. It changes nothing.
+        that one hold is released and every executor can take the work. It changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

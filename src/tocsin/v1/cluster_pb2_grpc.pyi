@@ -41,13 +41,13 @@ class ClusterServiceStub:
     """
     HoldDispatch: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.HoldDispatchRequest, _cluster_pb2.HoldDispatchResponse]
     """Stops scheduled attempts from starting, on every replica and across restarts.
-    Running attempts and manual runs go on.
+    Running attempts go on. Holds stack, and there can be 256.
     """
     ReleaseDispatch: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.ReleaseDispatchRequest, _cluster_pb2.ReleaseDispatchResponse]
-    """Ends a hold."""
+    """Ends one hold, or calls off one that has not begun."""
     ForecastDispatch: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.ForecastDispatchRequest, _cluster_pb2.ForecastDispatchResponse]
     """Says what would run and what would be skipped if dispatch went on, supposing
-    that every executor can take the work. It changes nothing.
+    that one hold is released and every executor can take the work. It changes nothing.
     """
     ListWorkers: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.ListWorkersRequest, _cluster_pb2.ListWorkersResponse]
     """Lists the workers that were seen in the last day, by id. The caller sees its
@@ -67,13 +67,13 @@ class ClusterServiceAsyncStub(ClusterServiceStub):
     """
     HoldDispatch: _aio.UnaryUnaryMultiCallable[_cluster_pb2.HoldDispatchRequest, _cluster_pb2.HoldDispatchResponse]  # type: ignore[assignment]
     """Stops scheduled attempts from starting, on every replica and across restarts.
-    Running attempts and manual runs go on.
+    Running attempts go on. Holds stack, and there can be 256.
     """
     ReleaseDispatch: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ReleaseDispatchRequest, _cluster_pb2.ReleaseDispatchResponse]  # type: ignore[assignment]
-    """Ends a hold."""
+    """Ends one hold, or calls off one that has not begun."""
     ForecastDispatch: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ForecastDispatchRequest, _cluster_pb2.ForecastDispatchResponse]  # type: ignore[assignment]
     """Says what would run and what would be skipped if dispatch went on, supposing
-    that every executor can take the work. It changes nothing.
+    that one hold is released and every executor can take the work. It changes nothing.
     """
     ListWorkers: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ListWorkersRequest, _cluster_pb2.ListWorkersResponse]  # type: ignore[assignment]
     """Lists the workers that were seen in the last day, by id. The caller sees its
@@ -102,7 +102,7 @@ class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_cluster_pb2.HoldDispatchResponse, _abc.Awaitable[_cluster_pb2.HoldDispatchResponse]]:
         """Stops scheduled attempts from starting, on every replica and across restarts.
-        Running attempts and manual runs go on.
+        Running attempts go on. Holds stack, and there can be 256.
         """
 
     @_abc_1.abstractmethod
@@ -111,7 +111,7 @@ class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _cluster_pb2.ReleaseDispatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_cluster_pb2.ReleaseDispatchResponse, _abc.Awaitable[_cluster_pb2.ReleaseDispatchResponse]]:
-        """Ends a hold."""
+        """Ends one hold, or calls off one that has not begun."""
 
     @_abc_1.abstractmethod
     def ForecastDispatch(
@@ -120,7 +120,7 @@ class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_cluster_pb2.ForecastDispatchResponse, _abc.Awaitable[_cluster_pb2.ForecastDispatchResponse]]:
         """Says what would run and what would be skipped if dispatch went on, supposing
-        that every executor can take the work. It changes nothing.
+        that one hold is released and every executor can take the work. It changes nothing.
         """
 
     @_abc_1.abstractmethod

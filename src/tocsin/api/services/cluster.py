@@ -1,3 +1,4 @@
+from datetime import datetime
 from functools import partial
 from importlib.metadata import version
 
@@ -7,8 +8,9 @@ from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
 from tocsin.domain.agenda import ScheduleState
-from tocsin.domain.forecasting import Forecast
-from tocsin.engine.operations import cluster
+from tocsin.domain.forecasting import Forecast, ForecastQuery
+from tocsin.domain.holds import Hold
+from tocsin.engine.operations import cluster, holding
 from tocsin.store import workers
 from tocsin.v1 import cluster_pb2 as pb
 
@@ -18,6 +20,7 @@ _VERSION = version("tocsin")
 class ClusterService(Service):
     async def GetStatus(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
         status = await cluster.status(self.context, self.permit)
+        on_all = (hold for hold in status.holds if hold.covers_all and hold.in_force(status.time))
         health = self.context.database.health
         return to_message(
             pb.GetStatusResponse,
@@ -28,7 +31,8 @@ class ClusterService(Service):
             version=_VERSION,
             principal=self.permit.caller.principal,
             admin=self.permit.caller.admin,
-            hold=status.hold,
+            hold=next((_hold_message(hold, status.time) for hold in on_all), None),
+            holds=[_hold_message(hold, status.time) for hold in status.holds],
             undelivered_alerts=status.undelivered_alerts,
             active_schedules=status.schedules.get(ScheduleState.ACTIVE, 0),
             retry_schedules=status.schedules.get(ScheduleState.RETRY, 0),
@@ -44,27 +48,35 @@ class ClusterService(Service):
         )
 
     async def HoldDispatch(self, request: pb.HoldDispatchRequest) -> pb.HoldDispatchResponse:
-        hold = await cluster.hold(self.context, self.permit.caller.principal, request.note)
-        return to_message(pb.HoldDispatchResponse, hold=hold)
+        wanted = from_message(Hold, request, held_by=self.permit.caller.principal)
+        return pb.HoldDispatchResponse(
+            hold=_hold_message(*await holding.hold(self.context, wanted))
+        )
 
     async def ReleaseDispatch(
         self, request: pb.ReleaseDispatchRequest
     ) -> pb.ReleaseDispatchResponse:
-        await cluster.release(self.context)
+        await holding.release(self.context, request.hold_id)
         return pb.ReleaseDispatchResponse()
 
     async def ForecastDispatch(
         self, request: pb.ForecastDispatchRequest
     ) -> pb.ForecastDispatchResponse:
         time = read_time(request, "time") or self.context.database.clock.now()
+        query = from_message(ForecastQuery, request, time=time)
         parts, token = await page_of(
             self.context,
             request,
-            read=partial(cluster.forecast_page, self.context, self.permit, time),
+            read=partial(cluster.forecast_page, self.context, self.permit, query),
             place_of=lambda forecast: forecast.schedule_id,
             show=_forecast_message,
         )
-        response = to_message(pb.ForecastDispatchResponse, time=time, next_page_token=token)
+        totals = None
+        if request.include_totals:
+            totals = await cluster.forecast_totals(self.context, self.permit, query)
+        response = to_message(
+            pb.ForecastDispatchResponse, time=time, next_page_token=token, totals=totals
+        )
         for part in parts:
             response.MergeFrom(part)
         return response
@@ -79,6 +91,16 @@ class ClusterService(Service):
             show=partial(to_message, pb.Worker),
         )
         return pb.ListWorkersResponse(workers=page, next_page_token=token)
+
+
+def _hold_message(hold: Hold, now: datetime) -> pb.Hold:
+    return to_message(
+        pb.Hold,
+        hold,
+        start_time=hold.start_time or hold.create_time,
+        selector=None if hold.covers_all else hold.selector,
+        in_force=hold.in_force(now),
+    )
 
 
 def _forecast_message(forecast: Forecast) -> pb.ForecastDispatchResponse:

@@ -11,6 +11,7 @@ from tocsin.domain.limits import BULK_SCHEDULES
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.holding import freezes_on
 from tocsin.store import rows, schedules
 from tocsin.store.requests import Request
 from tocsin.store.schedules import ScheduleQuery, StoredSchedule
@@ -76,7 +77,12 @@ async def _carry_out(
     results: list[BulkResult] = []
     decisions: list[Decision] = []
     edited: list[StoredSchedule] = []
+    triggered = [stored.agenda for stored in allowed if action is BulkAction.TRIGGER]
+    freezes = await freezes_on(transaction, triggered, now)
     for stored in allowed:
+        if hold := freezes.get(stored.schedule_id):
+            results.append(_refusal(stored, hold.refusal()))
+            continue
         schedule = stored.schedule
         try:
             schedule.check_etag(asked.etags.get(stored.schedule_id, ""))

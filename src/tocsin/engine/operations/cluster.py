@@ -1,4 +1,4 @@
-"""Status, hold and forecast."""
+"""Status and forecast."""
 
 import asyncio
 from datetime import datetime
@@ -9,18 +9,23 @@ from tocsin.domain import limits
 from tocsin.domain.access import Caller, Permit
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.errors import Unavailable
-from tocsin.domain.forecasting import Forecast, forecast
+from tocsin.domain.forecasting import Forecast, ForecastQuery, ForecastTotals, forecast
+from tocsin.domain.holds import Hold, HoldsInForce
+from tocsin.domain.selector import check_selector
 from tocsin.engine.context import Context
 from tocsin.offloading import in_turn
-from tocsin.store import agendas, alerts, behaviors, cluster
+from tocsin.store import agendas, alerts, behaviors, cluster, holds
 from tocsin.store.alerts import Undelivered
-from tocsin.store.cluster import Backlog, Hold
+from tocsin.store.cluster import Backlog
 from tocsin.store.database import REPLY_SECONDS
+
+_MOST_COUNTED = 20_000
+_COUNTED_AT_ONCE = 200
 
 
 class Status(Struct, frozen=True):
     time: datetime
-    hold: Hold | None = None
+    holds: list[Hold] = []
     schedules: dict[ScheduleState, int] = {}
     running: int = 0
     backlog: Backlog = Backlog({}, None, 0, [])
@@ -45,9 +50,11 @@ async def status(context: Context, permit: Permit) -> Status:
 async def _read_status(context: Context, caller: Caller) -> Status:
     viewer = caller.viewer
     async with context.database.transaction(read_only=True) as transaction:
+        now = await transaction.now()
+        current = [hold for hold in await holds.read(transaction) if not hold.ended(now)]
         return Status(
-            await transaction.now(),
-            await cluster.hold(transaction),
+            now,
+            [hold for hold in current if await holds.concerns(transaction, hold, viewer)],
             await cluster.count_schedules(transaction, viewer),
             await cluster.count_running(transaction, viewer),
             await cluster.backlog(transaction, viewer),
@@ -55,25 +62,36 @@ async def _read_status(context: Context, caller: Caller) -> Status:
         )
 
 
-async def hold(context: Context, by: str, note: str) -> Hold:
-    async with context.database.transaction() as transaction:
-        return await cluster.set_hold(transaction, by, note)
-
-
-async def release(context: Context) -> None:
-    async with context.database.transaction() as transaction:
-        await cluster.release(transaction)
-
-
 async def forecast_page(
-    context: Context, permit: Permit, time: datetime, after: str, limit: int
+    context: Context, permit: Permit, query: ForecastQuery, after: str, limit: int
 ) -> list[Forecast]:
-    """What each schedule that has something to decide by `time` would do."""
-    limits.check_time("time", time)
+    """What each schedule that has something to decide by the query's time would do."""
+    limits.check_time("time", query.time)
+    check_selector(query.selector)
     async with context.database.transaction(read_only=True) as transaction:
-        pending = await agendas.read_pending(transaction, time, permit.caller.viewer, after, limit)
+        pending = await agendas.read_pending(transaction, query, permit.caller.viewer, after, limit)
         used = await behaviors.read(transaction, {agenda.job.behavior_id for agenda in pending})
+        staying = [h for h in await holds.read(transaction) if h.hold_id != query.without_hold_id]
+        held = await holds.covering(transaction, HoldsInForce(staying, query.time), pending)
     return [
-        forecast(agenda, context.run_settings(used.get(agenda.job.behavior_id)), time)
+        forecast(
+            agenda,
+            context.run_settings(used.get(agenda.job.behavior_id)),
+            query.time,
+            held.get(agenda.schedule_id),
+        )
         async for _, agenda in in_turn(pending)
     ]
+
+
+async def forecast_totals(context: Context, permit: Permit, query: ForecastQuery) -> ForecastTotals:
+    totals, after = ForecastTotals(), ""
+    for _ in range(_MOST_COUNTED // _COUNTED_AT_ONCE):
+        page = await forecast_page(context, permit, query, after, _COUNTED_AT_ONCE)
+        if not page:
+            return totals
+        for one in page:
+            totals.add(one)
+        after = page[-1].schedule_id
+    totals.truncated = bool(await forecast_page(context, permit, query, after, 1))
+    return totals

@@ -11,6 +11,7 @@ from tocsin.domain.schedule import Job, Schedule, check_lock
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.holding import refuse_during_freeze
 from tocsin.store import access, schedules
 from tocsin.store.requests import Request
 
@@ -27,6 +28,7 @@ async def trigger(
         if execution_id := await once.made():
             return await guard.execution(execution_id)
         now = await transaction.now()
+        await refuse_during_freeze(transaction, agenda, now)
         decision = editing.trigger(agenda, due_time, by, now)
         await committing.save(transaction, [decision], now, by)
         await once.remember(decision.changes[0].execution_id)
@@ -47,6 +49,7 @@ async def invoke(context: Context, permit: Permit, job: Job, request_id: str) ->
         check_use(stored.behavior, job.entity_id, scheduled=False)
         now = await transaction.now()
         decision = editing.invoke(job, by, now)
+        await refuse_during_freeze(transaction, decision.after, now)
         schedule_id = decision.after.schedule_id
         await schedules.put_unlisted(transaction, Schedule(schedule_id, job).saved(by, now, now))
         await access.put_grants(transaction, permit.caller.grants_as_creator([schedule_id]))
