@@ -330,6 +330,6 @@ def test_the_manuals_receiver(shared_server, tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, env=clean_environment()) as process:
         try:
             eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
-            assert "Hello, you!" in follow("behavior invoke")
+            assert "Hello, you!" in follow("behavior invoke greet")
         finally:
             process.kill()

@@ -20,7 +20,9 @@ from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
 
 # However many commits there are, they are read in a few steps a second.
-_PAUSE_SECONDS = 0.25
+_PAUSE_SECONDS = 0.15
+# A hint comes just as attempts are being sent and answered, which is more urgent.
+_AFTER_HINT_SECONDS = 0.1
 # A reaction may hold each event against a thousand rules, and its transaction must not fall silent.
 _STEP_BYTES = 128 * 1024
 # A stored time that is further ahead than this was set before the clock stepped back.
@@ -76,6 +78,8 @@ class Follower:
                 seconds = self._cycle
         await asyncio.sleep(_PAUSE_SECONDS)
         await loops.wait(self._hinted, min(seconds, self._cycle) - _PAUSE_SECONDS)
+        if self._hinted.is_set():
+            await asyncio.sleep(_AFTER_HINT_SECONDS)
 
     async def _step(self, transaction: Transaction, cursor: Cursor) -> tuple[int, datetime]:
         reaction, (position, wake_time, head) = self._reaction, cursor
