@@ -139,9 +139,17 @@ async def logs(
 
 
 @app.command(sort_key=5)
-async def cancel(execution_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Cancel an execution that is planned, waiting for a retry, or running."""
-    request = CancelExecutionRequest(execution_id=execution_id)
+async def cancel(
+    execution_id: str, /, *, only_if_waiting: bool = False, remote: Remote = DEFAULT_REMOTE
+) -> None:
+    """Cancel an execution that is planned, waiting for a retry, or running.
+
+    Parameters
+    ----------
+    only_if_waiting
+        Refuse if an attempt is running, so that no work is cut short.
+    """
+    request = CancelExecutionRequest(execution_id=execution_id, only_if_waiting=only_if_waiting)
     async with remote.connect() as connection:
         execution = (await connection.executions.CancelExecution(request)).execution
         await _show(connection, execution, json=remote.json)

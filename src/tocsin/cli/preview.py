@@ -69,7 +69,10 @@ def preview(
     if failing:
         say((f"With the first {counted(failing, 'attempt')} failing", "dim"))
     table((), _rows(reply, zone, now, failing or 0), indent="  ")
-    if len(reply.times) < (count or 0):
+    if request.schedule.HasField("after"):
+        since = "The parent is supposed to end now" if failing else "It has no times of its own"
+        say(f"  {since}: each run has its parent's due time, and starts when that has ended.")
+    elif len(reply.times) < (count or 0):
         say(("  and no more", "dim") if reply.times else "  It would never run.")
 
 

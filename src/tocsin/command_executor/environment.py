@@ -28,21 +28,24 @@ def environment(command: Command, account: pwd.struct_passwd | None, run: Run) -
         "TOCSIN_ENTITY_ID": run.entity_id,
         "TOCSIN_DUE_TIME": run.due_time.isoformat().replace("+00:00", "Z"),
         "TOCSIN_ARGUMENTS": _json(run.arguments),
-        **_one_for_each(run.arguments),
+        **_one_for_each(run.arguments, "TOCSIN_ARG", "argument"),
+        "TOCSIN_PARENT_EXECUTION_ID": run.parent_execution_id,
+        "TOCSIN_PARENT_RESULT": _json(run.parent_result),
+        **_one_for_each(run.parent_result, "TOCSIN_PARENT_RESULT", "parent's result"),
     }
 
 
-def _one_for_each(arguments: Mapping[str, Any]) -> dict[str, str]:
-    """The prefix is what keeps an argument from setting PATH or LD_PRELOAD."""
+def _one_for_each(values: Mapping[str, Any], prefix: str, noun: str) -> dict[str, str]:
+    """The prefix is what keeps a value from setting PATH or LD_PRELOAD."""
     keys: dict[str, str] = {}
     variables = {}
-    for key, value in arguments.items():
-        name = f"TOCSIN_ARG_{re.sub('[^A-Za-z0-9]', '_', key).upper()}"
+    for key, value in values.items():
+        name = f"{prefix}_{re.sub('[^A-Za-z0-9]', '_', key).upper()}"
         if keys.setdefault(name, key) != key:
-            raise Invalid(f"the arguments {keys[name]!r} and {key!r} would both be {name}")
+            raise Invalid(f"the {noun}s {keys[name]!r} and {key!r} would both be {name}")
         variables[name] = value if isinstance(value, str) else _json(value)
         if "\0" in variables[name]:
-            raise Invalid(f"the argument {key!r} holds NUL, which a variable cannot")
+            raise Invalid(f"the {noun} {key!r} holds NUL, which a variable cannot")
     return variables
 
 

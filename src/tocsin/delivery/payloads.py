@@ -69,24 +69,26 @@ def size_of(call: Call) -> int:
     """No less than the size of its request."""
     execution, arguments = call.start.execution, call.start.arguments
     names = len(execution.schedule_id) + len(execution.behavior_id) + len(execution.entity_id)
-    return _size(names, arguments)
+    return _size(names, execution.input_size(arguments))
 
 
 def most_size(job: Job) -> int:
     """No less than the size of a request for it, whatever its schedule is called."""
     names = limits.NAME_LENGTH + len(job.behavior_id) + len(job.entity_id)
-    return _size(names, job.arguments)
+    return _size(names, len(job.arguments) + (limits.JSON_BYTES if job.rules.after else 0))
 
 
-def _size(names: int, arguments: str) -> int:
-    return 300 + 4 * names + _MOST_GROWTH * len(arguments)
+def _size(names: int, json_size: int) -> int:
+    return 350 + 4 * names + _MOST_GROWTH * json_size
 
 
 async def request_of(call: Call) -> ExecuteRequest:
     execution, text = call.start.execution, call.start.arguments
-    arguments = None
+    arguments = parent_result = None
     if text != NO_ARGUMENTS:
         arguments = await aside_if_large(len(text), partial(_arguments_of, text))
+    if result := execution.parent_result:
+        parent_result = await aside_if_large(len(result), partial(_arguments_of, result))
     return ExecuteRequest(
         execution_id=execution.execution_id,
         attempt=call.attempt.number,
@@ -100,6 +102,8 @@ async def request_of(call: Call) -> ExecuteRequest:
         timeout=duration_of(call.target.behavior.timeout),
         lease=duration_of(call.target.lease),
         traceparent=call.traceparent,
+        parent_execution_id=execution.parent_execution_id,
+        parent_result=parent_result,
     )
 
 

@@ -40,6 +40,10 @@ def standard_key(secret: str) -> bytes:
 
 def standard_request(call: Call, now: datetime) -> Request:
     execution = call.start.execution
+    parent = {
+        "parent_execution_id": execution.parent_execution_id,
+        "parent_result": msgspec.Raw(execution.parent_result or "{}"),
+    }
     body = msgspec.json.encode(
         {
             "execution_id": execution.execution_id,
@@ -51,6 +55,7 @@ def standard_request(call: Call, now: datetime) -> Request:
             "trigger": f"TRIGGER_{execution.trigger}",
             "arguments": msgspec.Raw(call.start.arguments),
             "attempt_token": call.token,
+            **(parent if execution.parent_execution_id else {}),
         }
     )
     timestamp = str(int(now.timestamp()))

@@ -173,12 +173,20 @@ class Draft:
         agenda = self.agenda
         state = agenda.state
         if state not in STOPPED_STATES:
-            if agenda.future is None and not self.open and not agenda.first_unloaded:
+            idle = agenda.future is None and not self.open and not agenda.first_unloaded
+            if idle and self._follows_parent():
+                idle, wake_time = False, agenda.job.rules.end_time
+            if idle:
                 state = ScheduleState.FINISHED
             else:
                 state = ScheduleState.RETRY if agenda.error_cause else ScheduleState.ACTIVE
         after = replace(agenda, open=tuple(self.open.values()), state=state, wake_time=wake_time)
         return Decision(self._before, after, self._changes, self.starts)
+
+    def _follows_parent(self) -> bool:
+        rules = self.agenda.job.rules
+        ended = self.out_of_runs or (rules.end_time and rules.end_time <= self.now)
+        return rules.after is not None and not ended
 
     def _uncount(self, execution: Execution) -> None:
         """A due time that started, and never reached its executor, does not use up `max_runs`."""

@@ -62,7 +62,11 @@ def redefine(agenda: Agenda, job: Job, by: str, now: datetime, *, deactivate: bo
             raise Invalid(
                 "at has passed, and an edit never fires a run: give a later time", field="at"
             )
-        draft.cancel_future(Reason.RESCHEDULED, f"{by} changed the schedule's timing")
+        detail = f"{by} changed the schedule's timing"
+        draft.cancel_future(Reason.RESCHEDULED, detail)
+        for execution in draft.every_open() if old.after else ():
+            if execution.origin is Origin.CHAIN and not execution.attempts:
+                draft.cancel(execution, Reason.RESCHEDULED, detail)
         # To name a skipped time as `at` is to ask for it again.
         spent = () if new.at else agenda.spent
         draft.agenda = replace(draft.agenda, job=job, anchor=new.start_time or now, spent=spent)
@@ -116,7 +120,22 @@ def cancel(agenda: Agenda, execution: Execution, by: str, now: datetime) -> Deci
     return draft.decision()
 
 
-def trigger(agenda: Agenda, due_time: datetime | None, by: str, now: datetime) -> Decision:
+def check_waiting(execution: Execution) -> None:
+    if execution.running:
+        raise WrongState(
+            f"execution {execution.execution_id} is running, and only_if_waiting spares it",
+            reason=ErrorReason.EXECUTION_RUNNING,
+        )
+
+
+def trigger(
+    agenda: Agenda,
+    due_time: datetime | None,
+    by: str,
+    now: datetime,
+    arguments: str | None = None,
+    parent: Execution | None = None,
+) -> Decision:
     """Adds a manual run, which the dispatcher starts like any other."""
     if due_time and due_time > now:
         raise Invalid(
@@ -129,7 +148,8 @@ def trigger(agenda: Agenda, due_time: datetime | None, by: str, now: datetime) -
             "wait for it, cancel it, or set overlap to ALLOW",
             reason=ErrorReason.EXECUTION_RUNNING,
         )
-    return add_run(agenda, Origin.RERUN if due_time else Origin.TRIGGER, due_time or now, by, now)
+    origin = Origin.RERUN if due_time else Origin.TRIGGER
+    return add_run(agenda, origin, due_time or now, by, now, arguments, parent)
 
 
 def invoke(job: Job, by: str, now: datetime) -> Decision:
@@ -146,6 +166,7 @@ def add_run(
     by: str,
     now: datetime,
     arguments: str | None = None,
+    parent: Execution | None = None,
 ) -> Decision:
     draft = Draft(agenda, now)
     draft.record(
@@ -159,6 +180,8 @@ def add_run(
             origin=origin,
             started_by=by,
             arguments=arguments,
+            parent_execution_id=parent.execution_id if parent else None,
+            parent_result=parent.result if parent else None,
         )
     )
     return draft.decision()
@@ -171,6 +194,8 @@ def _deactivate(draft: Draft, by: str) -> None:
 
 def _calendar(rules: Rules) -> object:
     """What fixes the due times. Another spelling of the same cron is no change."""
+    if rules.after:
+        return rules.after.schedule_id
     if rules.cron is not None:
         return parse_cron(rules.cron).meaning, rules.time_zone, rules.start_time
     return rules.at or (rules.every, rules.start_time)

@@ -132,6 +132,10 @@ class Execution(Struct, frozen=True, gc=False):
     def shown_detail(self) -> str:
         return f"waiting: {self.detail}" if self.wait_cause else self.detail
 
+    def input_size(self, job_arguments: str) -> int:
+        """Of all the JSON that an attempt is given."""
+        return len(self.arguments or job_arguments) + len(self.parent_result or "")
+
     @property
     def running(self) -> bool:
         return self.state is ExecutionState.RUNNING

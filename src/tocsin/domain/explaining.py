@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
-from tocsin.domain.execution import Execution, ExecutionState
+from tocsin.domain.execution import Execution, ExecutionState, Reason
 from tocsin.domain.schedule import format_time
 from tocsin.domain.spans import format_span
 from tocsin.domain.timetable import TICK
@@ -42,6 +42,11 @@ class Explanation(Struct, frozen=True):
     execution: Execution | None = None
     previous: Execution | None = None
 
+    @property
+    def lies_upstream(self) -> bool:
+        """If the schedule has a parent, what that did is the rest of the answer."""
+        return self.execution is None or self.execution.reason is Reason.UPSTREAM
+
 
 def explain(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -> Explanation:
     """`time` is a whole second."""
@@ -53,7 +58,9 @@ def explain(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -
         text = f"It was due then, but nothing has started since {first}: {_holdup(future)}."
         return Explanation(time, text, execution=future)
     if covering := [e for e in evidence.executions if _last_due(e) >= time]:
-        execution, *others = sorted(covering, key=lambda e: (_called_off(e), e.manual))
+        execution, *others = sorted(
+            covering, key=lambda e: (_called_off(e), e.manual, now - e.planned_time)
+        )
         told = [execution, *(other for other in others if other.manual)][:_MOST_TOLD]
         text = " ".join(_what_happened(agenda, e, now) for e in told)
         return Explanation(time, text, execution=execution)
@@ -161,6 +168,9 @@ def _why_nothing(agenda: Agenda, time: datetime, evidence: Evidence, now: dateti
         time < evidence.history_start and (latest is None or latest.due_time < transition.time)
     ):
         return "No record is left of that time: it is older than the history that is kept."
+    if rules.after:
+        cause = _bound_passed(agenda, time, None) or f"it runs each time that {rules.after}"
+        return f"It has no run that {was} due at {format_time(time, rules)}: {cause}."
     before, after = _neighbours(agenda, time, evidence)
     cause = _bound_passed(agenda, time, after)
     nearest = [format_time(due, rules) for due in (before, after) if due]

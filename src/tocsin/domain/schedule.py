@@ -41,6 +41,9 @@ class After(Struct, frozen=True, omit_defaults=True):
     schedule_id: str
     outcome: AfterOutcome = AfterOutcome.SUCCESS
 
+    def __str__(self) -> str:
+        return f"{self.schedule_id} {_ENDINGS[self.outcome]}"
+
 
 _ENDINGS = {
     AfterOutcome.SUCCESS: "succeeds",
@@ -128,7 +131,7 @@ def describe(rules: Rules) -> str:
     if rules.every is not None:
         return f"Every {format_span(rules.every)}"
     if rules.after:
-        return f"Each time that {rules.after.schedule_id} {_ENDINGS[rules.after.outcome]}"
+        return f"Each time that {rules.after}"
     return f"Once, at {format_time(rules.at, rules)}" if rules.at else rules.fault
 
 

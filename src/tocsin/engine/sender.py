@@ -125,7 +125,7 @@ class Sender:
                 call.stop(None)
 
     def _count_bytes(self, start: Start, sign: int) -> None:
-        if size := counted_bytes(len(start.arguments)):
+        if size := counted_bytes(start.execution.input_size(start.arguments)):
             self._bytes += sign * size
             self._bytes_by_behavior += Counter({start.execution.behavior_id: sign * size})
 

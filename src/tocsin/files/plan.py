@@ -30,7 +30,7 @@ async def make_plan(
         # Files that do not speak of a kind leave it to whoever manages it otherwise.
         if prune and kind in files.by_kind:
             labelled = await kind.labelled(connection, prune)
-            plan.deletions.extend(
-                (kind, one) for one in labelled if kind.id_of(one) not in files.of(kind)
-            )
+            doomed = [one for one in labelled if kind.id_of(one) not in files.of(kind)]
+            ordered = kind.in_deletion_order(doomed, files.of(kind).values())
+            plan.deletions.extend((kind, one) for one in ordered)
     return plan

@@ -9,6 +9,7 @@ from tocsin.domain.clock_jumps import Jump
 from tocsin.domain.execution import Reason, lowest_execution_id
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.replanning import History, Record, Replan
+from tocsin.store import chains
 from tocsin.store.rows import CALLED_OFF
 from tocsin.store.transaction import Transaction
 
@@ -99,8 +100,8 @@ async def histories(
 
 async def finish(transaction: Transaction, schedule_ids: list[str], done: Sequence[Replan]) -> None:
     await transaction.execute("DELETE FROM replans WHERE schedule_id = ANY($1)", schedule_ids)
-    await transaction.execute(
-        "DELETE FROM ended_executions WHERE execution_id = ANY($1)",
+    await chains.withdraw(
+        transaction,
         [record.execution_id for replan in done for record in replan.withdrawn],
     )
     await transaction.execute(

@@ -23,6 +23,15 @@ async def expire_executions(transaction: Transaction, cutoff: datetime) -> bool:
     So the old executions that are kept are not looked at again and again. Futures that were
     cancelled ahead of their time are never among those, unless a user skipped that very run.
     """
+    # A follower that has yet to read of an execution's end will need its result.
+    unread = await transaction.fetchval(
+        """SELECT min(time) FROM (
+            SELECT time FROM event_batches WHERE position > (SELECT min(position) FROM followers)
+            ORDER BY position LIMIT $1
+        ) AS front""",
+        _BATCH,
+    )
+    cutoff = min(cutoff, unread or cutoff)
     ((schedule_ids, reached, count),) = await transaction.fetch(
         f"""WITH passed AS (
             SELECT execution_id, schedule_id, end_time, {CALLED_OFF} AS called_off

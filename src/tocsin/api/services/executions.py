@@ -40,7 +40,9 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
     async def CancelExecution(
         self, request: pb.CancelExecutionRequest
     ) -> pb.CancelExecutionResponse:
-        execution = await runs.cancel(self.context, self.permit, request.execution_id)
+        execution = await runs.cancel(
+            self.context, self.permit, request.execution_id, only_if_waiting=request.only_if_waiting
+        )
         return pb.CancelExecutionResponse(execution=await shown(execution))
 
     async def InvokeBehavior(self, request: pb.InvokeBehaviorRequest) -> pb.InvokeBehaviorResponse:

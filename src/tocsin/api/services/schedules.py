@@ -3,7 +3,7 @@ from uuid import uuid4
 
 from tocsin.api.convert import masks
 from tocsin.api.convert.behaviors import change_message
-from tocsin.api.convert.reading import from_message, read_time
+from tocsin.api.convert.reading import from_message, read_field, read_time
 from tocsin.api.convert.schedules import read_schedule, schedule_message
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import PAGE_BYTES, page_of, place_in, token_for
@@ -81,8 +81,12 @@ class ScheduleService(Service):
         self, request: pb.TriggerScheduleRequest
     ) -> pb.TriggerScheduleResponse:
         due_time = read_time(request, "due_time")
+        arguments = None
+        if request.HasField("arguments"):
+            read = partial(read_field, request, "arguments", str)
+            arguments = await aside_if_large(request.ByteSize(), read)
         execution = await runs.trigger(
-            self.context, self.permit, request.schedule_id, due_time, request.request_id
+            self.context, self.permit, request.schedule_id, due_time, arguments, request.request_id
         )
         return pb.TriggerScheduleResponse(execution=await shown(execution))
 

@@ -51,7 +51,10 @@ def write_schedule(typed: Mapping[str, Any], schedule: Schedule) -> list[str]:
             policy.ClearField("factor")
     names = write_flags(typed, schedule)
     if not schedule.WhichOneof("timing"):
-        raise Invalid('say when: --cron "0 0 2 * * *", --every 10m or --at "tomorrow 02:00"')
+        raise Invalid(
+            'say when: --cron "0 0 2 * * *", --every 10m, --at "tomorrow 02:00" '
+            "or --after-schedule ID"
+        )
     return names
 
 

@@ -27,6 +27,9 @@ async def due_times(
             bare.every.CopyFrom(schedule.every)
             phase = await _phase(connection, schedule, last)
             bare.start_time.FromDatetime(first + (phase - first) % schedule.every.ToTimedelta())
+        case "after":
+            parent_id = schedule.after.schedule_id
+            raise Invalid(f"it runs after {parent_id}: backfill that, and this one follows")
         case _:
             if utc(schedule.at) < first:
                 return []

@@ -101,6 +101,7 @@ def run_facts(execution: Execution, zone: Zone, told: str) -> list[tuple[str, Pa
         ("Behavior", execution.behavior_id),
         ("Entity", execution.entity_id),
         ("Started by", execution.started_by),
+        ("Follows", execution.parent_execution_id),
         ("Execution", execution.execution_id),
     ]
 

@@ -23,7 +23,7 @@ HEADINGS = ("schedule", "state", "last run", "next run", "timing")
 _WORDED = (
     *("display_name", "labels", "behavior_id", "entity_id", "arguments", "cron", "every", "at"),
     *("time_zone", "start_time", "end_time", "max_runs", "exclusions", "jitter", "retry_policy"),
-    *("max_delay", "catch_up"),
+    *("max_delay", "catch_up", "after"),
 )
 """The fields that have words of their own here. Any other is shown by its label."""
 
@@ -130,4 +130,6 @@ def _timing(schedule: Schedule) -> str:
             return f"every {format_duration(schedule.every)}"
         case "at":
             return "once"
+        case "after":
+            return f"after {schedule.after.schedule_id}"
     return f"{schedule.cron} {schedule.time_zone or 'UTC'}"

@@ -107,6 +107,16 @@ class Run:
     def arguments(self) -> dict[str, Any]:
         return from_struct(self._request.arguments)
 
+    @property
+    def parent_execution_id(self) -> str:
+        """The execution that it follows. Empty unless its schedule runs `after` another."""
+        return self._request.parent_execution_id
+
+    @cached_property
+    def parent_result(self) -> dict[str, Any]:
+        """What that execution returned."""
+        return from_struct(self._request.parent_result)
+
     def progress(self, fraction: float, message: str = "") -> None:
         """Says how far the work has come, from 0 to 1. It never blocks, and the latest counts."""
         # A slip in the arithmetic of a report must not fail the work.

@@ -12,6 +12,7 @@ from tocsin.domain.errors import AlreadyExists, Checks, Invalid, StaleEtag, Tocs
 from tocsin.domain.schedule import Schedule, changed_fields, check_schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
+from tocsin.engine.operations import linking
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change, ScheduleView, views_of
 from tocsin.offloading import in_turn
@@ -121,9 +122,19 @@ class _Writer:
         async for index, wanted in in_turn(all_wanted):
             with self.locate(index):
                 await self._add(wanted)
+        edited_ids = {decision.after.schedule_id for decision in self.decisions}
+        await linking.relink(
+            self.transaction,
+            self.guard,
+            all_wanted,
+            self.existing,
+            edited_ids,
+            self.locate,
+            dry_run=self.dry_run,
+        )
         created = [change.resource_id for change in self.changes if change.created]
         if not self.dry_run:
-            await self._save(created)
+            await self._save(edited_ids, created)
         return await views_of(self.context, self.transaction, self.guard, self.results, created)
 
     async def _load(self, all_wanted: list[Schedule], *, lock: bool) -> None:
@@ -169,10 +180,9 @@ class _Writer:
         else:
             self._create(stored, wanted, behavior)
 
-    async def _save(self, created: list[str]) -> None:
+    async def _save(self, edited_ids: set[str], created: list[str]) -> None:
         caller = self.guard.permit.caller
-        written = {decision.after.schedule_id for decision in self.decisions}
-        edited = [stored.schedule for stored in self.results if stored.schedule_id in written]
+        edited = [stored.schedule for stored in self.results if stored.schedule_id in edited_ids]
         await schedules.put(self.transaction, edited)
         await committing.save(self.transaction, self.decisions, self.now, caller.principal)
         await access.put_grants(self.transaction, caller.grants_as_creator(created))

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from tocsin.domain import editing, limits
 from tocsin.domain.access import Permit
-from tocsin.domain.agenda import Agenda, Decision
+from tocsin.domain.agenda import Agenda, Decision, ScheduleState
 from tocsin.engine import committing
 from tocsin.engine.context import Context
+from tocsin.engine.operations import linking
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import ScheduleView, views_of
 from tocsin.store import executions, schedules
@@ -72,6 +73,9 @@ async def _switch(
         stored.schedule.check_etag(etag)
         now = await transaction.now()
         decision = rule(stored.agenda, by, now)
+        if decision.after.state is ScheduleState.DELETED:
+            for refusal in (await linking.undeletable(transaction, guard, [schedule_id])).values():
+                raise refusal
         if decision.after.state is not stored.agenda.state:
             schedule = stored.schedule.saved(by, now, stored.schedule.create_time)
             stored = StoredSchedule(schedule, decision.after)

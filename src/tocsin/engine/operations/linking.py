@@ -1,0 +1,99 @@
+"""Keeps chains whole: every child has a parent that its author may read, and none is a cycle."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from operator import attrgetter
+
+from tocsin.domain import chain_shape
+from tocsin.domain.agenda import Agenda
+from tocsin.domain.errors import NotFound, WrongState
+from tocsin.domain.execution import Execution
+from tocsin.domain.explaining import SECOND
+from tocsin.domain.limits import suggestion
+from tocsin.domain.schedule import Schedule
+from tocsin.engine.operations.guard import Guard
+from tocsin.store import access, chains, executions, followers
+from tocsin.store.executions import ExecutionQuery
+from tocsin.store.schedules import StoredSchedule
+from tocsin.store.transaction import Transaction
+
+_MOST_READ = 20
+
+
+async def relink(
+    transaction: Transaction,
+    guard: Guard,
+    wanted: Sequence[Schedule],
+    existing: Mapping[str, StoredSchedule],
+    edited_ids: Collection[str],
+    locate: Callable[[int], AbstractContextManager[object]],
+    *,
+    dry_run: bool,
+) -> None:
+    """Checks and stores the links of the `wanted` that are edited, as they will be together."""
+    edited = {s.schedule_id: s.job.rules.after for s in wanted if s.schedule_id in edited_ids}
+    parents = {name: after.schedule_id for name, after in edited.items() if after}
+    if not dry_run:
+        were_children = (name for name, was in existing.items() if was.agenda.job.rules.after)
+        await chains.unlink(transaction, {*were_children} & edited.keys() - parents.keys())
+    if not parents:
+        return
+    if not dry_run:
+        await followers.start(transaction, chains.FOLLOWER)
+    parent_ids = set(parents.values())
+    rights = await guard.rights(parent_ids)
+    visible = [name for name in parent_ids if rights.level(name)]
+    known = {*edited, *await chains.followable(transaction, visible, lock=not dry_run)}
+    above = await chains.ancestry(transaction, parent_ids)
+    graph = {name: parent for name, parent in above.items() if name not in edited} | parents
+    counts = Counter(
+        link.parent_id
+        for link in await chains.links_from(transaction, parent_ids)
+        if link.schedule_id not in edited
+    )
+    rooted: set[str] = set()
+    for index, schedule in enumerate(wanted):
+        if parent_id := parents.get(schedule.schedule_id):
+            with locate(index):
+                if parent_id not in known:
+                    raise await _unknown(transaction, guard, parent_id)
+                counts[parent_id] += 1
+                chain_shape.check_link(schedule.schedule_id, graph, counts[parent_id], rooted)
+    if not dry_run:
+        await chains.link(transaction, parents, guard.permit.caller.viewer)
+
+
+async def undeletable(
+    transaction: Transaction, guard: Guard, schedule_ids: Collection[str]
+) -> dict[str, WrongState]:
+    """The refusal for each of these locked schedules that would leave children behind."""
+    refusals, below = {}, await chains.children(transaction, schedule_ids)
+    for parent_id, children in chain_shape.still_followed(schedule_ids, below).items():
+        rights = await guard.rights(children)
+        visible = [name for name in children if rights.level(name)]
+        refusals[parent_id] = chain_shape.has_children(parent_id, len(children), visible)
+    return refusals
+
+
+async def parent_at(
+    transaction: Transaction, guard: Guard, child: Agenda, due_time: datetime
+) -> Execution | None:
+    """What a rerun follows: the last to end of its parent's executions due in that second."""
+    after = child.job.rules.after
+    if not after or not (await guard.rights([after.schedule_id])).level(after.schedule_id):
+        return None
+    start = due_time.replace(microsecond=0)
+    query = ExecutionQuery(after.schedule_id, start_time=start, end_time=start + SECOND)
+    found = await executions.page(transaction, query, None, "", _MOST_READ)
+    ended = (execution for execution in found if execution.end_time and execution.attempts)
+    return max(ended, key=attrgetter("end_time"), default=None)
+
+
+async def _unknown(transaction: Transaction, guard: Guard, parent_id: str) -> NotFound:
+    near = await access.ids_near(transaction, "schedule", parent_id, guard.permit.caller.viewer)
+    return NotFound(
+        f"after: there is no schedule {parent_id!r} to follow{suggestion(parent_id, near)}",
+        field="after.schedule_id",
+    )

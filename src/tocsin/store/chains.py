@@ -1,0 +1,139 @@
+"""Which schedules run after which. The follower's row is the lock for adding or moving a link."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
+from tocsin.domain.execution import Execution
+from tocsin.store.rows import ENDED
+from tocsin.store.transaction import Transaction
+
+FOLLOWER = "chains"
+
+
+class Link(NamedTuple):
+    schedule_id: str
+    parent_id: str
+    position: int
+    """It follows what comes after this place in the event log."""
+    readable: bool
+    """Whoever last defined it may still read the parent."""
+
+
+async def exist(transaction: Transaction) -> bool:
+    return bool(await transaction.fetchval("SELECT EXISTS (SELECT FROM chain_links)"))
+
+
+async def links_from(transaction: Transaction, parent_ids: Collection[str]) -> list[Link]:
+    found = await transaction.fetch(
+        """SELECT schedule_id, parent_id, position, viewer IS NULL OR EXISTS (
+            SELECT FROM schedule_grants WHERE schedule_id = parent_id AND principal = ANY(viewer)
+        ) FROM chain_links WHERE parent_id = ANY($1) ORDER BY schedule_id""",
+        list(parent_ids),
+    )
+    return [Link(*row) for row in found]
+
+
+async def children(transaction: Transaction, parent_ids: Collection[str]) -> dict[str, list[str]]:
+    by_parent = defaultdict(list)
+    for link in await links_from(transaction, parent_ids):
+        by_parent[link.parent_id].append(link.schedule_id)
+    return by_parent
+
+
+async def ancestry(transaction: Transaction, schedule_ids: Collection[str]) -> dict[str, str]:
+    """The parent of each of these that has one, and so on up."""
+    found: list[Any] = await transaction.fetch(
+        """WITH RECURSIVE above AS (
+            SELECT schedule_id, parent_id FROM chain_links WHERE schedule_id = ANY($1)
+            UNION SELECT link.schedule_id, link.parent_id
+            FROM above JOIN chain_links AS link ON link.schedule_id = above.parent_id
+        ) SELECT * FROM above""",
+        list(schedule_ids),
+    )
+    return dict(found)
+
+
+async def followable(
+    transaction: Transaction, schedule_ids: Collection[str], *, lock: bool
+) -> set[str]:
+    """Those that exist. The lock keeps them from being deleted before their children are stored."""
+    found = await transaction.fetch(
+        f"""SELECT schedule_id FROM agendas
+        WHERE schedule_id = ANY($1) AND state NOT IN ('DELETED', 'UNLISTED')
+        ORDER BY schedule_id {"FOR SHARE" if lock else ""}""",
+        list(schedule_ids),
+    )
+    return {schedule_id for (schedule_id,) in found}
+
+
+async def link(
+    transaction: Transaction, parents: Mapping[str, str], viewer: list[str] | None
+) -> None:
+    """One that keeps its parent keeps its place in the log."""
+    await transaction.execute(
+        """INSERT INTO chain_links AS stored
+        SELECT id, parent_id, position, $3::text[]
+        FROM unnest($1::text[], $2::text[]) AS given(id, parent_id), event_positions
+        ON CONFLICT (schedule_id) DO UPDATE
+        SET parent_id = excluded.parent_id, viewer = excluded.viewer, position = CASE
+            WHEN stored.parent_id = excluded.parent_id THEN stored.position ELSE excluded.position
+        END""",
+        list(parents),
+        list(parents.values()),
+        viewer,
+    )
+
+
+async def unlink(transaction: Transaction, schedule_ids: Collection[str]) -> None:
+    if schedule_ids:
+        sql = "DELETE FROM chain_links WHERE schedule_id = ANY($1)"
+        await transaction.execute(sql, list(schedule_ids))
+
+
+async def note_switched(transaction: Transaction, children: Sequence[Agenda]) -> None:
+    """A deleted child follows nothing, and a reactivated one makes up nothing."""
+    await unlink(transaction, [a.schedule_id for a in children if a.state is ScheduleState.DELETED])
+    if resumed := [a.schedule_id for a in children if a.state not in STOPPED_STATES]:
+        await transaction.execute(
+            """UPDATE chain_links SET position = (SELECT position FROM event_positions)
+            WHERE schedule_id = ANY($1)""",
+            resumed,
+        )
+
+
+async def lock_ended(transaction: Transaction, execution_ids: Sequence[str]) -> list[Execution]:
+    """In the order given, less any that are withdrawn. The others cannot be until the commit."""
+    found = await transaction.fetch(
+        f"""SELECT {ENDED.select} FROM ended_executions WHERE execution_id = ANY($1)
+        ORDER BY array_position($1, execution_id) FOR KEY SHARE""",
+        execution_ids,
+    )
+    return ENDED.read_all(found)
+
+
+async def withdraw(transaction: Transaction, execution_ids: list[str]) -> None:
+    """Removes ended executions, and the records that they have left further down their chains.
+
+    Each level takes two statements, so that the second sees what the first had to wait for.
+    """
+    while execution_ids:
+        removed = await transaction.fetch(
+            """DELETE FROM ended_executions WHERE execution_id = ANY($1)
+            RETURNING execution_id, schedule_id""",
+            execution_ids,
+        )
+        # A child's id begins with the same due time as its parent's.
+        execution_ids = await transaction.fetchval(
+            """SELECT array_agg(child.execution_id::text)
+            FROM unnest($1::uuid[], $2::text[]) AS parent(execution_id, schedule_id)
+            JOIN chain_links AS link ON link.parent_id = parent.schedule_id
+            JOIN ended_executions AS child ON child.schedule_id = link.schedule_id
+            AND child.execution_id
+                BETWEEN (left(parent.execution_id::text, 13) || repeat('0', 20))::uuid
+                AND (left(parent.execution_id::text, 13) || repeat('f', 20))::uuid
+            WHERE child.parent_execution_id = parent.execution_id AND child.attempts = '[]'""",
+            [row[0] for row in removed],
+            [row[1] for row in removed],
+        )
