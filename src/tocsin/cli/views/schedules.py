@@ -41,7 +41,8 @@ def standing(schedule: Schedule) -> tuple[str, str]:
 
 def schedule_row(schedule: Schedule) -> Row:
     planned = schedule.HasField("next_execution_time")
-    upcoming: Part = relative(schedule.next_execution_time) if planned else ("never", "dim")
+    unplanned = "after its parent" if _awaits_parent(schedule) else "never"
+    upcoming: Part = relative(schedule.next_execution_time) if planned else (unplanned, "dim")
     last = _last_run(schedule, f" {relative(schedule.last_execution_time)}") or ("never", "dim")
     cells = (schedule.schedule_id, standing(schedule), last, upcoming, _timing(schedule))
     return Row(cells, schedule.last_error, "red")
@@ -80,12 +81,19 @@ def show_schedule(schedule: Schedule) -> None:
 def next_run(schedule: Schedule) -> str:
     if schedule.HasField("next_execution_time"):
         return when(schedule.next_execution_time, zone_of(schedule))
+    if _awaits_parent(schedule):
+        return f"after the next run of {schedule.after.schedule_id}"
     if schedule.state != schedule_pb2.SCHEDULE_STATE_DEACTIVATED:
         return "never: no due time is left"
     if schedule.deactivated_by == "tocsin":
         return "never: its retry policy deactivated it"
     by = f" by {schedule.deactivated_by}" if schedule.deactivated_by else ""
     return f"never: it was deactivated{by}"
+
+
+def _awaits_parent(schedule: Schedule) -> bool:
+    live = (schedule_pb2.SCHEDULE_STATE_ACTIVE, schedule_pb2.SCHEDULE_STATE_RETRY)
+    return schedule.HasField("after") and schedule.state in live
 
 
 def _last_run(schedule: Schedule, time: str) -> Part:

@@ -3,6 +3,10 @@
 from contextlib import aclosing
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
+from tocsin.domain.errors import NotFound
+from tocsin.store.schedules import StoredSchedule
 from tocsin.domain import limits
 from tocsin.domain.access import Permit
 from tocsin.domain.agenda import Agenda
@@ -17,6 +21,7 @@ from tocsin.store.transaction import Transaction
 
 # Enough to see past the futures that a series of edits has cancelled.
 _EVIDENCE = 20
+_ANCESTORS_TOLD = 10
 
 
 async def get(context: Context, permit: Permit, execution_id: str) -> Execution:
@@ -55,19 +60,37 @@ async def why(
 ) -> Explanation:
     limits.check_time("time", time)
     async with context.database.transaction(read_only=True) as transaction:
-        stored = await Guard(transaction, permit).permitted(schedule_id, deleted_too=True)
+        guard = Guard(transaction, permit)
+        stored = await guard.permitted(schedule_id, deleted_too=True)
         now = await transaction.now()
         time = time or await _latest_due_time(transaction, stored.agenda, now)
         time = time.replace(microsecond=0)
-        end = time + SECOND
-        evidence = Evidence(
-            await _due_before(transaction, schedule_id, end, Trigger.SCHEDULED)
-            + await _due_before(transaction, schedule_id, end, Trigger.MANUAL, start=time),
-            await executions.first_ended_from(transaction, schedule_id, end),
-            await schedules.last_transition(transaction, schedule_id, end),
-            stored.schedule.create_time,
-            history_start=now - context.settings.retention,
-        )
+        answer = latest = await _explain(context, transaction, stored, time, now)
+        for _ in range(_ANCESTORS_TOLD):
+            after = stored.agenda.job.rules.after
+            if not (after and latest.lies_upstream):
+                break
+            try:
+                stored = await guard.permitted(after.schedule_id, deleted_too=True)
+            except NotFound:
+                break
+            latest = await _explain(context, transaction, stored, time, now)
+            answer = replace(answer, text=f"{answer.text} As for {after.schedule_id}: {latest.text}")
+    return answer
+
+
+async def _explain(
+    context: Context, transaction: Transaction, stored: StoredSchedule, time: datetime, now: datetime
+) -> Explanation:
+    schedule_id, end = stored.schedule_id, time + SECOND
+    evidence = Evidence(
+        await _due_before(transaction, schedule_id, end, Trigger.SCHEDULED)
+        + await _due_before(transaction, schedule_id, end, Trigger.MANUAL, start=time),
+        await executions.first_ended_from(transaction, schedule_id, end),
+        await schedules.last_transition(transaction, schedule_id, end),
+        stored.schedule.create_time,
+        history_start=now - context.settings.retention,
+    )
     return explain(stored.agenda, time, evidence, now)
 
 

@@ -99,6 +99,10 @@ class ResourceKind(ABC, Generic[M]):
         """What `put` would yield once the `earlier` kinds were stored."""
         return self.put(connection, definitions, validate_only=True)
 
+    def in_deletion_order(self, doomed: Sequence[M], kept: Collection[Definition[M]]) -> Sequence[M]:
+        """Refuses if one that is kept cannot do without one that is doomed."""
+        return doomed
+
     def references(self, resource: M) -> Collection[tuple["ResourceKind[Any]", str]]:
         """The resources of earlier kinds that it cannot be stored without."""
         return ()

@@ -9,6 +9,10 @@ from grpc import StatusCode
 
 from tocsin.client.connection import CallError, Connection, pages
 from tocsin.domain.errors import ErrorReason
+from tocsin.domain import chain_shape
+from tocsin.domain.errors import Invalid
+from tocsin.files.kinds import chains
+from tocsin.files.kinds.kind import Plan
 from tocsin.domain.limits import APPLIED_SCHEDULES, PAGE_SIZE
 from tocsin.files.bulk import change_listed
 from tocsin.files.kinds.behavior_users import BehaviorUser
@@ -103,7 +107,48 @@ class Schedules(BehaviorUser[Schedule]):
     ) -> Sequence[Definition[Schedule]]:
         finished = [one.id for one in definitions if one.message.state == SCHEDULE_STATE_FINISHED]
         stored = await self.find(connection, finished)
-        return [_to_send(one, exists=one.id in stored) for one in definitions]
+        ordered = await self._parents_first(connection, definitions)
+        return [_to_send(one, exists=one.id in stored) for one in ordered]
+
+    async def check(
+        self, connection: Connection, definitions: Sequence[Definition[Schedule]], earlier: Plan
+    ) -> AsyncIterator[Change]:
+        """A new link within the files has been checked here, so the server compares the rest."""
+        defined = {one.id for one in definitions}
+        children = {one.id: one for one in definitions if one.message.after.schedule_id in defined}
+        stored = await self.find(connection, children)
+        probes = {
+            name: chains.stand_in(one, stored.get(name))
+            for name, one in children.items()
+            if name not in stored or chains.link_of(stored[name]) != chains.link_of(one.message)
+        }
+        sent = [probes.get(one.id, one) for one in definitions]
+        async for change in super().check(connection, sent, earlier):
+            if change.id in probes and change.id in stored:
+                change.fields.extend(sorted({"after", stored[change.id].WhichOneof("timing") or "after"}))
+            yield change
+
+    def in_deletion_order(
+        self, doomed: Sequence[Schedule], kept: Collection[Definition[Schedule]]
+    ) -> Sequence[Schedule]:
+        doomed_ids = {schedule.schedule_id for schedule in doomed}
+        for one in kept:
+            if (parent_id := one.message.after.schedule_id) in doomed_ids:
+                cause = f"{parent_id!r} is not in the files, so --prune would delete it"
+                raise Invalid(one.locate("after", cause))
+        depths = chain_shape.depths(chains.parents_of(doomed))
+        return sorted(doomed, key=lambda schedule: -depths.get(schedule.schedule_id, 0))
+
+    async def _parents_first(
+        self, connection: Connection, definitions: Sequence[Definition[Schedule]]
+    ) -> Sequence[Definition[Schedule]]:
+        known = above = {one.id: one.message for one in definitions}
+        while wanted := {*chains.parents_of(above.values()).values()} - known.keys():
+            above = await self.find(connection, wanted)
+            known = known | above
+        chains.check_links([one for one in definitions if one.message.after.schedule_id], known)
+        depths = chain_shape.depths(chains.parents_of(known.values()))
+        return sorted(definitions, key=lambda one: depths.get(one.id, 0))
 
     def check_offline(self, resource: Schedule, behavior: Behavior, *, exists: bool) -> None:
         from tocsin.files import offline  # It loads much of the server.
