@@ -51,10 +51,10 @@ def child_of(parent, name="child", **fields):
 
 def comes_to(step, *wanted):
     def check():
-        assert states(step.history()) == [*wanted]
+        assert states(history := step.history()) == [*wanted]
+        return history
 
-    eventually(check)
-    return step.history()
+    return eventually(check)
 
 
 def test_each_run_of_the_parent_makes_one_of_the_child_with_its_result(tocsin):
@@ -80,8 +80,8 @@ def test_a_worker_and_a_webhook_get_the_result(tocsin):
     worked, hooked = child_of(tocsin, "worker"), child_of(tocsin, "hook")
     with Receiver() as receiver:
         tocsin.call("RegisterBehavior", behavior={"behavior_id": worked.id, "worker": {}})
-        webhook = {"url": receiver.url, "secret": "c2VjcmV0" * 5}
-        tocsin.call("RegisterBehavior", behavior={"behavior_id": hooked.id, "webhook": webhook})
+        webhook = {"webhook": {"url": receiver.url}, "secret": "c2VjcmV0" * 5}
+        tocsin.call("RegisterBehavior", behavior={"behavior_id": hooked.id, **webhook})
         parent = tocsin.trigger()
         body = json.loads(receiver.wait_for_requests()[0].body)
     assert body["parent_execution_id"] == parent.execution_id
@@ -189,7 +189,9 @@ def test_files_take_a_chain_in_any_order(tocsin):
             | ({"after": {"schedule_id": f"file-{parent}"}} if parent else {"every": "1h"})
             for name, parent in links
         ]
-        text = json.dumps({"behaviors": [{"behavior_id": "filed", "worker": {}}], "schedules": schedules})
+        text = json.dumps(
+            {"behaviors": [{"behavior_id": "filed", "worker": {}}], "schedules": schedules}
+        )
         command = f"echo '{text}' | tocsin apply - {flags} 2>&1 || true"
         return shell(command, TOCSIN_SERVER=tocsin.server.address, TOCSIN_TOKEN=TOKEN)
 

@@ -197,13 +197,19 @@ class Client:
         return from_message(Explanation, await self._schedules.ExplainSchedule(request))
 
     async def trigger(
-        self, schedule_id: str, *, due_time: datetime | None = None, request_id: str = ""
+        self,
+        schedule_id: str,
+        *,
+        due_time: datetime | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        request_id: str = "",
     ) -> Execution:
-        """Starts a manual run of a schedule, and returns at once."""
+        """Starts a manual run of a schedule, and returns at once. `arguments` replace its own."""
         request = to_message(
             schedule_pb2.TriggerScheduleRequest,
             schedule_id=schedule_id,
             due_time=due_time,
+            arguments=arguments,
             request_id=request_id or uuid4().hex,
         )
         return from_message(Execution, (await self._schedules.TriggerSchedule(request)).execution)
@@ -248,8 +254,10 @@ class Client:
                 if message.text:
                     yield message.text
 
-    async def cancel(self, execution_id: str) -> Execution:
-        request = execution_pb2.CancelExecutionRequest(execution_id=execution_id)
+    async def cancel(self, execution_id: str, *, only_if_waiting: bool = False) -> Execution:
+        request = execution_pb2.CancelExecutionRequest(
+            execution_id=execution_id, only_if_waiting=only_if_waiting
+        )
         return from_message(Execution, (await self._executions.CancelExecution(request)).execution)
 
     async def get_execution(self, execution_id: str) -> Execution:

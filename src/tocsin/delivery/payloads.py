@@ -13,8 +13,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from tocsin.delivery.call import Call
 from tocsin.domain import limits
+from tocsin.domain.agenda import Agenda
 from tocsin.domain.outcome import Failure, Outcome, Success
-from tocsin.domain.schedule import NO_ARGUMENTS, Job
+from tocsin.domain.schedule import NO_ARGUMENTS
 from tocsin.domain.spans import LONGEST
 from tocsin.domain.webhook_url import HIDDEN
 from tocsin.offloading import aside_if_large
@@ -72,10 +73,12 @@ def size_of(call: Call) -> int:
     return _size(names, execution.input_size(arguments))
 
 
-def most_size(job: Job) -> int:
-    """No less than the size of a request for it, whatever its schedule is called."""
+def most_size(agenda: Agenda) -> int:
+    """No less than the size of a request for any of its runs, which may differ in size."""
+    job = agenda.job
+    sizes = (execution.input_size(job.arguments) for execution in agenda.open)
     names = limits.NAME_LENGTH + len(job.behavior_id) + len(job.entity_id)
-    return _size(names, len(job.arguments) + (limits.JSON_BYTES if job.rules.after else 0))
+    return _size(names, max([len(job.arguments), *sizes]))
 
 
 def _size(names: int, json_size: int) -> int:

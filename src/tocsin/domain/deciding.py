@@ -14,8 +14,9 @@ from tocsin.domain.execution import Attempt, Execution, ExecutionState, Reason
 from tocsin.domain.gate import GATE_CAUSES, Gate, Obstacle, WaitCause
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.locks import line_of, lock_obstacle
+from tocsin.domain.origins import Origin
 from tocsin.domain.outcome import AttemptKey
-from tocsin.domain.schedule import Overlap
+from tocsin.domain.schedule import CatchUp, Overlap
 from tocsin.domain.settling import (
     delay_cause,
     outdated,
@@ -58,7 +59,8 @@ def decide(
     if agenda.open:
         waiting = (execution for execution in agenda.open if not execution.running)
         for execution in sorted(waiting, key=_turn):
-            decider.attend(execution)
+            if execution.execution_id in decider.open:  # One before it may have replaced it.
+                decider.attend(execution)
     decider.attend_future()
     return decider.close(), decider.gate
 
@@ -89,7 +91,7 @@ class _Decider(Draft):
         self._cause: WaitCause | None = None
 
     def attend(self, execution: Execution) -> None:
-        """Decides on a retry, a manual run, or an attempt that was taken back."""
+        """Decides on a retry, a manual or chained run, or an attempt that was taken back."""
         policy = execution.policy
         if execution.planned_time > self.now:
             self._wake_by(execution.planned_time)
@@ -98,7 +100,10 @@ class _Decider(Draft):
         elif not execution.manual and self._timetable.excluded_until(self.now):
             self.give_up(execution, Reason.EXCLUDED, _EXCLUDED)
         elif self._superseded(execution):
-            self.give_up(execution, Reason.SUPERSEDED, f"{_SUPERSEDED}: {execution.detail}")
+            self.give_up(execution, Reason.SUPERSEDED, f"{_SUPERSEDED}: {delay_cause(execution)}")
+        elif execution.origin is Origin.CHAIN and not execution.attempts:
+            if obstacle := self._start_chained(execution):
+                self.open[execution.execution_id] = self._wait(execution, obstacle)
         elif policy.in_order and any(
             other.policy.in_order and other.due_time < execution.due_time
             for other in self.open.values()
@@ -186,7 +191,6 @@ class _Decider(Draft):
     def _start_future(self, future: Execution, following: datetime | None) -> Execution | None:
         """Applies `overlap`, then the gate. Returns the future if it has to wait."""
         earlier = self._in_the_way()
-        replacing = 0
         if earlier:
             overlap = self.agenda.job.rules.effective_overlap
             if any(execution.manual for execution in earlier):
@@ -198,22 +202,51 @@ class _Decider(Draft):
             if self.starts:
                 self._wake_by(self.now)
                 return future
-            replacing = sum(e.running and e.behavior_id == future.behavior_id for e in earlier)
-        if obstacle := self._obstacle(future, replacing):
+        if obstacle := self._start_in_place_of(earlier, future):
+            return self._wait(future, obstacle)
+        self.agenda = replace(self.agenda, run_count=self.agenda.run_count + 1)
+        self.plan(following)
+        return None
+
+    def _start_chained(self, run: Execution) -> Obstacle | None:
+        """Applies `overlap`, then the gate. Returns what the run has to wait for, if anything."""
+        earlier = [other for other in self._in_the_way() if other.manual or other.attempts]
+        if earlier:
+            overlap = self.agenda.job.rules.effective_overlap
+            if any(other.manual for other in earlier):
+                return _MANUAL_RUN
+            # One that started only after this run's time had come is merely ahead of it in line.
+            before = [e for e in earlier if e.attempts[0].start_time < run.planned_time]
+            if overlap is Overlap.SKIP and before:
+                if any(not e.running or self._alive_time(e) >= run.planned_time for e in before):
+                    self.give_up(run, Reason.OVERLAP, "the run before it had not ended")
+                    return None
+                self._wake_by(self.now + _DOUBT)
+            if overlap is not Overlap.REPLACE:
+                return _EARLIER_RUN
+            if self.starts:
+                self._wake_by(self.now)
+                return None
+        return self._start_in_place_of(earlier, run)
+
+    def _start_in_place_of(self, earlier: list[Execution], run: Execution) -> Obstacle | None:
+        """Returns what stops the run, in which case the `earlier` go on."""
+        replacing = (
+            sum(e.running and e.behavior_id == run.behavior_id for e in earlier) if earlier else 0
+        )
+        if obstacle := self._obstacle(run, replacing):
             if replacing and obstacle.cause is WaitCause.LIMIT and self.gate.concurrency_room <= 0:
                 # Its queue gets no turn while the behavior is full, though this run needs no room.
                 self._wake_by(self.now + _REPLACING)
-            return self._wait(future, obstacle)
+            return obstacle
         if obstacle := self._lock_obstacle(replacing=bool(earlier)):
             if earlier:
                 # Its line gets no turn while its own run has the lock, even if the others leave.
                 self._wake_by(self.now + _REPLACING)
-            return self._wait(future, obstacle)
+            return obstacle
         for execution in earlier:
             self.cancel(execution, Reason.REPLACED, "a later run replaced it")
-        self._start(future, replacing)
-        self.agenda = replace(self.agenda, run_count=self.agenda.run_count + 1)
-        self.plan(following)
+        self._start(run, replacing)
         return None
 
     def _skip_overlap(self, future: Execution, earlier: list[Execution]) -> Execution | None:
@@ -246,6 +279,18 @@ class _Decider(Draft):
 
     def _superseded(self, execution: Execution) -> bool:
         """A due time whose first attempt was taken back is a late run like any other."""
+        if execution.origin is Origin.CHAIN:
+            # Each has a result of its own to work on, so none is dropped unless the user asks.
+            return (
+                self.agenda.job.rules.catch_up is CatchUp.LATEST
+                and not execution.attempts
+                and any(
+                    other.origin is Origin.CHAIN
+                    and not other.attempts
+                    and execution.planned_time < other.planned_time <= self.now
+                    for other in self.open.values()
+                )
+            )
         future = self.agenda.future
         unstarted = not (execution.attempts or execution.manual or self.agenda.job.rules.keeps_all)
         return unstarted and future is not None and future.planned_time <= self.now
@@ -253,7 +298,7 @@ class _Decider(Draft):
     def _obstacle(self, execution: Execution, replacing: int = 0) -> Obstacle | None:
         if (hold := self.gate.hold) and hold.stops(execution.policy):
             return Obstacle(WaitCause.HOLD, hold.detail)
-        size = len(execution.arguments or self.agenda.job.arguments)
+        size = execution.input_size(self.agenda.job.arguments)
         return self.gate.obstacle(size=size, replacing=replacing)
 
     def _lock_obstacle(self, *, replacing: bool = False) -> Obstacle | None:
@@ -296,7 +341,7 @@ class _Decider(Draft):
         self.record(started)
         arguments = execution.arguments or job.arguments
         self.starts.append(Start(started, arguments, send_by))
-        self.gate = self.gate.after_start(len(arguments), replacing)
+        self.gate = self.gate.after_start(execution.input_size(arguments), replacing)
 
     def _wait(self, execution: Execution, obstacle: Obstacle) -> Execution:
         if obstacle.cause in GATE_CAUSES:

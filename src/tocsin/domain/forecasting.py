@@ -6,15 +6,15 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tocsin.domain import editing
+from tocsin.domain import chaining, editing
 from tocsin.domain.agenda import Agenda, RunSettings
 from tocsin.domain.deciding import decide
-from tocsin.domain.execution import OPEN_STATES, Execution
+from tocsin.domain.execution import OPEN_STATES, Execution, ExecutionState
 from tocsin.domain.gate import Gate
 from tocsin.domain.holds import Hold
 from tocsin.domain.limits import LAST_TIME
 from tocsin.domain.outcome import Failure, Report, Success
-from tocsin.domain.schedule import Job, Overlap
+from tocsin.domain.schedule import After, AfterOutcome, Job, Overlap
 from tocsin.domain.selector import Selector
 from tocsin.domain.settling import settle
 
@@ -26,6 +26,9 @@ def preview(
 ) -> Iterator[tuple[datetime, int]]:
     """The time and number of each attempt, if the first few fail and none takes any time."""
     agenda = editing.create(editing.vacant(schedule_id, job, now), job, settings, now).after
+    if job.rules.after and failing_attempts:
+        parent = _supposed_parent(job.rules.after, now)
+        agenda = chaining.follow(agenda, [parent], (), now).after
     while (time := _next_chance(agenda)) and time < LAST_TIME:
         now = max(now, time)
         decision, _ = decide(agenda, Gate(), settings, now)
@@ -38,6 +41,13 @@ def preview(
             agenda = settle(
                 agenda, [Report(schedule_id, attempt, outcome, now)], settings, now
             ).after
+
+
+def _supposed_parent(after: After, now: datetime) -> Execution:
+    """A child has no times of its own, so its retries are shown from an end that is now."""
+    failed = after.outcome is AfterOutcome.FAILURE
+    state = ExecutionState.FAILED if failed else ExecutionState.SUCCEEDED
+    return Execution("", after.schedule_id, "", "", now, now, state=state, end_time=now)
 
 
 def _next_chance(agenda: Agenda) -> datetime | None:

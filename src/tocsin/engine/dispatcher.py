@@ -225,7 +225,7 @@ class Dispatcher:
 
         def rule(agenda: Agenda) -> Decision:
             nonlocal gate
-            carrier, gate = route.carrier_for(agenda.job, gate)
+            carrier, gate = route.carrier_for(agenda, gate)
             if held:
                 gate = replace(gate, hold=held.get(agenda.schedule_id))
             decision, gate = decide(
@@ -235,7 +235,7 @@ class Dispatcher:
             if carrier and decision.starts:
                 carried[carrier] += decision.starts
                 if isinstance(carrier, Poll):
-                    carrier.reserve(agenda.job, len(decision.starts))
+                    carrier.reserve(agenda, len(decision.starts))
             return decision
 
         return committing.judge_each(locked, rule, faults), carried

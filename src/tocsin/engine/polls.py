@@ -9,6 +9,7 @@ from datetime import timedelta
 
 from tocsin.delivery import payloads
 from tocsin.delivery.call import Call
+from tocsin.domain.agenda import Agenda
 from tocsin.domain.errors import ErrorReason, Overloaded, Unavailable
 from tocsin.domain.outcome import Unsent
 from tocsin.domain.schedule import Job
@@ -46,11 +47,11 @@ class Poll:
         self._refusal: Exception | None = None
         self._closed = False
 
-    def room_for(self, job: Job) -> int:
-        return min(self.room, 1 + self._byte_room // payloads.most_size(job))
+    def room_for(self, agenda: Agenda) -> int:
+        return min(self.room, 1 + self._byte_room // payloads.most_size(agenda))
 
-    def reserve(self, job: Job, attempts: int) -> None:
-        self._byte_room -= attempts * payloads.most_size(job)
+    def reserve(self, agenda: Agenda, attempts: int) -> None:
+        self._byte_room -= attempts * payloads.most_size(agenda)
         self.room = self.room - attempts if self._byte_room > 0 else 0
 
     def count(self, calls: int) -> None:

@@ -13,6 +13,7 @@ from tocsin.domain.errors import Unavailable
 from tocsin.domain.gate import GATE_CAUSES
 from tocsin.engine import telemetry
 from tocsin.engine.alerting.reaction import Alerting
+from tocsin.engine.chaining import Chaining
 from tocsin.engine.context import Context
 from tocsin.engine.dispatcher import Dispatcher
 from tocsin.engine.feed import Feed
@@ -70,6 +71,7 @@ class Replica:
             self._polls.run(),
             self._roster.run(),
             Follower(self.context, Alerting(self.context)).run(),
+            Follower(self.context, Chaining()).run(),
             keep_history_short(self.context),
             Timekeeper(self.context).run(),
             self._executors.close_idle(),

@@ -22,7 +22,6 @@ from tocsin.domain.gate import (
     rate_room,
     with_starts,
 )
-from tocsin.domain.schedule import Job
 from tocsin.domain.workers import ANY_ENTITY, no_worker
 from tocsin.engine.context import Context
 from tocsin.engine.polls import Poll, Polls
@@ -59,12 +58,13 @@ class Route:
             obstacle, call_room = self.way.obstacle(), min(replica_room, self.way.room)
         return Gate(None, obstacle, self.concurrency_room, self.rate_room, call_room, byte_room)
 
-    def carrier_for(self, job: Job, gate: Gate) -> tuple[Link | Poll | None, Gate]:
-        """What would carry the job's attempts, and the gate as it is for that job."""
+    def carrier_for(self, agenda: Agenda, gate: Gate) -> tuple[Link | Poll | None, Gate]:
+        """What would carry the agenda's attempts, and the gate as it is for that agenda."""
         if not isinstance(self.way, Polls):
             return None if isinstance(self.way, Obstacle) else self.way, gate
+        job = agenda.job
         if poll := self.way.next_for(job):
-            room, worker_id = poll.room_for(job), poll.name.worker_id
+            room, worker_id = poll.room_for(agenda), poll.name.worker_id
             return poll, replace(gate, executor=None, worker_room=room, worker_id=worker_id)
         gone = no_worker(job.entity_id) if job.entity_id in self.unserved else None
         return None, replace(gate, executor=gone, worker_room=0)

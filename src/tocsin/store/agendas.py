@@ -104,6 +104,17 @@ async def lock_free(
     return agendas, set(unreadable)
 
 
+async def lock_all(transaction: Transaction, schedule_ids: Collection[str]) -> list[Agenda]:
+    """Waits for each lock, and returns those that can be read."""
+    locked = await transaction.fetch(
+        f"{_SELECT} WHERE schedule_id = ANY($1) ORDER BY schedule_id FOR NO KEY UPDATE",
+        list(schedule_ids),
+    )
+    agendas, unreadable = await _load(transaction, locked, None)
+    await set_aside(transaction, unreadable)
+    return agendas
+
+
 async def existing(transaction: Transaction, schedule_ids: Collection[str]) -> set[str]:
     sql = "SELECT schedule_id FROM schedules WHERE schedule_id = ANY($1)"
     return {schedule_id for (schedule_id,) in await transaction.fetch(sql, list(schedule_ids))}

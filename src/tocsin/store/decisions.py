@@ -5,7 +5,7 @@ from datetime import datetime
 
 from tocsin.domain.agenda import STOPPED_STATES, Decision, ScheduleEvent
 from tocsin.domain.execution import OPEN_STATES, Execution
-from tocsin.store import events
+from tocsin.store import chains, events
 from tocsin.store.rows import ACTIVE, AGENDA, ENDED, OPEN
 from tocsin.store.transaction import Columns, Transaction
 
@@ -30,6 +30,7 @@ async def save_decisions(
 ) -> None:
     agendas, opened, changed, closed, transitions = [], [], [], [], []
     changes: list[Execution] = []
+    switched_children = []
     hint = transaction.hint
     for decision in decisions:
         before, after = decision.before, decision.after
@@ -50,6 +51,8 @@ async def save_decisions(
             hint.interrupted += decision.interrupted
         if before.state is not after.state and STOPPED_STATES & {before.state, after.state}:
             transitions.append((after.schedule_id, now, after.state, by))
+            if after.job.rules.after:
+                switched_children.append(after)
     await transaction.write(_UPDATE_AGENDA, AGENDA.rows(agendas))
     # A run that is replaced must give up its lock before the new one takes it.
     if closed:
@@ -61,5 +64,7 @@ async def save_decisions(
     ended = [e for e in changes if e.state not in OPEN_STATES]
     await transaction.write(ENDED.insert("ended_executions"), ENDED.rows(ended))
     await transaction.write(_TRANSITION.insert("transitions"), transitions)
+    if switched_children:
+        await chains.note_switched(transaction, switched_children)
     schedule_events = [ScheduleEvent(name, state, by) for name, _, state, _ in transitions]
     await events.append(transaction, changes, schedule_events, now)

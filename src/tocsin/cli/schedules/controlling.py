@@ -1,9 +1,13 @@
 """`tocsin schedule deactivate`, `reactivate`, `skip` and `trigger`."""
 
 from datetime import UTC, datetime
+from typing import Annotated
 from uuid import uuid4
 
+from cyclopts import Parameter
+
 from tocsin.cli.exits import Exit, Stop
+from tocsin.cli.flags.arguments import ArgumentFlags
 from tocsin.cli.flags.selectors import NO_SELECTOR_FLAGS, SelectorFlags
 from tocsin.cli.json_output import print_json
 from tocsin.cli.outcome import report_start
@@ -11,7 +15,7 @@ from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.bulk import NO_BULK_FLAGS, BulkFlags, change_selected, selection
 from tocsin.cli.schedules.reading import fetch
 from tocsin.cli.terminal import facts, hint, say
-from tocsin.cli.values import Id, Time
+from tocsin.cli.values import Id, Pairs, Text, Time
 from tocsin.cli.views.executions import due
 from tocsin.cli.views.schedules import echo_schedule, next_run
 from tocsin.v1.execution_pb2 import CancelExecutionRequest
@@ -92,6 +96,8 @@ async def trigger(
     which: SelectorFlags = NO_SELECTOR_FLAGS,
     bulk: BulkFlags = NO_BULK_FLAGS,
     due_time: Time = None,
+    arg: Pairs = (),
+    arguments: Annotated[Text, Parameter(metavar="JSON")] = None,
     wait: bool = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> Exit:
@@ -101,15 +107,24 @@ async def trigger(
     ----------
     due_time
         Run it for this past time.
+    arg
+        Change one argument for this run: `name=text`, or `name:=JSON`. May be repeated.
+    arguments
+        Replace all the arguments for this run: a JSON object, `@FILE`, or `@-`.
     wait
         Wait for the outcome, and exit 1 unless it succeeded.
     """
-    selected = selection(schedule_id, which, bulk, due_time=due_time)
+    selected = selection(
+        schedule_id, which, bulk, due_time=due_time, arg=arg or None, arguments=arguments
+    )
     if schedule_id is None:
         return await change_selected(BULK_ACTION_TRIGGER, selected, bulk, remote, wait=wait)
-    request = TriggerScheduleRequest(schedule_id=schedule_id, request_id=str(uuid4()))
     async with remote.connect() as connection:
-        zone = zone_of(await fetch(connection, schedule_id))
+        schedule = await fetch(connection, schedule_id)
+        zone, own = zone_of(schedule), ArgumentFlags(arg=arg, arguments=arguments)
+        request = TriggerScheduleRequest(
+            schedule_id=schedule_id, arguments=own.over(schedule.arguments), request_id=str(uuid4())
+        )
         if due_time:
             period = parse_time(due_time, zone, datetime.now(UTC), Lean.PAST)
             request.due_time.FromDatetime(period.first)

@@ -10,6 +10,7 @@ from tocsin.domain.errors import Denied, Invalid, StaleEtag, TocsinError, WrongS
 from tocsin.domain.limits import BULK_SCHEDULES
 from tocsin.engine import committing
 from tocsin.engine.context import Context
+from tocsin.engine.operations import linking
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.holding import freezes_on
 from tocsin.store import rows, schedules
@@ -42,6 +43,9 @@ async def change(context: Context, permit: Permit, asked: BulkChange, after: str
             found = await schedules.page(transaction, query, caller.viewer, "", BULK_SCHEDULES)
             allowed, refused = await _sort_out(guard, found)
             results += refused
+        if action is BulkAction.DELETE:
+            allowed, refused = await _spare_parents(transaction, guard, asked, allowed)
+            results += refused
         results += await _carry_out(transaction, action, asked, allowed, caller.principal)
         page = BulkPage(sorted(results, key=lambda result: result.schedule_id), last_id)
         await once.remember(rows.to_json(page))
@@ -64,6 +68,20 @@ async def _sort_out(
         except Denied as error:
             refused.append(_refusal(stored, error))
     return allowed, refused
+
+
+async def _spare_parents(
+    transaction: Transaction, guard: Guard, asked: BulkChange, allowed: list[StoredSchedule]
+) -> tuple[list[StoredSchedule], list[BulkResult]]:
+    """A parent is deleted only together with all of its children."""
+    doomed = {
+        stored.schedule_id
+        for stored in allowed
+        if asked.etags.get(stored.schedule_id, "") in ("", stored.schedule.etag)
+    }
+    errors = await linking.undeletable(transaction, guard, doomed)
+    refused = [_refusal(it, errors[it.schedule_id]) for it in allowed if it.schedule_id in errors]
+    return [stored for stored in allowed if stored.schedule_id not in errors], refused
 
 
 async def _carry_out(

@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from tocsin.domain.errors import NotFound
-from tocsin.store.schedules import StoredSchedule
 from tocsin.domain import limits
 from tocsin.domain.access import Permit
 from tocsin.domain.agenda import Agenda
+from tocsin.domain.errors import NotFound
 from tocsin.domain.execution import OPEN_STATES, Execution, Trigger
 from tocsin.domain.explaining import SECOND, Evidence, Explanation, explain, latest_due_time
 from tocsin.engine.context import Context
@@ -17,6 +16,7 @@ from tocsin.engine.feed import Feed
 from tocsin.engine.operations.guard import Guard
 from tocsin.store import executions, logs, schedules
 from tocsin.store.executions import ExecutionQuery, HourSummary
+from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
 # Enough to see past the futures that a series of edits has cancelled.
@@ -75,12 +75,18 @@ async def why(
             except NotFound:
                 break
             latest = await _explain(context, transaction, stored, time, now)
-            answer = replace(answer, text=f"{answer.text} As for {after.schedule_id}: {latest.text}")
+            answer = replace(
+                answer, text=f"{answer.text} As for {after.schedule_id}: {latest.text}"
+            )
     return answer
 
 
 async def _explain(
-    context: Context, transaction: Transaction, stored: StoredSchedule, time: datetime, now: datetime
+    context: Context,
+    transaction: Transaction,
+    stored: StoredSchedule,
+    time: datetime,
+    now: datetime,
 ) -> Explanation:
     schedule_id, end = stored.schedule_id, time + SECOND
     evidence = Evidence(

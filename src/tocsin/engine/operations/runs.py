@@ -10,6 +10,7 @@ from tocsin.domain.execution import Execution, ExecutionState
 from tocsin.domain.schedule import Job, Schedule, check_lock
 from tocsin.engine import committing
 from tocsin.engine.context import Context
+from tocsin.engine.operations import linking
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.holding import refuse_during_freeze
 from tocsin.store import access, schedules
@@ -17,7 +18,12 @@ from tocsin.store.requests import Request
 
 
 async def trigger(
-    context: Context, permit: Permit, schedule_id: str, due_time: datetime | None, request_id: str
+    context: Context,
+    permit: Permit,
+    schedule_id: str,
+    due_time: datetime | None,
+    arguments: str | None,
+    request_id: str,
 ) -> Execution:
     limits.check_time("due_time", due_time)
     by = permit.caller.principal
@@ -27,9 +33,10 @@ async def trigger(
         once = Request(transaction, request_id, "trigger", by, schedule_id, due_time)
         if execution_id := await once.made():
             return await guard.execution(execution_id)
+        parent = await linking.parent_at(transaction, guard, agenda, due_time) if due_time else None
         now = await transaction.now()
         await refuse_during_freeze(transaction, agenda, now)
-        decision = editing.trigger(agenda, due_time, by, now)
+        decision = editing.trigger(agenda, due_time, by, now, arguments, parent)
         await committing.save(transaction, [decision], now, by)
         await once.remember(decision.changes[0].execution_id)
         return decision.changes[0]
@@ -58,7 +65,9 @@ async def invoke(context: Context, permit: Permit, job: Job, request_id: str) ->
         return decision.changes[0]
 
 
-async def cancel(context: Context, permit: Permit, execution_id: str) -> Execution:
+async def cancel(
+    context: Context, permit: Permit, execution_id: str, *, only_if_waiting: bool
+) -> Execution:
     by = permit.caller.principal
     async with context.database.transaction() as transaction:
         guard = Guard(transaction, permit)
@@ -67,6 +76,8 @@ async def cancel(context: Context, permit: Permit, execution_id: str) -> Executi
             transaction, seen.schedule_id, lock=True, named=[seen.execution_id]
         )
         if stored and (execution := stored.agenda.find(seen.execution_id)):
+            if only_if_waiting:
+                editing.check_waiting(execution)
             now = await transaction.now()
             decision = editing.cancel(stored.agenda, execution, by, now)
             await committing.save(transaction, [decision], now, by)

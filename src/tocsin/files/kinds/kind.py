@@ -99,7 +99,9 @@ class ResourceKind(ABC, Generic[M]):
         """What `put` would yield once the `earlier` kinds were stored."""
         return self.put(connection, definitions, validate_only=True)
 
-    def in_deletion_order(self, doomed: Sequence[M], kept: Collection[Definition[M]]) -> Sequence[M]:
+    def in_deletion_order(
+        self, doomed: Sequence[M], kept: Collection[Definition[M]]
+    ) -> Sequence[M]:
         """Refuses if one that is kept cannot do without one that is doomed."""
         return doomed
 

@@ -8,15 +8,13 @@ from typing import Any
 from grpc import StatusCode
 
 from tocsin.client.connection import CallError, Connection, pages
-from tocsin.domain.errors import ErrorReason
 from tocsin.domain import chain_shape
-from tocsin.domain.errors import Invalid
-from tocsin.files.kinds import chains
-from tocsin.files.kinds.kind import Plan
+from tocsin.domain.errors import ErrorReason, Invalid
 from tocsin.domain.limits import APPLIED_SCHEDULES, PAGE_SIZE
 from tocsin.files.bulk import change_listed
+from tocsin.files.kinds import chains
 from tocsin.files.kinds.behavior_users import BehaviorUser
-from tocsin.files.kinds.kind import Definition, located
+from tocsin.files.kinds.kind import Definition, Plan, located
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import (
@@ -125,7 +123,9 @@ class Schedules(BehaviorUser[Schedule]):
         sent = [probes.get(one.id, one) for one in definitions]
         async for change in super().check(connection, sent, earlier):
             if change.id in probes and change.id in stored:
-                change.fields.extend(sorted({"after", stored[change.id].WhichOneof("timing") or "after"}))
+                change.fields.extend(
+                    sorted({"after", stored[change.id].WhichOneof("timing") or "after"})
+                )
             yield change
 
     def in_deletion_order(

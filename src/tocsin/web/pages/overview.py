@@ -22,7 +22,11 @@ _MISHAPS: tuple[tuple[ExecutionState.ValueType, list[Reason.ValueType]], ...] = 
     (execution_pb2.EXECUTION_STATE_FAILED, []),
     (
         execution_pb2.EXECUTION_STATE_SKIPPED,
-        [execution_pb2.REASON_OVERLAP, execution_pb2.REASON_SUPERSEDED],
+        [
+            execution_pb2.REASON_OVERLAP,
+            execution_pb2.REASON_SUPERSEDED,
+            execution_pb2.REASON_UPSTREAM,
+        ],
     ),
 )
 
