@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import replace
+
 from tocsin.domain import notifying
 from tocsin.domain.agenda import Agenda, RunSettings, ScheduleState
 from tocsin.domain.alert import Alert
@@ -9,7 +11,7 @@ from tocsin.domain.alert_timers import Timers, next_scan
 from tocsin.domain.alert_wording import News, notification_of
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import ExecutionState
-from tocsin.domain.findings import Finding
+from tocsin.domain.findings import Finding, with_finding
 from tocsin.domain.gate import Gate
 from tocsin.domain.notification import AlertCondition, Notification
 from tocsin.domain.outcome import Failure, Report, Success
@@ -50,6 +52,22 @@ def test_a_notification_is_retried_for_a_day():
     (ended,) = deliver(1, down_for=100 * HOUR)
     assert ended.state is ExecutionState.FAILED
     assert 24 * HOUR <= ended.end_time - START < 25 * HOUR
+
+
+def test_a_failure_after_a_success_is_news_though_the_one_before_it_was_told_late():
+    def after(known, *conditions):
+        for condition in conditions:
+            known = with_finding(known, Finding("job", condition, None, "", "", START), HOUR)
+        return known
+
+    def told(known):
+        return {c: replace(finding, report_time=START) for c, finding in known.items()}
+
+    between = AlertCondition.RECOVERED, AlertCondition.MISSED
+    again = after(told(after({}, FAILED, *between)), FAILED)
+    assert again[FAILED].report_time is None
+    assert after(told(again), FAILED)[FAILED].report_time
+    assert after(told(after({}, FAILED, *between, FAILED)), FAILED)[FAILED].report_time
 
 
 def sent_after(*arrivals):

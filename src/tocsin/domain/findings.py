@@ -32,6 +32,8 @@ class Finding(Struct, frozen=True, gc=False):
     """When it was last found to hold."""
     report_time: datetime | None = None
     """When a notification told of it. None while it is news."""
+    ended: bool = False
+    """A recovery ended it before it was told, and another trouble ended that recovery."""
 
 
 Known = Mapping[AlertCondition, Finding]
@@ -78,17 +80,15 @@ def with_finding(known: Known, found: Finding, repeat_every: timedelta) -> Known
     if recovered:
         # To tell of the recovery would now be false, and the new trouble is no repeat of the old.
         known = {
-            condition: finding
+            condition: replace(finding, ended=True)
             for condition, finding in known.items()
             if condition is not AlertCondition.RECOVERED and not finding.report_time
         }
     if earlier := known.get(found.condition):
-        if found.reason == ScheduleState.DEACTIVATED:
-            # That it will not try again is news, and the failure before this says why.
-            found = replace(earlier, seen_time=found.seen_time, report_time=None)
-        elif not earlier.report_time:
-            found = replace(earlier, seen_time=found.seen_time)
-        elif abs(found.seen_time - earlier.report_time) < repeat_every:
+        # That a schedule will not try again is news, and the failure before this says why.
+        if not earlier.report_time or found.reason == ScheduleState.DEACTIVATED:
+            found = replace(earlier, seen_time=found.seen_time, report_time=None, ended=False)
+        elif not earlier.ended and abs(found.seen_time - earlier.report_time) < repeat_every:
             found = replace(found, report_time=earlier.report_time)
     return {**known, found.condition: found}
 

@@ -24,6 +24,7 @@ _FINDING = Table(
     detail="text",
     seen_time="timestamptz",
     report_time="timestamptz",
+    ended="boolean",
 )
 _INSERT = Columns(alert_id="text", **_FINDING.types).insert("findings")
 

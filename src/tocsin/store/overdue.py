@@ -57,7 +57,7 @@ async def scan(
     unknown = f"""NOT EXISTS (
         SELECT FROM findings WHERE alert_id = {where.parameter(alert.alert_id)}
         AND schedule_id = watched.schedule_id AND condition = '{condition}' AND {NOT_RECOVERED}
-        AND (report_time > {where.parameter(now - alert.repeat_every)}) IS NOT FALSE
+        AND NOT ended AND (report_time > {where.parameter(now - alert.repeat_every)}) IS NOT FALSE
     )"""
     found = await transaction.fetch(
         f"""SELECT schedule_id, due_time FROM {source}

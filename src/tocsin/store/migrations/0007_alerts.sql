@@ -54,6 +54,8 @@ CREATE TABLE findings (
     seen_time timestamptz NOT NULL,
     -- Null until a notification has told of it.
     report_time timestamptz,
+    -- A recovery ended it before it was told, so its return is no repeat.
+    ended boolean NOT NULL DEFAULT false,
     PRIMARY KEY (alert_id, schedule_id, condition)
 );
 CREATE INDEX findings_by_schedule ON findings (schedule_id);
