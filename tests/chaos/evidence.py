@@ -17,6 +17,7 @@ class Attempt(Struct, frozen=True):
     start_time: datetime
     end_time: datetime | None = None
     error: str = ""
+    worker_id: str = ""
 
 
 class Record(Struct, frozen=True):
@@ -33,6 +34,31 @@ class Record(Struct, frozen=True):
     detail: str = ""
     covers_until: datetime | None = None
     end_time: datetime | None = None
+
+
+class Listed(Struct, frozen=True):
+    """What a notification says of one schedule."""
+
+    schedule_id: str
+    due_time: datetime | None
+    reason: str
+
+
+class Notification(Struct, frozen=True):
+    """An execution that an alert made, with its arguments."""
+
+    record: Record
+    alert_id: str
+    condition: str
+    count: int
+    schedules: list[Listed]
+
+
+class Deactivation(Struct, frozen=True):
+    """As the database's log has it, between the events of executions."""
+
+    schedule_id: str
+    events_before: int
 
 
 class Call(Struct, frozen=True):
@@ -123,11 +149,17 @@ class Evidence(Struct, frozen=True):
     windows: list[Window]
     healed_time: datetime
     records: list[Record]
+    """All but the notifications, as `calls` are all but their `deliveries`."""
     calls: list[Call]
+    notifications: list[Notification]
+    deliveries: list[Call]
+    deactivations: list[Deactivation]
     committed: list[Event]
     """The database's log of events."""
     jumps: list[Jump]
     watched: list[Event]
     watch_breaks: list[str]
     exits: list[Exit]
+    deaths: dict[str, datetime]
+    """By when the process of each `worker_id` had ended."""
     output: dict[str, list[str]]

@@ -6,17 +6,30 @@ Each kind imports what it serves with, since a run starts these processes hundre
 import asyncio
 import json
 import logging
+import os
 import random
 import signal
+import socket
 import sys
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from tests.chaos.workload import BEHAVIORS, KITS, LEASES, PLAIN, PLANNED_FAILURE, SECRET, WEBHOOKS
+from tests.chaos.workload import (
+    BEHAVIORS,
+    KITS,
+    LEASES,
+    PLAIN,
+    PLANNED_FAILURE,
+    RECEIVERS,
+    SECRET,
+    WEBHOOKS,
+    WORKERS,
+)
 
 _GRACE_SECONDS = 1
 _SENDERS = {lease: replica for replica, lease in LEASES.items()}
-_BEHAVIORS = {behavior.behavior_id: behavior for behavior in BEHAVIORS}
+_BEHAVIORS = {behavior.behavior_id: behavior for behavior in BEHAVIORS + RECEIVERS}
 
 
 async def work(log, execution_id, attempt, behavior_id, **given):
@@ -46,28 +59,52 @@ async def work_for_grpc(log, request):
         request.attempt,
         request.behavior_id,
         due_time=request.due_time.ToDatetime(UTC),
-        revision=int(request.arguments["revision"]),
+        revision=int(dict(request.arguments).get("revision", 0)),
         sender=_SENDERS[request.lease.ToTimedelta()],
     )
-    return None if succeeded else {"message": PLANNED_FAILURE, "permanent": random.random() < 0.1}
+    permanent = random.random() < _BEHAVIORS[request.behavior_id].permanent
+    return None if succeeded else {"message": PLANNED_FAILURE, "permanent": permanent}
 
 
-def serve_kit(log, address, servers):
-    from tocsin.client import Executor, Failure
+def of_the_kit(program_class, name, log, servers, **options):
+    from tocsin.client import Failure
 
     async def handle(run):
-        if failure := await work_for_grpc(log, run._request):
+        if failure := await work_for_grpc(log, run.request):
             raise Failure(**failure)
 
     logging.getLogger("tocsin.executor").setLevel(logging.ERROR)
     grace = timedelta(seconds=_GRACE_SECONDS)
-    executor = Executor(secret=SECRET, register=False, server=servers, grace=grace)
-    for behavior in BEHAVIORS:
-        executor.behavior(behavior.behavior_id, detached=behavior.detached)(handle)
-    executor.run(address)
+    program = program_class(register=False, server=servers, grace=grace, **options)
+    for behavior in _BEHAVIORS.values():
+        if name in behavior.route.executors:
+            program.behavior(behavior.behavior_id, detached=behavior.detached)(handle)
+    return program
 
 
-def serve_plainly(log, address, _):
+def serve_kit(name, log, address, servers):
+    from tocsin.client import Executor
+
+    of_the_kit(Executor, name, log, servers, secret=SECRET).run(address)
+
+
+def serve_as_worker(name, log, address, servers):
+    from tocsin.client import Worker
+
+    worker = of_the_kit(Worker, name, log, servers, worker_id=f"{name}.{os.getpid()}")
+
+    @asynccontextmanager
+    async def serving():
+        """Its port is open only to show that it has started, as the others' ports do."""
+        host, port = address.split(":")
+        async with worker.serving():
+            with socket.create_server((host, int(port))):
+                yield
+
+    worker.run_until_signalled(serving())
+
+
+def serve_plainly(_name, log, address, _servers):
     import grpc
 
     from tocsin.v1 import executor_pb2, executor_pb2_grpc
@@ -92,7 +129,7 @@ def serve_plainly(log, address, _):
     asyncio.run(serve())
 
 
-def serve_webhook(log, address, _):
+def serve_webhook(_name, log, address, _servers):
     from aiohttp import web
 
     async def handle(request):
@@ -103,7 +140,7 @@ def serve_webhook(log, address, _):
             run["attempt"],
             run["behavior_id"],
             due_time=run["due_time"],
-            revision=run["arguments"]["revision"],
+            revision=run["arguments"].get("revision", 0),
             sender=None,
         )
         return web.Response() if succeeded else web.Response(status=500, text=PLANNED_FAILURE)
@@ -126,13 +163,14 @@ _PROGRAMS = {
     **dict.fromkeys(KITS, serve_kit),
     **dict.fromkeys(PLAIN, serve_plainly),
     **dict.fromkeys(WEBHOOKS, serve_webhook),
+    **dict.fromkeys(WORKERS, serve_as_worker),
 }
 
 
 def main(name, address, log_path, servers):
     # Unbuffered, so that a line is whole and outlives SIGKILL.
     with Path(log_path).open("ab", buffering=0) as log:
-        _PROGRAMS[name](log, address, servers)
+        _PROGRAMS[name](name, log, address, servers)
 
 
 if __name__ == "__main__":

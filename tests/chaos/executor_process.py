@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from tests.chaos.evidence import Call
+from tests.faults.driving import now
 from tests.support import PATIENCE, ServerExited, clean_environment, eventually, free_port
 
 
@@ -19,6 +20,8 @@ class ExecutorProcess:
         self._port = free_port()
         self.address = f"127.0.0.1:{self._port}"
         self.process = None
+        self.deaths = {}
+        """By when each of its processes had ended, under the name that it has as a worker."""
         self._name = name
         self._servers = servers
         self._output = folder / f"{name}.out"
@@ -52,7 +55,9 @@ class ExecutorProcess:
         eventually(listening, what=f"{self._name} to listen")
 
     def wait(self):
-        return self.process.wait(PATIENCE)
+        status = self.process.wait(PATIENCE)
+        self.deaths.setdefault(f"{self._name}.{self.process.pid}", now())
+        return status
 
     def kill(self):
         self.process.kill()

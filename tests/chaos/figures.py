@@ -8,6 +8,7 @@ from tests.chaos.checks.repeats import answered_by_nginx
 from tests.chaos.checks.staleness import late_arrivals
 from tests.chaos.checks.timetables import due_times
 from tests.chaos.checks.tolerances import TRANSIT
+from tests.chaos.checks.workers import waited_for_a_dead_worker
 
 
 class Figures:
@@ -44,6 +45,13 @@ def _rows(index, violations):
         "Attempts on record": (None for _ in index.starts),
         "Attempts logged by executors": (start.behavior.route.name for start in arrived),
         "Records": (record.reason or record.state for record in evidence.records),
+        "Runs that waited for a dead worker, and started": (
+            None for _ in waited_for_a_dead_worker(index)
+        ),
+        "Notifications": (notification.condition for notification in evidence.notifications),
+        "Notifications that were retried": (
+            None for n in evidence.notifications if len(n.record.attempts) > 1
+        ),
         "Events": (None for _ in evidence.watched),
         "Streams of the watcher": (None for _ in evidence.watch_breaks),
         "Calls for which nginx answered 502 when their executor ended": (

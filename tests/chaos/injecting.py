@@ -78,7 +78,7 @@ def _actions(stage, fault, turns):
                 stage.start(one)
 
     match fault.kind:
-        case Kind.KILL_REPLICA | Kind.KILL_EXECUTOR:
+        case Kind.KILL_REPLICA | Kind.KILL_EXECUTOR | Kind.KILL_WORKER:
             return member.kill, linger, start
         case Kind.FREEZE_REPLICA | Kind.FREEZE_EXECUTOR:
             return member.freeze, linger, member.thaw

@@ -7,12 +7,12 @@ from itertools import islice
 
 from msgspec import Struct
 
-from tests.chaos.workload import EXECUTORS, KITS, REPLICAS, ROUTES, WEBHOOKS
+from tests.chaos.workload import CALLED, EXECUTORS, KITS, REPLICAS, ROUTES, WEBHOOKS, WORKERS
 from tests.faults.steps import Step
 
 POSTGRES, CLOCK = "postgres", "clock"
 PROXIES = tuple(route.name for route in ROUTES if route.proxied)
-FLEETS = {"replicas": REPLICAS, "kits": KITS, "webhooks": WEBHOOKS}
+FLEETS = {"replicas": REPLICAS, "kits": KITS, "webhooks": WEBHOOKS, "workers": WORKERS}
 """What a deploy restarts, one after the other."""
 
 # What a target is left for starting again and getting some work.
@@ -25,6 +25,7 @@ class Kind(StrEnum):
     STOP_REPLICA = "replica stopped"
     DEPLOY_REPLICAS = "replicas deployed"
     KILL_EXECUTOR = "executor killed"
+    KILL_WORKER = "worker killed"
     FREEZE_EXECUTOR = "executor frozen"
     STOP_EXECUTOR = "executor stopped"
     DEPLOY_EXECUTORS = "executors deployed"
@@ -44,10 +45,12 @@ _KINDS = {
     Kind.FREEZE_REPLICA: (5, REPLICAS, 6),
     Kind.STOP_REPLICA: (1, REPLICAS, 0.5),
     Kind.DEPLOY_REPLICAS: (1, ("replicas",), 0.3),
-    Kind.KILL_EXECUTOR: (5, EXECUTORS, 2),
+    Kind.KILL_EXECUTOR: (4, CALLED, 2),
+    # After 10 s a worker counts as gone, and its runs wait for another cause.
+    Kind.KILL_WORKER: (2, WORKERS, 13),
     Kind.FREEZE_EXECUTOR: (5, EXECUTORS, 5),
     Kind.STOP_EXECUTOR: (2, EXECUTORS, 1),
-    Kind.DEPLOY_EXECUTORS: (2, ("kits", "webhooks"), 0.3),
+    Kind.DEPLOY_EXECUTORS: (2, ("kits", "webhooks", "workers"), 0.3),
     Kind.RELOAD_NGINX: (3, PROXIES, 0),
     Kind.CRASH: (1, (POSTGRES,), 3),
     Kind.FAILOVER: (1, (POSTGRES,), 1),

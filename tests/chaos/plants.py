@@ -9,7 +9,7 @@ from tests.chaos.checks.index import Index, grouped
 from tests.chaos.checks.tolerances import TRANSIT
 from tests.chaos.evidence import Exit, Jump, Request, Window
 from tests.chaos.plan import POSTGRES, Kind
-from tests.chaos.workload import KITS, REPLICAS, SECOND, UNBATCHED, Timing
+from tests.chaos.workload import KITS, ONE_WORKER, REPLICAS, SECOND, UNBATCHED, WORKERS, Timing
 
 TICK = SECOND / 10**6
 
@@ -325,7 +325,10 @@ def a_run_while_deactivated(evidence):
 
 @planted("unaccounted", "had no cause to be CANCELLED/RESCHEDULED")
 def a_future_withdrawn_without_an_edit(evidence):
-    record = next(record for record in evidence.records if record.reason == "DEACTIVATED")
+    record = max(
+        (record for record in evidence.records if record.reason == "DEACTIVATED"),
+        key=lambda record: record.due_time,
+    )
     return changed(evidence, "records", record, replace(record, reason="RESCHEDULED"))
 
 
@@ -394,3 +397,90 @@ def history_that_a_wrong_clock_deletes(evidence):
     record = successes(evidence)[0].record
     jump = Jump(record.due_time + TICK, 60 * SECOND, len(evidence.committed))
     return replace(changed(evidence, "records", record), jumps=[*evidence.jumps, jump])
+
+
+def taken_by_a_worker(evidence):
+    return next(start for start in successes(evidence) if start.behavior.route == ONE_WORKER)
+
+
+@planted("twice", "arrived 2 times")
+def an_attempt_that_two_workers_get(evidence):
+    call = taken_by_a_worker(evidence).call
+    return changed(evidence, "calls", call, call, replace(call, executor=WORKERS[1]))
+
+
+@planted("worker", "did not take it")
+def an_attempt_that_goes_to_another_worker(evidence):
+    return with_call(evidence, taken_by_a_worker(evidence), executor=WORKERS[1])
+
+
+@planted("worker", "was spent on")
+def a_retry_spent_on_a_dead_worker(evidence):
+    start = taken_by_a_worker(evidence)
+    deaths = evidence.deaths | {start.attempt.worker_id: start.began - TRANSIT - TICK}
+    windows = [window for window in evidence.windows if window.kind is not Kind.FREEZE_REPLICA]
+    return replace(evidence, deaths=deaths, windows=windows)
+
+
+def notifications(evidence, condition):
+    return [found for found in evidence.notifications if found.condition == condition]
+
+
+def with_notification(evidence, condition, **fields):
+    notification = notifications(evidence, condition)[0]
+    return changed(evidence, "notifications", notification, replace(notification, **fields))
+
+
+@planted("alert", "never told FAILED")
+def a_failure_that_nobody_is_told_of(evidence):
+    return changed(evidence, "notifications", notifications(evidence, "FAILED")[0])
+
+
+@planted("alert", "never told RECOVERED")
+def recoveries_that_nobody_is_told_of(evidence):
+    kept = [found for found in evidence.notifications if found.condition != "RECOVERED"]
+    return replace(evidence, notifications=kept)
+
+
+@planted("alert", "again, or though it was no news")
+def a_miss_that_makes_two_notifications(evidence):
+    again = notifications(evidence, "MISSED")
+    return replace(evidence, notifications=[*evidence.notifications, *again])
+
+
+@planted("alert", "before any trouble")
+def a_recovery_from_nothing(evidence):
+    return replace(evidence, notifications=notifications(evidence, "RECOVERED"))
+
+
+@planted("alert", "does not watch")
+def an_alert_that_ignores_its_selector(evidence):
+    return with_notification(evidence, "FAILED", alert_id="another")
+
+
+@planted("alert", "false count")
+def a_notification_that_counts_one_too_many(evidence):
+    return with_notification(
+        evidence, "FAILED", count=notifications(evidence, "FAILED")[0].count + 1
+    )
+
+
+@planted("undelivered", "never reached its receiver")
+def a_notification_given_up_after_an_unknown_outcome(evidence):
+    record = notifications(evidence, "FAILED")[0].record
+    given_up = replace(record, state="FAILED", reason="OUTCOME_UNKNOWN")
+    return with_notification(evidence, "FAILED", record=given_up)
+
+
+@planted("undelivered", "more often than it is on record")
+def a_notification_sent_twice(evidence):
+    return replace(evidence, deliveries=[*evidence.deliveries, evidence.deliveries[0]])
+
+
+@planted("undelivered", "overtook")
+def notifications_that_do_not_wait_for_each_other(evidence):
+    ids = {notification.record.execution_id for notification in evidence.notifications}
+    ends_last = sorted(
+        evidence.committed, key=lambda e: e.execution_id in ids and e.state == "SUCCEEDED"
+    )
+    return replace(evidence, committed=ends_last)

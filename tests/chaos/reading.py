@@ -5,24 +5,36 @@ from datetime import datetime
 
 import msgspec
 
-from tests.chaos.evidence import Event, Jump, Record
+from tests.chaos.evidence import Deactivation, Event, Jump, Notification, Record
 from tests.support import sql
 
 _SHARED = """execution_id::text, schedule_id, behavior_id, due_time, state, detail, attempts,
-    trigger = 'MANUAL' AS manual"""
+    arguments, trigger = 'MANUAL' AS manual"""
 _FUTURES = """SELECT future_id::text AS execution_id, schedule_id, behavior_id,
     future_due_time AS due_time, 'CREATED' AS state, '[]' AS attempts, false AS manual
     FROM agendas JOIN schedules USING (schedule_id) WHERE future_id IS NOT NULL"""
 
 
 def read_records(url):
-    rows = [
-        *sql(url, f"SELECT {_SHARED}, reason, covers_until, end_time FROM ended_executions"),
-        *sql(url, f"SELECT {_SHARED} FROM open_executions"),
-        *sql(url, _FUTURES),
+    rows = [*_executions(url, "origin <> 'NOTIFICATION'"), *sql(url, _FUTURES)]
+    return sorted(map(_record, rows), key=lambda record: record.due_time)
+
+
+def read_notifications(url):
+    return [
+        msgspec.convert(json.loads(row["arguments"]) | {"record": _record(row)}, Notification)
+        for row in _executions(url, "origin = 'NOTIFICATION'")
     ]
-    records = [msgspec.convert({**r, "attempts": json.loads(r["attempts"])}, Record) for r in rows]
-    return sorted(records, key=lambda record: record.due_time)
+
+
+def _executions(url, condition):
+    ended = f"SELECT {_SHARED}, reason, covers_until, end_time FROM ended_executions"
+    queries = ended, f"SELECT {_SHARED} FROM open_executions"
+    return [row for query in queries for row in sql(url, f"{query} WHERE {condition}")]
+
+
+def _record(row):
+    return msgspec.convert({**row, "attempts": json.loads(row["attempts"])}, Record)
 
 
 def read_events(url):
@@ -41,6 +53,17 @@ def read_events(url):
     return events
 
 
+def read_deactivations(url):
+    query = """SELECT coalesce(schedule_events, '[]'),
+        sum(json_array_length(events::json)) OVER (ORDER BY position) FROM event_batches"""
+    return [
+        Deactivation(schedule_id, events_before)
+        for batch, events_before in sql(url, query)
+        for schedule_id, state, *_ in json.loads(batch)
+        if state == "DEACTIVATED"
+    ]
+
+
 def read_jumps(url):
     query = """SELECT time, size, (
             SELECT coalesce(sum(json_array_length(events::json)), 0) FROM event_batches
@@ -54,6 +77,14 @@ def follows_the_clock(url):
     query = """SELECT FROM clock WHERE latest_time - now() BETWEEN '-30s' AND '30s'
         AND NOT EXISTS (SELECT FROM replans) FOR SHARE"""
     return bool(sql(url, query))
+
+
+def is_at_rest(url):
+    """Whether every execution has ended, and nothing that reacts to them has more to do."""
+    query = """SELECT FROM open_executions
+        UNION ALL SELECT FROM findings WHERE report_time IS NULL
+        UNION ALL SELECT FROM followers WHERE position < (SELECT position FROM event_positions)"""
+    return not sql(url, query)
 
 
 def open_executions(url):

@@ -8,10 +8,10 @@ from tests.chaos.evidence import Event, Evidence, Version
 from tests.chaos.injecting import inject
 from tests.chaos.stage import Stage
 from tests.chaos.users import Users
-from tests.chaos.workload import BEHAVIORS, SECOND, draw_schedules
+from tests.chaos.workload import ALERTS, BEHAVIORS, RECEIVERS, SECOND, WORKERS, draw_schedules
 from tests.faults.driving import Watcher, apply, fate, now, time_of
 from tests.support import eventually
-from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
+from tocsin.v1.alert_pb2 import PutAlertRequest
 
 _WATCHER_STAY_SECONDS = 2
 
@@ -29,22 +29,28 @@ def run(seed, faults):
             healed_time, url = now(), stage.database.primary_url
             _await_recovery(url, healed_time)
             users.deactivate_all()
-            _allow(lambda: not reading.open_executions(url))
+            _allow(lambda: reading.is_at_rest(url))
             committed = len(reading.read_events(url))
             _allow(lambda: len(watcher.events) >= committed)
         stage.stop_all()
+        calls = [call for executor in stage.executors.values() for call in executor.calls()]
+        receivers = {receiver.behavior_id for receiver in RECEIVERS}
         return Evidence(
             versions=users.versions,
             requests=users.requests,
             windows=windows,
             healed_time=healed_time,
             records=reading.read_records(url),
-            calls=[call for executor in stage.executors.values() for call in executor.calls()],
+            calls=[call for call in calls if call.behavior_id not in receivers],
+            notifications=reading.read_notifications(url),
+            deliveries=[call for call in calls if call.behavior_id in receivers],
+            deactivations=reading.read_deactivations(url),
             committed=reading.read_events(url),
             jumps=reading.read_jumps(url),
             watched=[_plain(event) for event in watcher.events],
             watch_breaks=[code.name for code in watcher.breaks],
             exits=stage.exits,
+            deaths={k: v for name in WORKERS for k, v in stage.executors[name].deaths.items()},
             output={name: member.output for name, member in stage.members.items()},
         )
 
@@ -69,21 +75,14 @@ def _roaming_watcher(stage):
 def _define(stage, seed):
     """Returns the first version of each schedule."""
     replica = next(iter(stage.replicas.values()))
-    for behavior in BEHAVIORS:
-        definition = _reach(behavior.route, stage.address_of(behavior.route)) | behavior.message()
-        replica.api.behaviors.RegisterBehavior(RegisterBehaviorRequest(behavior=definition))
+    for alert in ALERTS:
+        replica.api.alerts.PutAlert(PutAlertRequest(alert=alert.message()))
     schedules = draw_schedules(seed, now().replace(microsecond=0) + SECOND)
     stored = apply(replica, [schedule.message() for schedule in schedules])
     return [
         Version(schedule, True, time_of(found.create_time), now())
         for schedule, found in zip(schedules, stored, strict=True)
     ]
-
-
-def _reach(route, address):
-    if route.protocol == "webhook":
-        return {"webhook": {"url": f"http://{address}/"}}
-    return {"grpc": {"address": address, "batch": route.protocol == "batch"}}
 
 
 def _await_recovery(url, healed_time):

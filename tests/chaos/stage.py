@@ -1,6 +1,7 @@
 """The processes of a run, and what starts and ends them."""
 
 import tempfile
+from collections import deque
 from contextlib import ExitStack
 from pathlib import Path
 from subprocess import TimeoutExpired
@@ -10,12 +11,23 @@ from cryptography.fernet import Fernet
 from tests.chaos.database import Database
 from tests.chaos.evidence import Exit
 from tests.chaos.executor_process import ExecutorProcess
-from tests.chaos.workload import EXECUTORS, LEASES, REPLICAS, ROUTES
+from tests.chaos.workload import (
+    BEHAVIORS,
+    CALLED,
+    EXECUTORS,
+    LEASES,
+    RECEIVERS,
+    REPLICAS,
+    ROUTES,
+    SECRET,
+    WORKERS,
+)
 from tests.faults.driving import now
 from tests.faults.proxy import Proxy
 from tests.support import Server, ServerExited, eventually
 from tests.support.nginx import Nginx
 from tocsin.domain.spans import format_span
+from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
 
 
 class Stage(ExitStack):
@@ -31,20 +43,27 @@ class Stage(ExitStack):
             name: Server(database_url=proxy.url, lease=format_span(LEASES[name]), **flags)
             for name, proxy in self.proxies.items()
         }
-        addresses = [replica.flags["listen"] for replica in self.replicas.values()]
-        self.executors = {name: ExecutorProcess(name, folder, addresses) for name in EXECUTORS}
+        addresses = deque(replica.flags["listen"] for replica in self.replicas.values())
+        self.executors = {}
+        for name in EXECUTORS:
+            # The two workers thus poll different replicas.
+            addresses.rotate()
+            self.executors[name] = ExecutorProcess(name, folder, list(addresses))
         self.members = self.replicas | self.executors
         self.exits = []
         for member in self.members.values():
             self.callback(member.close)
-            member.spawn()
+        for name in REPLICAS + CALLED:
+            self.members[name].spawn()
         self.nginxes = {route.name: self._open_nginx(route) for route in ROUTES if route.proxied}
-        for member in self.members.values():
-            member.wait_until_serving()
-
-    def address_of(self, route):
-        entrance = self.nginxes[route.name] if route.proxied else self.executors[route.executors[0]]
-        return entrance.address
+        for replica in self.replicas.values():
+            replica.wait_until_serving()
+        # A worker that finds a behavior missing would not ask for it again for some seconds.
+        self._register_behaviors()
+        for name in WORKERS:
+            self.members[name].spawn()
+        for executor in self.executors.values():
+            executor.wait_until_serving()
 
     def start(self, name):
         """Tries again as a supervisor would: a replica does not start without its database."""
@@ -84,6 +103,21 @@ class Stage(ExitStack):
             member.process.terminate()
         for name in self.members:
             self.await_stop(name)
+
+    def _register_behaviors(self):
+        service = self.replicas[REPLICAS[0]].api.behaviors
+        for behavior in BEHAVIORS + RECEIVERS:
+            definition = self._reach(behavior.route) | behavior.message()
+            service.RegisterBehavior(RegisterBehaviorRequest(behavior=definition))
+
+    def _reach(self, route):
+        if route.protocol == "poll":
+            return {"worker": {}}
+        entrance = self.nginxes[route.name] if route.proxied else self.executors[route.executors[0]]
+        if route.protocol == "webhook":
+            return {"webhook": {"url": f"http://{entrance.address}/"}, "secret": SECRET}
+        grpc = {"address": entrance.address, "batch": route.protocol == "batch"}
+        return {"grpc": grpc, "secret": SECRET}
 
     def _open_nginx(self, route):
         # By default nginx shuns an executor for 10 s, by when the next fault would have come.

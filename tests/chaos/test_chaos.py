@@ -27,7 +27,7 @@ SEED = 1
 @pytest.fixture(scope="module")
 def evidence():
     require("cc")
-    return run(SEED, draw_faults(SEED, len(Kind), mean_gap=0.6))
+    return run(SEED, draw_faults(SEED, len(Kind), mean_gap=0.55))
 
 
 def test_the_promises_hold(evidence):
@@ -47,6 +47,7 @@ def test_the_run_tried_them(evidence):
     assert any(record.manual for record in evidence.records)
     assert evidence.watch_breaks
     assert evidence.jumps
+    assert {n.condition for n in evidence.notifications} == {"FAILED", "MISSED", "RECOVERED"}
 
 
 def test_the_figures_are_summed_over_the_seeds(evidence):

@@ -1,4 +1,4 @@
-"""The executors, behaviors and schedules of a run."""
+"""The executors, behaviors, schedules and alerts of a run."""
 
 import random
 from datetime import datetime, timedelta
@@ -17,7 +17,9 @@ SECRET = "whsec_" + "chaos+run" * 4
 KITS = ("kit-1", "kit-2")
 PLAIN = ("plain-1",)
 WEBHOOKS = ("webhook-1", "webhook-2")
-EXECUTORS = KITS + PLAIN + WEBHOOKS
+CALLED = KITS + PLAIN + WEBHOOKS
+WORKERS = ("worker-1", "worker-2")
+EXECUTORS = CALLED + WORKERS
 
 
 class Route(Struct, frozen=True):
@@ -25,17 +27,19 @@ class Route(Struct, frozen=True):
 
     name: str
     protocol: str
-    """`batch`, `execute` or `webhook`."""
+    """`batch`, `execute`, `webhook` or `poll`."""
     executors: tuple[str, ...]
     proxied: bool = False
 
 
-BATCHED, UNBATCHED, *_ = ROUTES = (
+BATCHED, UNBATCHED, *_, PROXIED_WEBHOOK, ONE_WORKER, TWO_WORKERS = ROUTES = (
     Route("batched", "batch", KITS[:1]),
     Route("plain", "execute", PLAIN),
     Route("webhook", "webhook", WEBHOOKS[:1]),
     Route("proxied-grpc", "batch", KITS, proxied=True),
     Route("proxied-webhook", "webhook", WEBHOOKS, proxied=True),
+    Route("one-worker", "poll", WORKERS[:1]),
+    Route("two-workers", "poll", WORKERS),
 )
 
 
@@ -46,6 +50,8 @@ class Behavior(Struct, frozen=True):
     longest: float
     """Its handler takes up to so many seconds."""
     failing: float = 0.05
+    permanent: float = 0.1
+    """The share of its failures that it calls permanent, unless it is a webhook."""
     timeout: timedelta = 10 * SECOND
     idempotent: bool = False
     max_concurrency: int = 0
@@ -59,7 +65,6 @@ class Behavior(Struct, frozen=True):
     def message(self):
         return {
             "behavior_id": self.behavior_id,
-            "secret": SECRET,
             "timeout": self.timeout,
             "idempotent": self.idempotent,
             "max_concurrency": self.max_concurrency,
@@ -72,11 +77,11 @@ BEHAVIORS = [
         behavior
         for route in ROUTES
         for behavior in (
-            Behavior("quick", route, 6, 0.05),
-            Behavior("flaky", route, 5, 0.3, failing=0.5),
+            Behavior("quick", route, 4, 0.05),
+            Behavior("flaky", route, 3, 0.3, failing=0.5),
             # These are long enough to outlast a period, a lease and their timeout.
-            Behavior("slow", route, 6, 5, timeout=4 * SECOND),
-            Behavior("slow-idempotent", route, 4, 5, timeout=4 * SECOND, idempotent=True),
+            Behavior("slow", route, 4, 5, timeout=4 * SECOND),
+            Behavior("slow-idempotent", route, 3, 5, timeout=4 * SECOND, idempotent=True),
         )
     ),
     *(
@@ -89,6 +94,34 @@ BEHAVIORS = [
     ),
     Behavior("detached", BATCHED, 7, 5, detached=True),
 ]
+RECEIVERS = [
+    Behavior("receiver", route, 0, 0.2, permanent=0)
+    for route in (BATCHED, UNBATCHED, PROXIED_WEBHOOK, TWO_WORKERS)
+]
+
+
+class Alert(Struct, frozen=True):
+    alert_id: str
+    receiver: Behavior
+    group_for: timedelta
+
+    def message(self):
+        return {
+            "alert_id": self.alert_id,
+            "behavior_id": self.receiver.behavior_id,
+            "selector": {"labels": {"alert": self.alert_id}},
+            "group_for": self.group_for,
+            # This is longer than any step of the clock, so nothing may be repeated.
+            "repeat_every": timedelta(days=100),
+        }
+
+
+ALERTS = [
+    Alert(f"alert-{number}", receiver, (number + 1) * SECOND / 4)
+    for number, receiver in enumerate(RECEIVERS)
+]
+# An alert watches one schedule in so many, since a notification lists no more than 20.
+_WATCHED_ONE_IN = 7
 
 
 class Timing(Struct, frozen=True):
@@ -122,6 +155,8 @@ class Schedule(Struct, frozen=True):
     retry_delay: timedelta = SECOND
     revision: int = 0
     """Counts the edits. It is in the arguments, so an executor can log which one it was given."""
+    alert_id: str = ""
+    """The alert that watches it, if there is one of that name."""
 
     def edited(self, timing):
         return replace(self, timing=timing, revision=self.revision + 1)
@@ -134,6 +169,7 @@ class Schedule(Struct, frozen=True):
             "schedule_id": self.schedule_id,
             "behavior_id": self.behavior.behavior_id,
             "arguments": {"revision": self.revision},
+            "labels": {"alert": self.alert_id},
             "start_time": self.start_time,
             "jitter": self.jitter or None,
             "max_delay": self.max_delay,
@@ -167,6 +203,7 @@ def draw_schedules(seed, start_time):
                 max_retries=chance.choice([0, 1, 3]),
                 backoff=chance.choice(["FIXED", "EXPONENTIAL"]),
                 retry_delay=chance.choice([0.05, 0.4]) * SECOND,
+                alert_id=f"alert-{number % _WATCHED_ONE_IN}",
             )
         )
     return schedules

@@ -2,6 +2,7 @@
 
 from tests.chaos.checks import (
     accounting,
+    alerts,
     clock,
     events,
     overlap,
@@ -10,6 +11,7 @@ from tests.chaos.checks import (
     requests,
     sending,
     staleness,
+    workers,
 )
 from tests.chaos.checks.index import Index
 
@@ -27,6 +29,9 @@ _CHECKS = {
     ),
     "overlap": (overlap.on_record, overlap.at_executors),
     "limit": (overlap.concurrency, overlap.rate),
+    "worker": (workers.takers, workers.the_dead),
+    "alert": (alerts.reports, alerts.counts),
+    "undelivered": (alerts.deliveries, alerts.order),
     "events": (events.stream, events.histories, events.times),
     "clock": (clock.jumps,),
     "process": (processes.exits, processes.complaints),

@@ -13,7 +13,7 @@ def due_times(index):
     by_schedule = grouped(scheduled, lambda record: record.schedule_id)
     for schedule_id in index.versions:
         expected, counts = timetables.due_times(index, schedule_id), Counter()
-        known = set(expected)
+        known, withdrawn_late = set(expected), set()
         for record in by_schedule[schedule_id]:
             first, last = record.due_time, _last_due(record)
             schedules = _definitions_behind(index, record)
@@ -25,6 +25,10 @@ def due_times(index):
             # A change withdraws a future, and may plan the same time again. A skip is for good.
             if not _ended_ahead(record) or record.reason not in ("RESCHEDULED", "DEACTIVATED"):
                 counts.update(_covered(index, record, expected))
+            elif record.due_time <= index.last_entry(record).time:
+                # It only looks ahead by a clock that had stepped back, so it is this time's record.
+                withdrawn_late.add(record.due_time)
+        counts.update(withdrawn_late - counts.keys())
         for due in expected:
             if counts[due] > 1 or not (counts[due] or clock.overtaken(index, schedule_id, due)):
                 yield f"{schedule_id} has {counts[due]} records for {due:%F %T.%f}"

@@ -23,7 +23,7 @@ def stream(index):
 def histories(index):
     """Against the records, which finds a change that never got into the log."""
     by_execution = grouped(index.evidence.watched, lambda event: event.execution_id)
-    for record in index.evidence.records:
+    for record in [*index.evidence.records, *(n.record for n in index.evidence.notifications)]:
         seen = [(e.state, e.attempt, e.reason) for e in by_execution.pop(record.execution_id, [])]
         if record.end_time and _without_taken_back(seen) not in _possible_histories(record):
             yield f"the events of {name_of(record)} do not match its record: {seen}"

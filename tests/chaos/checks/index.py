@@ -20,6 +20,8 @@ class Entry(NamedTuple):
     """By the machine's clock."""
     stepped: timedelta
     """The sum of the steps on record before it. Each moves the times of what is open."""
+    place: int = -1
+    """How many events are before it."""
 
 
 class Start(NamedTuple):
@@ -127,7 +129,7 @@ class Index:
         for place, event in enumerate(self.evidence.committed):
             time = self.clock.machine_time(event.time, time)
             stepped = sum((jump.size for jump in steps.get(place, ())), stepped)
-            yield Entry(event, time, stepped)
+            yield Entry(event, time, stepped, place)
 
     def _leapt_over(self, last):
         return last.attempt == 0 and any(

@@ -4,7 +4,7 @@ Nothing on record is given any tolerance.
 """
 
 from tests.chaos.plan import DATABASE_LOSSES, Kind
-from tests.chaos.workload import KITS, LEASE, REPLICAS, SECOND
+from tests.chaos.workload import KITS, LEASE, REPLICAS, SECOND, WORKERS
 from tests.faults.steps import Step
 
 TRANSIT = SECOND
@@ -58,6 +58,15 @@ def last_stop(start, windows):
     return limit + _FAILED_HEARTBEAT * len(asked_in_vain)
 
 
+def last_poll(death, windows):
+    """By when every replica must have seen the connection of a dead worker close."""
+    limit = death + TRANSIT
+    for window in windows:
+        if window.kind is Kind.FREEZE_REPLICA and window.start_time <= death + TRANSIT:
+            limit = max(limit, window.end_time + TRANSIT)
+    return limit
+
+
 def _detached(start, windows):
     """The kit detaches a run that is long, or whose call broke when its sender ended."""
     call = start.call
@@ -69,7 +78,11 @@ def _detached(start, windows):
         and start.began <= window.end_time
         for window in windows
     )
-    return start.behavior.detached or (call.executor in KITS and (long or broken))
+    return _always_detached(start) or (call.executor in KITS and (long or broken))
+
+
+def _always_detached(start):
+    return start.behavior.detached or start.call.executor in WORKERS
 
 
 def _froze_executor(window, start):
@@ -88,7 +101,7 @@ def _froze_mid_send(window, start):
 
 def _deafened_sender(window, start):
     # Once it has been sent, a detached run no longer needs its sender.
-    needed = not start.behavior.detached or window.start_time < start.call.start_time
+    needed = not _always_detached(start) or window.start_time < start.call.start_time
     return (
         window.kind in _DEAF_AFTER
         and (window.kind in DATABASE_LOSSES or (_struck_sender(window, start) and needed))
