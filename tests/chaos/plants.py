@@ -325,10 +325,8 @@ def a_run_while_deactivated(evidence):
 
 @planted("unaccounted", "had no cause to be CANCELLED/RESCHEDULED")
 def a_future_withdrawn_without_an_edit(evidence):
-    record = max(
-        (record for record in evidence.records if record.reason == "DEACTIVATED"),
-        key=lambda record: record.due_time,
-    )
+    last = next(event for event in reversed(evidence.committed) if event.reason == "DEACTIVATED")
+    record = Index(evidence).records[last.execution_id]
     return changed(evidence, "records", record, replace(record, reason="RESCHEDULED"))
 
 

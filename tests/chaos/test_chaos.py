@@ -21,7 +21,7 @@ from tests.chaos.workload import BEHAVIORS, EXECUTORS, REPLICAS, SECOND
 from tests.faults.steps import Step
 from tests.support.tools import require
 
-SEED = 1
+SEED = 3
 
 
 @pytest.fixture(scope="module")
