@@ -33,10 +33,12 @@ def with_call(evidence, start, **fields):
 
 def successes(evidence):
     """Scheduled first attempts that succeeded, with no step of the clock in their way."""
+    index = Index(evidence)
     return [
         start
-        for start in Index(evidence).starts
+        for start in index.starts
         if start.answer == "succeeded"
+        and not any(map(index.clock.window_at, (start.began, start.ended)))
         and start.number == 1
         and not start.record.manual
         and start.began == start.attempt.start_time == start.opening.event.time
@@ -325,7 +327,8 @@ def a_run_while_deactivated(evidence):
 
 @planted("unaccounted", "had no cause to be CANCELLED/RESCHEDULED")
 def a_future_withdrawn_without_an_edit(evidence):
-    last = next(event for event in reversed(evidence.committed) if event.reason == "DEACTIVATED")
+    events = reversed(evidence.committed)
+    last = next(e for e in events if (e.state, e.reason) == ("CANCELLED", "DEACTIVATED"))
     record = Index(evidence).records[last.execution_id]
     return changed(evidence, "records", record, replace(record, reason="RESCHEDULED"))
 
