@@ -235,7 +235,10 @@ class _Decider(Draft):
         """A due time whose first attempt was taken back is a late run like any other."""
         future = self.agenda.future
         unstarted = not (execution.attempts or execution.manual or self.agenda.job.rules.keeps_all)
-        return unstarted and future is not None and future.planned_time <= self.now
+        if not unstarted or future is None:
+            return False
+        # After the clock has stepped back, the future may be the earlier of the two.
+        return execution.due_time < future.due_time and future.planned_time <= self.now
 
     def _obstacle(self, execution: Execution, replacing: int = 0) -> Obstacle | None:
         obeys_holds, size = (
