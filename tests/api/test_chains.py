@@ -1,5 +1,6 @@
 """Chains on two replicas, side by side."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import asyncpg
 import grpc
 import pytest
 
@@ -16,6 +18,8 @@ from tests.security.people import Person
 from tests.support import block, clean_environment, eventually, fail, succeed
 from tests.support.manual import block_with, blocks, shell
 from tests.support.receiver import Receiver
+from tocsin.store import chains
+from tocsin.store.transaction import Transaction
 
 pytestmark = pytest.mark.usefixtures("side_by_side")
 
@@ -51,7 +55,8 @@ def child_of(parent, name="child", **fields):
 
 def comes_to(step, *wanted):
     def check():
-        assert states(history := step.history()) == [*wanted]
+        history = step.history()
+        assert states(history) == [*wanted]
         return history
 
     return eventually(check)
@@ -100,6 +105,22 @@ def test_nothing_is_made_up_for_cancelled_futures_or_a_deactivated_child(tocsin)
     child.reactivate()
     last = tocsin.trigger()
     assert comes_to(child, "SUCCEEDED")[0].parent_execution_id == last.execution_id
+
+
+def test_a_withdrawn_record_takes_those_below_it_along(tocsin):
+    async def withdraw(execution):
+        connection = await asyncpg.connect(tocsin.server.database_url)
+        await chains.withdraw(Transaction(connection, None), [execution.execution_id])
+        await connection.close()
+
+    tocsin.create()
+    grandchild = child_of(child := child_of(tocsin))
+    tocsin.answer(then=fail())
+    first, second = (tocsin.wait(tocsin.trigger()) for _ in range(2))
+    comes_to(grandchild, "SKIPPED/UPSTREAM", "SKIPPED/UPSTREAM")
+    asyncio.run(withdraw(first))
+    left = [e.due_time for step in (child, grandchild) for e in step.history()]
+    assert left == [second.due_time] * 2
 
 
 def test_what_would_break_a_chain_is_refused(tocsin):

@@ -34,7 +34,7 @@ async def save_decisions(
     hint = transaction.hint
     for decision in decisions:
         before, after = decision.before, decision.after
-        if after == before:
+        if after == before and not decision.changes:
             continue
         agendas.append(after)
         changes += decision.changes
