@@ -1,10 +1,15 @@
 """Locks and bulk changes, on a real server. tests/domain/test_locks.py has the rules of turns."""
 
+import asyncio
+
 import asyncpg
 import pytest
 
 from tests.api.vocabulary import HOUR, Tocsin, invalid, now, state, when
 from tests.support import block, fail, sql
+from tocsin.client import BulkAction, Client, Selector
+
+ADMIN_TOKEN = "the-admin-token-of-the-api-tests"
 
 pytestmark = pytest.mark.usefixtures("side_by_side")
 
@@ -31,6 +36,8 @@ def test_waiters_of_two_behaviors_start_in_order_and_never_together(tocsin):
     waiters = [in_line(it, it.invoke(lock=tocsin.id)) for it in (other, tocsin, other)]
     waiters.append(in_line(tocsin, tocsin.start(lock=tocsin.id).future))
     assert f"the lock {tocsin.id!r}" in tocsin.why().explanation
+    forecast = tocsin.call("ForecastDispatch", selector={"schedule_id": tocsin.id})
+    assert (len(forecast.would_run), len(forecast.would_wait)) == (0, 1)
     assert state(other.wait(other.invoke(lock=other.id))) == "SUCCEEDED"
     first.release()
     attempts = [attempt for run in waiters for attempt in tocsin.wait(run).attempts]
@@ -130,3 +137,18 @@ def test_each_schedule_has_its_own_outcome(tocsin):
     for since, expected in ((now() - HOUR, [busy]), (now() + HOUR, [busy, idle])):
         found = tocsin.call("ListSchedules", behavior_id=tocsin.id, no_success_since=since)
         assert [schedule.schedule_id for schedule in found.schedules] == expected
+
+
+def test_the_python_client_has_both(tocsin):
+    async def use():
+        async with Client(tocsin.server.address, token=ADMIN_TOKEN) as client:
+            await client.create_schedule(tocsin.id, behavior_id=tocsin.id, every=HOUR, lock="a")
+            selector = Selector(behavior_id=tocsin.id)
+            (result,) = await client.bulk_change(BulkAction.DEACTIVATE, selector)
+            return result, await client.invoke(tocsin.id, lock=tocsin.id)
+
+    first = holder(tocsin)
+    result, run = asyncio.run(use())
+    assert (result.changed, state(tocsin.get()), tocsin.get().lock) == (True, "DEACTIVATED", "a")
+    in_line(tocsin, run)
+    first.release()

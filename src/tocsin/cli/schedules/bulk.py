@@ -18,6 +18,7 @@ from tocsin.domain.errors import Invalid
 from tocsin.files.bulk import change_listed
 from tocsin.v1.execution_pb2 import EXECUTION_STATE_SUCCEEDED, Execution
 from tocsin.v1.schedule_pb2 import BulkAction, BulkChangeSchedulesRequest, BulkResult
+from tocsin.wording.values import counted
 
 _MOST_SHOWN = 20
 
@@ -172,4 +173,4 @@ def _ask(question: str) -> None:
 
 
 def _count(results: Sequence[BulkResult]) -> str:
-    return f"{len(results):,} schedule{'s' * (len(results) != 1)}"
+    return counted(len(results), "schedule")
