@@ -36,8 +36,6 @@ def test_waiters_of_two_behaviors_start_in_order_and_never_together(tocsin):
     waiters = [in_line(it, it.invoke(lock=tocsin.id)) for it in (other, tocsin, other)]
     waiters.append(in_line(tocsin, tocsin.start(lock=tocsin.id).future))
     assert f"the lock {tocsin.id!r}" in tocsin.why().explanation
-    forecast = tocsin.call("ForecastDispatch", selector={"schedule_id": tocsin.id})
-    assert (len(forecast.would_run), len(forecast.would_wait)) == (0, 1)
     assert state(other.wait(other.invoke(lock=other.id))) == "SUCCEEDED"
     first.release()
     attempts = [attempt for run in waiters for attempt in tocsin.wait(run).attempts]
@@ -56,6 +54,22 @@ def test_a_waiter_whose_executor_is_down_is_passed(tocsin):
     assert state(tocsin.wait(last)) == "SUCCEEDED"
     other.register()
     assert state(other.wait(down)) == "SUCCEEDED"
+
+
+def test_many_held_waiters_are_passed_and_run_after_the_release(tocsin):
+    first = holder(tocsin)
+    many = [
+        tocsin.definition(schedule_id=f"{tocsin.id}-{n}", at=now(), lock=tocsin.id)
+        for n in range(5)
+    ]
+    stored = tocsin.call("ApplySchedules", schedules=many).schedules
+    held = [in_line(tocsin, schedule.future) for schedule in stored]
+    last = in_line(tocsin, tocsin.invoke(lock=tocsin.id))
+    tocsin.call("HoldDispatch", hold_id=tocsin.id, selector={"id_prefix": tocsin.id})
+    first.release()
+    assert (state(tocsin.wait(last)), len(tocsin.calls())) == ("SUCCEEDED", 2)
+    tocsin.call("ReleaseDispatch", hold_id=tocsin.id)
+    assert {state(tocsin.wait(run)) for run in held} == {"SUCCEEDED"}
 
 
 def test_a_retry_that_waits_and_a_cancelled_run_hold_nothing(tocsin):

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from tocsin.domain.agenda import STOPPED_STATES, Decision, ScheduleEvent
 from tocsin.domain.execution import OPEN_STATES, Execution
+from tocsin.domain.gate import WaitCause
 from tocsin.store import chains, events
 from tocsin.store.rows import ACTIVE, AGENDA, ENDED, OPEN
 from tocsin.store.transaction import Columns, Transaction
@@ -39,7 +40,9 @@ async def save_decisions(
         agendas.append(after)
         changes += decision.changes
         queued = after.wait_cause and (not before.wait_cause or after.wait_hold != before.wait_hold)
-        hint.wake_by(now if queued else after.wake_time)
+        # One whose turn at a lock has come may need a worker's poll, which is on another replica.
+        had_turn = before.wait_cause is WaitCause.LOCK and after.wait_cause is WaitCause.WORKER
+        hint.wake_by(now if queued or had_turn else after.wake_time)
         were_open = {execution.execution_id: execution for execution in before.open}
         for execution in after.open:
             if (was := were_open.pop(execution.execution_id, None)) is None:
