@@ -9,6 +9,7 @@ from bench.workloads import (
     alerts,
     burst,
     flood,
+    holds,
     idle,
     outage,
     polling,
@@ -47,6 +48,10 @@ SCALE = {
         restart.restart, "one due run behind {outdated_futures:,} outdated futures"
     ),
     "soak": Workload(soak.soak, "{soak_schedules:,} starts a second for {soak_seconds} s"),
+    "holds": Workload(holds.holds, _STEADY + ", and a hold over {held_schedules:,} others"),
+    "hold-backlog": Workload(
+        holds.backlog, _STEADY + ", and {held_schedules:,} runs of their behavior that are held"
+    ),
     "reads": Workload(reads.reads, "calls on a database of " + _DATABASES),
     "idle": Workload(idle.idle, "a burst of {idle_burst:,} among " + _DATABASES),
 }

@@ -44,7 +44,7 @@ async def seed_outdated(url: str, count: int) -> None:
     await _clone_template(url, count, 1, hours_ago=26)
 
 
-def create_template(tocsin: Tocsin) -> None:
+def create_template(tocsin: Tocsin, **rules: object) -> None:
     """A schedule that has just run, and is due again in a day."""
 
     def has_run() -> bool:
@@ -55,7 +55,7 @@ def create_template(tocsin: Tocsin) -> None:
     fields = {"schedule_id": _TEMPLATE, "behavior_id": SUCCEEDING, "labels": {"team": "storage"}}
     tocsin.apply([Schedule(at=datetime.now(UTC), **fields)])
     eventually(has_run, timeout=PATIENCE)
-    tocsin.apply([Schedule(every=timedelta(days=1), **fields)])
+    tocsin.apply([Schedule(every=timedelta(days=1), **fields, **rules)])
 
 
 def _create_rare(tocsin: Tocsin) -> None:

@@ -66,6 +66,9 @@ class Sizes:
     outage_schedules: int = 10_000
     """Schedules that miss a run in `alert-outage`."""
 
+    held_schedules: int = 100_000
+    """Schedules under one hold."""
+
     group_seconds: int = 10
     """The `group_for` of its alert. This is also the server's default."""
 
@@ -98,5 +101,6 @@ TINY = Sizes(
     alerts=5,
     alerted_schedules=100,
     outage_schedules=30,
+    held_schedules=200,
     group_seconds=1,
 )

@@ -12,6 +12,7 @@ from bench.results import Result, Results
 from bench.systems import PEERS, TOCSIN
 from bench.workloads.alerts import WITH_ALERTS, WITHOUT_ALERTS
 from bench.workloads.burst import NO_LOCKS, OWN_LOCKS
+from bench.workloads.holds import HELD, UNTOUCHED
 from bench.workloads.idle import LARGE, SMALL
 from bench.workloads.outage import MISSED
 from bench.workloads.polling import CALLED, FEW, MANY, POLLED
@@ -76,6 +77,10 @@ def _wait_behind_backlog(results: Results) -> float:
     return start(BACKLOG) - start(NO_BACKLOG)
 
 
+def _slowest_reply(workload: str, row: str, results: Results) -> float:
+    return results[workload].median(row, figures.SLOWEST_REPLY)
+
+
 def _most_messages(results: Results) -> float:
     result = results["alert-outage"]
     return max(result.median(row, figures.MESSAGES) for row in result.rows)
@@ -126,6 +131,15 @@ TARGETS = (
         partial(_growth, "locks", figures.RATE, NO_LOCKS, OWN_LOCKS),
         AT_LEAST,
         0.5,
+    ),
+    Target(
+        "`holds`: the slowest reply", partial(_slowest_reply, "holds", HELD), AT_MOST, 1000, " ms"
+    ),
+    Target(
+        "`holds`: p99 lateness, with a hold / without",
+        partial(_growth, "holds", figures.P99_LATENESS, UNTOUCHED, HELD),
+        AT_MOST,
+        2,
     ),
     Target("`reads`: the worst, large / small", _slowest_read, AT_MOST, 2),
     Target(

@@ -7,7 +7,7 @@ from tocsin.cli.json_output import print_json, to_plain
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import facts, hint, say
-from tocsin.cli.views.hold import show_hold
+from tocsin.cli.views.hold import hint_forecast, show_holds
 from tocsin.cli.views.schedules import HEADINGS, schedule_row
 from tocsin.domain.spans import roughly
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse, ProblemCause
@@ -21,7 +21,7 @@ _FAILING_SHOWN = 10
 
 
 async def status(*, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Say how things stand: a hold, failing schedules, unreachable executors, the last day.
+    """Say how things stand: holds, failing schedules, unreachable executors, the last day.
 
     If the server cannot start runs, this says why, and the exit code is 6.
     """
@@ -100,10 +100,10 @@ def _outcomes(hours: Sequence[HourSummary]) -> str:
 def _show_trouble(now: GetStatusResponse, failing: ListSchedulesResponse) -> None:
     if now.problems:
         _show_problems(now, "Warnings", "yellow")
-    if now.HasField("hold"):
+    if now.holds:
         say()
-        show_hold(now.hold)
-        hint("To see what a release would start", "forecast")
+        show_holds(now.holds)
+        hint_forecast(now.hold if now.HasField("hold") else now.holds[0])
     if now.unreachable_executors:
         say()
         say(("Unreachable executors", "bold red"))

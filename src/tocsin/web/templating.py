@@ -12,6 +12,7 @@ from tocsin.web import charts, schedule_form, wording
 from tocsin.wording.enums import word
 from tocsin.wording.inputs import other_inputs
 from tocsin.wording.retries import describe_retries
+from tocsin.wording.selectors import covered_by
 from tocsin.wording.values import counted, format_duration, format_struct
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def _environment() -> "Environment":
         new_id=uuid.uuid4,
         roughly=roughly,
         counted=counted,
+        covered_by=covered_by,
         describe_retries=describe_retries,
         format_duration=format_duration,
         format_struct=format_struct,

@@ -3,11 +3,11 @@
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import facts, say
 from tocsin.cli.views.executions import state_of, summary_of
-from tocsin.cli.views.selectors import selected
 from tocsin.v1.alert_pb2 import Alert, AlertCondition
 from tocsin.v1.execution_pb2 import Execution
 from tocsin.wording.enums import word
 from tocsin.wording.inputs import other_facts
+from tocsin.wording.selectors import selected
 from tocsin.wording.times import stamp
 from tocsin.wording.values import counted
 

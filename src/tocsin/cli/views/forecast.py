@@ -31,8 +31,8 @@ def show_forecast(forecast: ForecastDispatchResponse, retries: Container[str]) -
         return
     starting = [_start_row(run, then, run.execution_id in retries) for run in forecast.would_run]
     _section(starting, ("Would run", "bold green"))
-    waiting = [Row([owner(run), _due_times([run])]) for run in forecast.would_wait]
-    _section(waiting, ("Would wait for an earlier run", "bold yellow"))
+    waiting = [Row([owner(run), _due_times([run])], run.detail) for run in forecast.would_wait]
+    _section(waiting, ("Would wait", "bold yellow"))
 
     skipped = sorted(forecast.would_skip, key=lambda e: (e.reason, owner(e), utc(e.due_time)))
     for reason, alike in groupby(skipped, key=lambda run: run.reason):

@@ -71,7 +71,8 @@ async def forecast_page(
     async with context.database.transaction(read_only=True) as transaction:
         pending = await agendas.read_pending(transaction, query, permit.caller.viewer, after, limit)
         used = await behaviors.read(transaction, {agenda.job.behavior_id for agenda in pending})
-        staying = [h for h in await holds.read(transaction) if h.hold_id != query.without_hold_id]
+        stored = await holds.read(transaction)
+        staying = [hold for hold in stored if hold.hold_id != query.without_hold_id]
         held = await holds.covering(transaction, HoldsInForce(staying, query.time), pending)
     return [
         forecast(

@@ -46,5 +46,6 @@ async def cancel(context: RequestContext) -> web.Response:
 
 
 async def release(context: RequestContext) -> web.Response:
-    await context.call(cluster_pb2.ReleaseDispatchRequest(), cluster_pb2.ReleaseDispatchResponse)
+    request = cluster_pb2.ReleaseDispatchRequest(hold_id=await context.field("id"))
+    await context.call(request, cluster_pb2.ReleaseDispatchResponse)
     return redirect("/", notice="released")

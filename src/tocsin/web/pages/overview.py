@@ -62,7 +62,10 @@ async def show(context: RequestContext) -> web.Response:
     forecast = None
     if status.HasField("hold"):
         forecast = await context.call(
-            cluster_pb2.ForecastDispatchRequest(), cluster_pb2.ForecastDispatchResponse
+            cluster_pb2.ForecastDispatchRequest(
+                without_hold_id=status.hold.hold_id, include_totals=True
+            ),
+            cluster_pb2.ForecastDispatchResponse,
         )
     mishaps = await _mishaps(context, since=summary.hours[0].start_time.ToDatetime(UTC))
     return await context.page(

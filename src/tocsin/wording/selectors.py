@@ -1,5 +1,6 @@
 """Selectors, for people."""
 
+from tocsin.v1.cluster_pb2 import Hold
 from tocsin.v1.selector_pb2 import Selector
 from tocsin.wording.values import format_labels
 
@@ -15,3 +16,7 @@ def selected(selector: Selector) -> str:
     }
     limits = ", ".join(text for text, is_set in parts.items() if is_set)
     return f"schedules {limits}" if limits else "all schedules"
+
+
+def covered_by(hold: Hold) -> str:
+    return selected(hold.selector) + ", while they are failing" * hold.failing
