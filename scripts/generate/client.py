@@ -20,6 +20,7 @@ _RENAMED = {
 _KEYWORDS = {
     "BehaviorOptions": ("Behavior", {"behavior_id", "executor", "secret"}),
     "ScheduleFields": ("Schedule", {"schedule_id"}),
+    "CalendarOptions": ("Calendar", {"calendar_id"}),
     "AlertOptions": ("Alert", {"alert_id", "behavior_id"}),
     "ScheduleFilter": ("ListSchedulesRequest", set()),
     "ExecutionFilter": ("ListExecutionsRequest", set()),

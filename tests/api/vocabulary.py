@@ -8,7 +8,15 @@ import pytest
 from google.protobuf.message_factory import GetMessageClass
 
 from tests.support import PATIENCE, eventually
-from tocsin.v1 import access_pb2, alert_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
+from tocsin.v1 import (
+    access_pb2,
+    alert_pb2,
+    behavior_pb2,
+    calendar_pb2,
+    cluster_pb2,
+    execution_pb2,
+    schedule_pb2,
+)
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86_400))
 
@@ -16,6 +24,7 @@ METHODS = {
     method.name: (stub, method)
     for stub, module in {
         "access": access_pb2,
+        "calendars": calendar_pb2,
         "alerts": alert_pb2,
         "behaviors": behavior_pb2,
         "cluster": cluster_pb2,

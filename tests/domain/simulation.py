@@ -33,13 +33,15 @@ def clock_of(time):
 class Simulation:
     """Attempts end at once with the next of `answers`, or else `then`. None leaves one open."""
 
-    def __init__(self, now="12:59", *, answers=(), then=OK, settings=SETTINGS, **rules):
+    def __init__(
+        self, now="12:59", *, answers=(), then=OK, settings=SETTINGS, calendar_dates=(), **rules
+    ):
         self.now = at(now) if isinstance(now, str) else now
         self.answers, self.then, self.settings, self.gate = list(answers), then, settings, Gate()
         self.starts, self.changes = [], []
         self.elsewhere = False
         """Another replica makes the calls."""
-        job = Job("backup", "", "{}", Rules(**rules))
+        job = Job("backup", "", "{}", Rules(**rules), calendar_dates)
         self.agenda = editing.vacant("nightly", job, self.now)
         self.create()
 
@@ -89,6 +91,11 @@ class Simulation:
         job = replace(self.agenda.job, rules=replace(self.agenda.job.rules, **changes))
         check_rules(job.rules)
         self.apply(editing.redefine(self.agenda, job, "admin", self.now, deactivate=False))
+
+    def edit_calendars(self, *calendar_dates):
+        """As in the store, this writes nothing to the agenda and wakes nobody."""
+        job = replace(self.agenda.job, calendar_dates=calendar_dates)
+        self.agenda = replace(self.agenda, job=job)
 
     def deactivate(self):
         self.apply(editing.deactivate(self.agenda, "admin", self.now))

@@ -70,6 +70,11 @@ def unused_behavior(admin):
     return {"behavior_id": stored.behavior_id}
 
 
+def calendar(admin):
+    admin.call("PutCalendar", calendar={"calendar_id": admin.id})
+    return {"calendar_id": admin.id}
+
+
 def polled_behavior(admin):
     behavior = {"behavior_id": str(uuid4()), "worker": {}}
     admin.call("RegisterBehavior", behavior=behavior)
@@ -142,6 +147,10 @@ RPCS = {
     "PollAttempts": (EXECUTE, False, polled_behavior),
     "EndPolls": (TOKEN, False, nothing),
     "ListWorkers": (TOKEN, False, nothing),
+    "PutCalendar": (ADMIN, True, lambda a: {"calendar": {"calendar_id": a.id}}),
+    "GetCalendar": (TOKEN, False, calendar),
+    "ListCalendars": (TOKEN, False, nothing),
+    "DeleteCalendar": (ADMIN, True, calendar),
     "PutAlert": (INVOKE, True, new_alert),
     "GetAlert": (OWN_ALERT, False, alert),
     "ListAlerts": (TOKEN, False, nothing),

@@ -9,6 +9,7 @@ from tocsin.v1 import (
     access_pb2_grpc,
     alert_pb2_grpc,
     behavior_pb2_grpc,
+    calendar_pb2_grpc,
     cluster_pb2_grpc,
     execution_pb2_grpc,
     schedule_pb2_grpc,
@@ -37,6 +38,7 @@ class Api:
             self.channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
         channel = grpc.intercept_channel(self.channel, _Bearer(token)) if token else self.channel
         self.access = access_pb2_grpc.AccessServiceStub(channel)
+        self.calendars = calendar_pb2_grpc.CalendarServiceStub(channel)
         self.alerts = alert_pb2_grpc.AlertServiceStub(channel)
         self.behaviors = behavior_pb2_grpc.BehaviorServiceStub(channel)
         self.cluster = cluster_pb2_grpc.ClusterServiceStub(channel)

@@ -25,11 +25,12 @@ _IDS = (
     "behavior_id",
     "alert_id",
     "hold_id",
+    "calendar_id",
     "execution_id",
     "token_id",
     "principal",
 )
-_RESOURCES = ("schedule", "behavior", "alert", "hold", "execution", "grant", "info")
+_RESOURCES = ("schedule", "behavior", "alert", "hold", "calendar", "execution", "grant", "info")
 
 
 def changed(method: str, caller: Caller, request: Message, response: Message) -> None:

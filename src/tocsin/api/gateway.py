@@ -13,6 +13,7 @@ from tocsin.api.authentication import Authenticator, Credentials, same_token
 from tocsin.api.services.access import AccessService
 from tocsin.api.services.alerts import AlertService
 from tocsin.api.services.behaviors import BehaviorService
+from tocsin.api.services.calendars import CalendarService
 from tocsin.api.services.cluster import ClusterService
 from tocsin.api.services.executions import ExecutionService
 from tocsin.api.services.schedules import ScheduleService
@@ -22,7 +23,15 @@ from tocsin.domain.access import EXECUTOR, Audience, Permit, require_admin, rule
 from tocsin.domain.errors import Checks, TocsinError
 from tocsin.engine.operations.sessions import Sessions
 from tocsin.engine.replica import Replica
-from tocsin.v1 import access_pb2, alert_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
+from tocsin.v1 import (
+    access_pb2,
+    alert_pb2,
+    behavior_pb2,
+    calendar_pb2,
+    cluster_pb2,
+    execution_pb2,
+    schedule_pb2,
+)
 
 Response = TypeVar("Response", bound=Message)
 
@@ -32,6 +41,7 @@ SERVICES: dict[ServiceDescriptor, type[Service]] = {
         (access_pb2, AccessService),
         (alert_pb2, AlertService),
         (behavior_pb2, BehaviorService),
+        (calendar_pb2, CalendarService),
         (cluster_pb2, ClusterService),
         (execution_pb2, ExecutionService),
         (schedule_pb2, ScheduleService),

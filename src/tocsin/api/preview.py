@@ -1,6 +1,6 @@
 """`PreviewSchedule`. It needs no server, so the command line calls it too."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import islice
 
 from tocsin.api.convert.reading import read_time
@@ -8,6 +8,7 @@ from tocsin.api.convert.schedules import read_rules
 from tocsin.domain import editing, forecasting, limits
 from tocsin.domain.agenda import RunSettings
 from tocsin.domain.cron import days_caveat, parse_cron
+from tocsin.domain.excluded_dates import NEVER, ExcludedDates
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import NO_ARGUMENTS, Job, check_rules, describe
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
@@ -20,6 +21,7 @@ def preview(
     now: datetime,
     default_max_delay: timedelta,
     behavior_policy: RetryPolicy | None = None,
+    calendar_dates: tuple[ExcludedDates, ...] = (),
 ) -> PreviewScheduleResponse:
     rules, after = read_rules(request.schedule), read_time(request, "after")
     check_rules(rules)
@@ -29,7 +31,7 @@ def preview(
     limits.check_count("failing_attempts", request.failing_attempts, 2**31 - 1)
     attempts = forecasting.preview(
         request.schedule.schedule_id,
-        Job("", "", NO_ARGUMENTS, rules),
+        Job("", "", NO_ARGUMENTS, rules, calendar_dates),
         RunSettings(default_max_delay, retry_policy=behavior_policy),
         after or now,
         request.failing_attempts,
@@ -40,4 +42,11 @@ def preview(
     for time, number in islice(attempts, request.count or _DEFAULT_COUNT):
         response.times.add().FromDatetime(time)
         response.attempts.append(number)
+    unknown_from = min((dates.unknown_from for dates in calendar_dates), default=NEVER)
+    if (
+        unknown_from < NEVER
+        and len(response.times) < (request.count or _DEFAULT_COUNT)
+        and not rules.at
+    ):
+        response.description += f". Holidays are known until {date.fromordinal(unknown_from - 1)}"
     return response

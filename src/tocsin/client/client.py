@@ -12,6 +12,7 @@ from tocsin.client.enums import BulkAction, ScheduleState
 from tocsin.client.keywords import (
     AlertOptions,
     BehaviorOptions,
+    CalendarOptions,
     EventFilter,
     ExecutionFilter,
     ScheduleFields,
@@ -22,6 +23,7 @@ from tocsin.client.records import (
     AnyExecutor,
     Behavior,
     BulkResult,
+    Calendar,
     Change,
     Execution,
     Explanation,
@@ -34,7 +36,14 @@ from tocsin.client.records import (
     WorkerInfo,
 )
 from tocsin.client.watch import Watch
-from tocsin.v1 import alert_pb2, behavior_pb2, cluster_pb2, execution_pb2, schedule_pb2
+from tocsin.v1 import (
+    alert_pb2,
+    behavior_pb2,
+    calendar_pb2,
+    cluster_pb2,
+    execution_pb2,
+    schedule_pb2,
+)
 
 
 class Client:
@@ -55,6 +64,7 @@ class Client:
         self._behaviors = self.connection.behaviors
         self._schedules = self.connection.schedules
         self._executions = self.connection.executions
+        self._calendars = self.connection.calendars
         self._alerts = self.connection.alerts
         self._cluster = self.connection.cluster
 
@@ -275,6 +285,25 @@ class Client:
         """Every change of state from now, or from `cursor`: in order, once, across outages."""
         request = to_message(execution_pb2.WatchExecutionsRequest, cursor=cursor, **filters)
         return Watch(self.connection, request)
+
+    async def put_calendar(self, calendar_id: str, **options: Unpack[CalendarOptions]) -> Calendar:
+        """Creates or replaces a calendar. It takes effect at once for all that name it."""
+        calendar = {"calendar_id": calendar_id, **options}
+        request = to_message(calendar_pb2.PutCalendarRequest, calendar=calendar)
+        return from_message(Calendar, (await self._calendars.PutCalendar(request)).calendar)
+
+    async def get_calendar(self, calendar_id: str) -> Calendar:
+        request = calendar_pb2.GetCalendarRequest(calendar_id=calendar_id)
+        return from_message(Calendar, (await self._calendars.GetCalendar(request)).calendar)
+
+    async def list_calendars(self) -> AsyncIterator[Calendar]:
+        async for page in pages(self._calendars.ListCalendars, calendar_pb2.ListCalendarsRequest()):
+            for calendar in page.calendars:
+                yield from_message(Calendar, calendar)
+
+    async def delete_calendar(self, calendar_id: str) -> None:
+        request = calendar_pb2.DeleteCalendarRequest(calendar_id=calendar_id)
+        await self._calendars.DeleteCalendar(request)
 
     async def put_alert(
         self, alert_id: str, behavior_id: str, **options: Unpack[AlertOptions]

@@ -19,6 +19,7 @@ from tocsin.local_accounts import token_path
 from tocsin.v1.access_pb2_grpc import AccessServiceStub
 from tocsin.v1.alert_pb2_grpc import AlertServiceStub
 from tocsin.v1.behavior_pb2_grpc import BehaviorServiceStub
+from tocsin.v1.calendar_pb2_grpc import CalendarServiceStub
 from tocsin.v1.cluster_pb2_grpc import ClusterServiceStub
 from tocsin.v1.execution_pb2 import (
     Execution,
@@ -66,6 +67,7 @@ class Connection:
         self._has_answered = False
         channel = cast(grpc.aio.Channel, _StubChannel(self._call))
         self.access = AccessServiceStub(channel)
+        self.calendars = CalendarServiceStub(channel)
         self.alerts = AlertServiceStub(channel)
         self.behaviors = BehaviorServiceStub(channel)
         self.cluster = ClusterServiceStub(channel)

@@ -12,6 +12,7 @@ __all__ = [
     "BulkAction",
     "CatchUp",
     "ExecutionState",
+    "OnExcluded",
     "Overlap",
     "ProblemCause",
     "Reason",
@@ -112,6 +113,7 @@ class Reason(StrEnum):
     UNREACHABLE = "UNREACHABLE"
     OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
     UPSTREAM = "UPSTREAM"
+    WINDOW_CLOSED = "WINDOW_CLOSED"
 
 
 class Trigger(StrEnum):
@@ -143,6 +145,13 @@ class AfterOutcome(StrEnum):
     SUCCESS = "SUCCESS"
     FAILURE = "FAILURE"
     ANY = "ANY"
+
+
+class OnExcluded(StrEnum):
+    """What to do with a run that is due on an excluded date."""
+
+    SKIP = "SKIP"
+    NEXT_DAY = "NEXT_DAY"
 
 
 class ScheduleState(StrEnum):

@@ -9,6 +9,7 @@ from tocsin.client.enums import (
     AlertCondition,
     CatchUp,
     ExecutionState,
+    OnExcluded,
     Overlap,
     Reason,
     ScheduleState,
@@ -24,6 +25,7 @@ from tocsin.client.records import (
 __all__ = [
     "AlertOptions",
     "BehaviorOptions",
+    "CalendarOptions",
     "EventFilter",
     "ExecutionFilter",
     "ScheduleFields",
@@ -59,6 +61,7 @@ class ScheduleFields(TypedDict, total=False):
     arguments: Mapping[str, Any]
     retry_policy: RetryPolicy | None
     max_delay: timedelta | None
+    start_within: timedelta | None
     catch_up: CatchUp | None
     overlap: Overlap | None
     start_time: datetime | None
@@ -66,8 +69,18 @@ class ScheduleFields(TypedDict, total=False):
     max_runs: int
     jitter: timedelta | None
     exclusions: Sequence[Exclusion]
+    calendars: Sequence[str]
+    on_excluded: OnExcluded | None
     lock: str
     state: ScheduleState
+
+
+class CalendarOptions(TypedDict, total=False):
+    """Fields of `Calendar`."""
+
+    dates: Sequence[Exclusion]
+    holidays: str
+    weekends: bool
 
 
 class AlertOptions(TypedDict, total=False):

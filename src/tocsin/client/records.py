@@ -14,6 +14,7 @@ from tocsin.client.enums import (
     Backoff,
     CatchUp,
     ExecutionState,
+    OnExcluded,
     Overlap,
     ProblemCause,
     Reason,
@@ -30,6 +31,7 @@ __all__ = [
     "Attempt",
     "Behavior",
     "BulkResult",
+    "Calendar",
     "Change",
     "EmailExecutor",
     "Event",
@@ -202,6 +204,28 @@ class Behavior:
     update_time: datetime
     idempotent: bool
     hold_after_failures: HoldAfterFailures | None
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """A range of dates in the schedule's zone, both ends included."""
+
+    first_date: date
+    last_date: date | None = None
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Dates on which nothing is to run. Each schedule reads them in its own zone."""
+
+    calendar_id: str
+    dates: tuple[Exclusion, ...]
+    holidays: str
+    weekends: bool
+    upcoming_holidays: tuple[date, ...]
+    holidays_known_until: date | None
+    create_time: datetime
+    update_time: datetime
 
 
 @dataclass(frozen=True)
@@ -401,14 +425,6 @@ class After:
 
 
 @dataclass(frozen=True)
-class Exclusion:
-    """A range of dates in the schedule's zone, both ends included."""
-
-    first_date: date
-    last_date: date | None = None
-
-
-@dataclass(frozen=True)
 class Schedule:
     """When to run a behavior, and with what. Output-only fields are ignored in requests."""
 
@@ -425,6 +441,7 @@ class Schedule:
     arguments: dict[str, Any]
     retry_policy: RetryPolicy | None
     max_delay: timedelta | None
+    start_within: timedelta | None
     catch_up: CatchUp | None
     overlap: Overlap | None
     start_time: datetime | None
@@ -432,6 +449,8 @@ class Schedule:
     max_runs: int
     jitter: timedelta | None
     exclusions: tuple[Exclusion, ...]
+    calendars: tuple[str, ...]
+    on_excluded: OnExcluded | None
     lock: str
     state: ScheduleState
     etag: str

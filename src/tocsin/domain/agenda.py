@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tocsin.domain.execution import Execution, ExecutionState
 from tocsin.domain.gate import WaitCause
@@ -12,6 +13,9 @@ from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.retry import EffectivePolicy, RetryPolicy, effective_policy
 from tocsin.domain.schedule import Job, Rules
 from tocsin.domain.timetable import TICK, Span, Timetable
+
+# Dates run out, but weekends do not, and a schedule may be due on nothing else.
+_MOST_WEEKENDS_SEARCHED = 60
 
 
 class ScheduleState(StrEnum):
@@ -74,28 +78,40 @@ class Agenda(Struct, frozen=True, gc=False):
 
     @property
     def timetable(self) -> Timetable:
-        return Timetable(self.schedule_id, self.job.rules, self.anchor, self.spent)
+        return Timetable(self.schedule_id, self.job, self.anchor, self.spent)
 
     def find(self, execution_id: str) -> Execution | None:
         executions = (*self.open, self.future) if self.future else self.open
         return next((e for e in executions if e.execution_id == execution_id), None)
 
     def upcoming(self) -> Iterator[datetime]:
-        """The planned times from the future on, less those that are excluded."""
+        """The planned times from the future on, as excluded dates move or drop them."""
         if self.future is None:
             return
         timetable = self.timetable
         max_runs, run_count = self.job.rules.max_runs, self.run_count
         due: datetime | None = self.future.due_time
+        weekends = 0
         while due is not None and not 0 < max_runs <= run_count:
             first = due == self.future.due_time
             planned = self.future.planned_time if first else timetable.planned(due)
-            if resume := timetable.excluded_until(due):
-                due = resume - TICK
-            elif not timetable.excluded_until(planned):
-                run_count += 1
-                yield planned
+            if start_time := timetable.start_time(due, planned):
+                run_count, weekends = run_count + 1, 0
+                yield start_time
+            elif resume := timetable.excluded_until(due):
+                weekends += timetable.on_excluded_weekend(due)
+                if weekends > _MOST_WEEKENDS_SEARCHED:
+                    return
+                # Of the due times on these dates, only the last can move.
+                due = max(due, (timetable.at_or_before(resume - TICK) or due) - TICK)
             due = timetable.after(due)
+
+    @property
+    def expected_future(self) -> Execution | None:
+        """The future, planned for the date to which the calendars would now move it."""
+        future = self.future
+        time = future and self.timetable.start_time(future.due_time, future.planned_time)
+        return replace(future, planned_time=time) if future and time else future
 
     @property
     def next_execution_time(self) -> datetime | None:
@@ -129,7 +145,7 @@ class RunSettings(Struct, frozen=True):
     idempotent: bool = False
 
     def max_delay(self, rules: Rules) -> timedelta:
-        return rules.max_delay or self.default_max_delay
+        return rules.max_delay or rules.start_within or self.default_max_delay
 
     def patience(self, rules: Rules, execution: Execution) -> timedelta:
         """How long after its planned time an attempt may still start."""

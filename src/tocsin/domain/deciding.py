@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from tocsin.domain.agenda import Agenda, Decision, ErrorCause, RunSettings, Start
+from tocsin.domain.deadlines import delay_cause, stale_after, why_stale
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Attempt, Execution, ExecutionState, Reason
 from tocsin.domain.gate import GATE_CAUSES, Gate, Obstacle, WaitCause
@@ -16,14 +17,8 @@ from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.locks import line_of, lock_obstacle
 from tocsin.domain.origins import Origin
 from tocsin.domain.outcome import AttemptKey
-from tocsin.domain.schedule import CatchUp, Overlap
-from tocsin.domain.settling import (
-    delay_cause,
-    outdated,
-    refuse_repeat,
-    skip_overlapped,
-    unsafe_to_repeat,
-)
+from tocsin.domain.schedule import CatchUp, OnExcluded, Overlap
+from tocsin.domain.settling import refuse_repeat, skip_overlapped, unsafe_to_repeat
 from tocsin.domain.timetable import TICK
 
 # Bounds the work of one decision. What is left over is decided in the next round.
@@ -33,7 +28,6 @@ _REPLACING = timedelta(milliseconds=250)
 # Time for one more try to connect, so that an executor that has just come up is found.
 _RECONNECT = timedelta(milliseconds=800)
 _NOT_KNOWN = "it is not yet known how the run before it ended"
-_EXCLUDED = "the date is among the schedule's exclusions"
 _SUPERSEDED = "a later due time came first"
 _ANOTHER_RUN = Obstacle(WaitCause.EARLIER_RUN, "another run has not ended")
 _MANUAL_RUN = Obstacle(WaitCause.EARLIER_RUN, "a manual run has not ended")
@@ -71,7 +65,15 @@ def _turn(execution: Execution) -> tuple[bool, datetime]:
 
 
 class _Decider(Draft):
-    __slots__ = ("_cause", "_max_delay", "_open_calls", "_settings", "_timetable", "_wake", "gate")
+    __slots__ = (
+        "_cause",
+        "_open_calls",
+        "_settings",
+        "_timetable",
+        "_waits_since",
+        "_wake",
+        "gate",
+    )
 
     def __init__(
         self,
@@ -86,9 +88,9 @@ class _Decider(Draft):
         self._settings = settings
         self._open_calls = open_calls
         self._timetable = agenda.timetable
-        self._max_delay = settings.max_delay(agenda.job.rules)
         self._wake: datetime | None = None
         self._cause: WaitCause | None = None
+        self._waits_since = now
 
     def attend(self, execution: Execution) -> None:
         """Decides on a retry, a manual or chained run, or an attempt that was taken back."""
@@ -96,9 +98,9 @@ class _Decider(Draft):
         if execution.planned_time > self.now:
             self._wake_by(execution.planned_time)
         elif self.now > self._stale_after(execution):
-            self.give_up(execution, Reason.OUTDATED, self._outdated(execution))
+            self.give_up(execution, *self._why_stale(execution, execution))
         elif not execution.manual and self._timetable.excluded_until(self.now):
-            self.give_up(execution, Reason.EXCLUDED, _EXCLUDED)
+            self.give_up(execution, Reason.EXCLUDED, self._timetable.why_excluded(self.now))
         elif self._superseded(execution):
             self.give_up(execution, Reason.SUPERSEDED, f"{_SUPERSEDED}: {delay_cause(execution)}")
         elif execution.origin is Origin.CHAIN and not execution.attempts:
@@ -132,6 +134,8 @@ class _Decider(Draft):
             future = self.agenda.future
             if first is None or future is None or future.planned_time > self.now:
                 break
+            if self.agenda.job.rules.on_excluded is OnExcluded.NEXT_DAY and self._moved(future):
+                continue
             if future.wait_cause is WaitCause.UNCONFIRMED_RUN and self._may_overlap():
                 if self._confirm_overlap(future):
                     continue
@@ -155,7 +159,7 @@ class _Decider(Draft):
             self._wake_by(unloaded.planned_time)
         if self._cause or agenda.wait_cause:
             # Its place in the queue is kept until it has had a turn.
-            since = self.now if self.starts else agenda.wait_since or self.now
+            since = self.now if self.starts else agenda.wait_since or self._waits_since
             hold = self.gate.hold if self._cause is WaitCause.HOLD else None
             self.agenda = replace(
                 agenda,
@@ -166,12 +170,31 @@ class _Decider(Draft):
             )
         return self.decision_waking_at(self._wake)
 
+    def _moved(self, future: Execution) -> bool:
+        """Moves it off an excluded date, but only to its next daily chance, where it is judged
+        again. So an edit of a calendar needs to wake no schedule, and to rewrite none."""
+        timetable, due, planned = self._timetable, future.due_time, future.planned_time
+        start_time = timetable.start_time(due, planned)
+        if start_time is None or start_time == planned:
+            return False
+        why = timetable.why_excluded(timetable.moved_due(due, planned), planned)
+        moved = replace(
+            future,
+            planned_time=min(start_time, timetable.next_daily_chance(due, self.now)),
+            detail=f"it moves to the next allowed date: {why}",
+            wait_cause=None,
+        )
+        self.agenda = replace(self.agenda, future=moved)
+        return True
+
     def _skipped(self, future: Execution, following: datetime | None, first: Execution) -> bool:
         """Skips the future if time has passed it by. `first` knows what they all waited for."""
         timetable, now = self._timetable, self.now
-        if now > future.planned_time + self._max_delay:
-            last = timetable.latest_planned_by(now - self._max_delay - TICK)
-            self.skip(future, last, Reason.OUTDATED, self._outdated(first))
+        if now > (stale_time := self._stale_after(future)):
+            reason, detail = self._why_stale(future, first)
+            allowed = self.agenda.job.rules.start_within if reason is Reason.WINDOW_CLOSED else None
+            late = now - (allowed or stale_time - future.planned_time)
+            self.skip(future, timetable.latest_planned_by(late - TICK), reason, detail)
         elif (
             following is not None
             and following <= now
@@ -181,11 +204,25 @@ class _Decider(Draft):
             last = timetable.at_or_before((timetable.latest_planned_by(now) or following) - TICK)
             detail = f"{_SUPERSEDED}: {delay_cause(first)}"
             self.skip(future, last, Reason.SUPERSEDED, detail)
-        elif until := timetable.excluded_until(now) or timetable.excluded_until(future.due_time):
-            last = timetable.latest_planned_by(min(now, until - TICK))
-            self.skip(future, last, Reason.EXCLUDED, _EXCLUDED)
         else:
+            job = self.agenda.job
+            return bool(job.rules.exclusions or job.calendar_dates) and self._excluded(future)
+        return True
+
+    def _excluded(self, future: Execution) -> bool:
+        """Skips the future if it is due on an excluded date, or has waited until one."""
+        timetable, now = self._timetable, self.now
+        due = timetable.moved_due(future.due_time, future.planned_time)
+        until = timetable.excluded_until(now) or timetable.excluded_until(due)
+        if until is None:
             return False
+        last, why = (
+            timetable.latest_planned_by(min(now, until - TICK)),
+            timetable.why_excluded(now, due),
+        )
+        self.skip(future, last, Reason.EXCLUDED, why)
+        if timetable.holidays_unknown(now):
+            self.note_error(ErrorCause.UNREADABLE, why)
         return True
 
     def _start_future(self, future: Execution, following: datetime | None) -> Execution | None:
@@ -319,7 +356,7 @@ class _Decider(Draft):
     def _start(self, execution: Execution, replacing: int = 0) -> None:
         agenda, job, now = self.agenda, self.agenda.job, self.now
         send_by = self._stale_after(execution)
-        if not execution.manual and job.rules.exclusions:
+        if (job.rules.exclusions or job.calendar_dates) and not execution.manual:
             send_by = min(send_by, self._timetable.next_exclusion(now) - TICK)
         if not execution.attempts:
             self.agenda = replace(
@@ -350,6 +387,9 @@ class _Decider(Draft):
         if obstacle.cause in GATE_CAUSES:
             # A hold must not hide a manual run, which waits for something else.
             self._cause = self._cause or obstacle.cause
+            # Runs that were planned together have waited equally long, whichever round finds them.
+            since = max(execution.planned_time, self.agenda.last_execution_time or FIRST_TIME)
+            self._waits_since = min(self._waits_since, since)
         if obstacle.cause is WaitCause.UNREACHABLE and execution.policy.failure_counts:
             self.note_error(ErrorCause.UNREACHABLE, obstacle.detail)
         elif (
@@ -371,7 +411,7 @@ class _Decider(Draft):
             self._wake = time
 
     def _stale_after(self, execution: Execution) -> datetime:
-        return execution.planned_time + self._settings.patience(self.agenda.job.rules, execution)
+        return stale_after(execution, self.agenda, self._settings)
 
-    def _outdated(self, execution: Execution) -> str:
-        return outdated(execution, self._settings.patience(self.agenda.job.rules, execution))
+    def _why_stale(self, execution: Execution, waiter: Execution) -> tuple[Reason, str]:
+        return why_stale(execution, self.agenda, self._settings, delay_cause(waiter))

@@ -57,7 +57,7 @@ def redefine(agenda: Agenda, job: Job, by: str, now: datetime, *, deactivate: bo
     if deactivate:
         _deactivate(draft, by)
     old, new = agenda.job.rules, job.rules
-    if _calendar(old) != _calendar(new):
+    if _timing(old) != _timing(new):
         if new.at and new.at <= now and draft.agenda.state is not ScheduleState.DEACTIVATED:
             raise Invalid(
                 "at has passed, and an edit never fires a run: give a later time", field="at"
@@ -192,7 +192,7 @@ def _deactivate(draft: Draft, by: str) -> None:
         draft.stop(ScheduleState.DEACTIVATED, by, f"{by} deactivated the schedule")
 
 
-def _calendar(rules: Rules) -> object:
+def _timing(rules: Rules) -> object:
     """What fixes the due times. Another spelling of the same cron is no change."""
     if rules.after:
         return rules.after.schedule_id

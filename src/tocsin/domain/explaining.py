@@ -104,10 +104,23 @@ def _called_off(execution: Execution) -> bool:
 
 
 def _outlook(agenda: Agenda, due: datetime) -> str:
-    if agenda.timetable.excluded_until(due):
-        return "It will be skipped: the date is among the schedule's exclusions."
+    timetable, future = agenda.timetable, agenda.future
+    planned = future.planned_time if future and future.due_time == due else timetable.planned(due)
+    start_time, moved_due = timetable.start_time(due, planned), timetable.moved_due(due, planned)
+    if start_time is None:
+        return f"It will be skipped: {timetable.why_excluded(moved_due, planned)}."
+    if timetable.moved_due(due, start_time) > due:
+        excluded = timetable.excluded_until(due)
+        why = timetable.why_excluded(due) if excluded else "its run fell on an excluded date"
+        return f"It moves to {format_time(start_time, agenda.job.rules)}: {why}."
     limit = ", unless it has had its max_runs" if agenda.job.rules.max_runs else ""
     return f"It is due then{limit}."
+
+
+def _meets_excluded_date(agenda: Agenda, execution: Execution) -> bool:
+    timetable, due, planned = agenda.timetable, execution.due_time, execution.planned_time
+    moved = timetable.moved_due(due, planned) > due
+    return not execution.manual and (moved or timetable.start_time(due, planned) != planned)
 
 
 def _holdup(execution: Execution) -> str:
@@ -125,7 +138,7 @@ def _what_happened(agenda: Agenda, execution: Execution, now: datetime) -> str:
     match execution.state:
         case ExecutionState.CREATED if execution.planned_time <= now:
             return f"{subject} is overdue: {_holdup(execution)}."
-        case ExecutionState.CREATED if agenda.timetable.excluded_until(execution.due_time):
+        case ExecutionState.CREATED if _meets_excluded_date(agenda, execution):
             return _outlook(agenda, execution.due_time)
         case ExecutionState.CREATED:
             return f"{subject} has not started: it is planned for {planned}."
@@ -141,8 +154,11 @@ def _what_happened(agenda: Agenda, execution: Execution, now: datetime) -> str:
         case ExecutionState.SUCCEEDED:
             start = execution.attempts[0].start_time
             late = timedelta(seconds=(execution.lateness or timedelta(0)) // SECOND)
+            due, first_planned = execution.due_time, execution.attempts[0].planned_time
+            moved = not execution.manual and agenda.timetable.moved_due(due, first_planned) > due
             return (
-                f"{subject} started at {format_time(start, rules)}"
+                f"{subject}{' was moved off an excluded date,' if moved else ''}"
+                f" started at {format_time(start, rules)}"
                 f"{f', {format_span(late)} late,' if late else ''} and succeeded"
                 f"{f' on attempt {attempts}' if attempts > 1 else ''}."
             )

@@ -15,7 +15,7 @@ from tocsin.domain.spans import format_span
 
 TROUBLE_STATES = frozenset({ExecutionState.FAILED, ExecutionState.SKIPPED})
 
-_MISSED = (Reason.OUTDATED, Reason.OVERLAP, Reason.UPSTREAM)
+_MISSED = (Reason.OUTDATED, Reason.OVERLAP, Reason.WINDOW_CLOSED, Reason.UPSTREAM)
 # Somebody switched the schedule off while the attempt ran, and has no use for its failure.
 _DISOWNED = (Reason.DEACTIVATED, Reason.DELETED)
 

@@ -90,7 +90,7 @@ def _is_future(agenda: Agenda, due: datetime) -> bool:
 
 def _joined(agenda: Agenda, spans: list[Span]) -> list[Span]:
     """Spans with no due time between them become one."""
-    timetable = Timetable(agenda.schedule_id, agenda.job.rules, agenda.anchor)
+    timetable = Timetable(agenda.schedule_id, agenda.job, agenda.anchor)
     joined: list[Span] = []
     for first, last in merged(spans):
         following = timetable.after(joined[-1][1]) if joined else None

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from tocsin.domain import limits
 from tocsin.domain.cron import describe_cron, parse_cron
 from tocsin.domain.errors import Checks, Invalid, StaleEtag
+from tocsin.domain.excluded_dates import ExcludedDates
 from tocsin.domain.retry import RetryPolicy, check_policy
 from tocsin.domain.spans import format_span
 from tocsin.domain.zones import load_zone
@@ -52,6 +53,11 @@ _ENDINGS = {
 }
 
 
+class OnExcluded(StrEnum):
+    SKIP = "SKIP"
+    NEXT_DAY = "NEXT_DAY"
+
+
 class Exclusion(Struct, frozen=True):
     first_date: date
     last_date: date
@@ -70,6 +76,9 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     max_runs: int = 0
     jitter: timedelta | None = None
     exclusions: tuple[Exclusion, ...] = ()
+    calendars: tuple[str, ...] = ()
+    on_excluded: OnExcluded | None = None
+    start_within: timedelta | None = None
     retry_policy: RetryPolicy | None = None
     max_delay: timedelta | None = None
     catch_up: CatchUp | None = None
@@ -95,6 +104,8 @@ class Job(Struct, frozen=True, gc=False):
     arguments: str
     """A JSON object with sorted keys, so that equal arguments are equal text."""
     rules: Rules
+    calendar_dates: tuple[ExcludedDates, ...] = ()
+    """Of the calendars that its rules name, as they were when it was loaded."""
 
 
 class Schedule(Struct, frozen=True):
@@ -169,12 +180,15 @@ def check_labels(labels: dict[str, str]) -> None:
 
 def check_rules(rules: Rules) -> None:
     with Checks() as check:
-        check(check_calendar, rules)
+        check(check_timing, rules)
         check(limits.check_time, "start_time", rules.start_time)
         check(_check_bounds, rules)
         check(limits.check_count, "max_runs", rules.max_runs, 2**31 - 1)
         check(limits.check_span, "jitter", rules.jitter)
-        check(_check_exclusions, rules.exclusions)
+        check(check_date_ranges, "exclusions", rules.exclusions)
+        check(_check_calendar_ids, rules.calendars)
+        check(_check_on_excluded, rules)
+        check(_check_window, rules)
         check(check_policy, rules.retry_policy)
         check(limits.check_span, "max_delay", rules.max_delay, least=timedelta(milliseconds=100))
         check(_check_late_runs, rules)
@@ -186,7 +200,7 @@ def check_lock(lock: str) -> None:
         limits.check_name("lock", lock)
 
 
-def check_calendar(rules: Rules) -> None:
+def check_timing(rules: Rules) -> None:
     with Checks() as check:
         check(limits.check_span, "every", rules.every, least=timedelta(seconds=1))
         check(limits.check_time, "at", rules.at)
@@ -218,15 +232,39 @@ def _check_bounds(rules: Rules) -> None:
     raise Invalid("end_time is before start_time, so nothing would ever be due", field="end_time")
 
 
-def _check_exclusions(exclusions: Sequence[Exclusion]) -> None:
-    limits.check_entries("exclusions", exclusions, limits.EXCLUSIONS)
-    for exclusion in exclusions:
+def check_date_ranges(field: str, ranges: Sequence[Exclusion]) -> None:
+    limits.check_entries(field, ranges, limits.EXCLUSIONS)
+    for exclusion in ranges:
         if exclusion.last_date < exclusion.first_date:
             raise Invalid(
-                f"exclusions: last_date {exclusion.last_date} is before "
+                f"{field}: last_date {exclusion.last_date} is before "
                 f"first_date {exclusion.first_date}",
-                field="exclusions",
+                field=field,
             )
+
+
+def _check_calendar_ids(calendar_ids: Sequence[str]) -> None:
+    limits.check_entries("calendars", calendar_ids, limits.CALENDARS_OF_A_SCHEDULE)
+    for calendar_id in calendar_ids:
+        limits.check_name("calendars", calendar_id, called="calendars: an id")
+
+
+def _check_on_excluded(rules: Rules) -> None:
+    if rules.on_excluded is OnExcluded.NEXT_DAY and rules.after:
+        raise Invalid(
+            "on_excluded NEXT_DAY needs a due time of its own: set it on the schedule that this "
+            "one follows",
+            field="on_excluded",
+        )
+
+
+def _check_window(rules: Rules) -> None:
+    limits.check_span("start_within", rules.start_within, least=timedelta(milliseconds=100))
+    if rules.start_within and rules.jitter and rules.jitter >= rules.start_within:
+        raise Invalid(
+            "start_within must be longer than jitter, or a run could be planned after its window",
+            field=("start_within", "jitter"),
+        )
 
 
 def _check_late_runs(rules: Rules) -> None:
@@ -235,7 +273,9 @@ def _check_late_runs(rules: Rules) -> None:
             "overlap SKIP would drop the runs that catch_up ALL keeps: use QUEUE, REPLACE or ALLOW",
             field="overlap",
         )
-    if rules.max_delay is None and (rules.keeps_all or rules.overlap is Overlap.QUEUE):
+    if not (rules.max_delay or rules.start_within) and (
+        rules.keeps_all or rules.overlap is Overlap.QUEUE
+    ):
         policy = "catch_up ALL" if rules.keeps_all else "overlap QUEUE"
         raise Invalid(
             f"max_delay is required with {policy}, since the default would drop the runs that "

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from tocsin.domain.agenda import Agenda, Decision, ErrorCause, RunSettings, ScheduleState
+from tocsin.domain.deadlines import stale_after, why_stale, window_end
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Execution, ExecutionState, Reason
 from tocsin.domain.gate import WaitCause
@@ -97,20 +98,6 @@ def refuse_repeat(draft: Draft, execution: Execution) -> None:
     draft.give_up(execution, reason, f"{execution.attempts[-1].error} ({_WHY_NO_RETRY[reason]})")
 
 
-def outdated(execution: Execution, patience: timedelta) -> str:
-    what = "its retry" if execution.attempts else "it"
-    return (
-        f"{what} could not start within max_delay ({format_span(patience)}): "
-        f"{delay_cause(execution)}"
-    )
-
-
-def delay_cause(execution: Execution) -> str:
-    return (
-        execution.detail if execution.wait_cause else "Tocsin or its database was down, or behind"
-    )
-
-
 def skip_overlapped(draft: Draft, future: Execution, alive_time: datetime) -> None:
     """Skips the due times that came while an attempt is known to have been running."""
     last = draft.agenda.timetable.latest_planned_by(alive_time)
@@ -130,12 +117,11 @@ def _take_back(draft: Draft, execution: Execution, unsent: Unsent, settings: Run
         detail=cut_error(unsent.cause),
         wait_cause=WaitCause.CONNECTING,
     )
-    patience = settings.patience(draft.agenda.job.rules, execution)
     if execution.disowned:
         detail = f"its schedule was {execution.disowned.lower()} before it could be sent"
         draft.cancel(waiting, execution.disowned, detail)
-    elif draft.now > execution.planned_time + patience:
-        draft.give_up(waiting, Reason.OUTDATED, outdated(waiting, patience))
+    elif draft.now > stale_after(waiting, draft.agenda, settings):
+        draft.give_up(waiting, *why_stale(waiting, draft.agenda, settings, waiting.detail))
     else:
         draft.record(waiting)
 
@@ -165,6 +151,11 @@ def _fail(
         draft.note_error(ErrorCause.FAILED_ATTEMPT, failure.message)
     verdict = _verdict(draft, execution, failure, settings)
     if isinstance(verdict, timedelta):
+        if failed_at + verdict > window_end(execution, draft.agenda):
+            # Its retries are not spent, so the next window has them all again.
+            detail = f"{failure.message} (its window closes before a retry would start)"
+            draft.give_up(execution, Reason.WINDOW_CLOSED, detail)
+            return
         retrying = replace(execution, state=ExecutionState.RETRYING, detail=failure.message)
         draft.record(replace(retrying, planned_time=failed_at + verdict))
         return

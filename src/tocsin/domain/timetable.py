@@ -1,21 +1,24 @@
-"""The due times of one schedule, their jitter and their exclusions.
+"""The due times of one schedule, their jitter, their exclusions and their moves.
 
 No step costs more for a time that is far away, so a year's outage is no more work than a minute's.
 """
 
 import hashlib
-from bisect import bisect_left, bisect_right
+import itertools
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from operator import itemgetter
 
 from tocsin.domain.cron import parse_cron
+from tocsin.domain.excluded_dates import NEVER, ExcludedDates
 from tocsin.domain.limits import FIRST_TIME, LAST_TIME
-from tocsin.domain.schedule import Rules
+from tocsin.domain.schedule import Job, OnExcluded
 from tocsin.domain.zones import load_zone
 
 TICK = timedelta(microseconds=1)
+_DAY = timedelta(days=1)
 
 Span = tuple[datetime, datetime]
 """Its first and its last moment."""
@@ -33,17 +36,18 @@ def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
 
 
 class Timetable:
-    __slots__ = ("_anchor", "_edges", "_rules", "_schedule_id", "_spent")
+    __slots__ = ("_anchor", "_calendars", "_excluded", "_rules", "_schedule_id", "_spent")
 
     def __init__(
-        self, schedule_id: str, rules: Rules, anchor: datetime, spent: Sequence[Span] = ()
+        self, schedule_id: str, job: Job, anchor: datetime, spent: Sequence[Span] = ()
     ) -> None:
         """`anchor` is any time in phase with `every`. Nothing is due within `spent`."""
         self._spent = spent
         self._schedule_id = schedule_id
-        self._rules = rules
+        self._rules = job.rules
+        self._calendars = job.calendar_dates
         self._anchor = anchor
-        self._edges: list[int] | None = None
+        self._excluded: tuple[ExcludedDates, ...] | None = None
 
     def first(self, now: datetime) -> datetime | None:
         """The first due time of a schedule that is planned from now."""
@@ -68,11 +72,12 @@ class Timetable:
         return None if due is None or (rules.start_time and due < rules.start_time) else due
 
     def latest_planned_by(self, moment: datetime) -> datetime | None:
-        """The last due time whose planned time is not after `moment`."""
-        due = self.at_or_before(moment)
-        if due is not None and self.planned(due) > moment:
-            return self.at_or_before(due - TICK)
-        return due
+        """The last due time whose planned time, with any move, is not after `moment`."""
+        if (due := self.at_or_before(moment)) is None:
+            return None
+        planned = self.planned(due)
+        late = (self.start_time(due, planned) or planned) > moment
+        return self.at_or_before(due - TICK) if late else due
 
     def unbroken_until(self, first: datetime, last: datetime) -> datetime:
         """The latest due time from `first` through `last` that has no spent time before it."""
@@ -105,16 +110,64 @@ class Timetable:
         return due + TICK * (max(0, room // TICK) * draw >> 64)
 
     def excluded_until(self, moment: datetime) -> datetime | None:
-        """The end of the exclusion that `moment` lies in, if it lies in one."""
-        if not self._rules.exclusions:
+        """The end of the excluded dates that `moment` lies in, if it lies in any."""
+        if not (self._rules.exclusions or self._calendars):
             return None
-        place, edges = self._place(moment)
-        return self._midnight(edges[place]) if place % 2 else None
+        first = day = self._day(moment)
+        while day < NEVER and (later := max(it.ceases(day) for it in self._all_excluded())) > day:
+            day = later
+        return self._midnight(day) if day > first else None
 
     def next_exclusion(self, now: datetime) -> datetime:
         """When the next exclusion begins, seen from outside one, or else the end of time."""
-        place, edges = self._place(now)
-        return self._midnight(edges[place]) if place < len(edges) else LAST_TIME
+        day = self._day(now)
+        return self._midnight(min(dates.begins(day) for dates in self._all_excluded()))
+
+    def why_excluded(self, *moments: datetime) -> str:
+        """Of the first of these that is excluded."""
+        return next(
+            dates.cause(day)
+            for day in map(self._day, moments)
+            for dates in sorted(self._all_excluded(), key=lambda dates: dates.unknown_from)
+            if dates.ceases(day) > day
+        )
+
+    def on_excluded_weekend(self, moment: datetime) -> bool:
+        return any(dates.weekend_left(self._day(moment)) for dates in self._calendars)
+
+    def holidays_unknown(self, moment: datetime) -> bool:
+        return any(dates.unknown_from <= self._day(moment) for dates in self._calendars)
+
+    def start_time(self, due: datetime, planned: datetime) -> datetime | None:
+        """When a run that is planned for then may start, or None if excluded dates drop it.
+
+        A run never moves back, so a date that is allowed again fires nothing.
+        """
+        moved = self.moved_due(due, planned)
+        jitter = planned - moved
+        while until := self.excluded_until(moved) or self.excluded_until(planned):
+            if self._rules.on_excluded is not OnExcluded.NEXT_DAY:
+                return None
+            moved = self._days_later(
+                due, round((moved - due) / _DAY) + max(1, (until - planned) // _DAY)
+            )
+            planned = moved + jitter
+            end_time = self._rules.end_time or LAST_TIME
+            if planned >= (self._next(due) or LAST_TIME) or planned > end_time:
+                return None
+        return planned
+
+    def moved_due(self, due: datetime, planned: datetime) -> datetime:
+        """The due time, on the date to which a run that is planned for then has been moved."""
+        if self._rules.on_excluded is not OnExcluded.NEXT_DAY:
+            return due
+        return self._days_later(due, round((planned - self.planned(due)) / _DAY))
+
+    def next_daily_chance(self, due: datetime, now: datetime) -> datetime:
+        """The first time after now to which its run would move, if that date were allowed."""
+        jitter = self.planned(due) - due
+        days = itertools.count(max(1, (now - jitter - due) // _DAY))
+        return next(time for day in days if (time := self._days_later(due, day) + jitter) > now)
 
     def _spent_from(self, moment: datetime) -> Span | None:
         """The first spent span that does not end before `moment`."""
@@ -137,21 +190,20 @@ class Timetable:
             return moment - (moment - self._anchor) % rules.every
         return rules.at if rules.at and rules.at <= moment else None
 
-    def _place(self, moment: datetime) -> tuple[int, list[int]]:
-        """The days on which exclusions begin and cease, by turns, and how many have come."""
-        if self._edges is None:
-            self._edges = []
-            for exclusion in sorted(self._rules.exclusions, key=lambda e: e.first_date):
-                begins, ceases = (
-                    exclusion.first_date.toordinal(),
-                    exclusion.last_date.toordinal() + 1,
-                )
-                if self._edges and begins <= self._edges[-1]:
-                    self._edges[-1] = max(self._edges[-1], ceases)
-                else:
-                    self._edges += [begins, ceases]
-        day = moment.astimezone(load_zone(self._rules.time_zone)).toordinal()
-        return bisect_right(self._edges, day), self._edges
+    def _all_excluded(self) -> tuple[ExcludedDates, ...]:
+        if self._excluded is None:
+            own = ExcludedDates.of((e.first_date, e.last_date) for e in self._rules.exclusions)
+            self._excluded = own, *self._calendars
+        return self._excluded
+
+    def _day(self, moment: datetime) -> int:
+        return moment.astimezone(load_zone(self._rules.time_zone)).toordinal()
+
+    def _days_later(self, due: datetime, days: int) -> datetime:
+        """At the same wall time."""
+        if days <= 0:
+            return due
+        return (due.astimezone(load_zone(self._rules.time_zone)) + days * _DAY).astimezone(UTC)
 
     def _midnight(self, day: int) -> datetime:
         midnight = datetime.fromordinal(min(day, LAST_TIME.toordinal() + 1))

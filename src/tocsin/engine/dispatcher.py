@@ -16,7 +16,7 @@ from tocsin.domain.deciding import decide
 from tocsin.domain.gate import UNLIMITED, WaitCause
 from tocsin.domain.holds import Hold, HoldsInForce
 from tocsin.domain.limits import FIRST_TIME
-from tocsin.domain.locks import Locks
+from tocsin.domain.locks import Locks, place_of
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
 from tocsin.engine.polls import Poll, Polls
@@ -138,7 +138,7 @@ class Dispatcher:
                 id for id, it in routes.items() if it.polled and it.concurrency_room < UNLIMITED
             }
             waiting = await self._waiting.lock_turns(transaction, queues, routes, _BATCH)
-            waiting += released
+            waiting = sorted([*waiting, *released], key=place_of)
             locked = [*waiting, *due]
             await self._router.find_unserved(transaction, routes, locked, now)
             decisions = await self._decide(transaction, locked, routes, now, call_groups)

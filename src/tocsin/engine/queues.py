@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 from tocsin.domain.agenda import Agenda
 from tocsin.domain.gate import UNLIMITED, WaitCause
-from tocsin.domain.limits import LAST_TIME
 from tocsin.domain.workers import ANY_ENTITY
 from tocsin.engine.polls import Polls
 from tocsin.engine.routes import Route
@@ -51,7 +50,6 @@ class Queues:
     async def lock_turns(
         self, transaction: Transaction, queues: list[Queue], routes: Mapping[str, Route], most: int
     ) -> list[Agenda]:
-        """Those that have waited longest come first."""
         in_line = any(cause is WaitCause.LOCK for _, cause in queues)
         queues = [(id, cause) for id, cause in queues if cause is not WaitCause.LOCK]
         polled = {id for id, _ in queues if routes[id].polled}
@@ -83,7 +81,7 @@ class Queues:
             locked += await agendas.lock_waiting_by_entity(transaction, by_entity, most)
         if in_line:
             locked += await agendas.lock_next_in_line(transaction, most)
-        return sorted(locked, key=lambda agenda: agenda.wait_since or LAST_TIME)
+        return locked
 
     def _rooms(self, behavior_id: str, waiting: Set[str] | None, most: int) -> dict[str, int]:
         asked = self._polls.entities(behavior_id)

@@ -41,9 +41,10 @@ CLOCK_STEPS = Counter("tocsin_clock_steps", "Steps of the database's clock.", ["
 # A series that first appears at 1 shows no increase, so those that alerts use start at 0.
 for _state, _reasons in {
     ExecutionState.SUCCEEDED: [""],
-    ExecutionState.SKIPPED: ["OUTDATED", "SUPERSEDED", "OVERLAP", "EXCLUDED"],
+    ExecutionState.SKIPPED: ["OUTDATED", "SUPERSEDED", "OVERLAP", "EXCLUDED", "WINDOW_CLOSED"],
     ExecutionState.FAILED: [
         "OUTDATED",
+        "WINDOW_CLOSED",
         "PERMANENT_FAILURE",
         "RETRIES_EXHAUSTED",
         "GAVE_WAY",

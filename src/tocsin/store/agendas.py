@@ -15,7 +15,7 @@ from tocsin.domain.forecasting import ForecastQuery
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.schedule import Overlap
-from tocsin.store import replans, rows
+from tocsin.store import calendars, replans, rows
 from tocsin.store.locks import NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.selectors import add_selector
@@ -31,6 +31,26 @@ _MOST_LOADED = 100
 _SELECT = f"SELECT {AGENDA.select} FROM agendas"
 _SELECT_OPEN = f"SELECT {OPEN.select} FROM open_executions"
 
+# Among runs that have waited equally long, the schedule that ran longest ago goes first.
+_THEN_FAIRLY = "last_execution_time NULLS FIRST"
+_SKIPPING = "FOR NO KEY UPDATE SKIP LOCKED"
+_LOCK_OLDEST = f"""{_SELECT} WHERE wake_time <= $2 AND {replans.AWAITED} IS NULL
+    ORDER BY wake_time, {_THEN_FAIRLY} LIMIT $1 {_SKIPPING}"""
+# Read backwards, the index has ties in the unfair order. So those at the batch's edge, which may be
+# a whole burst, are read forwards.
+_LOCK_NEWEST = f"""WITH edge AS (
+        SELECT coalesce((
+            SELECT wake_time FROM agendas WHERE wake_time <= $2
+            ORDER BY wake_time DESC OFFSET $1::bigint - 1 LIMIT 1
+        ), '-infinity') AS time
+    ), newer AS (
+        {_SELECT} WHERE wake_time <= $2 AND wake_time > (SELECT time FROM edge)
+        AND {replans.AWAITED} IS NULL ORDER BY wake_time DESC, {_THEN_FAIRLY} {_SKIPPING}
+    ), tied AS (
+        {_SELECT} WHERE wake_time = (SELECT time FROM edge) AND {replans.AWAITED} IS NULL
+        ORDER BY {_THEN_FAIRLY} LIMIT $1 - (SELECT count(*) FROM newer) {_SKIPPING}
+    ) SELECT * FROM newer UNION ALL SELECT * FROM tied"""
+
 Named = Collection[str] | None
 """The open executions that must be among those loaded, by id. None stands for all."""
 
@@ -38,13 +58,7 @@ Named = Collection[str] | None
 async def lock_due(
     transaction: Transaction, now: datetime, limit: int, *, newest_first: bool
 ) -> list[Agenda]:
-    locked = await transaction.fetch(
-        f"""{_SELECT} WHERE wake_time <= $2 AND {replans.AWAITED} IS NULL
-        ORDER BY wake_time {"DESC" if newest_first else ""}
-        LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED""",
-        limit,
-        now,
-    )
+    locked = await transaction.fetch(_LOCK_NEWEST if newest_first else _LOCK_OLDEST, limit, now)
     return await _load_batch(transaction, locked)
 
 
@@ -57,7 +71,7 @@ async def lock_waiting(
         FROM unnest($1::text[], $2::text[], $3::bigint[]) AS queue(behavior_id, cause, room),
         LATERAL (
             {_SELECT} WHERE wait_behavior_id = queue.behavior_id AND wait_cause = queue.cause
-            ORDER BY wait_since LIMIT queue.room FOR NO KEY UPDATE SKIP LOCKED
+            ORDER BY wait_since, {_THEN_FAIRLY} LIMIT queue.room {_SKIPPING}
         ) AS waiting LIMIT $4""",
         *zip(*queues, strict=True),
         limit,
@@ -74,8 +88,8 @@ async def lock_waiting_by_entity(
         AS queue(behavior_id, cause, entity_id, room), LATERAL (
             {_SELECT} WHERE wait_behavior_id = queue.behavior_id AND wait_cause = queue.cause
             AND wait_entity_id = queue.entity_id AND wait_entity_id <> ''
-            ORDER BY wait_since LIMIT queue.room FOR NO KEY UPDATE SKIP LOCKED
-        ) AS waiting ORDER BY wait_since LIMIT $5""",
+            ORDER BY wait_since, {_THEN_FAIRLY} LIMIT queue.room {_SKIPPING}
+        ) AS waiting ORDER BY wait_since, {_THEN_FAIRLY} LIMIT $5""",
         *zip(*queues, strict=True),
         limit,
     )
@@ -272,10 +286,10 @@ async def _load(
     opened = await open_rows(transaction, list(by_id), named)
     agendas = []
     unreadable: dict[str, Exception] = {}
-    for job in jobs:
-        name = job["schedule_id"]
+    for row, job in zip(jobs, await calendars.jobs_from(transaction, jobs), strict=True):
+        name = row["schedule_id"]
         try:
-            agenda = rows.agenda_from(by_id[name], rows.job_from(job), opened.get(name, ()))
+            agenda = rows.agenda_from(by_id[name], job, opened.get(name, ()))
             if len(agenda.open) > _MOST_LOADED:
                 agenda = await with_enough_open(transaction, agenda, named)
             agendas.append(agenda)

@@ -11,7 +11,7 @@ from tocsin.domain.errors import Invalid
 from tocsin.domain.execution import Execution
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.retry import RetryPolicy
-from tocsin.domain.schedule import Job, Rules, check_calendar
+from tocsin.domain.schedule import Job, Rules, check_timing
 from tocsin.store.table import Row, Table
 
 _encode = msgspec.json.Encoder().encode
@@ -35,7 +35,7 @@ def _rules_from(text: str) -> Rules:
         if (
             rules.cron or rules.every or rules.at or rules.after
         ):  # A run of no schedule has no timing.
-            check_calendar(rules)
+            check_timing(rules)
     except (msgspec.DecodeError, Invalid) as error:
         fault = f"its stored timing cannot be used ({error}): replace or delete the schedule"
         return Rules(retry_policy=RetryPolicy(max_retries=0), fault=fault)

@@ -11,7 +11,7 @@ from tocsin.domain.agenda import HIDDEN_STATES, Agenda, ScheduleState
 from tocsin.domain.explaining import Transition
 from tocsin.domain.schedule import Schedule
 from tocsin.domain.selector import Selector
-from tocsin.store import agendas, rows
+from tocsin.store import agendas, calendars, rows
 from tocsin.store.selectors import add_selector
 from tocsin.store.table import Table
 from tocsin.store.transaction import Filter, Transaction
@@ -176,8 +176,7 @@ async def _complete(
     ids = [row["schedule_id"] for row in found]
     opened = await agendas.open_rows(transaction, ids, named) if found else {}
     completed = []
-    for row in found:
-        job = rows.job_from(row)
+    for row, job in zip(found, await calendars.jobs_from(transaction, found), strict=True):
         agenda = rows.agenda_from(row, job, opened.get(row["schedule_id"], ()))
         agenda = await agendas.with_enough_open(transaction, agenda, named)
         completed.append(StoredSchedule(_SCHEDULE.read(row, job=job), agenda))

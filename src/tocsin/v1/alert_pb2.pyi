@@ -35,7 +35,9 @@ class _AlertConditionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AlertC
     ALERT_CONDITION_FAILED: _AlertCondition.ValueType  # 1
     """An execution ended FAILED, or the schedule deactivated itself."""
     ALERT_CONDITION_MISSED: _AlertCondition.ValueType  # 2
-    """A due time was dropped against the user's wish: OUTDATED or OVERLAP."""
+    """A due time was dropped against the user's wish: OUTDATED, OVERLAP, WINDOW_CLOSED
+    or UPSTREAM.
+    """
     ALERT_CONDITION_SLOW: _AlertCondition.ValueType  # 3
     """An attempt has run for `slow_after`."""
     ALERT_CONDITION_STALE: _AlertCondition.ValueType  # 4
@@ -55,7 +57,9 @@ ALERT_CONDITION_UNSPECIFIED: AlertCondition.ValueType  # 0
 ALERT_CONDITION_FAILED: AlertCondition.ValueType  # 1
 """An execution ended FAILED, or the schedule deactivated itself."""
 ALERT_CONDITION_MISSED: AlertCondition.ValueType  # 2
-"""A due time was dropped against the user's wish: OUTDATED or OVERLAP."""
+"""A due time was dropped against the user's wish: OUTDATED, OVERLAP, WINDOW_CLOSED
+or UPSTREAM.
+"""
 ALERT_CONDITION_SLOW: AlertCondition.ValueType  # 3
 """An attempt has run for `slow_after`."""
 ALERT_CONDITION_STALE: AlertCondition.ValueType  # 4

@@ -30,7 +30,7 @@ class Change(_message.Message):
     CREATED_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """The id of the schedule, behavior or alert."""
+    """The id of the schedule, behavior, calendar or alert."""
     created: _builtins.bool
     """It did not exist before."""
     @_builtins.property

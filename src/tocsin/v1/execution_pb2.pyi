@@ -136,7 +136,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_REPLACED: _Reason.ValueType  # 4
     """A later execution started, and `overlap` is REPLACE."""
     REASON_EXCLUDED: _Reason.ValueType  # 5
-    """The date is among the schedule's `exclusions`."""
+    """The date is among the schedule's `exclusions`, or in one of its `calendars`."""
     REASON_PERMANENT_FAILURE: _Reason.ValueType  # 6
     """The executor said that a retry is pointless."""
     REASON_RETRIES_EXHAUSTED: _Reason.ValueType  # 7
@@ -159,6 +159,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """Its work may be done or still going on, and its behavior is not `idempotent`."""
     REASON_UPSTREAM: _Reason.ValueType  # 17
     """The execution that it follows did not end as `after` needs, or may no longer be read."""
+    REASON_WINDOW_CLOSED: _Reason.ValueType  # 16
+    """It, or its retry, could not start within `start_within` of its due time."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why an execution ended without success."""
@@ -174,7 +176,7 @@ REASON_OVERLAP: Reason.ValueType  # 3
 REASON_REPLACED: Reason.ValueType  # 4
 """A later execution started, and `overlap` is REPLACE."""
 REASON_EXCLUDED: Reason.ValueType  # 5
-"""The date is among the schedule's `exclusions`."""
+"""The date is among the schedule's `exclusions`, or in one of its `calendars`."""
 REASON_PERMANENT_FAILURE: Reason.ValueType  # 6
 """The executor said that a retry is pointless."""
 REASON_RETRIES_EXHAUSTED: Reason.ValueType  # 7
@@ -197,6 +199,8 @@ REASON_OUTCOME_UNKNOWN: Reason.ValueType  # 15
 """Its work may be done or still going on, and its behavior is not `idempotent`."""
 REASON_UPSTREAM: Reason.ValueType  # 17
 """The execution that it follows did not end as `after` needs, or may no longer be read."""
+REASON_WINDOW_CLOSED: Reason.ValueType  # 16
+"""It, or its retry, could not start within `start_within` of its due time."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final

@@ -56,6 +56,34 @@ AFTER_OUTCOME_ANY: AfterOutcome.ValueType  # 3
 """It ended in any way, even skipped or cancelled."""
 Global___AfterOutcome: _TypeAlias = AfterOutcome  # noqa: Y015
 
+class _OnExcluded:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _OnExcludedEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_OnExcluded.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ON_EXCLUDED_UNSPECIFIED: _OnExcluded.ValueType  # 0
+    """The default, SKIP."""
+    ON_EXCLUDED_SKIP: _OnExcluded.ValueType  # 1
+    """Skip it."""
+    ON_EXCLUDED_NEXT_DAY: _OnExcluded.ValueType  # 2
+    """Move it to the same wall time on the next allowed date. It is skipped unless
+    that comes before the next due time, and not after `end_time`.
+    """
+
+class OnExcluded(_OnExcluded, metaclass=_OnExcludedEnumTypeWrapper):
+    """What to do with a run that is due on an excluded date."""
+
+ON_EXCLUDED_UNSPECIFIED: OnExcluded.ValueType  # 0
+"""The default, SKIP."""
+ON_EXCLUDED_SKIP: OnExcluded.ValueType  # 1
+"""Skip it."""
+ON_EXCLUDED_NEXT_DAY: OnExcluded.ValueType  # 2
+"""Move it to the same wall time on the next allowed date. It is skipped unless
+that comes before the next due time, and not after `end_time`.
+"""
+Global___OnExcluded: _TypeAlias = OnExcluded  # noqa: Y015
+
 class _ScheduleState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -99,7 +127,7 @@ class _CatchUpEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CatchUp.Value
     CATCH_UP_LATEST: _CatchUp.ValueType  # 1
     """Run the newest and skip the others."""
     CATCH_UP_ALL: _CatchUp.ValueType  # 2
-    """Run each, oldest first. Needs an explicit `max_delay`."""
+    """Run each, oldest first. Needs `max_delay` or `start_within`."""
 
 class CatchUp(_CatchUp, metaclass=_CatchUpEnumTypeWrapper):
     """What to do when several due times have come, all within `max_delay`."""
@@ -109,7 +137,7 @@ CATCH_UP_UNSPECIFIED: CatchUp.ValueType  # 0
 CATCH_UP_LATEST: CatchUp.ValueType  # 1
 """Run the newest and skip the others."""
 CATCH_UP_ALL: CatchUp.ValueType  # 2
-"""Run each, oldest first. Needs an explicit `max_delay`."""
+"""Run each, oldest first. Needs `max_delay` or `start_within`."""
 Global___CatchUp: _TypeAlias = CatchUp  # noqa: Y015
 
 class _Overlap:
@@ -123,7 +151,7 @@ class _OverlapEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Overlap.Value
     OVERLAP_SKIP: _Overlap.ValueType  # 1
     """Skip the due time."""
     OVERLAP_QUEUE: _Overlap.ValueType  # 2
-    """Wait for the earlier one. Needs an explicit `max_delay`."""
+    """Wait for the earlier one. Needs `max_delay` or `start_within`."""
     OVERLAP_REPLACE: _Overlap.ValueType  # 3
     """Cancel the earlier one as the new one starts."""
     OVERLAP_ALLOW: _Overlap.ValueType  # 4
@@ -137,7 +165,7 @@ OVERLAP_UNSPECIFIED: Overlap.ValueType  # 0
 OVERLAP_SKIP: Overlap.ValueType  # 1
 """Skip the due time."""
 OVERLAP_QUEUE: Overlap.ValueType  # 2
-"""Wait for the earlier one. Needs an explicit `max_delay`."""
+"""Wait for the earlier one. Needs `max_delay` or `start_within`."""
 OVERLAP_REPLACE: Overlap.ValueType  # 3
 """Cancel the earlier one as the new one starts."""
 OVERLAP_ALLOW: Overlap.ValueType  # 4
@@ -215,6 +243,7 @@ class Schedule(_message.Message):
     ARGUMENTS_FIELD_NUMBER: _builtins.int
     RETRY_POLICY_FIELD_NUMBER: _builtins.int
     MAX_DELAY_FIELD_NUMBER: _builtins.int
+    START_WITHIN_FIELD_NUMBER: _builtins.int
     CATCH_UP_FIELD_NUMBER: _builtins.int
     OVERLAP_FIELD_NUMBER: _builtins.int
     START_TIME_FIELD_NUMBER: _builtins.int
@@ -222,6 +251,8 @@ class Schedule(_message.Message):
     MAX_RUNS_FIELD_NUMBER: _builtins.int
     JITTER_FIELD_NUMBER: _builtins.int
     EXCLUSIONS_FIELD_NUMBER: _builtins.int
+    CALENDARS_FIELD_NUMBER: _builtins.int
+    ON_EXCLUDED_FIELD_NUMBER: _builtins.int
     LOCK_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
@@ -265,6 +296,8 @@ class Schedule(_message.Message):
     """
     max_runs: _builtins.int
     """Finish after this many scheduled runs. 0 is no limit."""
+    on_excluded: Global___OnExcluded.ValueType
+    """What to do with a run that is due on an excluded date. Default SKIP."""
     lock: _builtins.str
     """Of the runs that name the same lock, one at a time has a running attempt, and
     the others wait their turn. Up to 255 printable characters.
@@ -321,8 +354,14 @@ class Schedule(_message.Message):
 
     @_builtins.property
     def max_delay(self) -> _duration_pb2.Duration:
-        """Skip a run that cannot start within this long of its planned time. Default: the
-        server's, 1,000 s unless it was changed.
+        """Skip a run that cannot start within this long of its planned time. Default:
+        `start_within`, else the server's, 1,000 s unless it was changed.
+        """
+
+    @_builtins.property
+    def start_within(self) -> _duration_pb2.Duration:
+        """Its window: start no attempt, retries included, more than this long after the
+        due time. At least 100 ms, and longer than `jitter`.
         """
 
     @_builtins.property
@@ -340,6 +379,10 @@ class Schedule(_message.Message):
     @_builtins.property
     def exclusions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Exclusion]:
         """Start no scheduled attempt on these dates. Up to 1,000 ranges."""
+
+    @_builtins.property
+    def calendars(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Also exclude the dates of these calendars, by id. Up to 16."""
 
     @_builtins.property
     def effective_retry_policy(self) -> _retry_pb2.RetryPolicy:
@@ -399,6 +442,7 @@ class Schedule(_message.Message):
         arguments: _struct_pb2.Struct | None = ...,
         retry_policy: _retry_pb2.RetryPolicy | None = ...,
         max_delay: _duration_pb2.Duration | None = ...,
+        start_within: _duration_pb2.Duration | None = ...,
         catch_up: Global___CatchUp.ValueType = ...,
         overlap: Global___Overlap.ValueType = ...,
         start_time: _timestamp_pb2.Timestamp | None = ...,
@@ -406,6 +450,8 @@ class Schedule(_message.Message):
         max_runs: _builtins.int = ...,
         jitter: _duration_pb2.Duration | None = ...,
         exclusions: _abc.Iterable[Global___Exclusion] | None = ...,
+        calendars: _abc.Iterable[_builtins.str] | None = ...,
+        on_excluded: Global___OnExcluded.ValueType = ...,
         lock: _builtins.str = ...,
         state: Global___ScheduleState.ValueType = ...,
         etag: _builtins.str = ...,
@@ -428,9 +474,9 @@ class Schedule(_message.Message):
         access_level: _access_pb2.AccessLevel.ValueType = ...,
         last_success_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "start_within", b"start_within", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "lock", b"lock", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "calendars", b"calendars", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "lock", b"lock", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "on_excluded", b"on_excluded", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "start_within", b"start_within", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_timing: _TypeAlias = _typing.Literal["cron", "every", "at", "after"]  # noqa: Y015
     _WhichOneofArgType_timing: _TypeAlias = _typing.Literal["timing", b"timing"]  # noqa: Y015

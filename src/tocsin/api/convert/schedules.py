@@ -42,13 +42,14 @@ def definition_message(schedule: Schedule) -> pb.Schedule:
 
 def schedule_message(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:
     schedule, agenda, rules = view.schedule, view.agenda, view.agenda.job.rules
+    future = agenda.expected_future
     return to_message(
         pb.Schedule,
         *(schedule, schedule.job, schedule.job.rules, agenda),
         description=describe(rules),
         effective_retry_policy=view.settings.policy(rules),
         effective_max_delay=view.settings.max_delay(rules),
-        future=agenda.future and execution_message(agenda.future),
+        future=future and execution_message(future),
         upcoming_times=None if in_list else islice(agenda.upcoming(), _UPCOMING),
         recent_executions=map(execution_message, view.recent),
         access_level=view.level,

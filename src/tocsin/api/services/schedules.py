@@ -14,7 +14,7 @@ from tocsin.domain import limits
 from tocsin.domain.bulk import BulkChange
 from tocsin.domain.schedule import Schedule, check_labels
 from tocsin.domain.selector import Selector
-from tocsin.engine.operations import behaviors, bulk, defining, history, runs, schedules
+from tocsin.engine.operations import behaviors, bulk, calendars, defining, history, runs, schedules
 from tocsin.engine.operations.views import ScheduleView
 from tocsin.offloading import aside, aside_if_large, in_turn
 from tocsin.store.schedules import ScheduleQuery
@@ -123,8 +123,11 @@ class ScheduleService(Service):
     ) -> pb.PreviewScheduleResponse:
         context, behavior_id = self.context, request.schedule.behavior_id
         policy = await behaviors.retry_policy(context, self.permit, behavior_id)
+        calendar_ids = request.schedule.calendars
+        limits.check_entries("calendars", calendar_ids, limits.CALENDARS_OF_A_SCHEDULE)
+        dates = await calendars.dates_of(context, calendar_ids)
         now, max_delay = context.database.clock.now(), context.settings.default_max_delay
-        return await aside(partial(preview, request, now, max_delay, policy))
+        return await aside(partial(preview, request, now, max_delay, policy, dates))
 
     async def ExplainSchedule(
         self, request: pb.ExplainScheduleRequest

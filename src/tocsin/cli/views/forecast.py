@@ -17,6 +17,7 @@ from tocsin.wording.values import counted
 
 _GLOSSES = {
     execution_pb2.REASON_OUTDATED: "too late to start",
+    execution_pb2.REASON_WINDOW_CLOSED: "the window has closed",
     execution_pb2.REASON_SUPERSEDED: "a later due time stands in for them",
     execution_pb2.REASON_OVERLAP: "an earlier run has not ended",
     execution_pb2.REASON_EXCLUDED: "the date is excluded",

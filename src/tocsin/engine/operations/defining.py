@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from tocsin.domain import editing
 from tocsin.domain.access import REUSE_OF_ID, AccessLevel, Permit
 from tocsin.domain.agenda import Decision, ScheduleState
@@ -13,10 +15,11 @@ from tocsin.domain.schedule import Schedule, changed_fields, check_schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
+from tocsin.engine.operations.calendars import require_calendars
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change, ScheduleView, views_of
 from tocsin.offloading import in_turn
-from tocsin.store import access, behaviors, schedules
+from tocsin.store import access, behaviors, calendars, schedules
 from tocsin.store.requests import Request
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
@@ -145,6 +148,10 @@ class _Writer:
         self.behaviors = await behaviors.read(
             self.transaction, behavior_ids, "FOR KEY SHARE" if lock else ""
         )
+        calendar_ids = calendars.named_in(wanted.job for wanted in all_wanted)
+        self.calendar_dates = await calendars.dates_of(
+            self.transaction, calendar_ids, "FOR KEY SHARE" if lock else ""
+        )
         self.rights = await self.guard.rights(schedule_ids, behavior_ids)
 
     async def _admit(self, wanted: Schedule) -> StoredBehavior:
@@ -171,6 +178,8 @@ class _Writer:
     async def _add(self, wanted: Schedule) -> None:
         behavior, stored = await self._admit(wanted), self.existing.get(wanted.schedule_id)
         check_use(behavior.behavior, wanted.job.entity_id, scheduled=True)
+        await require_calendars(self.transaction, wanted.job.rules.calendars, self.calendar_dates)
+        wanted = replace(wanted, job=calendars.with_dates(wanted.job, self.calendar_dates))
         if stored and not stored.deleted:
             self._redefine(stored, wanted)
         elif stored and self.may_replace and wanted.etag:

@@ -18,7 +18,10 @@ _LOOKED_AT = 200
 # Each is asked for apart, so that a schedule that overlaps every second cannot hide the one run
 # that was too late.
 _MISHAPS: tuple[tuple[ExecutionState.ValueType, list[Reason.ValueType]], ...] = (
-    (execution_pb2.EXECUTION_STATE_SKIPPED, [execution_pb2.REASON_OUTDATED]),
+    (
+        execution_pb2.EXECUTION_STATE_SKIPPED,
+        [execution_pb2.REASON_OUTDATED, execution_pb2.REASON_WINDOW_CLOSED],
+    ),
     (execution_pb2.EXECUTION_STATE_FAILED, []),
     (
         execution_pb2.EXECUTION_STATE_SKIPPED,

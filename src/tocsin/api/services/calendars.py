@@ -1,0 +1,38 @@
+from functools import partial
+
+from tocsin.api.convert.behaviors import change_message
+from tocsin.api.convert.calendars import calendar_message, read_calendar
+from tocsin.api.paging import page_of
+from tocsin.api.services.service import Service
+from tocsin.domain.calendar import StoredCalendar
+from tocsin.engine.operations import calendars
+from tocsin.v1 import calendar_pb2 as pb
+
+
+class CalendarService(Service):
+    async def PutCalendar(self, request: pb.PutCalendarRequest) -> pb.PutCalendarResponse:
+        stored, change = await calendars.put(
+            self.context, read_calendar(request.calendar), dry_run=request.validate_only
+        )
+        return pb.PutCalendarResponse(calendar=self._shown(stored), change=change_message(change))
+
+    async def GetCalendar(self, request: pb.GetCalendarRequest) -> pb.GetCalendarResponse:
+        stored = await calendars.get(self.context, request.calendar_id)
+        return pb.GetCalendarResponse(calendar=self._shown(stored))
+
+    async def ListCalendars(self, request: pb.ListCalendarsRequest) -> pb.ListCalendarsResponse:
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(calendars.page, self.context),
+            place_of=lambda stored: stored.calendar.calendar_id,
+            show=calendar_message,
+        )
+        return pb.ListCalendarsResponse(calendars=page, next_page_token=token)
+
+    async def DeleteCalendar(self, request: pb.DeleteCalendarRequest) -> pb.DeleteCalendarResponse:
+        await calendars.delete(self.context, request.calendar_id)
+        return pb.DeleteCalendarResponse()
+
+    def _shown(self, stored: StoredCalendar) -> pb.Calendar:
+        return calendar_message(stored, self.context.database.clock.now().date())

@@ -1,0 +1,100 @@
+"""Putting, reading and deleting calendars."""
+
+import secrets
+from collections.abc import Collection
+from functools import partial
+
+from tocsin.domain import limits
+from tocsin.domain.calendar import Calendar, StoredCalendar, changed_fields, check_calendar
+from tocsin.domain.errors import ErrorReason, Invalid, NotFound, WrongState
+from tocsin.domain.excluded_dates import ExcludedDates
+from tocsin.domain.public_holidays import public_holidays
+from tocsin.engine.context import Context
+from tocsin.engine.operations.views import Change
+from tocsin.offloading import aside
+from tocsin.store import calendars
+from tocsin.store.transaction import Transaction
+
+
+async def put(
+    context: Context, calendar: Calendar, *, dry_run: bool
+) -> tuple[StoredCalendar, Change]:
+    check_calendar(calendar)
+    name, place = calendar.calendar_id, calendar.holidays
+    holidays, known_until = await aside(partial(public_holidays, place)) if place else ((), None)
+    async with context.database.transaction(read_only=dry_run) as transaction:
+        if not dry_run:
+            await calendars.exclude_writers(transaction)
+        old, now = await calendars.read(transaction, name), await transaction.now()
+        if known_until and known_until < now.date():
+            raise Invalid(
+                f"holidays: those of {place} are known only until {known_until}: "
+                "upgrade the holidays package, or list them in dates",
+                field="holidays",
+            )
+        if not old and len(await calendars.ids(transaction)) >= limits.CALENDARS:
+            raise WrongState(f"there are {limits.CALENDARS:,} calendars, which is the limit")
+        etag, create_time = secrets.token_hex(8), old.create_time if old else now
+        stored = StoredCalendar(calendar, holidays, known_until, etag, create_time, now)
+        fields = changed_fields(old, stored) if old else []
+        if old and not fields:
+            return old, Change(name)
+        if not dry_run:
+            await calendars.put(transaction, stored)
+        return stored, Change(name, created=old is None, fields=fields)
+
+
+async def get(context: Context, calendar_id: str) -> StoredCalendar:
+    async with context.database.transaction(read_only=True) as transaction:
+        return await _existing(transaction, calendar_id)
+
+
+async def page(context: Context, after: str, limit: int) -> list[StoredCalendar]:
+    async with context.database.transaction(read_only=True) as transaction:
+        return await calendars.page(transaction, after, limit)
+
+
+async def delete(context: Context, calendar_id: str) -> None:
+    async with context.database.transaction() as transaction:
+        await calendars.exclude_writers(transaction)
+        # Whoever is writing a schedule that names it has locked it too.
+        await _existing(transaction, calendar_id, "FOR UPDATE")
+        if schedule_id := await calendars.named_by(transaction, calendar_id):
+            raise WrongState(
+                f"calendar {calendar_id!r} is in use: first take it out of its schedules, "
+                f"such as {schedule_id!r}",
+                reason=ErrorReason.CALENDAR_IN_USE,
+            )
+        await calendars.delete(transaction, calendar_id)
+
+
+async def dates_of(context: Context, calendar_ids: Collection[str]) -> tuple[ExcludedDates, ...]:
+    if not calendar_ids:
+        return ()
+    async with context.database.transaction(read_only=True) as transaction:
+        dates = await calendars.dates_of(transaction, calendar_ids)
+        await require_calendars(transaction, calendar_ids, dates)
+    return tuple(dates[name] for name in calendar_ids)
+
+
+async def require_calendars(
+    transaction: Transaction, named: Collection[str], found: Collection[str]
+) -> None:
+    """Refuses a schedule that names a calendar that was not found."""
+    for name in named:
+        if name not in found:
+            raise await _missing(transaction, "calendars", name)
+
+
+async def _existing(
+    transaction: Transaction, calendar_id: str, lock: calendars.Lock = ""
+) -> StoredCalendar:
+    limits.check_id("calendar_id", calendar_id)
+    if stored := await calendars.read(transaction, calendar_id, lock):
+        return stored
+    raise await _missing(transaction, "calendar_id", calendar_id)
+
+
+async def _missing(transaction: Transaction, field: str, name: str) -> NotFound:
+    advice = limits.suggestion(name, await calendars.ids(transaction))
+    return NotFound(f"{field}: there is no calendar {name!r}{advice}", field=field)

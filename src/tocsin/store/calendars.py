@@ -1,0 +1,116 @@
+"""Calendars. Nothing of one is copied into its schedules, so an edit writes one row."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from tocsin.domain.calendar import Calendar, StoredCalendar
+from tocsin.domain.excluded_dates import ExcludedDates
+from tocsin.domain.limits import CALENDARS
+from tocsin.domain.schedule import Job
+from tocsin.offloading import in_turn
+from tocsin.store import rows
+from tocsin.store.table import Row, Table
+from tocsin.store.transaction import Transaction
+
+Lock = Literal["", "FOR KEY SHARE", "FOR UPDATE"]
+
+_CALENDAR = Table(
+    StoredCalendar,
+    calendar_id=("text", lambda stored: stored.calendar.calendar_id),
+    definition=("json", lambda stored: stored.calendar),
+    holiday_dates="text",
+    holidays_known_until="date",
+    etag="text",
+    create_time="timestamptz",
+    update_time="timestamptz",
+)
+_SELECT = f"SELECT {_CALENDAR.select} FROM calendars"
+
+_dates_by_etag: dict[str, ExcludedDates] = {}
+
+
+async def read(
+    transaction: Transaction, calendar_id: str, lock: Lock = ""
+) -> StoredCalendar | None:
+    row = await transaction.fetchrow(f"{_SELECT} WHERE calendar_id = $1 {lock}", calendar_id)
+    return None if row is None else _stored(dict(row))
+
+
+async def page(transaction: Transaction, after: str, limit: int) -> list[StoredCalendar]:
+    sql = f"{_SELECT} WHERE calendar_id > $1 ORDER BY calendar_id LIMIT $2"
+    return [
+        _stored(dict(row)) async for _, row in in_turn(await transaction.fetch(sql, after, limit))
+    ]
+
+
+async def ids(transaction: Transaction) -> list[str]:
+    return [name for (name,) in await transaction.fetch("SELECT calendar_id FROM calendars")]
+
+
+async def exclude_writers(transaction: Transaction) -> None:
+    """Those who only read calendars, or name them in a schedule, go on."""
+    await transaction.execute("LOCK calendars IN SHARE ROW EXCLUSIVE MODE")
+
+
+async def put(transaction: Transaction, stored: StoredCalendar) -> None:
+    await transaction.write(
+        f"""{_CALENDAR.insert("calendars")}
+        ON CONFLICT (calendar_id) DO UPDATE SET {_CALENDAR.assign("excluded")}""",
+        _CALENDAR.rows([stored]),
+    )
+
+
+async def delete(transaction: Transaction, calendar_id: str) -> None:
+    await transaction.execute("DELETE FROM calendars WHERE calendar_id = $1", calendar_id)
+
+
+async def named_by(transaction: Transaction, calendar_id: str) -> str | None:
+    """Some schedule that names the calendar."""
+    schedule_id: str | None = await transaction.fetchval(
+        """SELECT schedule_id FROM schedules
+        WHERE delete_time IS NULL AND (rules -> 'calendars')::jsonb ? $1 LIMIT 1""",
+        calendar_id,
+    )
+    return schedule_id
+
+
+async def dates_of(
+    transaction: Transaction, calendar_ids: Collection[str], lock: Lock = ""
+) -> dict[str, ExcludedDates]:
+    """Of those that exist. A calendar's dates are read only once after each edit."""
+    if not calendar_ids:
+        return {}
+    sql = f"SELECT calendar_id, etag FROM calendars WHERE calendar_id = ANY($1) {lock}"
+    etags = await transaction.fetch(sql, list(calendar_ids))
+    dates = {name: _dates_by_etag[etag] for name, etag in etags if etag in _dates_by_etag}
+    if edited := [name for name, _ in etags if name not in dates]:
+        if len(_dates_by_etag) > 2 * CALENDARS:
+            _dates_by_etag.clear()
+        for row in await transaction.fetch(f"{_SELECT} WHERE calendar_id = ANY($1)", edited):
+            stored = _stored(dict(row))
+            dates[row["calendar_id"]] = _dates_by_etag[stored.etag] = stored.excluded_dates()
+    return dates
+
+
+def named_in(jobs: Iterable[Job]) -> set[str]:
+    return {name for job in jobs for name in job.rules.calendars}
+
+
+def with_dates(job: Job, dates: Mapping[str, ExcludedDates]) -> Job:
+    """Only a deleted schedule can name a calendar that is gone."""
+    found = tuple(dates[name] for name in job.rules.calendars if name in dates)
+    return replace(job, calendar_dates=found)
+
+
+async def jobs_from(transaction: Transaction, found: Iterable[Row]) -> list[Job]:
+    """The jobs with their calendars' dates. If none names a calendar, it makes no query."""
+    jobs = list(map(rows.job_from, found))
+    dates = await dates_of(transaction, named_in(jobs))
+    return [with_dates(job, dates) for job in jobs] if dates else jobs
+
+
+def _stored(row: Row) -> StoredCalendar:
+    return _CALENDAR.read(row, calendar=msgspec.json.decode(row["definition"], type=Calendar))
