@@ -14,6 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from tests.domain.simulation import BROKEN, DOWN, FROZEN, HELD, OK, SECOND, Simulation, at
 from tocsin.domain.agenda import STOPPED_STATES, ScheduleState
 from tocsin.domain.errors import WrongState
+from tocsin.domain.excluded_dates import ExcludedDates
 from tocsin.domain.execution import OPEN_STATES, ExecutionState
 from tocsin.domain.gate import Gate
 from tocsin.domain.outcome import Failure, Unsent
@@ -35,6 +36,7 @@ POLICIES = st.fixed_dictionaries(
         "overlap": st.sampled_from(Overlap),
         "max_delay": spans(1, 30),
         "jitter": st.none() | spans(1, 10),
+        "start_within": st.none() | spans(11, 20),
         "retry_policy": st.builds(
             RetryPolicy,
             backoff=st.sampled_from(Backoff),
@@ -73,6 +75,9 @@ class Checked(Simulation):
             assert not (self.gate.hold and self.gate.hold.strict)
             if not execution.manual:
                 assert self.now <= start.send_by <= execution.planned_time + rules.max_delay
+                if rules.start_within:
+                    assert start.send_by <= execution.due_time + rules.start_within, "window"
+                assert not decision.before.job.calendar_dates, "it started on a holiday"
             if rules.overlap is not Overlap.ALLOW:
                 assert [e for e in decision.after.open if e.running] == [execution], "overlap"
         for execution in decision.changes:
@@ -137,6 +142,11 @@ class Promises(RuleBasedStateMachine):
     @rule(gate=st.sampled_from([HELD, FROZEN, DOWN, Gate(concurrency_room=0)]))
     def block(self, gate):
         self.run.gate = gate
+
+    @rule(holiday=st.sampled_from([False, False, True]))
+    def edit_the_calendar(self, holiday):
+        today = self.run.now.date()
+        self.run.edit_calendars(*[ExcludedDates.of([(today, today)], "off")] * holiday)
 
     @rule()
     def unblock(self):
