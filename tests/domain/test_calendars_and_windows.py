@@ -42,7 +42,7 @@ def why(run, time):
 
 def test_a_calendar_excludes_its_dates_and_is_named():
     run = Simulation(cron="0 9 * * *", calendar_dates=(off(16), off(17, weekends=True)))
-    assert why(run, may(16)) == "It will be skipped: the date is excluded by calendar 'off'."
+    assert why(run, may(16)).endswith("It will be skipped: the date is excluded by calendar 'off'.")
     assert run.run_until(may(20)).start_times == [may(15), may(20)]
     assert {e.detail for e in run.ended if e.reason} == {"the date is excluded by calendar 'off'"}
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from tocsin.domain.agenda import Agenda
 from tocsin.domain.gate import UNLIMITED, WaitCause
+from tocsin.domain.limits import LAST_TIME
 from tocsin.domain.workers import ANY_ENTITY
 from tocsin.engine.polls import Polls
 from tocsin.engine.routes import Route
