@@ -17,6 +17,7 @@ FLOOR_TESTS := \
 	tests/delivery/test_webhooks.py::test_a_host_name_is_resolved \
 	tests/delivery/test_webhooks.py::test_a_json_object_becomes_the_result \
 	tests/delivery/test_webhooks.py::test_only_2xx_succeeds \
+	tests/domain/test_calendars_and_windows.py::test_public_holidays_are_regional_and_end_where_the_tables_do \
 	tests/domain/test_cron_stepping.py \
 	tests/faults/test_telemetry.py::test_each_attempt_is_a_span_that_its_executor_can_join \
 	tests/files/test_apply.py \

@@ -62,14 +62,14 @@ groups:
       - alert: TocsinRunsOutdated
         # After an outage a replica skips runs before it is first scraped, which `increase` misses.
         expr: |
-          sum by (job) (increase(tocsin_executions_total{reason="outdated"}[15m])) > 0
+          sum by (job) (increase(tocsin_executions_total{reason=~"outdated|window_closed"}[15m])) > 0
           or sum by (job) (
-            tocsin_executions_total{reason="outdated"} unless
-            tocsin_executions_total{reason="outdated"} offset 15m
+            tocsin_executions_total{reason=~"outdated|window_closed"} unless
+            tocsin_executions_total{reason=~"outdated|window_closed"} offset 15m
           ) > 0
         labels: {severity: critical}
         annotations:
-          summary: Runs were dropped because they could not start within max_delay.
+          summary: Runs were dropped because they could not start within max_delay or their window.
           description: "`tocsin execution list --state skipped` names them."
 
       - alert: TocsinExecutorUnreachable

@@ -52,6 +52,7 @@ def render() -> str:
         "title": "Tocsin definitions",
         "type": "object",
         "properties": {"$schema": {"type": "string"}, **lists},
+        "patternProperties": {"^x-": {"description": "Ignored. It can hold YAML anchors."}},
         "additionalProperties": False,
         "$defs": dict(sorted(definitions.items())),
     }

@@ -87,7 +87,9 @@ def test_an_edit_takes_effect_for_a_run_that_has_moved(tocsin):
     for excluded in (5, 0):
         put(tocsin, dates=days(due, due + excluded * DAY))
         schedule, moved = tocsin.get(), due + (excluded + 1) * DAY
-        assert when(schedule.next_execution_time) == when(schedule.future.next_attempt_time) == moved
+        assert (
+            when(schedule.next_execution_time) == when(schedule.future.next_attempt_time) == moved
+        )
         assert f"It moves to {moved:%F %T}" in tocsin.why(due).explanation
     assert not tocsin.calls()
 

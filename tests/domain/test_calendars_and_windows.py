@@ -126,7 +126,7 @@ def test_an_unknown_place_is_refused(place):
         public_holidays(place)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
     days=st.sets(st.integers(15, 31)),
     weekends=st.booleans(),

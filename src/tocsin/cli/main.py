@@ -20,6 +20,7 @@ _COMMANDS = {
     "Define and run": {
         "behavior": ("behaviors:app", "Register and invoke the things that can be run."),
         "schedule": ("schedules.commands:app", "Create, list, change and trigger schedules."),
+        "calendar": ("calendars:app", "Keep holidays and other dates on which nothing runs."),
         "execution": ("executions:app", "List runs, wait for them and cancel them."),
         "executor": ("executor:executor", "Run the commands in a file for a server."),
     },

@@ -10,9 +10,10 @@ from tocsin.cli.flags.schedules import NO_PREVIEW_FLAGS, PreviewFlags, write_sch
 from tocsin.cli.flags.writing import given
 from tocsin.cli.json_output import print_json
 from tocsin.cli.messages import build
+from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row, table
 from tocsin.cli.terminal import Part, paragraph, say
-from tocsin.cli.values import Count, Json, Text, Time
+from tocsin.cli.values import Count, Text, Time
 from tocsin.domain.errors import Invalid
 from tocsin.settings import Settings
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
@@ -21,7 +22,7 @@ from tocsin.wording.typed_times import Lean, parse_time
 from tocsin.wording.values import counted
 
 
-def preview(
+async def preview(
     expression: Annotated[Text, Parameter(metavar="CRON")] = None,
     /,
     *,
@@ -29,9 +30,9 @@ def preview(
     count: Count = 10,
     after: Time = None,
     failing: Count = 0,
-    json: Json = False,
+    remote: Remote = DEFAULT_REMOTE,
 ) -> None:
-    """Say what a schedule means and when it would run. Needs no server.
+    """Say what a schedule means and when it would run. Needs no server, except for `--calendar`.
 
     For example: `tocsin preview "0 0 9 * * MON" --zone Europe/Paris`, or, to see retries,
     `tocsin preview --every 10m --backoff quadratic --failing 5`.
@@ -46,8 +47,6 @@ def preview(
         Suppose that it is now this time.
     failing
         Suppose that this many attempts fail before one succeeds.
-    json
-        Print JSON.
     """
     typed = given(definition)
     if expression is not None:
@@ -59,8 +58,13 @@ def preview(
     zone, now = zone_of(request.schedule), datetime.now(UTC).replace(microsecond=0)
     if after:
         now = parse_time(after, zone, now, Lean.FUTURE).first
-    reply = preview_schedule(request, now, Settings().default_max_delay)
-    if json:
+    if request.schedule.calendars:
+        request.after.FromDatetime(now)
+        async with remote.connect() as connection:
+            reply = await connection.schedules.PreviewSchedule(request)
+    else:
+        reply = preview_schedule(request, now, Settings().default_max_delay)
+    if remote.json:
         print_json(reply)
         return
     paragraph(reply.description, "bold")

@@ -85,7 +85,7 @@ def _why_skipped(
     draft: Draft, outcome: AfterOutcome, parent: Execution, jumps: Sequence[Jump]
 ) -> tuple[Reason, str] | None:
     if draft.agenda.timetable.excluded_until(parent.due_time):
-        return Reason.EXCLUDED, "the date is among the schedule's exclusions"
+        return Reason.EXCLUDED, draft.agenda.timetable.why_excluded(parent.due_time)
     if outcome is AfterOutcome.SUCCESS and parent.state is not ExecutionState.SUCCEEDED:
         return Reason.UPSTREAM, _ending(parent)
     if _may_be_withdrawn(parent, jumps):

@@ -45,7 +45,8 @@ def read_definitions(paths: Iterable[Path]) -> Definitions:
 
 
 def _lists(document: Node) -> list[tuple[ResourceKind[Any], list[Node]]]:
-    lists = document.fields([*(kind.key for kind in KINDS), "$schema"])
+    anchor_holders = [key for key in document.entries() if key.startswith("x-")]
+    lists = document.fields([*(kind.key for kind in KINDS), "$schema"], ignored=anchor_holders)
     return [(kind, lists[kind.key].items()) for kind in KINDS if kind.key in lists]
 
 

@@ -72,9 +72,9 @@ class Node:
                     found.setdefault(name, value)
         return found
 
-    def fields(self, known: Collection[str]) -> dict[str, "Node"]:
-        """The entries that have a value. Any key but the known ones is refused."""
-        entries = self.entries()
+    def fields(self, known: Collection[str], ignored: Collection[str] = ()) -> dict[str, "Node"]:
+        """The entries that have a value. A key that is not known or ignored is refused."""
+        entries = {name: value for name, value in self.entries().items() if name not in ignored}
         for name, value in entries.items():
             if name not in known:
                 raise value.problem(f"there is no such field: {suggestion(name, known)}")

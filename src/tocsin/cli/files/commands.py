@@ -35,7 +35,7 @@ async def apply(
     Parameters
     ----------
     files
-        YAML or JSON with `behaviors`, `schedules` and `alerts`. `-` is standard input.
+        YAML or JSON with `behaviors`, `calendars`, `schedules` and `alerts`. `-` is standard input.
     prune
         Delete the schedules that have every `--label` and are not in the files. If the files list
         `alerts`, the same goes for alerts whose selector has every `--label`.
@@ -72,7 +72,7 @@ async def diff(
     Parameters
     ----------
     files
-        YAML or JSON with `behaviors`, `schedules` and `alerts`. `-` is standard input.
+        YAML or JSON with `behaviors`, `calendars`, `schedules` and `alerts`. `-` is standard input.
     prune
         Also show what `apply --prune` would delete.
     label
@@ -92,7 +92,7 @@ async def diff(
 
 
 async def export(*, label: Pairs = (), remote: Remote = DEFAULT_REMOTE) -> None:
-    """Print behaviors, schedules and alerts for `apply`. Secrets are named, never written.
+    """Print the server's definitions for `apply`. Secrets are named, never written.
 
     Parameters
     ----------

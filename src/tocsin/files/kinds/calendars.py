@@ -1,11 +1,15 @@
 """Calendars. They have no labels, so they are never pruned."""
 
 from collections.abc import AsyncIterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
 
 from tocsin.client.connection import CallError, Connection, pages
-from tocsin.files.kinds.kind import Definition, ResourceKind, located
+from tocsin.domain.limits import CALENDARS_OF_A_SCHEDULE
+from tocsin.files.kinds.kind import Definition, Plan, ResourceKind, located
 from tocsin.v1.calendar_pb2 import Calendar, ListCalendarsRequest, PutCalendarRequest
 from tocsin.v1.change_pb2 import Change
+from tocsin.v1.schedule_pb2 import Schedule
 
 
 class Calendars(ResourceKind[Calendar]):
@@ -30,3 +34,19 @@ class Calendars(ResourceKind[Calendar]):
 
 
 CALENDARS = Calendars(Calendar)
+
+
+def without_new_calendars(
+    schedules: Sequence[Definition[Schedule]], earlier: Plan
+) -> dict[str, Definition[Schedule]]:
+    """Those that name a calendar which is still to be stored, as the server can check them now."""
+    new = {calendar.id for calendar, change in earlier.edits[CALENDARS] if change.created}
+    probes = {}
+    for one in schedules:
+        named = one.message.calendars
+        # One that is past the limit goes as it is, to be refused.
+        if new.intersection(named) and len(named) <= CALENDARS_OF_A_SCHEDULE:
+            probe = deepcopy(one.message)
+            probe.calendars[:] = [name for name in named if name not in new]
+            probes[one.id] = replace(one, message=probe)
+    return probes

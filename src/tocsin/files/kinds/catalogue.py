@@ -4,7 +4,8 @@ from typing import Any
 
 from tocsin.files.kinds.alerts import ALERTS
 from tocsin.files.kinds.behaviors import BEHAVIORS
+from tocsin.files.kinds.calendars import CALENDARS
 from tocsin.files.kinds.kind import ResourceKind
 from tocsin.files.kinds.schedules import SCHEDULES
 
-KINDS: tuple[ResourceKind[Any], ...] = (BEHAVIORS, SCHEDULES, ALERTS)
+KINDS: tuple[ResourceKind[Any], ...] = (BEHAVIORS, CALENDARS, SCHEDULES, ALERTS)

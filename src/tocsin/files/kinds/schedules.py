@@ -14,7 +14,8 @@ from tocsin.domain.limits import APPLIED_SCHEDULES, PAGE_SIZE
 from tocsin.files.bulk import change_listed
 from tocsin.files.kinds import chains
 from tocsin.files.kinds.behavior_users import BehaviorUser
-from tocsin.files.kinds.kind import Definition, Plan, located
+from tocsin.files.kinds.calendars import CALENDARS, without_new_calendars
+from tocsin.files.kinds.kind import Definition, Plan, ResourceKind, located
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import (
@@ -121,12 +122,19 @@ class Schedules(BehaviorUser[Schedule]):
             if name not in stored or chains.link_of(stored[name]) != chains.link_of(one.message)
         }
         sent = [probes.get(one.id, one) for one in definitions]
+        shortened = without_new_calendars(sent, earlier)
+        sent = [shortened.get(one.id, one) for one in sent]
         async for change in super().check(connection, sent, earlier):
+            if change.id in shortened and not (change.created or "calendars" in change.fields):
+                change.fields.append("calendars")
             if change.id in probes and change.id in stored:
                 change.fields.extend(
                     sorted({"after", stored[change.id].WhichOneof("timing") or "after"})
                 )
             yield change
+
+    def references(self, resource: Schedule) -> Collection[tuple[ResourceKind[Any], str]]:
+        return [*super().references(resource), *((CALENDARS, name) for name in resource.calendars)]
 
     def in_deletion_order(
         self, doomed: Sequence[Schedule], kept: Collection[Definition[Schedule]]
