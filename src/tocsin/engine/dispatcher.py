@@ -206,6 +206,7 @@ class Dispatcher:
                 if route.rate:
                     route.note_starts(now, sum(map(len, carried.values())))
                     recent_starts[behavior_id] = route.recent_starts
+        self._waiting.note_lines(decisions if named else ())
         await agendas.set_aside(transaction, faults)
         await behaviors.put_recent_starts(transaction, recent_starts)
         await committing.save(transaction, decisions, now)

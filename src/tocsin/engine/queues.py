@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 from datetime import datetime, timedelta
 
-from tocsin.domain.agenda import Agenda
+from tocsin.domain.agenda import Agenda, Decision
 from tocsin.domain.gate import UNLIMITED, WaitCause
 from tocsin.domain.limits import LAST_TIME
 from tocsin.domain.workers import ANY_ENTITY
@@ -26,6 +26,8 @@ class Queues:
         self._polls = polls
         self._partly_held: set[str] = set()
         """The behaviors in whose queues the last round found runs that a hold has since stopped."""
+        self._emptying_lines: set[str] = set()
+        """The locks whose lines the last round found to have runs that cannot use their turn."""
 
     def clear(self) -> None:
         self._polls.queued = {}
@@ -36,6 +38,14 @@ class Queues:
             for agenda in held
             if agenda.wait_cause not in (None, WaitCause.HOLD)
             and not any(run.manual for run in agenda.open)
+        }
+
+    def note_lines(self, decisions: Iterable[Decision]) -> None:
+        self._emptying_lines = {
+            lock
+            for decision in decisions
+            if (lock := decision.before.wait_lock)
+            and decision.after.wait_cause in (WaitCause.HOLD, WaitCause.UNREACHABLE)
         }
 
     async def lock_released(
@@ -82,6 +92,9 @@ class Queues:
             locked += await agendas.lock_waiting_by_entity(transaction, by_entity, most)
         if in_line:
             locked += await agendas.lock_next_in_line(transaction, most)
+            if self._emptying_lines:
+                # One to a round, they would keep the lock idle for long.
+                locked += await agendas.lock_in_line(transaction, self._emptying_lines, most)
         return locked
 
     def _rooms(self, behavior_id: str, waiting: Set[str] | None, most: int) -> dict[str, int]:

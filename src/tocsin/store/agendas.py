@@ -16,7 +16,7 @@ from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.schedule import Overlap
 from tocsin.store import calendars, replans, rows
-from tocsin.store.locks import NEXT_IN_LINE
+from tocsin.store.locks import LINE_ORDER, NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.selectors import add_selector
 from tocsin.store.transaction import Columns, Filter, Transaction
@@ -101,6 +101,21 @@ async def lock_next_in_line(transaction: Transaction, limit: int) -> list[Agenda
     locked = await transaction.fetch(
         f"""{_SELECT} WHERE schedule_id = ANY(ARRAY({NEXT_IN_LINE} LIMIT $1))
         AND wait_cause = 'LOCK' FOR NO KEY UPDATE SKIP LOCKED""",
+        limit,
+    )
+    return await _load_batch(transaction, locked)
+
+
+async def lock_in_line(
+    transaction: Transaction, locks: Collection[str], limit: int
+) -> list[Agenda]:
+    """The fronts of these locks' lines."""
+    locked = await transaction.fetch(
+        f"""SELECT waiting.* FROM unnest($1::text[]) AS name, LATERAL (
+            {_SELECT} WHERE wait_lock = name AND wait_cause = 'LOCK'
+            ORDER BY {LINE_ORDER} LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED
+        ) AS waiting LIMIT $2""",
+        list(locks),
         limit,
     )
     return await _load_batch(transaction, locked)

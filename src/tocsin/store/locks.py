@@ -11,10 +11,10 @@ from tocsin.store.transaction import Transaction
 _BUCKETS = 64
 _BUCKET_CLASS = 0x6C6F636B
 
+LINE_ORDER = "wait_lock, wait_since, last_execution_time NULLS FIRST, schedule_id"
 _HELD = "FROM open_executions WHERE state = 'RUNNING' AND lock <> ''"
-_FIRST = """SELECT wait_lock, wait_since, last_execution_time, schedule_id, wait_cause
-    FROM agendas WHERE wait_lock {}
-    ORDER BY wait_lock, wait_since, last_execution_time NULLS FIRST, schedule_id LIMIT 1"""
+_FIRST = f"""SELECT wait_lock, wait_since, last_execution_time, schedule_id, wait_cause
+    FROM agendas WHERE wait_lock {{}} ORDER BY {LINE_ORDER} LIMIT 1"""
 
 NEXT_IN_LINE = f"""WITH RECURSIVE line AS (
         ({_FIRST.format("IS NOT NULL")}) UNION ALL
