@@ -21,6 +21,7 @@ _KEYWORDS = {
     "BehaviorOptions": ("Behavior", {"behavior_id", "executor", "secret"}),
     "ScheduleFields": ("Schedule", {"schedule_id"}),
     "CalendarOptions": ("Calendar", {"calendar_id"}),
+    "PreviewFields": ("Schedule", {"schedule_id", "after"}),
     "AlertOptions": ("Alert", {"alert_id", "behavior_id"}),
     "ScheduleFilter": ("ListSchedulesRequest", set()),
     "ExecutionFilter": ("ListExecutionsRequest", set()),

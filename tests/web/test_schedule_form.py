@@ -99,3 +99,13 @@ def test_what_cannot_be_read_is_refused_by_field(typed, message):
         send(**typed)
     (control,) = refused_controls(refusal.value)
     assert control in {*typed, *typed.values()}
+
+
+def test_a_chained_schedule_keeps_its_parent():
+    child = Schedule(after={"schedule_id": "dump", "outcome": "AFTER_OUTCOME_ANY"})
+    assert send(child) == (child, [])
+    schedule, paths = send(child, display_name="Upload", cron="half typed")
+    assert (schedule.after, paths) == (child.after, ["display_name"])
+    schedule, paths = send(child, after_outcome="failure")
+    assert (schedule.after.schedule_id, paths) == ("dump", ["after"])
+    assert send(child, timing="every", every="1h") == (Schedule(every={"seconds": 3600}), ["every"])

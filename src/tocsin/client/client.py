@@ -9,6 +9,8 @@ from uuid import uuid4
 from tocsin.client.connection import Connection, Tls, pages
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.enums import BulkAction, ScheduleState
+from tocsin.client.records import After
+from tocsin.client.keywords import PreviewFields
 from tocsin.client.keywords import (
     AlertOptions,
     BehaviorOptions,
@@ -184,16 +186,20 @@ class Client:
     async def preview(
         self,
         *,
-        after: datetime | None = None,
+        after: datetime | After | None = None,
         count: int = 0,
         failing_attempts: int = 0,
-        **fields: Unpack[ScheduleFields],
+        **fields: Unpack[PreviewFields],
     ) -> Preview:
-        """Says when such a schedule would run. Nothing is stored."""
+        """Says when such a schedule would run. Nothing is stored.
+
+        As a time, `after` stands for now. As an `After` it is the schedule's timing.
+        """
+        now, timing = (None, {"after": after}) if isinstance(after, After) else (after, {})
         request = to_message(
             schedule_pb2.PreviewScheduleRequest,
-            schedule=fields,
-            after=after,
+            schedule={**fields, **timing},
+            after=now,
             count=count,
             failing_attempts=failing_attempts,
         )

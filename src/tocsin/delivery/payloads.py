@@ -105,7 +105,7 @@ async def request_of(call: Call) -> ExecuteRequest:
         timeout=duration_of(call.target.behavior.timeout),
         lease=duration_of(call.target.lease),
         traceparent=call.traceparent,
-        parent_execution_id=execution.parent_execution_id,
+        parent_execution_id=execution.parent_execution_id or "",
         parent_result=parent_result,
     )
 
