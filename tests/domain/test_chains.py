@@ -121,7 +121,8 @@ def test_a_child_has_retries_and_exclusions_of_its_own():
     retried = Child(every_minute(), answers=[BROKEN]).along_until("13:00", "13:00:30")
     assert retried.started == ["13:00", "13:00:01"]
     excluded = Child(every_minute(exclusions=TODAY), exclusions=TODAY).along_until("13:00")
-    assert excluded.records == ["13:00 EXCLUDED"]
+    alone = Child(every_minute(), exclusions=TODAY).along_until("13:00")
+    assert excluded.records == alone.records == ["13:00 EXCLUDED"]
 
 
 @pytest.mark.parametrize("bound", [{"max_runs": 1}, {"end_time": at("13:00:30")}])

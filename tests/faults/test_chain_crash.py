@@ -16,7 +16,11 @@ async def test_the_child_runs_once(start_server, executor):
     parent.register()
     child.register()
     parent.create()
-    definition = {"schedule_id": "child", "behavior_id": "child", "after": {"schedule_id": "parent"}}
+    definition = {
+        "schedule_id": "child",
+        "behavior_id": "child",
+        "after": {"schedule_id": "parent"},
+    }
     child.call("CreateSchedule", schedule={**definition, "overlap": "OVERLAP_ALLOW"})
 
     connection = await asyncpg.connect(server.database_url)
@@ -24,7 +28,7 @@ async def test_the_child_runs_once(start_server, executor):
         await connection.execute("SELECT FROM agendas WHERE schedule_id = 'child' FOR UPDATE")
         first = parent.wait(parent.trigger())
         async with asyncio.timeout(PATIENCE):
-            while not await connection.fetchval(BLOCKED):  # noqa: ASYNC110
+            while not await connection.fetchval(BLOCKED):
                 await asyncio.sleep(0.02)
         server.kill()
     await connection.close()

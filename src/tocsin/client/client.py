@@ -9,18 +9,18 @@ from uuid import uuid4
 from tocsin.client.connection import Connection, Tls, pages
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.enums import BulkAction, ScheduleState
-from tocsin.client.records import After
-from tocsin.client.keywords import PreviewFields
 from tocsin.client.keywords import (
     AlertOptions,
     BehaviorOptions,
     CalendarOptions,
     EventFilter,
     ExecutionFilter,
+    PreviewFields,
     ScheduleFields,
     ScheduleFilter,
 )
 from tocsin.client.records import (
+    After,
     Alert,
     AnyExecutor,
     Behavior,

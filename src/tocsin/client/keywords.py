@@ -28,6 +28,7 @@ __all__ = [
     "CalendarOptions",
     "EventFilter",
     "ExecutionFilter",
+    "PreviewFields",
     "ScheduleFields",
     "ScheduleFilter",
 ]
@@ -81,6 +82,34 @@ class CalendarOptions(TypedDict, total=False):
     dates: Sequence[Exclusion]
     holidays: str
     weekends: bool
+
+
+class PreviewFields(TypedDict, total=False):
+    """Fields of `Schedule`."""
+
+    display_name: str
+    labels: Mapping[str, str]
+    cron: str
+    every: timedelta
+    at: datetime
+    time_zone: str
+    behavior_id: str
+    entity_id: str
+    arguments: Mapping[str, Any]
+    retry_policy: RetryPolicy | None
+    max_delay: timedelta | None
+    start_within: timedelta | None
+    catch_up: CatchUp | None
+    overlap: Overlap | None
+    start_time: datetime | None
+    end_time: datetime | None
+    max_runs: int
+    jitter: timedelta | None
+    exclusions: Sequence[Exclusion]
+    calendars: Sequence[str]
+    on_excluded: OnExcluded | None
+    lock: str
+    state: ScheduleState
 
 
 class AlertOptions(TypedDict, total=False):

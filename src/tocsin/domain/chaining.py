@@ -84,8 +84,10 @@ def _run_after(agenda: Agenda, parent: Execution, now: datetime) -> Execution:
 def _why_skipped(
     draft: Draft, outcome: AfterOutcome, parent: Execution, jumps: Sequence[Jump]
 ) -> tuple[Reason, str] | None:
-    if draft.agenda.timetable.excluded_until(parent.due_time):
-        return Reason.EXCLUDED, draft.agenda.timetable.why_excluded(parent.due_time)
+    timetable = draft.agenda.timetable
+    # A parent that ran may have been moved to another date, which dispatch will judge.
+    if not parent.attempts and timetable.excluded_until(parent.due_time):
+        return Reason.EXCLUDED, timetable.why_excluded(parent.due_time)
     if outcome is AfterOutcome.SUCCESS and parent.state is not ExecutionState.SUCCEEDED:
         return Reason.UPSTREAM, _ending(parent)
     if _may_be_withdrawn(parent, jumps):
