@@ -1,6 +1,6 @@
 """Preview and forecast: the dispatcher's own rules, run without writing anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -22,7 +22,12 @@ _FORECAST_STARTS = 1000
 
 
 def preview(
-    schedule_id: str, job: Job, settings: RunSettings, now: datetime, failing_attempts: int
+    schedule_id: str,
+    job: Job,
+    settings: RunSettings,
+    now: datetime,
+    failing_attempts: int,
+    holds: Sequence[Hold] = (),
 ) -> Iterator[tuple[datetime, int]]:
     """The time and number of each attempt, if the first few fail and none takes any time."""
     agenda = editing.create(editing.vacant(schedule_id, job, now), job, settings, now).after
@@ -31,6 +36,8 @@ def preview(
         agenda = chaining.follow(agenda, [parent], (), now).after
     while (time := _next_chance(agenda)) and time < LAST_TIME:
         now = max(now, time)
+        while ends := [hold.end_time for hold in holds if hold.end_time and hold.in_force(now)]:
+            now = max(ends)
         decision, _ = decide(agenda, Gate(), settings, now)
         agenda = decision.after
         for start in decision.starts:

@@ -115,10 +115,13 @@ class Replica:
             ):
                 now, backlog = await transaction.now(), await cluster.backlog(transaction, None)
                 in_force = [hold for hold in await holds.read(transaction) if hold.in_force(now)]
-                telemetry.HELD.set(any(hold.covers_all for hold in in_force))
+                all_held = any(hold.covers_all for hold in in_force)
+                telemetry.HELD.set(all_held)
                 telemetry.HOLDS.set(len(in_force))
                 telemetry.UNDELIVERED.set(len(await alerts.undelivered(transaction, ADMIN)))
-            waited = now - (backlog.oldest_waiting_time or now)
+            # Or one team's pause would look, for days, like a dispatch that is behind.
+            oldest = backlog.oldest_waiting_time if all_held else backlog.oldest_unheld_time
+            waited = now - (oldest or now)
             telemetry.OLDEST_WAITING.set(max(0, waited.total_seconds()))
             telemetry.FAILING.set(backlog.failing)
             for cause in GATE_CAUSES:

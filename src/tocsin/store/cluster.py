@@ -20,6 +20,7 @@ class Backlog(Struct, frozen=True):
 
     waiting: dict[WaitCause, int]
     oldest_waiting_time: datetime | None
+    oldest_unheld_time: datetime | None
     failing: int
     unreachable: list[tuple[str, str, int]]
     """Behavior, detail, and how many schedules wait for it."""
@@ -64,9 +65,11 @@ async def backlog(transaction: Transaction, viewer: list[str] | None) -> Backlog
         "wait_cause = 'UNREACHABLE' AND error_cause = 'UNREACHABLE'",
         "GROUP BY 1 ORDER BY 3 DESC, 1 LIMIT 100",
     )
+    unheld = (since for cause, _, since in waiting if cause != WaitCause.HOLD)
     return Backlog(
         {WaitCause(cause): count for cause, count, _ in waiting},
         min(filter(None, [undecided, *(since for _, _, since in waiting)]), default=None),
+        min(filter(None, [undecided, *unheld]), default=None),
         failing,
         [tuple(row) for row in unreachable],
     )

@@ -21,7 +21,7 @@ _INSERT_FAILURE = Columns(behavior_id="text", **_FAILURE.types).insert("counted_
 
 
 async def read(transaction: Transaction) -> list[Hold]:
-    """By id. One that has ended stays until the next is set."""
+    """By id. One that has ended stays until a later request clears it away."""
     found = await transaction.fetch("SELECT definition FROM holds ORDER BY hold_id")
     return [_hold_from(definition) for (definition,) in found]
 

@@ -28,7 +28,7 @@ class Status(Struct, frozen=True):
     holds: list[Hold] = []
     schedules: dict[ScheduleState, int] = {}
     running: int = 0
-    backlog: Backlog = Backlog({}, None, 0, [])
+    backlog: Backlog = Backlog({}, None, None, 0, [])
     undelivered_alerts: list[Undelivered] = []
     partial: bool = False
 

@@ -11,10 +11,11 @@ from tocsin.domain.agenda import Agenda
 from tocsin.domain.errors import NotFound
 from tocsin.domain.execution import OPEN_STATES, Execution, Trigger
 from tocsin.domain.explaining import SECOND, Evidence, Explanation, explain, latest_due_time
+from tocsin.domain.holds import HoldsInForce
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import executions, logs, schedules
+from tocsin.store import executions, holds, logs, schedules
 from tocsin.store.executions import ExecutionQuery, HourSummary
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
@@ -66,6 +67,12 @@ async def why(
         time = time or await _latest_due_time(transaction, stored.agenda, now)
         time = time.replace(microsecond=0)
         answer = latest = await _explain(context, transaction, stored, time, now)
+        if time > now and not stored.deleted:
+            in_force = HoldsInForce(await holds.read(transaction), time)
+            if hold := (await holds.covering(transaction, in_force, [stored.agenda])).get(
+                schedule_id
+            ):
+                answer = replace(answer, text=f"{answer.text} At that time {hold.detail}.")
         for _ in range(_ANCESTORS_TOLD):
             after = stored.agenda.job.rules.after
             if not (after and latest.lies_upstream):

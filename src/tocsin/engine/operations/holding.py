@@ -1,15 +1,19 @@
 """Setting and releasing holds. Neither touches a schedule, so neither takes longer for many."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 
+from tocsin.domain.access import Permit
 from tocsin.domain.agenda import Agenda
+from tocsin.domain.clock_jumps import cutoff
 from tocsin.domain.errors import NotFound
-from tocsin.domain.holds import Hold, HoldsInForce, placed
+from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, placed
 from tocsin.domain.limits import suggestion
 from tocsin.engine.context import Context
-from tocsin.store import holds
+from tocsin.store import clock_jumps, holds
 from tocsin.store.transaction import Transaction
+
+_KEPT_AFTER_END = timedelta(hours=1)
 
 
 async def hold(context: Context, wanted: Hold) -> tuple[Hold, datetime]:
@@ -24,9 +28,36 @@ async def place(transaction: Transaction, wanted: Hold) -> Hold:
     current = {hold.hold_id: hold for hold in stored if not hold.ended(now)}
     result = placed(wanted, current, now)
     if result != current.get(result.hold_id):
-        await holds.delete(transaction, [hold for hold in stored if hold.ended(now)], now)
+        await _forget_ended(transaction, stored, now)
         await holds.put(transaction, result, now)
     return result
+
+
+async def _forget_ended(transaction: Transaction, stored: list[Hold], now: datetime) -> None:
+    """One that only a wrong clock has ended must be there when the clock is put right."""
+    surely = cutoff(await clock_jumps.latest_first(transaction), now, _KEPT_AFTER_END)
+    before = surely if len(stored) < 2 * MOST_HOLDS else now
+    await holds.delete(transaction, [hold for hold in stored if hold.ended(before)], now)
+
+
+async def with_an_end(
+    context: Context,
+    permit: Permit,
+    schedule_id: str,
+    behavior_id: str,
+    entity_id: str,
+    labels: Mapping[str, str],
+) -> list[Hold]:
+    """The holds that a preview goes by. What follows one with no end cannot be foretold."""
+    async with context.database.transaction(read_only=True) as transaction:
+        return [
+            hold
+            for hold in await holds.read(transaction)
+            if hold.end_time
+            and not hold.failing
+            and hold.selector.matches(schedule_id, behavior_id, entity_id, labels)
+            and await holds.concerns(transaction, hold, permit.caller.viewer)
+        ]
 
 
 async def release(context: Context, hold_id: str) -> None:
