@@ -36,6 +36,8 @@ def test_waiters_of_two_behaviors_start_in_order_and_never_together(tocsin):
     waiters = [in_line(it, it.invoke(lock=tocsin.id)) for it in (other, tocsin, other)]
     waiters.append(in_line(tocsin, tocsin.start(lock=tocsin.id).future))
     assert f"the lock {tocsin.id!r}" in tocsin.why().explanation
+    forecast = tocsin.call("ForecastDispatch", selector={"schedule_id": tocsin.id})
+    assert (len(forecast.would_run), len(forecast.would_wait)) == (0, 1)
     assert state(other.wait(other.invoke(lock=other.id))) == "SUCCEEDED"
     first.release()
     attempts = [attempt for run in waiters for attempt in tocsin.wait(run).attempts]

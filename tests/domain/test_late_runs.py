@@ -156,7 +156,7 @@ def test_a_manual_run_goes_through_a_hold_but_not_to_a_dead_executor():
 def test_the_forecast_is_what_a_release_then_does():
     run = Simulation(cron=EVERY_FIVE, then=None)
     run.now = at("13:26")
-    foreseen = forecast(run.agenda, SETTINGS, run.now)
+    foreseen = forecast(run.agenda, SETTINGS, run.now, run.gate)
     run.run_until(run.now)
     assert [(e.due_time, e.reason) for e in foreseen.would_skip] == [
         (e.due_time, e.reason) for e in run.ended

@@ -92,10 +92,8 @@ class Forecast(Struct, frozen=True):
     would_wait: list[Execution]
 
 
-def forecast(
-    agenda: Agenda, settings: RunSettings, now: datetime, hold: Hold | None = None
-) -> Forecast:
-    """What one schedule would do if dispatch went on at `now` with only `hold` in its way."""
+def forecast(agenda: Agenda, settings: RunSettings, now: datetime, gate: Gate) -> Forecast:
+    """What one schedule would do if dispatch went on at `now` with `gate` in its way."""
     result = Forecast(agenda.schedule_id, [], [], [])
     if agenda.job.rules.fault:
         return result
@@ -106,7 +104,7 @@ def forecast(
 
     after = agenda
     while len(result.would_run) < _FORECAST_STARTS:
-        decision, _ = decide(after, Gate(hold), settings, now)
+        decision, _ = decide(after, gate, settings, now)
         after = decision.after
         result.would_run.extend(shown(start.execution) for start in decision.starts)
         result.would_skip.extend(shown(e) for e in decision.changes if e.state not in OPEN_STATES)

@@ -10,11 +10,12 @@ from tocsin.domain.access import Caller, Permit
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.errors import Unavailable
 from tocsin.domain.forecasting import Forecast, ForecastQuery, ForecastTotals, forecast
+from tocsin.domain.gate import Gate
 from tocsin.domain.holds import Hold, HoldsInForce
 from tocsin.domain.selector import check_selector
 from tocsin.engine.context import Context
 from tocsin.offloading import in_turn
-from tocsin.store import agendas, alerts, behaviors, cluster, holds
+from tocsin.store import agendas, alerts, behaviors, cluster, holds, locks
 from tocsin.store.alerts import Undelivered
 from tocsin.store.cluster import Backlog
 from tocsin.store.database import REPLY_SECONDS
@@ -74,12 +75,13 @@ async def forecast_page(
         stored = await holds.read(transaction)
         staying = [hold for hold in stored if hold.hold_id != query.without_hold_id]
         held = await holds.covering(transaction, HoldsInForce(staying, query.time), pending)
+        lock_states = await locks.read(transaction, {it.job.rules.lock for it in pending} - {""})
     return [
         forecast(
             agenda,
             context.run_settings(used.get(agenda.job.behavior_id)),
             query.time,
-            held.get(agenda.schedule_id),
+            lock_states.gate_for(agenda, Gate(held.get(agenda.schedule_id))),
         )
         async for _, agenda in in_turn(pending)
     ]
