@@ -8,6 +8,7 @@ from bench.stage import Stage
 from bench.workloads import (
     alerts,
     burst,
+    calendars,
     flood,
     holds,
     idle,
@@ -49,6 +50,9 @@ SCALE = {
     ),
     "soak": Workload(soak.soak, "{soak_schedules:,} starts a second for {soak_seconds} s"),
     "holds": Workload(holds.holds, _STEADY + ", and a hold over {held_schedules:,} others"),
+    "calendars": Workload(
+        calendars.calendars, _STEADY + ", and a calendar of {held_schedules:,} others"
+    ),
     "hold-backlog": Workload(
         holds.backlog, _STEADY + ", and {held_schedules:,} runs of their behavior that are held"
     ),

@@ -31,10 +31,10 @@ def clone_id(number: int) -> str:
     return f"idle-{number:08}"
 
 
-async def seed_idle(url: str, count: int) -> None:
+async def seed_idle(url: str, count: int, **rules: object) -> None:
     """Daily schedules that are not due for 12 hours, and a few rare ones that have failed."""
     async with start_tocsin(url) as tocsin:
-        create_template(tocsin)
+        create_template(tocsin, **rules)
         _create_rare(tocsin)
     await _clone_template(url, count, _PAST_RUNS, hours_ago=0)
 

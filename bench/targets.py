@@ -12,6 +12,7 @@ from bench.results import Result, Results
 from bench.systems import PEERS, TOCSIN
 from bench.workloads.alerts import WITH_ALERTS, WITHOUT_ALERTS
 from bench.workloads.burst import NO_LOCKS, OWN_LOCKS
+from bench.workloads.calendars import EDITED, UNEDITED
 from bench.workloads.holds import HELD, UNTOUCHED
 from bench.workloads.idle import LARGE, SMALL
 from bench.workloads.outage import MISSED
@@ -138,6 +139,19 @@ TARGETS = (
     Target(
         "`holds`: p99 lateness, with a hold / without",
         partial(_growth, "holds", figures.P99_LATENESS, UNTOUCHED, HELD),
+        AT_MOST,
+        2,
+    ),
+    Target(
+        "`calendars`: the slowest reply",
+        partial(_slowest_reply, "calendars", EDITED),
+        AT_MOST,
+        1000,
+        " ms",
+    ),
+    Target(
+        "`calendars`: p99 lateness, with edits / without",
+        partial(_growth, "calendars", figures.P99_LATENESS, UNEDITED, EDITED),
         AT_MOST,
         2,
     ),

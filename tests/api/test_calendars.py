@@ -17,6 +17,7 @@ from tests.api.vocabulary import (
     state,
     when,
 )
+from tests.support import sql
 from tocsin.store import agendas
 from tocsin.store.transaction import Transaction
 
@@ -92,6 +93,15 @@ def test_an_edit_takes_effect_for_a_run_that_has_moved(tocsin):
         )
         assert f"It moves to {moved:%F %T}" in tocsin.why(due).explanation
     assert not tocsin.calls()
+
+
+def test_a_calendar_that_cannot_be_read_stops_only_its_schedules(tocsin):
+    put(tocsin)
+    damage = f"UPDATE calendars SET definition = '7', etag = '' WHERE calendar_id = '{tocsin.id}'"
+    sql(tocsin.server.database_url, damage)
+    tocsin.start(calendars=[tocsin.id])
+    assert "put it again" in tocsin.reaches("RETRY").last_error
+    assert put(tocsin).change.fields == ["holidays"]
 
 
 def test_a_window_closes_on_a_run_that_waits(tocsin):

@@ -125,6 +125,17 @@ async def test_a_watch_outlives_a_callers_timeout_and_its_cursor_misses_nothing(
     assert states[-2:] == ["RUNNING", "SUCCEEDED"]
 
 
+async def test_calendars(client, name):
+    stored = await client.put_calendar(name, holidays="US", weekends=True)
+    assert (7, 4) in {(day.month, day.day) for day in stored.upcoming_holidays}
+    assert await client.get_calendar(name) == stored
+    assert name in [calendar.calendar_id async for calendar in client.list_calendars()]
+    assert all(t.weekday() < 5 for t in (await client.preview(every=DAY, calendars=[name])).times)
+    await client.delete_calendar(name)
+    with pytest.raises(CallError, match=name):
+        await client.get_calendar(name)
+
+
 async def test_alerts(client, behavior, name):
     selector = Selector(id_prefix=name, labels={"team": "db"})
     stored = await client.put_alert(name, behavior, selector=selector, stale_after=DAY)

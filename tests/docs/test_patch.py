@@ -127,5 +127,10 @@ def test_the_commands_for_calendars(follow, tocsin):
     assert re.search("days-off +DE-BY +yes +1 range", shown)
     command, output = blocks("docs/calendars.md", "console")[0].split("\n", 1)
     assert follow(command.removeprefix("$ ")) == output
+    backfill = ["schedule", "backfill", "payroll", "--from=2024-04-15", "--to=2024-06-01"]
+    moved = ["2024-05-01T07:00:00Z", "2024-06-01T07:00:00Z"]
+    assert tocsin(*backfill, "--dry-run", "--json").json["not_run"] == moved
+    tocsin("schedule", "update", "payroll", "--on-excluded", "skip")
+    assert tocsin(*backfill, "--dry-run", "--json").json["not_run"] == []
     assert "Next holidays" in tocsin("calendar", "get", "days-off").out
     assert "in use" in tocsin("calendar", "delete", "days-off", code=4).err

@@ -37,7 +37,7 @@ _SKIPPING = "FOR NO KEY UPDATE SKIP LOCKED"
 _LOCK_OLDEST = f"""{_SELECT} WHERE wake_time <= $2 AND {replans.AWAITED} IS NULL
     ORDER BY wake_time, {_THEN_FAIRLY} LIMIT $1 {_SKIPPING}"""
 # Read backwards, the index has ties in the unfair order. So those at the batch's edge, which may be
-# a whole burst, are read forwards.
+# a whole burst, are read forwards. Older ones make up for those that others have locked.
 _LOCK_NEWEST = f"""WITH edge AS (
         SELECT coalesce((
             SELECT wake_time FROM agendas WHERE wake_time <= $2
@@ -49,7 +49,11 @@ _LOCK_NEWEST = f"""WITH edge AS (
     ), tied AS (
         {_SELECT} WHERE wake_time = (SELECT time FROM edge) AND {replans.AWAITED} IS NULL
         ORDER BY {_THEN_FAIRLY} LIMIT $1 - (SELECT count(*) FROM newer) {_SKIPPING}
-    ) SELECT * FROM newer UNION ALL SELECT * FROM tied"""
+    ), older AS (
+        {_SELECT} WHERE wake_time < (SELECT time FROM edge) AND {replans.AWAITED} IS NULL
+        ORDER BY wake_time DESC
+        LIMIT $1 - (SELECT count(*) FROM newer) - (SELECT count(*) FROM tied) {_SKIPPING}
+    ) TABLE newer UNION ALL TABLE tied UNION ALL TABLE older"""
 
 Named = Collection[str] | None
 """The open executions that must be among those loaded, by id. None stands for all."""

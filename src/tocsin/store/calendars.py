@@ -1,6 +1,7 @@
 """Calendars. Nothing of one is copied into its schedules, so an edit writes one row."""
 
 from collections.abc import Collection, Iterable, Mapping
+from datetime import date
 from typing import Literal
 
 import msgspec
@@ -113,4 +114,9 @@ async def jobs_from(transaction: Transaction, found: Iterable[Row]) -> list[Job]
 
 
 def _stored(row: Row) -> StoredCalendar:
-    return _CALENDAR.read(row, calendar=msgspec.json.decode(row["definition"], type=Calendar))
+    try:
+        return _CALENDAR.read(row, calendar=msgspec.json.decode(row["definition"], type=Calendar))
+    except msgspec.DecodeError:
+        # It then knows no date, so its own schedules fail until it is put again, and no others.
+        unknown = {**row, "holiday_dates": "[]", "holidays_known_until": date.min}
+        return _CALENDAR.read(unknown, calendar=Calendar(row["calendar_id"]))

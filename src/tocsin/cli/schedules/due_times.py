@@ -1,5 +1,6 @@
 """The due times that a schedule has, or would have had, in a range of the past."""
 
+from bisect import bisect_right
 from datetime import datetime
 
 from tocsin.cli.messages import build
@@ -8,7 +9,7 @@ from tocsin.domain.errors import Invalid
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.executor_pb2 import TRIGGER_SCHEDULED
-from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, Schedule
+from tocsin.v1.schedule_pb2 import ON_EXCLUDED_NEXT_DAY, PreviewScheduleRequest, Schedule
 from tocsin.wording.times import utc
 from tocsin.wording.typed_times import TICK
 
@@ -18,8 +19,8 @@ _MOST = 20_000
 async def due_times(
     connection: Connection, schedule: Schedule, first: datetime, last: datetime
 ) -> list[datetime]:
-    """Both ends count. Exclusions apply; jitter, `start_time`, `end_time` and `max_runs` do not."""
-    bare = Schedule(time_zone=schedule.time_zone, exclusions=schedule.exclusions)
+    """Both ends count. Excluded dates apply; jitter and the schedule's bounds do not."""
+    bare = Schedule(time_zone=schedule.time_zone)
     match schedule.WhichOneof("timing"):
         case "cron":
             bare.cron = schedule.cron
@@ -35,16 +36,33 @@ async def due_times(
                 return []
             bare.at.CopyFrom(schedule.at)
 
+    excluding = Schedule(
+        exclusions=schedule.exclusions,
+        calendars=schedule.calendars,
+        on_excluded=schedule.on_excluded,
+    )
+    excluding.MergeFrom(bare)
+    times = await _previewed(connection, excluding, first, last)
+    if schedule.on_excluded == ON_EXCLUDED_NEXT_DAY:
+        # A run that moves is on record under its due time, which is the last one before it.
+        unmoved = await _previewed(connection, bare, first, last)
+        times = [unmoved[bisect_right(unmoved, time) - 1] for time in times]
+    return [time for time in times if time <= last]
+
+
+async def _previewed(
+    connection: Connection, schedule: Schedule, first: datetime, last: datetime
+) -> list[datetime]:
+    """It goes on past `last`, if the schedule does."""
     times: list[datetime] = []
     while True:
         after = times[-1] if times else first - TICK
-        request = build(PreviewScheduleRequest, schedule=bare, after=after, count=PAGE_SIZE)
-        previewed = map(utc, (await connection.schedules.PreviewSchedule(request)).times)
-        page = [time for time in previewed if time <= last]
-        times += page
-        if len(times) > _MOST:
+        request = build(PreviewScheduleRequest, schedule=schedule, after=after, count=PAGE_SIZE)
+        page = (await connection.schedules.PreviewSchedule(request)).times
+        times += map(utc, page)
+        if bisect_right(times, last) > _MOST:
             raise Invalid(f"that range has more than {_MOST:,} due times: backfill it in parts")
-        if len(page) < PAGE_SIZE:
+        if len(page) < PAGE_SIZE or times[-1] > last:
             return times
 
 
