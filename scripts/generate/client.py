@@ -23,6 +23,8 @@ _KEYWORDS = {
     "CalendarOptions": ("Calendar", {"calendar_id"}),
     "PreviewFields": ("Schedule", {"schedule_id", "after"}),
     "AlertOptions": ("Alert", {"alert_id", "behavior_id"}),
+    "HoldOptions": ("HoldDispatchRequest", {"note"}),
+    "ForecastOptions": ("ForecastDispatchRequest", {"time"}),
     "ScheduleFilter": ("ListSchedulesRequest", set()),
     "ExecutionFilter": ("ListExecutionsRequest", set()),
     "EventFilter": ("WatchExecutionsRequest", {"cursor"}),

@@ -127,6 +127,16 @@ def test_the_brake_stops_a_rollout_tells_of_it_and_counts_afresh(tocsin):
     assert not holds(t)
 
 
+def test_the_preview_and_why_know_a_planned_freeze(tocsin):
+    first = when(tocsin.create(every=DAY).future.due_time)
+    hold(tocsin, start_time=first + HOUR, end_time=first + 2 * DAY + HOUR)
+    schedule = tocsin.definition(every=DAY, start_time=first)
+    times = tocsin.call("PreviewSchedule", schedule=schedule, count=2).times
+    assert [when(time) for time in times] == [first, first + 3 * DAY]
+    assert f"held by {tocsin.id} until" in tocsin.why(first + DAY).explanation
+    assert "held" not in tocsin.why(first + 3 * DAY).explanation
+
+
 def test_the_forecast_selects_knows_holds_and_counts_every_page(tocsin):
     hold(tocsin)
     for run in due(tocsin, "a", "b", "c"):

@@ -109,6 +109,16 @@ async def test_hold_and_release(client):
     assert (await client.status()).hold is None
 
 
+async def test_a_scoped_hold_and_its_forecast(client, behavior):
+    selector = Selector(behavior_id=behavior)
+    hold = await client.hold(selector=selector, strict=True)
+    assert (hold.selector, (await client.status()).holds) == (selector, (hold,))
+    forecast = await client.forecast(selector=selector, include_totals=True)
+    assert forecast.totals.would_run == 0
+    await client.release(hold.hold_id)
+    assert not (await client.status()).holds
+
+
 async def test_a_watch_outlives_a_callers_timeout_and_its_cursor_misses_nothing(client, behavior):
     async with client.watch(behavior_id=behavior) as events:
         with pytest.raises(TimeoutError):

@@ -21,8 +21,9 @@ from tests.faults.driving import (
     register,
     time_of,
 )
-from tests.support import block, eventually, free_port
+from tests.support import block, eventually, fail, free_port
 from tests.support.tools import require
+from tocsin.v1.cluster_pb2 import GetStatusRequest
 
 
 @contextmanager
@@ -113,3 +114,21 @@ def test_max_starts_per_second_holds_over_both(replicas, executor):
     records = executions(replicas[0], behavior_id="paced")
     starts = sorted(time_of(record.attempts[0].start_time) for record in records)
     assert min(later - first for first, later in zip(starts, starts[10:], strict=False)) >= SECOND
+
+
+def test_neither_starts_a_run_once_the_brake_is_on(replicas, executor):
+    register(replicas[0], "braked", executor, max_concurrency=3, hold_after_failures={"count": 5})
+    names = [f"braked-{n}" for n in range(30)]
+    for name in names:
+        executor.script(name, then=fail(permanent=True))
+    apply(replicas[1], [{"schedule_id": n, "behavior_id": "braked", "at": now()} for n in names])
+
+    def settled():
+        records = executions(replicas[0], behavior_id="braked")
+        return all(fate(r).startswith("FAILED") or "held" in r.detail for r in records) and records
+
+    starts = [time_of(r.attempts[0].start_time) for r in eventually(settled) if r.attempts]
+    (hold,) = replicas[1].api.cluster.GetStatus(GetStatusRequest()).holds
+    # Two more may have been running when the fifth failed.
+    assert 5 <= len(starts) <= 7
+    assert max(starts) < time_of(hold.start_time)

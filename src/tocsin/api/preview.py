@@ -1,5 +1,6 @@
 """`PreviewSchedule`. It needs no server, so the command line calls it too."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from itertools import islice
 
@@ -9,6 +10,7 @@ from tocsin.domain import editing, forecasting, limits
 from tocsin.domain.agenda import RunSettings
 from tocsin.domain.cron import days_caveat, parse_cron
 from tocsin.domain.excluded_dates import NEVER, ExcludedDates
+from tocsin.domain.holds import Hold
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import NO_ARGUMENTS, Job, check_rules, describe
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
@@ -22,6 +24,7 @@ def preview(
     default_max_delay: timedelta,
     behavior_policy: RetryPolicy | None = None,
     calendar_dates: tuple[ExcludedDates, ...] = (),
+    holds: Sequence[Hold] = (),
 ) -> PreviewScheduleResponse:
     rules, after = read_rules(request.schedule), read_time(request, "after")
     check_rules(rules)
@@ -35,6 +38,7 @@ def preview(
         RunSettings(default_max_delay, retry_policy=behavior_policy),
         after or now,
         request.failing_attempts,
+        holds,
     )
     response = PreviewScheduleResponse(description=describe(rules))
     if rules.cron and (caveat := days_caveat(parse_cron(rules.cron))):

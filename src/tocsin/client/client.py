@@ -15,6 +15,8 @@ from tocsin.client.keywords import (
     CalendarOptions,
     EventFilter,
     ExecutionFilter,
+    ForecastOptions,
+    HoldOptions,
     PreviewFields,
     ScheduleFields,
     ScheduleFilter,
@@ -348,26 +350,27 @@ class Client:
             for worker in page.workers:
                 yield from_message(WorkerInfo, worker)
 
-    async def hold(self, note: str = "") -> Hold:
-        """Stops scheduled attempts from starting, until `release`."""
-        request = cluster_pb2.HoldDispatchRequest(note=note)
+    async def hold(self, note: str = "", **options: Unpack[HoldOptions]) -> Hold:
+        """Stops scheduled attempts from starting, until its `end_time` or `release`."""
+        request = to_message(cluster_pb2.HoldDispatchRequest, note=note, **options)
         return from_message(Hold, (await self._cluster.HoldDispatch(request)).hold)
 
-    async def release(self) -> None:
-        await self._cluster.ReleaseDispatch(cluster_pb2.ReleaseDispatchRequest())
+    async def release(self, hold_id: str = "") -> None:
+        await self._cluster.ReleaseDispatch(cluster_pb2.ReleaseDispatchRequest(hold_id=hold_id))
 
-    async def forecast(self, time: datetime | None = None) -> Forecast:
+    async def forecast(
+        self, time: datetime | None = None, **options: Unpack[ForecastOptions]
+    ) -> Forecast:
         """Says what would run and what would be skipped if dispatch went on now, or at `time`."""
-        request = to_message(cluster_pb2.ForecastDispatchRequest, time=time)
+        request = to_message(cluster_pb2.ForecastDispatchRequest, time=time, **options)
         whole = cluster_pb2.ForecastDispatchResponse()
         while True:
             page = await self._cluster.ForecastDispatch(request)
             whole.MergeFrom(page)
             if not page.next_page_token:
                 return from_message(Forecast, whole)
-            request = cluster_pb2.ForecastDispatchRequest(
-                time=page.time, page_token=page.next_page_token
-            )
+            request.time.CopyFrom(page.time)
+            request.page_token, request.include_totals = page.next_page_token, False
 
 
 def _executor_field(executor: AnyExecutor) -> str:

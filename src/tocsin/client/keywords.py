@@ -28,6 +28,8 @@ __all__ = [
     "CalendarOptions",
     "EventFilter",
     "ExecutionFilter",
+    "ForecastOptions",
+    "HoldOptions",
     "PreviewFields",
     "ScheduleFields",
     "ScheduleFilter",
@@ -121,6 +123,26 @@ class AlertOptions(TypedDict, total=False):
     stale_after: timedelta | None
     group_for: timedelta | None
     repeat_every: timedelta | None
+
+
+class HoldOptions(TypedDict, total=False):
+    """Fields of `HoldDispatchRequest`."""
+
+    hold_id: str
+    selector: Selector | None
+    start_time: datetime | None
+    end_time: datetime | None
+    strict: bool
+    failing: bool
+
+
+class ForecastOptions(TypedDict, total=False):
+    """Fields of `ForecastDispatchRequest`."""
+
+    selector: Selector | None
+    failing: bool
+    without_hold_id: str
+    include_totals: bool
 
 
 class ScheduleFilter(TypedDict, total=False):

@@ -22,7 +22,6 @@ async def count_failures(
     transaction: Transaction,
     decisions: Iterable[Decision],
     stored: Mapping[str, StoredBehavior],
-    now: datetime,
 ) -> None:
     brakes = {id: brake for id, it in stored.items() if (brake := it.behavior.hold_after_failures)}
     settled: dict[str, list[Execution]] = defaultdict(list)
@@ -35,6 +34,7 @@ async def count_failures(
     # A round of dispatch takes the same lock before it reads the holds, so none starts a run after
     # this commit.
     locked = await behaviors.read(transaction, settled, "FOR NO KEY UPDATE")
+    now = await transaction.now()
     held = {hold.hold_id for hold in await holds.read(transaction) if hold.in_force(now)}
     for behavior_id in locked:
         # Nothing counts during the hold, so that a release starts the count afresh.

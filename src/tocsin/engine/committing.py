@@ -52,7 +52,7 @@ async def save_reports(
             decisions += judge_each([whole], rule, faults)
     await agendas.set_aside(transaction, faults)
     await save(transaction, decisions, now)
-    await braking.count_failures(transaction, decisions, stored, now)
+    await braking.count_failures(transaction, decisions, stored)
     return decisions
 
 

@@ -14,7 +14,16 @@ from tocsin.domain import limits
 from tocsin.domain.bulk import BulkChange
 from tocsin.domain.schedule import Schedule, check_labels
 from tocsin.domain.selector import Selector
-from tocsin.engine.operations import behaviors, bulk, calendars, defining, history, runs, schedules
+from tocsin.engine.operations import (
+    behaviors,
+    bulk,
+    calendars,
+    defining,
+    history,
+    holding,
+    runs,
+    schedules,
+)
 from tocsin.engine.operations.views import ScheduleView
 from tocsin.offloading import aside, aside_if_large, in_turn
 from tocsin.store.schedules import ScheduleQuery
@@ -126,8 +135,12 @@ class ScheduleService(Service):
         calendar_ids = request.schedule.calendars
         limits.check_entries("calendars", calendar_ids, limits.CALENDARS_OF_A_SCHEDULE)
         dates = await calendars.dates_of(context, calendar_ids)
+        asked = request.schedule
+        holds = await holding.with_an_end(
+            context, self.permit, asked.schedule_id, behavior_id, asked.entity_id, asked.labels
+        )
         now, max_delay = context.database.clock.now(), context.settings.default_max_delay
-        return await aside(partial(preview, request, now, max_delay, policy, dates))
+        return await aside(partial(preview, request, now, max_delay, policy, dates, holds))
 
     async def ExplainSchedule(
         self, request: pb.ExplainScheduleRequest
