@@ -97,6 +97,8 @@ def test_a_wrong_hold_is_refused_and_not_stored(tocsin):
         hold(tocsin, end_time=now() - HOUR)
     with invalid("hold_id", "space"):
         hold(tocsin, " x")
+    with invalid("the id of its hold", "255"):
+        tocsin.register(behavior_id="x" * 247, hold_after_failures={"count": 1})
     with refused("NOT_FOUND", "no hold"):
         tocsin.call("ReleaseDispatch", hold_id=tocsin.id)
     assert not holds(tocsin)

@@ -32,7 +32,7 @@ def pages(site):
     site.create(f"{HOSTILE}2", behavior_id=f"{HOSTILE}2", at=datetime.now(UTC))
     failed = site.wait_for(HOSTILE, "FAILED")
     site.api.cluster.HoldDispatch(HoldDispatchRequest(note=HOSTILE))
-    scoped = {"hold_id": HOSTILE, "selector": {"entity_id": HOSTILE}, "strict": True}
+    scoped = {"hold_id": HOSTILE, "selector": {"entity_id": HOSTILE}}
     site.api.cluster.HoldDispatch(HoldDispatchRequest(note=HOSTILE, **scoped))
     return [
         site.url(),

@@ -46,7 +46,10 @@ async def forecast(
         Only schedules that are failing.
     """
     request = ForecastDispatchRequest(
-        page_size=PAGE_SIZE, selector=selector.selector(), failing=failing, without_hold_id=without
+        page_size=PAGE_SIZE,
+        selector=selector.selector(),
+        failing=failing,
+        without_hold_id=without or "",
     )
     if time:
         period = parse_time(" ".join(time), None, datetime.now(UTC), Lean.FUTURE)

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from tocsin.cli.flags.selectors import NO_SELECTOR_FLAGS, SelectorFlags
 from tocsin.cli.json_output import print_json
+from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import hint, say
 from tocsin.cli.values import Id, Time
@@ -46,7 +47,8 @@ async def hold(
     failing
         Hold a schedule only while it is failing.
     """
-    request = HoldDispatchRequest(
+    request = build(
+        HoldDispatchRequest,
         note=" ".join(note),
         hold_id=id,
         selector=selector.selector(),
@@ -75,7 +77,9 @@ async def release(hold_id: Id = None, /, *, remote: Remote = DEFAULT_REMOTE) -> 
     """
     async with remote.connect() as connection:
         before = (await connection.cluster.GetStatus(GetStatusRequest())).holds
-        reply = await connection.cluster.ReleaseDispatch(ReleaseDispatchRequest(hold_id=hold_id))
+        reply = await connection.cluster.ReleaseDispatch(
+            build(ReleaseDispatchRequest, hold_id=hold_id)
+        )
     if remote.json:
         print_json(reply)
         return

@@ -199,7 +199,7 @@ def check_behavior(behavior: Behavior) -> None:
         check(limits.check_id, "behavior_id", behavior.behavior_id)
         check(limits.check_span, "timeout", behavior.timeout, least=timedelta(milliseconds=1))
         check(check_policy, behavior.retry_policy)
-        check(check_brake, behavior.hold_after_failures)
+        check(check_brake, behavior.behavior_id, behavior.hold_after_failures)
         check(limits.check_count, "max_concurrency", behavior.max_concurrency, 1_000_000)
         rate = behavior.max_starts_per_second
         if rate != 0 and not 0.00001 <= rate <= 1_000_000:

@@ -27,10 +27,13 @@ class CountedFailure(Struct, frozen=True):
     time: datetime
 
 
-def check_brake(brake: HoldAfterFailures | None) -> None:
+def check_brake(behavior_id: str, brake: HoldAfterFailures | None) -> None:
     if brake is None:
         return
     with Checks() as check:
+        # A hold whose id is too long for a request could never be released.
+        called = "the id of its hold, failures:<behavior_id>,"
+        check(limits.check_text, "hold_after_failures", hold_id_of(behavior_id), called)
         least = timedelta(seconds=1)
         check(limits.check_span, "hold_after_failures.within", brake.within, least=least)
         if not 1 <= brake.count <= _MOST_FAILURES:
