@@ -18,6 +18,7 @@ from tests.security.people import Person
 from tests.support import block, clean_environment, eventually, fail, succeed
 from tests.support.manual import block_with, blocks, shell
 from tests.support.receiver import Receiver
+from tocsin.client import After, CallError, Client
 from tocsin.store import chains
 from tocsin.store.transaction import Transaction
 
@@ -201,6 +202,30 @@ def test_a_trigger_replaces_the_arguments_for_one_run(tocsin):
     for given in ({"arguments": {"b": 2}}, {"arguments": {}}, {}):
         tocsin.wait(tocsin.trigger(**given))
     assert [dict(call.request.arguments) for call in tocsin.calls()] == [{"b": 2}, {}, {"a": 1}]
+
+
+def test_the_client_and_the_flags(tocsin):
+    async def with_the_client():
+        async with Client(tocsin.server.address, token=TOKEN) as client:
+            previewed = await client.preview(after=After("dump"))
+            assert (previewed.description, previewed.times) == ("Each time that dump succeeds", ())
+            run = await client.trigger(tocsin.id, arguments={"c": 3})
+            assert dict(tocsin.calls(1)[0].request.arguments) == {"c": 3}
+            with pytest.raises(CallError, match="is running"):
+                await client.cancel(run.execution_id, only_if_waiting=True)
+            return await client.cancel(run.execution_id)
+
+    future = tocsin.create(arguments={"a": 1}).future
+    child = beside(tocsin, "child")
+    tocsin.answer(block())
+    asyncio.run(with_the_client())
+    commands = f"""
+        tocsin schedule create {child.id} --behavior {child.id} --after-schedule {tocsin.id}
+        tocsin execution cancel {future.execution_id} --only-if-waiting
+        tocsin schedule trigger {tocsin.id} --arg b=2"""
+    shell(commands, TOCSIN_SERVER=tocsin.server.address, TOCSIN_TOKEN=TOKEN)
+    assert dict(tocsin.calls(2)[1].request.arguments) == {"a": 1, "b": "2"}
+    comes_to(child, "SUCCEEDED")
 
 
 def test_files_take_a_chain_in_any_order(tocsin):
