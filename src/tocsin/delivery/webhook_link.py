@@ -5,7 +5,6 @@ import base64
 import socket
 import ssl
 import time
-from datetime import timedelta
 from types import SimpleNamespace
 
 import aiohttp
@@ -21,8 +20,6 @@ from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.settling import timed_out
 
 _SEND_CONNECT_SECONDS = 10
-# These do no work before they answer, so one lost reply must not hold up an alert for an hour.
-_TIMEOUTS = dict.fromkeys((WebhookFormat.SLACK, WebhookFormat.PAGERDUTY), timedelta(seconds=30))
 
 
 class _TooLate(Exception):
@@ -94,7 +91,12 @@ class WebhookLink(ProbingLink):
     async def _exchange(
         self, call: Call, executor: WebhookExecutor, url: URL, body: bytes, headers: dict[str, str]
     ) -> Outcome | None:
-        timeout = min(call.target.behavior.timeout, _TIMEOUTS.get(executor.format, timedelta.max))
+        timeout = webhook_replies.patience(
+            executor.format,
+            call.target.behavior.timeout,
+            call.start.execution.origin,
+            call.attempt.number,
+        )
         if body:
             headers.setdefault("content-type", "application/json")
         if executor.detach_on_202:

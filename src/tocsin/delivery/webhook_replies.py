@@ -9,10 +9,26 @@ import aiohttp
 from tocsin.delivery import payloads, proxies
 from tocsin.domain import limits
 from tocsin.domain.behavior import WebhookFormat
+from tocsin.domain.origins import Origin
 from tocsin.domain.outcome import Failure, Outcome
 
 _BODY_SECONDS = 10
 _PASSING_CLIENT_ERRORS = (408, 429)
+_PROMPT = timedelta(seconds=30)
+# These do no work before they answer.
+_PROMPT_FORMATS = (WebhookFormat.SLACK, WebhookFormat.PAGERDUTY)
+
+
+def patience(format: WebhookFormat, timeout: timedelta, origin: Origin, attempt: int) -> timedelta:
+    """How long to wait for a reply. One that is lost must not hold up an alert for an hour.
+
+    A notification waits twice as long at each attempt, so a slow receiver still gets to finish.
+    """
+    if format in _PROMPT_FORMATS:
+        return min(timeout, _PROMPT)
+    if origin is Origin.NOTIFICATION and (factor := 1 << (attempt - 1)) < timeout / _PROMPT:
+        return _PROMPT * factor
+    return timeout
 
 
 async def outcome_of(
