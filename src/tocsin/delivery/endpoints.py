@@ -3,7 +3,9 @@
 import os
 import re
 import ssl
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import quote
@@ -230,19 +232,34 @@ def tls_context(tls: Tls | None, secrets: Secrets) -> ssl.SSLContext:
             "tls.ca_certificate must be one or more certificates in PEM", field="tls.ca_certificate"
         ) from None
     if tls.client_certificate:
-        # The ssl module takes a key only from a file. This one is in memory, and never on a disk.
-        with os.fdopen(os.memfd_create("tls"), "w", encoding="utf-8") as file:
-            file.write(f"{tls.client_certificate}\n{secrets.client_key}\n")
-            file.flush()
+        pair = f"{tls.client_certificate}\n{secrets.client_key}\n"
+        with _piped(pair) as certificate_file, _piped(pair) as key_file:
             try:
-                context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
-            except ssl.SSLError:
+                context.load_cert_chain(certificate_file, key_file, password="")
+            except OSError:
                 raise Invalid(
                     "tls.client_certificate and tls.client_key must be a matching, "
                     "unencrypted pair in PEM",
                     field=_CLIENT_PAIR,
                 ) from None
     return context
+
+
+@contextmanager
+def _piped(text: str) -> Iterator[str]:
+    """A path to read once: the ssl module takes only paths, and no key may touch a disk."""
+    reading, writing = os.pipe()
+
+    def write() -> None:
+        with suppress(BrokenPipeError), os.fdopen(writing, "w", encoding="utf-8") as pipe:
+            pipe.write(text)
+
+    # The text may be more than the pipe holds.
+    threading.Thread(target=write, daemon=True).start()
+    try:
+        yield f"/dev/fd/{reading}"
+    finally:
+        os.close(reading)
 
 
 @cache

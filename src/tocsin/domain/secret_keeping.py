@@ -106,6 +106,8 @@ def _has_moved(old: Executor, new: Executor) -> bool:
     return True
 
 
-def _origin(url: str) -> tuple[str, str | None, int | None]:
+def _origin(url: str) -> tuple[str, str]:
+    """The port stays text, since `urlsplit` refuses some that the HTTP client takes."""
     parts = urlsplit(url)
-    return parts.scheme, parts.hostname, parts.port or DEFAULT_PORTS.get(parts.scheme)
+    address = parts.netloc.rpartition("@")[2].lower()
+    return parts.scheme, address.removesuffix(f":{DEFAULT_PORTS.get(parts.scheme)}")
