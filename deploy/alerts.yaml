@@ -77,7 +77,7 @@ groups:
         for: 3m
         labels: {severity: warning}
         annotations:
-          summary: No replica can connect to the executor of {{ $labels.behavior_id }}.
+          summary: The executor or a worker of {{ $labels.behavior_id }} is out of reach.
           description: Its runs wait, at no cost in retries, until max_delay has passed.
 
       - alert: TocsinRunsWaiting

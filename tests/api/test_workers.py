@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.api.vocabulary import SECOND, invalid, now, refused, state
+from tests.faults.driving import metric
 from tests.security.people import Person
 from tests.support import eventually
 from tests.support.polling import Poller
@@ -128,6 +129,23 @@ def test_a_busy_worker_fails_nothing_and_a_gone_one_shows_as_unreachable(tocsin)
     assert late.attempt == 1
     waits_for(tocsin, "WORKER", left)
     assert state(tocsin.get(left.schedule_id)) == "ACTIVE"
+
+
+def test_a_busy_namesake_does_not_hide_that_a_worker_is_gone(tocsin):
+    register(tocsin)
+    busy = worker(tocsin, "agent", "a")
+    worker(tocsin, "agent", "b", api=member(tocsin, "b", ("EXECUTE", "b")).api).poll(wait=0)
+    tocsin.invoke(entity_id="a")
+    (attempt,) = busy.poll()
+    orphan = tocsin.create(entity_id="b", at=now()).future
+
+    def orphan_shows():
+        assert not busy.heartbeat(attempt).cancelled
+        return state(tocsin.read(orphan), "wait_cause") == "UNREACHABLE"
+
+    eventually(orphan_shows)
+    reachable = "tocsin_executor_reachable"
+    assert metric(tocsin.server, reachable, token=FLAGS["admin_token"], behavior_id=tocsin.id) == 0
 
 
 def test_an_attempt_that_a_frozen_worker_got_has_an_unknown_outcome(tocsin):

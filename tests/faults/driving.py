@@ -111,8 +111,10 @@ def serving(server, service=""):
     return reply.status == HealthCheckResponse.SERVING
 
 
-def metric(server, name, **labels):
-    with urllib.request.urlopen(f"{server.http_url}/metrics", timeout=PATIENCE) as reply:
+def metric(server, name, *, token=None, **labels):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    request = urllib.request.Request(f"{server.http_url}/metrics", headers=headers)
+    with urllib.request.urlopen(request, timeout=PATIENCE) as reply:
         families = list(text_string_to_metric_families(reply.read().decode()))
     samples = (sample for family in families for sample in family.samples)
     return next((s.value for s in samples if s.name == name and s.labels == labels), None)

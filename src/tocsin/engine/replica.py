@@ -103,7 +103,8 @@ class Replica:
     async def metrics(self) -> bytes:
         database = self.context.database
         telemetry.REACHABLE.clear()
-        for behavior_id, reachable in self._executors.reachable().items():
+        linked = self._executors.reachable()
+        for behavior_id, reachable in linked.items():
             telemetry.REACHABLE.labels(behavior_id).set(reachable)
         # A scrape that timed out would hide the very problem that held it up.
         with suppress(Unavailable, TimeoutError):
@@ -117,6 +118,9 @@ class Replica:
             waited = now - (backlog.oldest_waiting_time or now)
             telemetry.OLDEST_WAITING.set(max(0, waited.total_seconds()))
             telemetry.FAILING.set(backlog.failing)
+            # No link leads to workers, so only the runs that wait tell that they are gone.
+            for behavior_id in {name for name, _, _ in backlog.unreachable} - linked.keys():
+                telemetry.REACHABLE.labels(behavior_id).set(False)
             for cause in GATE_CAUSES:
                 telemetry.WAITING.labels(cause.lower()).set(backlog.waiting.get(cause, 0))
         telemetry.READY.set(database.health.ready)

@@ -42,15 +42,22 @@ async def note_polls(
 
 
 async def note_heartbeats(transaction: Transaction) -> None:
-    """A worker that has no room to poll is seen by the heartbeats of its attempts."""
+    """A worker that has no room to poll is seen by the heartbeats of its attempts.
+
+    An attempt names no principal, so of the workers with its id it counts for those that asked.
+    """
     await transaction.execute(
-        """WITH busy AS (
-            SELECT attempts::json -> -1 ->> 'worker_id' AS worker_id, max(alive_time) AS time
+        """WITH running AS (
+            SELECT attempts::json -> -1 ->> 'worker_id' AS worker_id, behavior_id, alive_time,
+                unnest(ARRAY['', entity_id]) AS entity_id
             FROM open_executions WHERE state = 'RUNNING' AND alive_time IS NOT NULL
-            AND behavior_id = ANY(ARRAY(SELECT DISTINCT behavior_id FROM workers)) GROUP BY 1
+            AND behavior_id = ANY(ARRAY(SELECT DISTINCT behavior_id FROM workers))
+        ), busy AS (
+            SELECT worker_id, principal, max(alive_time) AS time
+            FROM running JOIN workers USING (worker_id, behavior_id, entity_id) GROUP BY 1, 2
         ), free AS (
-            SELECT row_key, time FROM busy JOIN workers USING (worker_id) WHERE seen_time < time
-            FOR UPDATE OF workers SKIP LOCKED
+            SELECT row_key, time FROM busy JOIN workers USING (worker_id, principal)
+            WHERE seen_time < time FOR UPDATE OF workers SKIP LOCKED
         ) UPDATE workers SET seen_time = time FROM free WHERE workers.row_key = free.row_key"""
     )
 
