@@ -92,7 +92,7 @@ def test_the_page_on_commands(tocsin, write, start_server, tmp_path, monkeypatch
     first, fleet = blocks("docs/commands.md", "sh")
     lines = (first + fleet).replace("$(hostname)", socket.gethostname()).splitlines()
     register, executor, invoke, *others = (shlex.split(line.rstrip("&"))[1:] for line in lines)
-    tocsin(*register)
+    assert "Worker " not in tocsin(*register).out
     with running(*executor, **variables, XDG_STATE_HOME=str(tmp_path)):
         ran = tocsin(*invoke)
     assert "purged 30 days in production" in ran.out + ran.err

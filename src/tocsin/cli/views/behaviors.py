@@ -14,7 +14,7 @@ HEADINGS = ("behavior", "executor")
 _WORDED = (
     *("grpc.address", "grpc.batch", "grpc.tls", "webhook.url", "webhook.format", "webhook.tls"),
     *("timeout", "retry_policy", "max_concurrency", "max_starts_per_second"),
-    *("email.smtp_url", "requires_entity", "manual_only"),
+    *("email.smtp_url", "worker", "requires_entity", "manual_only"),
 )
 """The fields that have words of their own here. Any other is shown by its label."""
 
