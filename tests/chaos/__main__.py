@@ -5,6 +5,7 @@ import random
 import signal
 import sys
 import tempfile
+import traceback
 
 import msgspec
 
@@ -44,7 +45,11 @@ def main():
 def _run_and_check(seed, faults, figures):
     """Returns whether the promises were kept."""
     _say(f"Injecting {faults} faults with seed {seed}.")
-    evidence = run(seed, draw_faults(seed, faults))
+    try:
+        evidence = run(seed, draw_faults(seed, faults))
+    except AssertionError:
+        _say(f"Seed {seed} did not get to its end.\n{traceback.format_exc()}")
+        return False
     violations = check(evidence)
     figures.add(seed, evidence, violations)
     if not violations:

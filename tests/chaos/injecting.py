@@ -4,10 +4,11 @@ import threading
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
 from datetime import timedelta
 
 from tests.chaos.evidence import Window
-from tests.chaos.plan import FLEETS, Kind
+from tests.chaos.plan import CLOCK, FLEETS, Kind
 from tests.faults.driving import now
 from tests.faults.steps import strike_at
 
@@ -26,7 +27,8 @@ def inject(stage, faults):
         for fault in (fault for fault in faults if fault.target == target):
             if called_off.wait(max(begun + fault.after - time.monotonic(), _BREATH_SECONDS)):
                 break
-            with turns[target]:
+            # PostgreSQL's own promotion and copying go by its clock, and may stall when that steps.
+            with turns[target], turns[CLOCK] if fault.kind is Kind.FAILOVER else nullcontext():
                 windows.append(_inflict(stage, fault, turns))
         return windows
 
