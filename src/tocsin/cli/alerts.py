@@ -20,9 +20,8 @@ from tocsin.cli.views.alerts import (
     show_alert,
 )
 from tocsin.cli.views.changes import headline_of
-from tocsin.client.connection import Connection, pages
+from tocsin.client.connection import Connection, listed
 from tocsin.domain.errors import Invalid
-from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.alert_pb2 import (
     Alert,
     DeleteAlertRequest,
@@ -94,11 +93,11 @@ async def get(alert_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
 @app.command(sort_key=3)
 async def list_(*, remote: Remote = DEFAULT_REMOTE) -> None:
     """List alerts."""
-    request = ListAlertsRequest(page_size=PAGE_SIZE)
+    request = ListAlertsRequest()
     if_empty = "There are no alerts yet. `tocsin alert put --help` shows how to add one."
     async with remote.connect() as connection:
-        found = (page.alerts async for page in pages(connection.alerts.ListAlerts, request))
-        await print_list(found, HEADINGS, alert_row, json=remote.json, if_empty=if_empty)
+        method = connection.alerts.ListAlerts
+        await print_list(method, request, HEADINGS, alert_row, if_empty, json=remote.json)
 
 
 @app.command(sort_key=4)
@@ -120,19 +119,20 @@ async def history(
     limit
         Stop after this many.
     """
-    request = ListExecutionsRequest(alert_id=alert_id, page_size=min(limit or PAGE_SIZE, PAGE_SIZE))
+    request = ListExecutionsRequest(alert_id=alert_id, page_size=1)
+    if_empty = f"{alert_id} has sent nothing."
     async with remote.connect() as connection:
+        method = connection.executions.ListExecutions
         # A deleted alert keeps its history. An id with no history and no alert was mistyped.
-        latest = ListExecutionsRequest(alert_id=alert_id, page_size=1)
-        if not (await connection.executions.ListExecutions(latest)).executions:
+        if not (await method(request)).executions:
             await connection.alerts.GetAlert(GetAlertRequest(alert_id=alert_id))
-        listing = pages(connection.executions.ListExecutions, request)
         await print_list(
-            (page.executions async for page in listing),
+            method,
+            request,
             NOTIFICATION_HEADINGS,
             notification_row,
+            if_empty,
             json=remote.json,
-            if_empty=f"{alert_id} has sent nothing.",
             limit=limit,
         )
 
@@ -152,8 +152,8 @@ async def _matches_any(connection: Connection, selector: Selector) -> bool:
         labels=selector.labels,
         search=selector.schedule_id or selector.id_prefix,
     )
-    async for page in pages(connection.schedules.ListSchedules, request):
-        for name in (schedule.schedule_id for schedule in page.schedules):
-            if selector.schedule_id in ("", name) and name.startswith(selector.id_prefix):
-                return True
+    async for schedule in listed(connection.schedules.ListSchedules, request):
+        name = schedule.schedule_id
+        if selector.schedule_id in ("", name) and name.startswith(selector.id_prefix):
+            return True
     return False

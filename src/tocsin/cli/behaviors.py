@@ -17,9 +17,7 @@ from tocsin.cli.terminal import say
 from tocsin.cli.values import Id
 from tocsin.cli.views.behaviors import HEADINGS, behavior_row, show_behavior
 from tocsin.cli.views.changes import headline_of
-from tocsin.client.connection import pages
 from tocsin.domain.errors import Invalid
-from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.behavior_pb2 import (
     Behavior,
     DeleteBehaviorRequest,
@@ -84,13 +82,11 @@ async def get(behavior_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
 @app.command(sort_key=3)
 async def list_(*, remote: Remote = DEFAULT_REMOTE) -> None:
     """List behaviors."""
-    request = ListBehaviorsRequest(page_size=PAGE_SIZE)
+    request = ListBehaviorsRequest()
     if_empty = "There are no behaviors yet. `tocsin behavior register --help` shows how to add one."
     async with remote.connect() as connection:
-        found = (
-            page.behaviors async for page in pages(connection.behaviors.ListBehaviors, request)
-        )
-        await print_list(found, HEADINGS, behavior_row, json=remote.json, if_empty=if_empty)
+        method = connection.behaviors.ListBehaviors
+        await print_list(method, request, HEADINGS, behavior_row, if_empty, json=remote.json)
 
 
 @app.command(sort_key=4)

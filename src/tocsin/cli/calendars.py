@@ -10,7 +10,6 @@ from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import facts, say
 from tocsin.cli.views.changes import headline_of
-from tocsin.client.connection import pages
 from tocsin.v1.calendar_pb2 import (
     Calendar,
     DeleteCalendarRequest,
@@ -74,11 +73,11 @@ async def get(calendar_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
 @app.command(sort_key=3)
 async def list_(*, remote: Remote = DEFAULT_REMOTE) -> None:
     """List calendars."""
+    request = ListCalendarsRequest()
     if_empty = "There are no calendars yet. `tocsin calendar put --help` shows how to add one."
     async with remote.connect() as connection:
-        listing = pages(connection.calendars.ListCalendars, ListCalendarsRequest())
-        found = (page.calendars async for page in listing)
-        await print_list(found, _HEADINGS, _row, json=remote.json, if_empty=if_empty)
+        method = connection.calendars.ListCalendars
+        await print_list(method, request, _HEADINGS, _row, if_empty, json=remote.json)
 
 
 @app.command(sort_key=4)

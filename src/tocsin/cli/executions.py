@@ -17,8 +17,7 @@ from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import note
 from tocsin.cli.values import Count, Id, Time, choice
 from tocsin.cli.views.executions import execution_row, show_execution
-from tocsin.client.connection import Connection, pages
-from tocsin.domain.limits import PAGE_SIZE
+from tocsin.client.connection import Connection
 from tocsin.v1.execution_pb2 import (
     CancelExecutionRequest,
     Execution,
@@ -69,7 +68,7 @@ async def list_(
     limit
         Stop after this many.
     """
-    request = ListExecutionsRequest(page_size=min(limit or PAGE_SIZE, PAGE_SIZE))
+    request = ListExecutionsRequest()
     assign(request, schedule_id=schedule_id, behavior_id=behavior, entity_id=entity)
     assign(request, states=state, reasons=reason)
     async with remote.connect() as connection:
@@ -81,14 +80,12 @@ async def list_(
             ends = [("from", first), ("up to", last)]
             note(" ".join(["Due", *(f"{end} {stamp(at, zone)}" for end, at in ends if at)]) + ":")
         await print_list(
-            (
-                page.executions
-                async for page in pages(connection.executions.ListExecutions, request)
-            ),
+            connection.executions.ListExecutions,
+            request,
             [*([] if schedule_id else ["schedule"]), "due", "state", "took", "execution"],
             partial(execution_row, zone=zone, named=not schedule_id),
+            "No execution matches.",
             json=remote.json,
-            if_empty="No execution matches.",
             limit=limit,
         )
 

@@ -11,9 +11,7 @@ from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import say
 from tocsin.cli.values import Id, choice
-from tocsin.client.connection import pages
 from tocsin.domain.errors import Invalid
-from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.access_pb2 import (
     AccessLevel,
     DeleteGrantRequest,
@@ -82,16 +80,12 @@ async def list_(
         Only on this behavior.
     """
     request = build(
-        ListGrantsRequest,
-        principal=principal,
-        schedule_id=schedule,
-        behavior_id=behavior,
-        page_size=PAGE_SIZE,
+        ListGrantsRequest, principal=principal, schedule_id=schedule, behavior_id=behavior
     )
     headings = ("principal", "level", "on")
     async with remote.connect() as connection:
-        found = (page.grants async for page in pages(connection.access.ListGrants, request))
-        await print_list(found, headings, _row, json=remote.json, if_empty="No grant matches.")
+        method = connection.access.ListGrants
+        await print_list(method, request, headings, _row, "No grant matches.", json=remote.json)
 
 
 @app.command(sort_key=3)

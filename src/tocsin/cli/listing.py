@@ -1,29 +1,31 @@
 """What every `list` command does with its pages."""
 
-from collections.abc import AsyncIterable, Callable, Sequence
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 from tocsin.cli.json_output import print_json
 from tocsin.cli.table import Row, Table
 from tocsin.cli.terminal import note
-
-_Item = TypeVar("_Item")
+from tocsin.client.connection import items_of, pages
+from tocsin.domain.limits import PAGE_SIZE
 
 
 async def print_list(
-    pages: AsyncIterable[Sequence[_Item]],
+    method: Callable[[Any], Awaitable[Any]],
+    request: Any,
     headings: Sequence[str],
-    to_row: Callable[[_Item], Row],
+    to_row: Callable[[Any], Row],
+    if_empty: str,
     *,
     json: bool,
-    if_empty: str,
     limit: int | None = None,
 ) -> None:
+    request.page_size = min(limit or PAGE_SIZE, PAGE_SIZE)
     table = Table(headings)
-    kept: list[_Item] = []
+    kept: list[object] = []
     count = 0
-    async for page in pages:
-        items = page[: limit - count] if limit else page
+    async for page in pages(method, request):
+        items = items_of(page)[: limit - count if limit else None]
         count += len(items)
         if json:
             kept += items

@@ -10,8 +10,6 @@ from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import note, say
 from tocsin.cli.values import Time
-from tocsin.client.connection import pages
-from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.access_pb2 import (
     CreateTokenRequest,
     ListTokensRequest,
@@ -55,11 +53,11 @@ async def create(
 @app.command(sort_key=2)
 async def list_(*, remote: Remote = DEFAULT_REMOTE) -> None:
     """List tokens, without their secret part."""
-    request = ListTokensRequest(page_size=PAGE_SIZE)
+    if_empty = "There are no tokens."
     headings = ("token", "principal", "created", "expires")
     async with remote.connect() as connection:
-        found = (page.tokens async for page in pages(connection.access.ListTokens, request))
-        await print_list(found, headings, _row, json=remote.json, if_empty="There are no tokens.")
+        method = connection.access.ListTokens
+        await print_list(method, ListTokensRequest(), headings, _row, if_empty, json=remote.json)
 
 
 @app.command(sort_key=3)

@@ -7,8 +7,6 @@ from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.values import Id
-from tocsin.client.connection import pages
-from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.cluster_pb2 import ListWorkersRequest, Worker
 from tocsin.wording.times import stamp
 
@@ -29,11 +27,11 @@ async def list_(*, behavior: Id = None, entity: Id = None, remote: Remote = DEFA
     entity
         Only those that would take this entity's runs.
     """
-    request = build(ListWorkersRequest, behavior_id=behavior, entity_id=entity, page_size=PAGE_SIZE)
+    request = build(ListWorkersRequest, behavior_id=behavior, entity_id=entity)
     if_empty = "No such worker has asked for runs in the last day."
     async with remote.connect() as connection:
-        found = (page.workers async for page in pages(connection.cluster.ListWorkers, request))
-        await print_list(found, _HEADINGS, _row, json=remote.json, if_empty=if_empty)
+        method = connection.cluster.ListWorkers
+        await print_list(method, request, _HEADINGS, _row, if_empty, json=remote.json)
 
 
 def _row(worker: Worker) -> Row:

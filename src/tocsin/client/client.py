@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Self, Unpack, get_args
 from uuid import uuid4
 
-from tocsin.client.connection import Connection, Tls, pages
+from tocsin.client.connection import Connection, Tls, listed
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.enums import BulkAction, ScheduleState
 from tocsin.client.keywords import (
@@ -100,9 +100,9 @@ class Client:
         return from_message(Behavior, (await self._behaviors.GetBehavior(request)).behavior)
 
     async def list_behaviors(self) -> AsyncIterator[Behavior]:
-        async for page in pages(self._behaviors.ListBehaviors, behavior_pb2.ListBehaviorsRequest()):
-            for behavior in page.behaviors:
-                yield from_message(Behavior, behavior)
+        request = behavior_pb2.ListBehaviorsRequest()
+        async for behavior in listed(self._behaviors.ListBehaviors, request):
+            yield from_message(Behavior, behavior)
 
     async def delete_behavior(self, behavior_id: str) -> None:
         request = behavior_pb2.DeleteBehaviorRequest(behavior_id=behavior_id)
@@ -136,9 +136,8 @@ class Client:
 
     async def list_schedules(self, **filters: Unpack[ScheduleFilter]) -> AsyncIterator[Schedule]:
         request = to_message(schedule_pb2.ListSchedulesRequest, **filters)
-        async for page in pages(self._schedules.ListSchedules, request):
-            for schedule in page.schedules:
-                yield from_message(Schedule, schedule)
+        async for schedule in listed(self._schedules.ListSchedules, request):
+            yield from_message(Schedule, schedule)
 
     async def update_schedule(
         self, schedule_id: str, *, etag: str = "", **changes: Unpack[ScheduleFields]
@@ -182,8 +181,8 @@ class Client:
             validate_only=validate_only,
             request_id=uuid4().hex,
         )
-        changed = pages(self._schedules.BulkChangeSchedules, request)
-        return [from_message(BulkResult, one) async for page in changed for one in page.results]
+        results = listed(self._schedules.BulkChangeSchedules, request)
+        return [from_message(BulkResult, result) async for result in results]
 
     async def preview(
         self,
@@ -285,9 +284,8 @@ class Client:
     async def list_executions(self, **filters: Unpack[ExecutionFilter]) -> AsyncIterator[Execution]:
         """The latest due time comes first."""
         request = to_message(execution_pb2.ListExecutionsRequest, **filters)
-        async for page in pages(self._executions.ListExecutions, request):
-            for execution in page.executions:
-                yield from_message(Execution, execution)
+        async for execution in listed(self._executions.ListExecutions, request):
+            yield from_message(Execution, execution)
 
     def watch(self, *, cursor: str = "", **filters: Unpack[EventFilter]) -> Watch:
         """Every change of state from now, or from `cursor`: in order, once, across outages."""
@@ -305,9 +303,9 @@ class Client:
         return from_message(Calendar, (await self._calendars.GetCalendar(request)).calendar)
 
     async def list_calendars(self) -> AsyncIterator[Calendar]:
-        async for page in pages(self._calendars.ListCalendars, calendar_pb2.ListCalendarsRequest()):
-            for calendar in page.calendars:
-                yield from_message(Calendar, calendar)
+        request = calendar_pb2.ListCalendarsRequest()
+        async for calendar in listed(self._calendars.ListCalendars, request):
+            yield from_message(Calendar, calendar)
 
     async def delete_calendar(self, calendar_id: str) -> None:
         request = calendar_pb2.DeleteCalendarRequest(calendar_id=calendar_id)
@@ -326,9 +324,8 @@ class Client:
         return from_message(Alert, (await self._alerts.GetAlert(request)).alert)
 
     async def list_alerts(self) -> AsyncIterator[Alert]:
-        async for page in pages(self._alerts.ListAlerts, alert_pb2.ListAlertsRequest()):
-            for alert in page.alerts:
-                yield from_message(Alert, alert)
+        async for alert in listed(self._alerts.ListAlerts, alert_pb2.ListAlertsRequest()):
+            yield from_message(Alert, alert)
 
     async def delete_alert(self, alert_id: str) -> None:
         await self._alerts.DeleteAlert(alert_pb2.DeleteAlertRequest(alert_id=alert_id))
@@ -346,9 +343,8 @@ class Client:
     ) -> AsyncIterator[WorkerInfo]:
         """Those that were seen in the last day."""
         request = cluster_pb2.ListWorkersRequest(behavior_id=behavior_id, entity_id=entity_id)
-        async for page in pages(self._cluster.ListWorkers, request):
-            for worker in page.workers:
-                yield from_message(WorkerInfo, worker)
+        async for worker in listed(self._cluster.ListWorkers, request):
+            yield from_message(WorkerInfo, worker)
 
     async def hold(self, note: str = "", **options: Unpack[HoldOptions]) -> Hold:
         """Stops scheduled attempts from starting, until its `end_time` or `release`."""

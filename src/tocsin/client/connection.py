@@ -4,7 +4,7 @@ import asyncio
 import copy
 import os
 import random
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any, Protocol, Self, TypeVar, cast
@@ -220,6 +220,21 @@ async def pages(
         if not page.next_page_token:
             return
         request.page_token = page.next_page_token
+
+
+def items_of(page: Any) -> Sequence[Any]:
+    """Every list's reply has them in its first field."""
+    items: Sequence[Any] = getattr(page, page.DESCRIPTOR.fields_by_number[1].name)
+    return items
+
+
+async def listed(
+    method: Callable[[_RequestT], Awaitable[_Page]], request: _RequestT
+) -> AsyncGenerator[Any, None]:
+    """The items of every page of a list."""
+    async for page in pages(method, request):
+        for item in items_of(page):
+            yield item
 
 
 def pauses(longest: float = 2) -> Iterator[float]:

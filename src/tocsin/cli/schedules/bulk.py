@@ -13,7 +13,7 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.progress import progress
 from tocsin.cli.remote import Remote
 from tocsin.cli.terminal import note, say
-from tocsin.client.connection import Connection, pages
+from tocsin.client.connection import Connection, listed
 from tocsin.domain.errors import Invalid
 from tocsin.files.bulk import change_listed
 from tocsin.v1.execution_pb2 import EXECUTION_STATE_SUCCEEDED, Execution
@@ -113,8 +113,7 @@ async def _foresee(
     request = BulkChangeSchedulesRequest(validate_only=True)
     request.MergeFrom(selected)
     with progress("Selecting"):
-        found = pages(connection.schedules.BulkChangeSchedules, request)
-        return [result async for page in found for result in page.results]
+        return [one async for one in listed(connection.schedules.BulkChangeSchedules, request)]
 
 
 async def _carry_out(

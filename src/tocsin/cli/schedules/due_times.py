@@ -4,7 +4,7 @@ from bisect import bisect_right
 from datetime import datetime
 
 from tocsin.cli.messages import build
-from tocsin.client.connection import Connection, pages
+from tocsin.client.connection import Connection, listed
 from tocsin.domain.errors import Invalid
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
@@ -72,8 +72,7 @@ async def _phase(connection: Connection, schedule: Schedule, last: datetime) -> 
         return utc(schedule.start_time)
     for end in (last + TICK, None):
         request = build(ListExecutionsRequest, schedule_id=schedule.schedule_id, end_time=end)
-        async for page in pages(connection.executions.ListExecutions, request):
-            for execution in page.executions:
-                if execution.trigger == TRIGGER_SCHEDULED:
-                    return utc(execution.due_time)
+        async for execution in listed(connection.executions.ListExecutions, request):
+            if execution.trigger == TRIGGER_SCHEDULED:
+                return utc(execution.due_time)
     return utc(schedule.create_time).replace(microsecond=0)

@@ -11,8 +11,7 @@ from tocsin.cli.messages import assign
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.values import Count, Id, Pairs, Text, Time, choice
 from tocsin.cli.views.schedules import HEADINGS, schedule_row, show_schedule
-from tocsin.client.connection import CallError, Connection, pages
-from tocsin.domain.limits import PAGE_SIZE
+from tocsin.client.connection import CallError, Connection
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.schedule_pb2 import GetScheduleRequest, ListSchedulesRequest, Schedule, ScheduleState
 from tocsin.wording.typed_times import Lean, parse_time
@@ -74,13 +73,10 @@ async def list_(
         if request.ListFields()
         else "There are no schedules yet. `tocsin schedule create --help` shows how to make one."
     )
-    request.page_size = min(limit or PAGE_SIZE, PAGE_SIZE)
     async with remote.connect() as connection:
-        found = (
-            page.schedules async for page in pages(connection.schedules.ListSchedules, request)
-        )
+        method = connection.schedules.ListSchedules
         await print_list(
-            found, HEADINGS, schedule_row, json=remote.json, if_empty=if_empty, limit=limit
+            method, request, HEADINGS, schedule_row, if_empty, json=remote.json, limit=limit
         )
 
 

@@ -9,7 +9,7 @@ from uuid import NAMESPACE_OID, uuid5
 from grpc import StatusCode
 
 from tocsin.cli.messages import build
-from tocsin.client.connection import CallError, Connection, pages, pauses
+from tocsin.client.connection import CallError, Connection, listed, pauses
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1.execution_pb2 import (
     EXECUTION_STATE_CREATED,
@@ -87,5 +87,4 @@ class Rerunner:
 
     async def _list(self, request: ListExecutionsRequest) -> list[Execution]:
         request.schedule_id, request.page_size = self.schedule_id, PAGE_SIZE
-        found = pages(self.connection.executions.ListExecutions, request)
-        return [execution async for page in found for execution in page.executions]
+        return [run async for run in listed(self.connection.executions.ListExecutions, request)]

@@ -5,21 +5,17 @@ from typing import Any
 
 from grpc import StatusCode
 
-from tocsin.client.connection import CallError, Connection, pages
+from tocsin.client.connection import CallError, Connection, listed
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.files.kinds.behavior_users import BehaviorUser
-from tocsin.files.kinds.kind import Definition, located
 from tocsin.v1.alert_pb2 import Alert, DeleteAlertRequest, ListAlertsRequest, PutAlertRequest
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 
 
 class Alerts(BehaviorUser[Alert]):
-    async def stored(self, connection: Connection) -> AsyncIterator[Alert]:
-        request = ListAlertsRequest(page_size=PAGE_SIZE)
-        async for page in pages(connection.alerts.ListAlerts, request):
-            for alert in page.alerts:
-                yield alert
+    def stored(self, connection: Connection) -> AsyncIterator[Alert]:
+        return listed(connection.alerts.ListAlerts, ListAlertsRequest(page_size=PAGE_SIZE))
 
     async def labelled(self, connection: Connection, labels: Mapping[str, str]) -> list[Alert]:
         """Those that watch only schedules with these labels."""
@@ -29,19 +25,9 @@ class Alerts(BehaviorUser[Alert]):
             if labels.items() <= dict(alert.selector.labels).items()
         ]
 
-    async def put(
-        self,
-        connection: Connection,
-        definitions: Sequence[Definition[Alert]],
-        *,
-        validate_only: bool,
-    ) -> AsyncIterator[Change]:
-        for one in definitions:
-            request = PutAlertRequest(alert=one.message, validate_only=validate_only)
-            try:
-                yield (await connection.alerts.PutAlert(request)).change
-            except CallError as error:
-                raise located(error, {"alert": one}) from None
+    async def put_one(self, connection: Connection, resource: Alert, validate_only: bool) -> Change:
+        request = PutAlertRequest(alert=resource, validate_only=validate_only)
+        return (await connection.alerts.PutAlert(request)).change
 
     async def prune(self, connection: Connection, resources: Sequence[Alert]) -> AsyncIterator[str]:
         for alert in resources:

@@ -3,41 +3,26 @@
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
-from tocsin.client.connection import CallError, Connection, pages
+from tocsin.client.connection import Connection, listed
 from tocsin.domain import webhook_headers, webhook_url
 from tocsin.domain.behavior import WebhookFormat, usual_format
 from tocsin.domain.errors import Checks
 from tocsin.domain.limits import PAGE_SIZE
-from tocsin.files.kinds.kind import Definition, ResourceKind, located
+from tocsin.files.kinds.kind import Definition, ResourceKind
 from tocsin.files.write_only import entries_naming_secrets, with_secrets
-from tocsin.v1.behavior_pb2 import (
-    Behavior,
-    ListBehaviorsRequest,
-    RegisterBehaviorRequest,
-)
+from tocsin.v1.behavior_pb2 import Behavior, ListBehaviorsRequest, RegisterBehaviorRequest
 from tocsin.v1.change_pb2 import Change
 
 
 class Behaviors(ResourceKind[Behavior]):
-    async def stored(self, connection: Connection) -> AsyncIterator[Behavior]:
-        request = ListBehaviorsRequest(page_size=PAGE_SIZE)
-        async for page in pages(connection.behaviors.ListBehaviors, request):
-            for behavior in page.behaviors:
-                yield behavior
+    def stored(self, connection: Connection) -> AsyncIterator[Behavior]:
+        return listed(connection.behaviors.ListBehaviors, ListBehaviorsRequest(page_size=PAGE_SIZE))
 
-    async def put(
-        self,
-        connection: Connection,
-        definitions: Sequence[Definition[Behavior]],
-        *,
-        validate_only: bool,
-    ) -> AsyncIterator[Change]:
-        for one in definitions:
-            request = RegisterBehaviorRequest(behavior=one.message, validate_only=validate_only)
-            try:
-                yield (await connection.behaviors.RegisterBehavior(request)).change
-            except CallError as error:
-                raise located(error, {"behavior": one}) from None
+    async def put_one(
+        self, connection: Connection, resource: Behavior, validate_only: bool
+    ) -> Change:
+        request = RegisterBehaviorRequest(behavior=resource, validate_only=validate_only)
+        return (await connection.behaviors.RegisterBehavior(request)).change
 
     async def prepare(
         self,

@@ -4,33 +4,23 @@ from collections.abc import AsyncIterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 
-from tocsin.client.connection import CallError, Connection, pages
+from tocsin.client.connection import Connection, listed
 from tocsin.domain.limits import CALENDARS_OF_A_SCHEDULE
-from tocsin.files.kinds.kind import Definition, Plan, ResourceKind, located
+from tocsin.files.kinds.kind import Definition, Plan, ResourceKind
 from tocsin.v1.calendar_pb2 import Calendar, ListCalendarsRequest, PutCalendarRequest
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import Schedule
 
 
 class Calendars(ResourceKind[Calendar]):
-    async def stored(self, connection: Connection) -> AsyncIterator[Calendar]:
-        async for page in pages(connection.calendars.ListCalendars, ListCalendarsRequest()):
-            for calendar in page.calendars:
-                yield calendar
+    def stored(self, connection: Connection) -> AsyncIterator[Calendar]:
+        return listed(connection.calendars.ListCalendars, ListCalendarsRequest())
 
-    async def put(
-        self,
-        connection: Connection,
-        definitions: Sequence[Definition[Calendar]],
-        *,
-        validate_only: bool,
-    ) -> AsyncIterator[Change]:
-        for one in definitions:
-            request = PutCalendarRequest(calendar=one.message, validate_only=validate_only)
-            try:
-                yield (await connection.calendars.PutCalendar(request)).change
-            except CallError as error:
-                raise located(error, {"calendar": one}) from None
+    async def put_one(
+        self, connection: Connection, resource: Calendar, validate_only: bool
+    ) -> Change:
+        request = PutCalendarRequest(calendar=resource, validate_only=validate_only)
+        return (await connection.calendars.PutCalendar(request)).change
 
 
 CALENDARS = Calendars(Calendar)

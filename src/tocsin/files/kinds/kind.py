@@ -63,11 +63,19 @@ class ResourceKind(ABC, Generic[M]):
     def stored(self, connection: Connection) -> AsyncIterator[M]:
         """All that the caller may read."""
 
-    @abstractmethod
-    def put(
+    async def put_one(self, connection: Connection, resource: M, validate_only: bool) -> Change:
+        """A kind has this, or else a `put` of its own."""
+        raise NotImplementedError
+
+    async def put(
         self, connection: Connection, definitions: Sequence[Definition[M]], *, validate_only: bool
     ) -> AsyncIterator[Change]:
         """Yields one change for each. A refusal names its place in the files."""
+        for one in definitions:
+            try:
+                yield await self.put_one(connection, one.message, validate_only)
+            except CallError as error:
+                raise located(error, {self.name: one}) from None
 
     async def labelled(self, connection: Connection, labels: Mapping[str, str]) -> list[M]:
         """Those that `--label` selects, to export or to prune."""

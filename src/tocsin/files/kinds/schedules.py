@@ -7,7 +7,7 @@ from typing import Any
 
 from grpc import StatusCode
 
-from tocsin.client.connection import CallError, Connection, pages
+from tocsin.client.connection import CallError, Connection, listed
 from tocsin.domain import chain_shape
 from tocsin.domain.errors import ErrorReason, Invalid
 from tocsin.domain.limits import APPLIED_SCHEDULES, PAGE_SIZE
@@ -171,11 +171,9 @@ class Schedules(BehaviorUser[Schedule]):
         return entries
 
 
-async def _listed(connection: Connection, labels: Mapping[str, str]) -> AsyncIterator[Schedule]:
+def _listed(connection: Connection, labels: Mapping[str, str]) -> AsyncIterator[Schedule]:
     request = ListSchedulesRequest(labels=labels, page_size=PAGE_SIZE)
-    async for page in pages(connection.schedules.ListSchedules, request):
-        for schedule in page.schedules:
-            yield schedule
+    return listed(connection.schedules.ListSchedules, request)
 
 
 def _batches(schedules: Sequence[Definition[Schedule]]) -> Iterator[Sequence[Definition[Schedule]]]:
