@@ -11,7 +11,7 @@ from tocsin.cli.listing import print_list
 from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import hint, note, say
-from tocsin.cli.values import Count
+from tocsin.cli.values import DryRun, Limit
 from tocsin.cli.views.alerts import (
     HEADINGS,
     NOTIFICATION_HEADINGS,
@@ -52,18 +52,13 @@ async def put(
     *,
     definition: AlertFlags = NO_ALERT_FLAGS,
     which: SelectorFlags = NO_SELECTOR_FLAGS,
-    dry_run: bool = False,
+    dry_run: DryRun = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """Create an alert, or replace one as a whole.
 
     For example: `tocsin alert put ops --notify slack`. It watches all schedules, also those that
     are created later, unless flags say which.
-
-    Parameters
-    ----------
-    dry_run
-        Check it and show it, but store nothing.
     """
     alert = Alert(alert_id=alert_id, selector=which.selector())
     write_flags(given(definition), alert)
@@ -110,15 +105,9 @@ async def test(alert_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> Exit:
 
 @app.command(sort_key=5)
 async def history(
-    alert_id: str, /, *, limit: Count = None, remote: Remote = DEFAULT_REMOTE
+    alert_id: str, /, *, limit: Limit = None, remote: Remote = DEFAULT_REMOTE
 ) -> None:
-    """List an alert's notifications, the latest first, and say whether each was delivered.
-
-    Parameters
-    ----------
-    limit
-        Stop after this many.
-    """
+    """List an alert's notifications, the latest first, and say whether each was delivered."""
     request = ListExecutionsRequest(alert_id=alert_id, page_size=1)
     if_empty = f"{alert_id} has sent nothing."
     async with remote.connect() as connection:

@@ -14,7 +14,7 @@ from tocsin.cli.messages import build
 from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.terminal import say
-from tocsin.cli.values import Id
+from tocsin.cli.values import DryRun, Id, Wait
 from tocsin.cli.views.behaviors import HEADINGS, behavior_row, show_behavior
 from tocsin.cli.views.changes import headline_of
 from tocsin.domain.errors import Invalid
@@ -44,18 +44,13 @@ async def register(
     /,
     *,
     definition: BehaviorFlags = NO_BEHAVIOR_FLAGS,
-    dry_run: bool = False,
+    dry_run: DryRun = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """Create a behavior, or replace one as a whole.
 
     For example: `tocsin behavior register backup --grpc 127.0.0.1:7500`. Its retry flags are the
     default for its schedules.
-
-    Parameters
-    ----------
-    dry_run
-        Check it and show it, but store nothing.
     """
     behavior = Behavior(behavior_id=behavior_id)
     write_flags(given(definition), behavior)
@@ -105,7 +100,7 @@ async def invoke(
     *,
     run: ArgumentFlags = NO_ARGUMENT_FLAGS,
     lock: Id = None,
-    wait: bool = False,
+    wait: Wait = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> Exit:
     """Run a behavior now, with one attempt and no schedule.
@@ -114,8 +109,6 @@ async def invoke(
     ----------
     lock
         Wait for a turn among the runs that name this lock.
-    wait
-        Wait for the outcome, and exit 1 unless it succeeded.
     """
     request = build(
         InvokeBehaviorRequest,

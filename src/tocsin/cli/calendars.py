@@ -9,6 +9,7 @@ from tocsin.cli.listing import print_list
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import facts, say
+from tocsin.cli.values import DryRun
 from tocsin.cli.views.changes import headline_of
 from tocsin.v1.calendar_pb2 import (
     Calendar,
@@ -40,18 +41,13 @@ async def put(
     /,
     *,
     definition: CalendarFlags = NO_CALENDAR_FLAGS,
-    dry_run: bool = False,
+    dry_run: DryRun = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """Create a calendar, or replace one as a whole.
 
     For example: `tocsin calendar put days-off --holidays DE-BY --weekends`. It takes effect at once
     for every schedule that names it with `--calendar`.
-
-    Parameters
-    ----------
-    dry_run
-        Check it and show it, but store nothing.
     """
     calendar = Calendar(calendar_id=calendar_id)
     write_flags(given(definition), calendar)

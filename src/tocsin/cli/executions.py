@@ -15,7 +15,7 @@ from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import note
-from tocsin.cli.values import Count, Id, Time, choice
+from tocsin.cli.values import Count, Id, Limit, Time, choice
 from tocsin.cli.views.executions import execution_row, show_execution
 from tocsin.client.connection import Connection
 from tocsin.v1.execution_pb2 import (
@@ -44,7 +44,7 @@ async def list_(
     entity: Id = None,
     since: Time = None,
     until: Time = None,
-    limit: Count = None,
+    limit: Limit = None,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """List executions, the latest due time first.
@@ -65,8 +65,6 @@ async def list_(
         Only those due at or after this time.
     until
         Only those due at or before this time.
-    limit
-        Stop after this many.
     """
     request = ListExecutionsRequest()
     assign(request, schedule_id=schedule_id, behavior_id=behavior, entity_id=entity)

@@ -10,14 +10,10 @@ from tocsin.cli.terminal import hint, paragraph, say
 from tocsin.cli.values import Id
 from tocsin.cli.views.forecast import show_forecast
 from tocsin.cli.views.hold import hint_release, show_hold
-from tocsin.client.connection import Connection, pages
+from tocsin.client.connection import Connection, listed
 from tocsin.domain.errors import NotFound
 from tocsin.domain.limits import PAGE_SIZE, suggestion
-from tocsin.v1.cluster_pb2 import (
-    ForecastDispatchRequest,
-    ForecastDispatchResponse,
-    GetStatusRequest,
-)
+from tocsin.v1.cluster_pb2 import ForecastDispatchRequest, GetStatusRequest
 from tocsin.v1.execution_pb2 import EXECUTION_STATE_RETRYING, ListExecutionsRequest
 from tocsin.wording.times import dated
 from tocsin.wording.typed_times import Lean, parse_time
@@ -60,7 +56,8 @@ async def forecast(
         if without and not held:
             known = (hold.hold_id for hold in holds)
             raise NotFound(f"there is no hold {without!r}{suggestion(without, known)}")
-        whole = await _whole_forecast(connection, request)
+        with progress("Forecasting"):
+            whole = await connection.forecast(request)
         if remote.json:
             print_json(whole)
             return
@@ -80,22 +77,7 @@ async def forecast(
         hint_release("To go ahead", held)
 
 
-async def _whole_forecast(
-    connection: Connection, request: ForecastDispatchRequest
-) -> ForecastDispatchResponse:
-    whole = ForecastDispatchResponse()
-    with progress("Forecasting"):
-        while True:
-            page = await connection.cluster.ForecastDispatch(request)
-            request.page_token, page.next_page_token = page.next_page_token, ""
-            request.time.CopyFrom(page.time)
-            whole.ClearField("time")
-            whole.MergeFrom(page)
-            if not request.page_token:
-                return whole
-
-
 async def _waiting_retries(connection: Connection) -> set[str]:
     request = ListExecutionsRequest(states=[EXECUTION_STATE_RETRYING], page_size=PAGE_SIZE)
-    found = pages(connection.executions.ListExecutions, request)
-    return {execution.execution_id async for page in found for execution in page.executions}
+    found = listed(connection.executions.ListExecutions, request)
+    return {execution.execution_id async for execution in found}

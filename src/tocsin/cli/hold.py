@@ -1,6 +1,5 @@
 """`tocsin hold` and `tocsin release`."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -13,7 +12,7 @@ from tocsin.cli.terminal import hint, say
 from tocsin.cli.values import Id, Time
 from tocsin.cli.views.hold import hint_forecast, hint_release, show_hold, show_holds
 from tocsin.v1.cluster_pb2 import GetStatusRequest, HoldDispatchRequest, ReleaseDispatchRequest
-from tocsin.wording.typed_times import Lean, parse_time
+from tocsin.wording.typed_times import Lean, start_of
 
 
 async def hold(
@@ -52,8 +51,8 @@ async def hold(
         note=" ".join(note),
         hold_id=id,
         selector=selector.selector(),
-        start_time=_moment(start),
-        end_time=_moment(until),
+        start_time=start_of(start, None, Lean.FUTURE),
+        end_time=start_of(until, None, Lean.FUTURE),
         strict=strict,
         failing=failing,
     )
@@ -91,7 +90,3 @@ async def release(hold_id: Id = None, /, *, remote: Remote = DEFAULT_REMOTE) -> 
     say()
     show_holds(others)
     hint("To end one of these", "release", "HOLD_ID")
-
-
-def _moment(typed: str | None) -> datetime | None:
-    return parse_time(typed, None, datetime.now(UTC), Lean.FUTURE).first if typed else None

@@ -75,8 +75,6 @@ def crontab(
         A mail server, such as `smtp://user@host`. With it, each `MAILTO` becomes an alert.
     force
         Replace the two YAML files if they exist. A secret is kept.
-    json
-        Print JSON.
     """
     if user and system:
         raise Invalid("--user and --system exclude each other: a system crontab names its users")
@@ -111,8 +109,6 @@ def vcf(*files: Path, out: Path, force: bool = False, json: Json = False) -> Non
         The folder to write to.
     force
         Replace the file if it exists.
-    json
-        Print JSON.
     """
     imported = import_vcf(files, note)
     _report(imported, write_all(out, {"schedules.yaml": imported.as_yaml()}, force=force), json)

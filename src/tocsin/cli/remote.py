@@ -42,7 +42,6 @@ class Remote:
     """An API token or a JWT. Prefer the variable to the flag."""
 
     json: Json = False
-    """Print JSON."""
 
     tls: Annotated[bool, Parameter(env_var="TOCSIN_TLS")] = False
     """Connect with TLS. The next three imply it."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tocsin.cli.exits import Exit, Stop
 from tocsin.cli.json_output import print_json, to_plain
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
-from tocsin.cli.table import Row, table
+from tocsin.cli.table import Row, section, table
 from tocsin.cli.terminal import facts, hint, say
 from tocsin.cli.views.hold import hint_forecast, show_holds
 from tocsin.cli.views.schedules import HEADINGS, schedule_row
@@ -60,13 +60,11 @@ def _show_problems_only(now: GetStatusResponse, remote: Remote) -> None:
 
 
 def _show_problems(now: GetStatusResponse, heading: str, colour: str) -> None:
-    say()
-    say((heading, f"bold {colour}"))
     rows = [
         Row([phrase(ProblemCause, problem.cause)], problem.detail, colour)
         for problem in now.problems
     ]
-    table((), rows, indent="  ")
+    section(rows, (heading, f"bold {colour}"))
 
 
 def _schedules(now: GetStatusResponse) -> str:
@@ -98,28 +96,21 @@ def _outcomes(hours: Sequence[HourSummary]) -> str:
 
 
 def _show_trouble(now: GetStatusResponse, failing: ListSchedulesResponse) -> None:
-    if now.problems:
-        _show_problems(now, "Warnings", "yellow")
+    _show_problems(now, "Warnings", "yellow")
     if now.holds:
         say()
         show_holds(now.holds)
         hint_forecast(now.hold if now.HasField("hold") else now.holds[0])
-    if now.unreachable_executors:
-        say()
-        say(("Unreachable executors", "bold red"))
-        rows = [
-            Row([found.behavior_id, f"{found.waiting_schedules:,} waiting"], found.detail, "red")
-            for found in now.unreachable_executors
-        ]
-        table((), rows, indent="  ")
-    if now.undelivered_alerts:
-        say()
-        say(("Undelivered alerts", "bold red"))
-        rows = [
-            Row([found.alert_id, f"{found.waiting_notifications:,} waiting"], found.detail, "red")
-            for found in now.undelivered_alerts
-        ]
-        table((), rows, indent="  ")
+    unreachable = [
+        Row([found.behavior_id, f"{found.waiting_schedules:,} waiting"], found.detail, "red")
+        for found in now.unreachable_executors
+    ]
+    section(unreachable, ("Unreachable executors", "bold red"))
+    undelivered = [
+        Row([found.alert_id, f"{found.waiting_notifications:,} waiting"], found.detail, "red")
+        for found in now.undelivered_alerts
+    ]
+    section(undelivered, ("Undelivered alerts", "bold red"))
     say()
     if not failing.schedules:
         say(("No schedule is failing.", "green"))

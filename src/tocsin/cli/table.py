@@ -66,3 +66,11 @@ class Table:
 
 def table(headings: Sequence[str], rows: Sequence[Row], *, indent: str = "") -> None:
     Table(headings, indent=indent).add(rows)
+
+
+def section(rows: Sequence[Row], *title: Part) -> None:
+    """A table under a title, or nothing if there are no rows."""
+    if rows:
+        say()
+        say(*title)
+        table((), rows, indent="  ")

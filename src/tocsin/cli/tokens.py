@@ -1,11 +1,10 @@
 """`tocsin token`."""
 
-from datetime import UTC, datetime
-
 from cyclopts import App
 
 from tocsin.cli.json_output import print_json
 from tocsin.cli.listing import print_list
+from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import note, say
@@ -17,7 +16,7 @@ from tocsin.v1.access_pb2 import (
     TokenInfo,
 )
 from tocsin.wording.times import relative, when
-from tocsin.wording.typed_times import Lean, parse_time
+from tocsin.wording.typed_times import Lean, start_of
 
 app = App(name="token")
 
@@ -35,10 +34,8 @@ async def create(
     expires
         When it stops working, as in `90d` or `2027-01-01`. Default never.
     """
-    request = CreateTokenRequest(principal=principal)
-    if expires:
-        period = parse_time(expires, None, datetime.now(UTC), Lean.FUTURE)
-        request.expire_time.FromDatetime(period.first)
+    expire_time = start_of(expires, None, Lean.FUTURE)
+    request = build(CreateTokenRequest, principal=principal, expire_time=expire_time)
     async with remote.connect() as connection:
         reply = await connection.access.CreateToken(request)
     if remote.json:

@@ -71,4 +71,12 @@ Address = Annotated[Id, Parameter(metavar="HOST:PORT")]
 
 Pairs = Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")]
 
-Json = Annotated[bool, Parameter(env_var="TOCSIN_JSON")]
+Json = Annotated[bool, Parameter(env_var="TOCSIN_JSON", help="Print JSON.")]
+
+DryRun = Annotated[bool, Parameter(help="Check it and show it, but store nothing.")]
+
+Wait = Annotated[bool, Parameter(help="Wait for the outcome, and exit 1 unless it succeeded.")]
+
+Limit = Annotated[Count, Parameter(help="Stop after this many.")]
+
+Etag = Annotated[Text, Parameter(help="Refuse if the schedule has changed since it had this etag.")]

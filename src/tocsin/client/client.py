@@ -359,14 +359,7 @@ class Client:
     ) -> Forecast:
         """Says what would run and what would be skipped if dispatch went on now, or at `time`."""
         request = to_message(cluster_pb2.ForecastDispatchRequest, time=time, **options)
-        whole = cluster_pb2.ForecastDispatchResponse()
-        while True:
-            page = await self._cluster.ForecastDispatch(request)
-            whole.MergeFrom(page)
-            if not page.next_page_token:
-                return from_message(Forecast, whole)
-            request.time.CopyFrom(page.time)
-            request.page_token, request.include_totals = page.next_page_token, False
+        return from_message(Forecast, await self.connection.forecast(request))
 
 
 def _executor_field(executor: AnyExecutor) -> str:

@@ -20,6 +20,7 @@ from tocsin.v1.access_pb2_grpc import AccessServiceStub
 from tocsin.v1.alert_pb2_grpc import AlertServiceStub
 from tocsin.v1.behavior_pb2_grpc import BehaviorServiceStub
 from tocsin.v1.calendar_pb2_grpc import CalendarServiceStub
+from tocsin.v1.cluster_pb2 import ForecastDispatchRequest, ForecastDispatchResponse
 from tocsin.v1.cluster_pb2_grpc import ClusterServiceStub
 from tocsin.v1.execution_pb2 import (
     Execution,
@@ -96,6 +97,18 @@ class Connection:
                 if not error.transient:
                     raise
             await asyncio.sleep(next(backoff))
+
+    async def forecast(self, request: ForecastDispatchRequest) -> ForecastDispatchResponse:
+        """Every page in one reply, all as of the first page's time."""
+        request, whole = copy.deepcopy(request), ForecastDispatchResponse()
+        while True:
+            page = await self.cluster.ForecastDispatch(request)
+            request.page_token, page.next_page_token = page.next_page_token, ""
+            whole.MergeFrom(page)
+            if not request.page_token:
+                return whole
+            request.time.CopyFrom(page.time)
+            request.include_totals = False
 
     async def watch(
         self,

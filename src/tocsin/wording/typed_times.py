@@ -55,6 +55,11 @@ def parse_time(text: str, zone: tzinfo | None, now: datetime, lean: Lean) -> Per
     return period
 
 
+def start_of(text: str | None, zone: tzinfo | None, lean: Lean) -> datetime | None:
+    """Where the time begins, as of now, if one was typed."""
+    return parse_time(text, zone, datetime.now(UTC), lean).first if text else None
+
+
 def parse_moment(text: str, zone: tzinfo, lean: Lean) -> datetime:
     """Where the time begins, as of now. Its year is left to the API, where an end may be 9999."""
     return _period(text, zone, datetime.now(UTC).replace(microsecond=0), lean).first

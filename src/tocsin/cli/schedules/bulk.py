@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tocsin.cli.exits import Exit, Stop
-from tocsin.cli.flags.selectors import SelectorFlags
+from tocsin.cli.flags.selectors import NO_SELECTOR_FLAGS, SelectorFlags
 from tocsin.cli.json_output import print_json
 from tocsin.cli.progress import progress
 from tocsin.cli.remote import Remote
@@ -26,6 +26,8 @@ _MOST_SHOWN = 20
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class BulkFlags:
+    which: SelectorFlags = NO_SELECTOR_FLAGS
+
     failing: bool = False
     """Only schedules that have failed since their last success."""
 
@@ -40,11 +42,11 @@ NO_BULK_FLAGS = BulkFlags()
 
 
 def selection(
-    schedule_id: str | None, which: SelectorFlags, bulk: BulkFlags, **for_one: object
+    schedule_id: str | None, bulk: BulkFlags, **for_one: object
 ) -> BulkChangeSchedulesRequest:
     """`for_one` are the command's flags that need an id. The result is empty if it has one."""
     request = BulkChangeSchedulesRequest(failing=bulk.failing)
-    if (selector := which.selector()).ListFields():
+    if (selector := bulk.which.selector()).ListFields():
         request.selector.CopyFrom(selector)
     if schedule_id is not None:
         if request.ListFields():

@@ -1,6 +1,5 @@
 """`tocsin schedule deactivate`, `reactivate`, `skip` and `trigger`."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 from uuid import uuid4
 
@@ -8,14 +7,14 @@ from cyclopts import Parameter
 
 from tocsin.cli.exits import Exit, Stop
 from tocsin.cli.flags.arguments import ArgumentFlags
-from tocsin.cli.flags.selectors import NO_SELECTOR_FLAGS, SelectorFlags
 from tocsin.cli.json_output import print_json
+from tocsin.cli.messages import assign
 from tocsin.cli.outcome import report_start
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.bulk import NO_BULK_FLAGS, BulkFlags, change_selected, selection
 from tocsin.cli.schedules.reading import fetch
 from tocsin.cli.terminal import facts, hint, say
-from tocsin.cli.values import Id, Pairs, Text, Time
+from tocsin.cli.values import Id, Pairs, Text, Time, Wait
 from tocsin.cli.views.executions import due
 from tocsin.cli.views.schedules import echo_schedule, next_run
 from tocsin.v1.execution_pb2 import CancelExecutionRequest
@@ -28,19 +27,14 @@ from tocsin.v1.schedule_pb2 import (
     TriggerScheduleRequest,
 )
 from tocsin.wording.times import zone_of
-from tocsin.wording.typed_times import Lean, parse_time
+from tocsin.wording.typed_times import Lean, start_of
 
 
 async def deactivate(
-    schedule_id: Id = None,
-    /,
-    *,
-    which: SelectorFlags = NO_SELECTOR_FLAGS,
-    bulk: BulkFlags = NO_BULK_FLAGS,
-    remote: Remote = DEFAULT_REMOTE,
+    schedule_id: Id = None, /, *, bulk: BulkFlags = NO_BULK_FLAGS, remote: Remote = DEFAULT_REMOTE
 ) -> Exit:
     """Stop a schedule, or those selected, until reactivated. A running attempt finishes."""
-    selected = selection(schedule_id, which, bulk)
+    selected = selection(schedule_id, bulk)
     if schedule_id is None:
         return await change_selected(BULK_ACTION_DEACTIVATE, selected, bulk, remote)
     request = DeactivateScheduleRequest(schedule_id=schedule_id)
@@ -55,15 +49,10 @@ async def deactivate(
 
 
 async def reactivate(
-    schedule_id: Id = None,
-    /,
-    *,
-    which: SelectorFlags = NO_SELECTOR_FLAGS,
-    bulk: BulkFlags = NO_BULK_FLAGS,
-    remote: Remote = DEFAULT_REMOTE,
+    schedule_id: Id = None, /, *, bulk: BulkFlags = NO_BULK_FLAGS, remote: Remote = DEFAULT_REMOTE
 ) -> Exit:
     """Start a schedule, or those selected, again from now. What was missed is not made up."""
-    selected = selection(schedule_id, which, bulk)
+    selected = selection(schedule_id, bulk)
     if schedule_id is None:
         return await change_selected(BULK_ACTION_REACTIVATE, selected, bulk, remote)
     request = ReactivateScheduleRequest(schedule_id=schedule_id)
@@ -93,12 +82,11 @@ async def trigger(
     schedule_id: Id = None,
     /,
     *,
-    which: SelectorFlags = NO_SELECTOR_FLAGS,
     bulk: BulkFlags = NO_BULK_FLAGS,
     due_time: Time = None,
     arg: Pairs = (),
     arguments: Annotated[Text, Parameter(metavar="JSON")] = None,
-    wait: bool = False,
+    wait: Wait = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> Exit:
     """Run a schedule, or those selected, now with one attempt, even if deactivated or held.
@@ -111,12 +99,8 @@ async def trigger(
         Change one argument for this run: `name=text`, or `name:=JSON`. May be repeated.
     arguments
         Replace all the arguments for this run: a JSON object, `@FILE`, or `@-`.
-    wait
-        Wait for the outcome, and exit 1 unless it succeeded.
     """
-    selected = selection(
-        schedule_id, which, bulk, due_time=due_time, arg=arg or None, arguments=arguments
-    )
+    selected = selection(schedule_id, bulk, due_time=due_time, arg=arg or None, arguments=arguments)
     if schedule_id is None:
         return await change_selected(BULK_ACTION_TRIGGER, selected, bulk, remote, wait=wait)
     async with remote.connect() as connection:
@@ -125,8 +109,6 @@ async def trigger(
         request = TriggerScheduleRequest(
             schedule_id=schedule_id, arguments=own.over(schedule.arguments), request_id=str(uuid4())
         )
-        if due_time:
-            period = parse_time(due_time, zone, datetime.now(UTC), Lean.PAST)
-            request.due_time.FromDatetime(period.first)
+        assign(request, due_time=start_of(due_time, zone, Lean.PAST))
         execution = (await connection.schedules.TriggerSchedule(request)).execution
         return await report_start(connection, execution, zone, wait=wait, json=remote.json)

@@ -9,14 +9,13 @@ from google.protobuf.field_mask_pb2 import FieldMask
 
 from tocsin.cli.exits import Exit
 from tocsin.cli.flags.schedules import NO_SCHEDULE_FLAGS, ScheduleFlags
-from tocsin.cli.flags.selectors import NO_SELECTOR_FLAGS, SelectorFlags
 from tocsin.cli.json_output import print_json
 from tocsin.cli.messages import build
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.bulk import NO_BULK_FLAGS, BulkFlags, change_selected, selection
 from tocsin.cli.schedules.reading import fetch
 from tocsin.cli.terminal import say
-from tocsin.cli.values import Id, Text
+from tocsin.cli.values import DryRun, Etag, Id
 from tocsin.cli.views.schedules import echo_schedule
 from tocsin.descriptors import info
 from tocsin.domain.errors import Invalid
@@ -52,7 +51,7 @@ async def create(
     *,
     definition: ScheduleFlags = NO_SCHEDULE_FLAGS,
     deactivated: bool = False,
-    dry_run: bool = False,
+    dry_run: DryRun = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """Create a schedule, and say what it means and when it will run.
@@ -67,8 +66,6 @@ async def create(
         Its id. Generated if left out.
     deactivated
         Create it deactivated.
-    dry_run
-        Check it and show it, but store nothing.
     """
     if not definition.behavior:
         raise Invalid("say what to run with --behavior; `tocsin behavior list` shows the choices")
@@ -94,8 +91,8 @@ async def update(
     definition: ScheduleFlags = NO_SCHEDULE_FLAGS,
     clear: Annotated[Sequence[str], Parameter(choices=_CLEARABLE, metavar="FIELD")] = (),
     remove_label: Annotated[Sequence[str], Parameter(metavar="KEY")] = (),
-    etag: Text = None,
-    dry_run: bool = False,
+    etag: Etag = None,
+    dry_run: DryRun = False,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """Change what the flags name, and nothing else.
@@ -109,10 +106,6 @@ async def update(
         First put this back to its default. May be repeated.
     remove_label
         Remove this label. May be repeated.
-    etag
-        Refuse if the schedule has changed since it had this etag.
-    dry_run
-        Check it and show it, but store nothing.
     """
     if definition == NO_SCHEDULE_FLAGS and not clear and not remove_label:
         raise Invalid("say what to change; `tocsin schedule update --help` lists the flags")
@@ -137,19 +130,12 @@ async def delete(
     schedule_id: Id = None,
     /,
     *,
-    which: SelectorFlags = NO_SELECTOR_FLAGS,
     bulk: BulkFlags = NO_BULK_FLAGS,
-    etag: Text = None,
+    etag: Etag = None,
     remote: Remote = DEFAULT_REMOTE,
 ) -> Exit:
-    """Delete a schedule, or those selected. A running attempt finishes, and the history stays.
-
-    Parameters
-    ----------
-    etag
-        Refuse if the schedule has changed since it had this etag.
-    """
-    selected = selection(schedule_id, which, bulk, etag=etag)
+    """Delete a schedule, or those selected. A running attempt finishes, and the history stays."""
+    selected = selection(schedule_id, bulk, etag=etag)
     if schedule_id is None:
         return await change_selected(BULK_ACTION_DELETE, selected, bulk, remote)
     request = build(DeleteScheduleRequest, schedule_id=schedule_id, etag=etag)

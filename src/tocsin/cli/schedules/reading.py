@@ -1,6 +1,5 @@
 """`tocsin schedule get` and `list`."""
 
-from datetime import UTC, datetime
 from typing import Annotated
 
 from grpc import StatusCode
@@ -9,12 +8,12 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.listing import print_list
 from tocsin.cli.messages import assign
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
-from tocsin.cli.values import Count, Id, Pairs, Text, Time, choice
+from tocsin.cli.values import Id, Limit, Pairs, Text, Time, choice
 from tocsin.cli.views.schedules import HEADINGS, schedule_row, show_schedule
 from tocsin.client.connection import CallError, Connection
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.schedule_pb2 import GetScheduleRequest, ListSchedulesRequest, Schedule, ScheduleState
-from tocsin.wording.typed_times import Lean, parse_time
+from tocsin.wording.typed_times import Lean, start_of
 from tocsin.wording.values import parse_labels
 
 
@@ -35,7 +34,7 @@ async def list_(
     label: Pairs = (),
     search: Text = None,
     soonest: bool = False,
-    limit: Count = None,
+    limit: Limit = None,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """List schedules, each with its last outcome, its error and its next run.
@@ -58,16 +57,12 @@ async def list_(
         Only with this text in the id or the name.
     soonest
         Only those that are due again, the soonest first.
-    limit
-        Stop after this many.
     """
     request = ListSchedulesRequest(
         labels=parse_labels(label), failing=failing, soonest_first=soonest
     )
     assign(request, states=state, behavior_id=behavior, entity_id=entity, search=search)
-    if no_success_since:
-        since = parse_time(no_success_since, None, datetime.now(UTC), Lean.PAST)
-        request.no_success_since.FromDatetime(since.first)
+    assign(request, no_success_since=start_of(no_success_since, None, Lean.PAST))
     if_empty = (
         "No schedule matches."
         if request.ListFields()

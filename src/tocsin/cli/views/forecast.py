@@ -4,8 +4,8 @@ from collections.abc import Container, Sequence
 from datetime import datetime
 from itertools import groupby
 
-from tocsin.cli.table import Row, table
-from tocsin.cli.terminal import Part, say
+from tocsin.cli.table import Row, section
+from tocsin.cli.terminal import say
 from tocsin.cli.views.executions import owner
 from tocsin.domain.spans import roughly
 from tocsin.v1 import execution_pb2
@@ -31,28 +31,21 @@ def show_forecast(forecast: ForecastDispatchResponse, retries: Container[str]) -
         say("  Nothing would run, and nothing would be skipped.")
         return
     starting = [_start_row(run, then, run.execution_id in retries) for run in forecast.would_run]
-    _section(starting, ("Would run", "bold green"))
+    section(starting, ("Would run", "bold green"))
     waiting = [Row([owner(run), _due_times([run])], run.detail) for run in forecast.would_wait]
-    _section(waiting, ("Would wait", "bold yellow"))
+    section(waiting, ("Would wait", "bold yellow"))
 
     skipped = sorted(forecast.would_skip, key=lambda e: (e.reason, owner(e), utc(e.due_time)))
     for reason, alike in groupby(skipped, key=lambda run: run.reason):
         rows = [Row([name, _due_times([*runs])]) for name, runs in groupby(alike, key=owner)]
         gloss = f" ({_GLOSSES[reason]})" if reason in _GLOSSES else ""
-        _section(rows, (f"Would be skipped as {word(Reason, reason)}", "bold magenta"), gloss)
+        section(rows, (f"Would be skipped as {word(Reason, reason)}", "bold magenta"), gloss)
 
     say()
     say((f"{counted(len(starting), 'run')} would start.", "bold"))
     going_on = {*map(owner, forecast.would_run), *map(owner, forecast.would_wait)}
     if passed_over := {*map(owner, skipped)} - going_on:
         say((f"{counted(len(passed_over), 'schedule')} would skip all that was due.", "bold"))
-
-
-def _section(rows: Sequence[Row], *title: Part) -> None:
-    if rows:
-        say()
-        say(*title)
-        table((), rows, indent="  ")
 
 
 def _start_row(execution: Execution, then: datetime, is_retry: bool) -> Row:
