@@ -34,6 +34,8 @@ class Record(Struct, frozen=True):
     detail: str = ""
     covers_until: datetime | None = None
     end_time: datetime | None = None
+    planned_time: datetime | None = None
+    parent_execution_id: str | None = None
 
 
 class Listed(Struct, frozen=True):
@@ -117,6 +119,30 @@ class Request(Struct, frozen=True):
     status: str
     execution_id: str = ""
     """The execution that it made, or asked to cancel."""
+    lock: str = ""
+    """The one that an invocation named."""
+
+
+class Hold(Struct, frozen=True):
+    """One that a user was granted. It covers the schedules of a behavior, or those of an alert."""
+
+    heard_time: datetime
+    behavior_id: str = ""
+    alert_id: str = ""
+    strict: bool = False
+    release_time: datetime | None = None
+    """When its user began to ask for its release."""
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+    """This and `start_time` were asked for, and so go by the database's clock."""
+
+
+class Move(Struct, frozen=True):
+    """A schedule joined the line for a lock, or left it."""
+
+    schedule_id: str
+    lock: str | None
+    events_before: int
 
 
 class Window(Struct, frozen=True):
@@ -146,6 +172,7 @@ class Exit(Struct, frozen=True):
 class Evidence(Struct, frozen=True):
     versions: list[Version]
     requests: list[Request]
+    holds: list[Hold]
     windows: list[Window]
     healed_time: datetime
     records: list[Record]
@@ -157,6 +184,7 @@ class Evidence(Struct, frozen=True):
     committed: list[Event]
     """The database's log of events."""
     jumps: list[Jump]
+    moves: list[Move]
     watched: list[Event]
     watch_breaks: list[str]
     exits: list[Exit]

@@ -48,6 +48,12 @@ def _rows(index, violations):
         "Runs that waited for a dead worker, and started": (
             None for _ in waited_for_a_dead_worker(index)
         ),
+        "Attempts with a lock": (None for start in index.starts if start.schedule.lock),
+        "Waits in the line for a lock": (None for move in evidence.moves if move.lock),
+        "Holds": ("timed" if hold.end_time else "released" for hold in evidence.holds),
+        "Records of children": (
+            record.state for record in evidence.records if record.parent_execution_id
+        ),
         "Notifications": (notification.condition for notification in evidence.notifications),
         "Notifications that were retried": (
             None for n in evidence.notifications if len(n.record.attempts) > 1

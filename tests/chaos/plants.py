@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tests.chaos.checks.index import Index, grouped
 from tests.chaos.checks.tolerances import TRANSIT
-from tests.chaos.evidence import Exit, Jump, Request, Window
+from tests.chaos.evidence import Exit, Hold, Jump, Move, Request, Window
 from tests.chaos.plan import POSTGRES, Kind
 from tests.chaos.workload import KITS, ONE_WORKER, REPLICAS, SECOND, UNBATCHED, WORKERS, Timing
 
@@ -32,7 +32,7 @@ def with_call(evidence, start, **fields):
 
 
 def successes(evidence):
-    """Scheduled first attempts that succeeded, with no step of the clock in their way."""
+    """First attempts at a due time that succeeded, with no window or step in their way."""
     index = Index(evidence)
     return [
         start
@@ -40,7 +40,7 @@ def successes(evidence):
         if start.answer == "succeeded"
         and not any(map(index.clock.window_at, (start.began, start.ended)))
         and start.number == 1
-        and not start.record.manual
+        and not (start.record.manual or start.schedule.after or start.schedule.start_within)
         and start.began == start.attempt.start_time == start.opening.event.time
     ]
 
@@ -91,7 +91,8 @@ def a_due_time_with_no_record(evidence):
 
 @planted("unaccounted", "has 0 records")
 def a_schedule_that_stops_early(evidence):
-    schedule_id, cutoff = evidence.records[0].schedule_id, evidence.healed_time - 6 * SECOND
+    schedule_id = evidence.versions[0].schedule.schedule_id
+    cutoff = evidence.healed_time - 6 * SECOND
     kept = [r for r in evidence.records if r.schedule_id != schedule_id or r.due_time < cutoff]
     return replace(evidence, records=kept)
 
@@ -485,3 +486,95 @@ def notifications_that_do_not_wait_for_each_other(evidence):
         evidence.committed, key=lambda e: e.execution_id in ids and e.state == "SUCCEEDED"
     )
     return replace(evidence, committed=ends_last)
+
+
+def sharing_a_lock(evidence, *schedule_ids):
+    """Only these have a lock."""
+    return with_schedules(
+        evidence, lambda s: replace(s, lock="shared" if s.schedule_id in schedule_ids else "")
+    )
+
+
+@planted("lock", "was committed during")
+def two_holders_on_record(evidence):
+    return with_schedules(evidence, lambda schedule: replace(schedule, lock="shared"))
+
+
+@planted("lock", "both ran until")
+def two_holders_at_the_executors(evidence):
+    first = successes(evidence)[0]
+    second = next(s for s in reversed(successes(evidence)) if s.schedule != first.schedule)
+    evidence = sharing_a_lock(evidence, first.record.schedule_id, second.record.schedule_id)
+    return with_call(evidence, first, end_time=second.call.start_time + TICK)
+
+
+@planted("starved", "kept passing")
+def a_waiter_that_is_passed_again_and_again(evidence):
+    by_schedule = grouped(successes(evidence), lambda start: start.record.schedule_id)
+    busiest = max(by_schedule, key=lambda schedule_id: len(by_schedule[schedule_id]))
+    return replace(sharing_a_lock(evidence, busiest), moves=[Move("waiter", "shared", 0)])
+
+
+@planted("starved", "did not get its lock")
+def a_lock_that_is_never_given_again(evidence):
+    schedule_id = next(v.schedule.schedule_id for v in evidence.versions if v.schedule.lock)
+    return replace(evidence, records=[r for r in evidence.records if r.schedule_id != schedule_id])
+
+
+@planted("held", "under a hold")
+def a_start_just_before_the_release(evidence):
+    start = successes(evidence)[0]
+    times = {"heard_time": start.began - TICK, "release_time": start.began + TICK}
+    return replace(evidence, holds=[Hold(alert_id=start.schedule.alert_id, **times)])
+
+
+@planted("held", "under a hold")
+def a_start_as_a_hold_begins_by_itself(evidence):
+    start = successes(evidence)[0]
+    span = {"start_time": start.began, "end_time": start.began + TICK}
+    return replace(evidence, holds=[Hold(start.began - SECOND, start.behavior.behavior_id, **span)])
+
+
+@planted("stale", "after its window had closed")
+def a_start_past_its_window(evidence):
+    return with_schedules(evidence, lambda schedule: replace(schedule, start_within=TICK))
+
+
+@planted("unaccounted", "had no cause to be SKIPPED/WINDOW_CLOSED")
+def a_window_that_closes_early(evidence):
+    return with_schedules(evidence, lambda schedule: replace(schedule, start_within=3600 * SECOND))
+
+
+def a_child(evidence):
+    """One that ran, since its parent had succeeded."""
+    index = Index(evidence)
+    return next(
+        record
+        for record in evidence.records
+        if record.parent_execution_id
+        and record.attempts
+        and index.schedule_of(record).after.outcome == "SUCCESS"
+    )
+
+
+@planted("chain", "has 0 children")
+def a_parent_run_with_no_child(evidence):
+    return changed(evidence, "records", a_child(evidence))
+
+
+@planted("chain", "has 2 children")
+def a_parent_run_with_two_children(evidence):
+    child = a_child(evidence)
+    return changed(evidence, "records", child, child, replace(child, execution_id="twin"))
+
+
+@planted("chain", "follows no execution")
+def a_child_of_nothing(evidence):
+    parent = Index(evidence).records[a_child(evidence).parent_execution_id]
+    return changed(evidence, "records", parent)
+
+
+@planted("chain", "after a parent that is FAILED")
+def a_child_that_runs_after_a_failure(evidence):
+    parent = Index(evidence).records[a_child(evidence).parent_execution_id]
+    return changed(evidence, "records", parent, replace(parent, state="FAILED"))

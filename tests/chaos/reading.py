@@ -5,14 +5,43 @@ from datetime import datetime
 
 import msgspec
 
-from tests.chaos.evidence import Deactivation, Event, Jump, Notification, Record
+from tests.chaos.evidence import Deactivation, Event, Jump, Move, Notification, Record
 from tests.support import sql
 
 _SHARED = """execution_id::text, schedule_id, behavior_id, due_time, state, detail, attempts,
-    arguments, trigger = 'MANUAL' AS manual"""
+    arguments, planned_time, parent_execution_id::text, trigger = 'MANUAL' AS manual"""
 _FUTURES = """SELECT future_id::text AS execution_id, schedule_id, behavior_id,
     future_due_time AS due_time, 'CREATED' AS state, '[]' AS attempts, false AS manual
     FROM agendas JOIN schedules USING (schedule_id) WHERE future_id IS NOT NULL"""
+_COUNTED = """WITH counted AS (
+    SELECT position, schedule_events,
+        sum(json_array_length(events::json)) OVER (ORDER BY position) AS events_before
+    FROM event_batches
+)"""
+# A wait makes no event, so the run has the database note who stands in line for a lock.
+_LOG_MOVES = (
+    """CREATE TABLE chaos_moves (
+        number serial, schedule_id text, lock text, event_position bigint
+    )""",
+    """CREATE FUNCTION log_move() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        INSERT INTO chaos_moves (schedule_id, lock, event_position)
+        SELECT NEW.schedule_id, NEW.wait_lock, position FROM event_positions;
+        RETURN NULL;
+    END $$""",
+    """CREATE TRIGGER log_move AFTER UPDATE ON agendas FOR EACH ROW
+    WHEN (OLD.wait_lock IS DISTINCT FROM NEW.wait_lock) EXECUTE FUNCTION log_move()""",
+)
+
+
+def log_moves(url):
+    for statement in _LOG_MOVES:
+        sql(url, statement)
+
+
+def read_moves(url):
+    query = """SELECT schedule_id, lock, coalesce(events_before, 0) FROM chaos_moves
+        LEFT JOIN counted ON position = event_position ORDER BY number"""
+    return [Move(*row) for row in sql(url, f"{_COUNTED} {query}")]
 
 
 def read_records(url):
@@ -54,8 +83,7 @@ def read_events(url):
 
 
 def read_deactivations(url):
-    query = """SELECT coalesce(schedule_events, '[]'),
-        sum(json_array_length(events::json)) OVER (ORDER BY position) FROM event_batches"""
+    query = f"{_COUNTED} SELECT coalesce(schedule_events, '[]'), events_before FROM counted"
     return [
         Deactivation(schedule_id, events_before)
         for batch, events_before in sql(url, query)
@@ -65,11 +93,9 @@ def read_deactivations(url):
 
 
 def read_jumps(url):
-    query = """SELECT time, size, (
-            SELECT coalesce(sum(json_array_length(events::json)), 0) FROM event_batches
-            WHERE position <= event_position
-        ), observed FROM clock_jumps ORDER BY number"""
-    return [Jump(*row) for row in sql(url, query)]
+    query = """SELECT time, size, coalesce(events_before, 0), observed FROM clock_jumps
+        LEFT JOIN counted ON position = event_position ORDER BY number"""
+    return [Jump(*row) for row in sql(url, f"{_COUNTED} {query}")]
 
 
 def follows_the_clock(url):
@@ -90,6 +116,16 @@ def is_at_rest(url):
 def open_executions(url):
     """Pairs of a behavior and one of its executions, as are `successes`."""
     return set(map(tuple, sql(url, "SELECT behavior_id, execution_id FROM open_executions")))
+
+
+def started(url, schedule_ids, after):
+    """Those with an attempt that began since then, and not by a clock that was ahead."""
+    query = """SELECT DISTINCT schedule_id FROM (
+            SELECT schedule_id, attempts FROM ended_executions WHERE end_time > $1
+            UNION ALL SELECT schedule_id, attempts FROM open_executions
+        ) AS executions WHERE (attempts::json -> -1 ->> 'start_time')::timestamptz
+            BETWEEN $1 AND now() AND schedule_id = ANY($2)"""
+    return {schedule_id for (schedule_id,) in sql(url, query, after, list(schedule_ids))}
 
 
 def successes(url, due_after):

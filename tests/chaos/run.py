@@ -28,6 +28,8 @@ def run(seed, faults):
                     stage.revive(name)
             healed_time, url = now(), stage.database.primary_url
             _await_recovery(url, healed_time)
+            locked = {v.schedule.schedule_id for v in users.versions if v.schedule.lock}
+            _allow(lambda: reading.started(url, locked, healed_time) == locked)
             users.deactivate_all()
             _allow(lambda: reading.is_at_rest(url))
             committed = len(reading.read_events(url))
@@ -38,6 +40,7 @@ def run(seed, faults):
         return Evidence(
             versions=users.versions,
             requests=users.requests,
+            holds=users.holds,
             windows=windows,
             healed_time=healed_time,
             records=reading.read_records(url),
@@ -47,6 +50,7 @@ def run(seed, faults):
             deactivations=reading.read_deactivations(url),
             committed=reading.read_events(url),
             jumps=reading.read_jumps(url),
+            moves=reading.read_moves(url),
             watched=[_plain(event) for event in watcher.events],
             watch_breaks=[code.name for code in watcher.breaks],
             exits=stage.exits,
@@ -75,6 +79,7 @@ def _roaming_watcher(stage):
 def _define(stage, seed):
     """Returns the first version of each schedule."""
     replica = next(iter(stage.replicas.values()))
+    reading.log_moves(stage.database.primary_url)
     for alert in ALERTS:
         replica.api.alerts.PutAlert(PutAlertRequest(alert=alert.message()))
     schedules = draw_schedules(seed, now().replace(microsecond=0) + SECOND)

@@ -41,12 +41,15 @@ def test_the_run_tried_them(evidence):
     assert {call.behavior_id for call in evidence.calls} == {b.behavior_id for b in BEHAVIORS}
     assert {call.outcome for call in evidence.calls} >= {"succeeded", "failed", "cancelled"}
     reasons = {"OUTDATED", "REPLACED", "OUTCOME_UNKNOWN", "RESCHEDULED", "REQUESTED"}
+    reasons |= {"WINDOW_CLOSED", "UPSTREAM"}
     assert {record.reason for record in evidence.records} >= reasons
     assert any(call.attempt > 1 for call in evidence.calls)
     assert any(call.revision for call in evidence.calls)
     assert any(record.manual for record in evidence.records)
     assert evidence.watch_breaks
     assert evidence.jumps
+    assert evidence.moves
+    assert {bool(hold.end_time) for hold in evidence.holds} == {True, False}
     assert {n.condition for n in evidence.notifications} == {"FAILED", "MISSED", "RECOVERED"}
 
 

@@ -1,18 +1,19 @@
-"""Users who edit, skip, pause and start runs by hand while the faults strike."""
+"""Users who edit, skip, pause, hold and start runs by hand while the faults strike."""
 
 import random
 import threading
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from grpc import RpcError, StatusCode
 
-from tests.chaos.evidence import Request, Version
-from tests.chaos.workload import Timing
+from tests.chaos.evidence import Hold, Request, Version
+from tests.chaos.workload import SECOND, Timing
 from tests.faults.driving import now, time_of
 from tests.support import PATIENCE, eventually
-from tocsin.v1 import execution_pb2, schedule_pb2
+from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
 
 _USERS = 4
 _LONGEST_PAUSE_SECONDS = 1
@@ -24,9 +25,13 @@ class Users:
     def __init__(self, seed, replicas, versions):
         self.versions = list(versions)
         self.requests = []
+        self.holds = []
         self._seed = seed
         self._replicas = replicas
-        self._schedules = {version.schedule.schedule_id: version.schedule for version in versions}
+        self._schedules = {
+            v.schedule.schedule_id: v.schedule for v in versions if not v.schedule.after
+        }
+        """A child is left as it is, so every end of its parent is one that it must follow."""
 
     @contextmanager
     def at_work(self):
@@ -78,12 +83,37 @@ class Users:
         self._ask("schedules", schedule_pb2.TriggerScheduleRequest(**fields))
 
     def _invoke(self, schedule_id, _):
+        schedule = self._schedules[schedule_id]
         request = execution_pb2.InvokeBehaviorRequest(
-            behavior_id=self._schedules[schedule_id].behavior.behavior_id,
+            behavior_id=schedule.behavior.behavior_id,
+            lock=schedule.lock,
             arguments={"revision": 0},
             request_id=str(uuid.uuid4()),
         )
         self._ask("executions", request)
+
+    def _hold_for_a_while(self, schedule_id, chance):
+        """It begins and ends by itself."""
+        behavior_id = self._schedules[schedule_id].behavior.behavior_id
+        start_time = now() + chance.uniform(0, 0.5) * SECOND
+        span = {"start_time": start_time, "end_time": start_time + chance.uniform(1, 2) * SECOND}
+        request = cluster_pb2.HoldDispatchRequest(
+            hold_id=str(uuid.uuid4()), selector={"behavior_id": behavior_id}, **span
+        )
+        if self._ask("cluster", request):
+            self.holds.append(Hold(now(), behavior_id=behavior_id, **span))
+
+    def _hold_and_release(self, schedule_id, chance):
+        hold_id, alert_id = str(uuid.uuid4()), self._schedules[schedule_id].alert_id
+        request = cluster_pb2.HoldDispatchRequest(
+            hold_id=hold_id, selector={"labels": {"alert": alert_id}}, strict=chance.random() < 0.5
+        )
+        if self._ask("cluster", request):
+            heard_time = now()
+            time.sleep(chance.uniform(0, _LONGEST_PAUSE_SECONDS))
+            hold = Hold(heard_time, alert_id=alert_id, strict=request.strict, release_time=now())
+            self.holds.append(hold)
+            self._ask("cluster", cluster_pb2.ReleaseDispatchRequest(hold_id=hold_id))
 
     def _edit(self, schedule_id, timing):
         edited = self._schedules[schedule_id] = self._schedules[schedule_id].edited(timing)
@@ -117,7 +147,8 @@ class Users:
 
         status, reply = eventually(answer, what=f"an answer to {method}")
         execution_id = getattr(getattr(reply, "execution", request), "execution_id", "")
-        self.requests.append(Request(method, status.name, execution_id))
+        lock = getattr(request, "lock", "")
+        self.requests.append(Request(method, status.name, execution_id, lock))
         return reply
 
 
@@ -132,4 +163,6 @@ _ERRANDS = (
     (Users._trigger,),
     (Users._trigger,),
     (Users._invoke,),
+    (Users._hold_for_a_while,),
+    (Users._hold_and_release,),
 )

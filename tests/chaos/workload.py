@@ -122,6 +122,17 @@ ALERTS = [
 ]
 # An alert watches one schedule in so many, since a notification lists no more than 20.
 _WATCHED_ONE_IN = 7
+_LOCKS = 3
+# For each child, the outcome that it follows, and whether its parent is the child before it.
+_LINKS = (
+    ("SUCCESS", False),
+    ("SUCCESS", True),
+    ("ANY", True),
+    ("FAILURE", False),
+    ("ANY", False),
+    ("SUCCESS", False),
+    ("SUCCESS", True),
+)
 
 
 class Timing(Struct, frozen=True):
@@ -141,6 +152,18 @@ class Timing(Struct, frozen=True):
         return {"cron": f"{self.cron_offset}-59/{self.period} * * * * *"}
 
 
+NO_TIMING = Timing(0, None)
+
+
+class After(Struct, frozen=True):
+    schedule_id: str
+    outcome: str
+
+    def message(self):
+        outcome = f"AFTER_OUTCOME_{self.outcome}"
+        return {"after": {"schedule_id": self.schedule_id, "outcome": outcome}}
+
+
 class Schedule(Struct, frozen=True):
     schedule_id: str
     behavior: Behavior
@@ -157,6 +180,10 @@ class Schedule(Struct, frozen=True):
     """Counts the edits. It is in the arguments, so an executor can log which one it was given."""
     alert_id: str = ""
     """The alert that watches it, if there is one of that name."""
+    lock: str = ""
+    start_within: timedelta | None = None
+    after: After | None = None
+    """It takes the place of `timing` and `start_time`."""
 
     def edited(self, timing):
         return replace(self, timing=timing, revision=self.revision + 1)
@@ -165,12 +192,14 @@ class Schedule(Struct, frozen=True):
         return self.retry_delay * (2 ** (retry - 1) if self.backoff == "EXPONENTIAL" else 1)
 
     def message(self):
-        return self.timing.message() | {
+        return (self.after or self.timing).message() | {
             "schedule_id": self.schedule_id,
             "behavior_id": self.behavior.behavior_id,
             "arguments": {"revision": self.revision},
             "labels": {"alert": self.alert_id},
-            "start_time": self.start_time,
+            "start_time": None if self.after else self.start_time,
+            "lock": self.lock,
+            "start_within": self.start_within,
             "jitter": self.jitter or None,
             "max_delay": self.max_delay,
             "catch_up": f"CATCH_UP_{self.catch_up}",
@@ -186,24 +215,38 @@ class Schedule(Struct, frozen=True):
 def draw_schedules(seed, start_time):
     chance = random.Random(f"schedules {seed}")
     deck = [behavior for behavior in BEHAVIORS for _ in range(behavior.schedules)]
-    schedules = []
-    for number, behavior in enumerate(deck):
-        catch_up = chance.choice(["LATEST", "LATEST", "ALL"])
-        overlaps = ["QUEUE", "REPLACE", "ALLOW"] + ["SKIP", "SKIP"] * (catch_up == "LATEST")
-        schedules.append(
-            Schedule(
-                schedule_id=f"{number:03}-{behavior.behavior_id}",
-                behavior=behavior,
-                start_time=start_time + chance.randrange(4) * SECOND / 4,
-                timing=Timing.draw(chance),
-                jitter=chance.choice([0, 0, 0, 0, 0.8]) * SECOND,
-                max_delay=chance.choice([0.5, 1, 2, 4, 15]) * SECOND,
-                catch_up=catch_up,
-                overlap=chance.choice(overlaps),
-                max_retries=chance.choice([0, 1, 3]),
-                backoff=chance.choice(["FIXED", "EXPONENTIAL"]),
-                retry_delay=chance.choice([0.05, 0.4]) * SECOND,
-                alert_id=f"alert-{number % _WATCHED_ONE_IN}",
-            )
-        )
+    schedules = [_draw(chance, number, it, start_time) for number, it in enumerate(deck)]
+    for number in range(1, len(deck), 6):
+        schedules[number] = replace(schedules[number], start_within=chance.choice([1, 3]) * SECOND)
+    for number in range(3, len(deck), 12):
+        # One that gave up sooner would leave the line, and so might rightly never have a turn.
+        lock = f"lock-{number // 12 % _LOCKS}"
+        schedules[number] = replace(schedules[number], lock=lock, max_delay=15 * SECOND)
+    roots = [schedule for schedule in schedules if schedule.behavior.name == "flaky"]
+    for route, (outcome, extends) in zip(ROUTES, _LINKS, strict=True):
+        behavior = next(b for b in BEHAVIORS if (b.route, b.name) == (route, "quick"))
+        parent = schedules[-1] if extends else chance.choice(roots)
+        child = _draw(chance, len(schedules), behavior, start_time)
+        after = After(parent.schedule_id, outcome)
+        schedules.append(replace(child, timing=NO_TIMING, jitter=0 * SECOND, after=after))
+    schedules[-1] = replace(schedules[-1], start_within=3 * SECOND)
     return schedules
+
+
+def _draw(chance, number, behavior, start_time):
+    catch_up = chance.choice(["LATEST", "LATEST", "ALL"])
+    overlaps = ["QUEUE", "REPLACE", "ALLOW"] + ["SKIP", "SKIP"] * (catch_up == "LATEST")
+    return Schedule(
+        schedule_id=f"{number:03}-{behavior.behavior_id}",
+        behavior=behavior,
+        start_time=start_time + chance.randrange(4) * SECOND / 4,
+        timing=Timing.draw(chance),
+        jitter=chance.choice([0, 0, 0, 0, 0.8]) * SECOND,
+        max_delay=chance.choice([0.5, 1, 2, 4, 15]) * SECOND,
+        catch_up=catch_up,
+        overlap=chance.choice(overlaps),
+        max_retries=chance.choice([0, 1, 3]),
+        backoff=chance.choice(["FIXED", "EXPONENTIAL"]),
+        retry_delay=chance.choice([0.05, 0.4]) * SECOND,
+        alert_id=f"alert-{number % _WATCHED_ONE_IN}",
+    )

@@ -9,7 +9,7 @@ from tests.chaos.workload import PLANNED_FAILURE, SECOND
 
 
 def due_times(index):
-    scheduled = (record for record in index.evidence.records if not record.manual)
+    scheduled = (record for record in index.evidence.records if _is_timed(index, record))
     by_schedule = grouped(scheduled, lambda record: record.schedule_id)
     for schedule_id in index.versions:
         expected, counts = timetables.due_times(index, schedule_id), Counter()
@@ -83,11 +83,17 @@ def _justified(index, record):
 
 def _justified_by_schedule(index, record):
     schedule = _version_at_end(index, record).schedule
-    period, waited = schedule.timing.period * SECOND, record.end_time - _last_due(record)
+    ready_time = index.ready_time(record) if schedule.after else _last_due(record)
+    period, waited = schedule.timing.period * SECOND, record.end_time - ready_time
     changes = [v for v in index.versions[record.schedule_id] if v.time == record.end_time]
     match record.reason:
         case "OUTDATED":
             return waited - _moved(index, record) > schedule.max_delay
+        case "WINDOW_CLOSED":
+            return _missed_its_window(record, schedule)
+        case "UPSTREAM":
+            # `chains.outcomes` holds these against their parents.
+            return bool(schedule.after)
         case "SUPERSEDED":
             return schedule.catch_up == "LATEST" and waited - _moved(index, record) >= period
         case "OVERLAP":
@@ -111,6 +117,19 @@ def _justified_by_schedule(index, record):
     return record.reason == "REQUESTED"
 
 
+def _is_timed(index, record):
+    return not record.manual and not index.schedule_of(record).after
+
+
+def _missed_its_window(record, schedule):
+    """It ends at once if its retry would come too late."""
+    next_chance = record.end_time
+    if record.attempts:
+        retry_time = record.attempts[-1].end_time + schedule.delay_before(len(record.attempts))
+        next_chance = max(next_chance, retry_time)
+    return schedule.start_within and next_chance > _last_due(record) + schedule.start_within
+
+
 def _deactivated_meanwhile(index, record):
     """An attempt that is running then goes on, so its execution ends later."""
     times = [entry.time for entry in index.history[record.execution_id]]
@@ -122,9 +141,8 @@ def _deactivated_meanwhile(index, record):
 
 
 def _moved(index, record):
-    """By the steps of the clock since its first attempt, or since a user asked for it."""
-    opened = ("CREATED", 0) if record.manual else ("RUNNING", 1)
-    started = index.entries(record, *opened) or [index.last_entry(record)]
+    """By the steps of the clock since it has had a planned time of its own."""
+    started = index.since_planned(record) or [index.last_entry(record)]
     return index.last_entry(record).stepped - started[0].stepped
 
 

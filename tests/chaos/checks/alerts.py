@@ -10,7 +10,7 @@ from tests.chaos.evidence import Listed
 from tests.chaos.workload import ALERTS
 
 RECOVERED = "RECOVERED"
-_MISSED = {"OUTDATED", "OVERLAP"}
+_MISSED = {"OUTDATED", "OVERLAP", "WINDOW_CLOSED", "UPSTREAM"}
 _RETRIED_FOR = timedelta(days=1)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from tests.chaos.checks.index import grouped, name_of
 
 _RESUMABLE = {"UNAVAILABLE", "CANCELLED"}
+_BETWEEN_ATTEMPTS = {"OUTDATED", "WINDOW_CLOSED", "DEACTIVATED"}
 
 
 def stream(index):
@@ -62,8 +63,8 @@ def _possible_histories(record):
         steps += [("RUNNING", number, None), ("RETRYING", number, None)]
     if count and record.reason not in ("OUTDATED", "RESOLVED"):
         yield [*steps[:-1], final]
-    if not count or record.state == "CANCELLED" or record.reason in ("OUTDATED", "DEACTIVATED"):
+    if not count or record.state == "CANCELLED" or record.reason in _BETWEEN_ATTEMPTS:
         yield [*steps, final]
     if not count and not record.manual:
-        # Dropped along with the future before it, so it never was one itself.
+        # It was skipped along with the future before it, or for its parent, and was never open.
         yield [final]

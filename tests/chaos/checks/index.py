@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tests.chaos.checks.clock import Clock
 from tests.chaos.evidence import Attempt, Call, Event, Record
-from tests.chaos.workload import PLANNED_FAILURE, SECOND, Schedule, Timing
+from tests.chaos.workload import NO_TIMING, PLANNED_FAILURE, SECOND, Schedule
 
 MANUAL_MAX_DELAY = 1000 * SECOND
 _NO_STEP = timedelta(0)
@@ -58,7 +58,15 @@ class Start(NamedTuple):
 
     @property
     def send_by(self):
-        return self.began + (self.attempt.planned_time + self.max_delay - self.attempt.start_time)
+        left = self.attempt.planned_time + self.max_delay - self.attempt.start_time
+        return self.began + min(left, self.window_left)
+
+    @property
+    def window_left(self):
+        """How long its window stayed open after its commit."""
+        if self.record.manual or not self.schedule.start_within or not self.opening.event:
+            return timedelta.max
+        return self.record.due_time + self.schedule.start_within - self.opening.event.time
 
     @property
     def answer(self):
@@ -77,6 +85,7 @@ class Index:
             v.schedule.behavior.behavior_id: v.schedule.behavior for v in evidence.versions
         }
         self.records = {record.execution_id: record for record in evidence.records}
+        self._locks = {r.execution_id: r.lock for r in evidence.requests if r.lock}
         self.calls = {(call.execution_id, call.attempt): call for call in evidence.calls}
         self.history = grouped(self._entries(), lambda entry: entry.event.execution_id)
         self.withdrawn = grouped(
@@ -103,7 +112,16 @@ class Index:
         if versions := self.versions.get(record.schedule_id):
             return versions[0].schedule
         behavior = self.behaviors[record.behavior_id]
-        return Schedule(record.schedule_id, behavior, record.due_time, Timing(0, None))
+        lock = self._locks.get(record.execution_id, "")
+        return Schedule(record.schedule_id, behavior, record.due_time, NO_TIMING, lock=lock)
+
+    def ready_time(self, record):
+        """From when the `max_delay` of its first attempt counts, before any jitter."""
+        parent = self.records.get(record.parent_execution_id)
+        history = self.history[record.execution_id]
+        if parent and parent.end_time and history:
+            return min(parent.end_time, history[0].event.time)
+        return record.due_time
 
     def version_before(self, schedule_id, time):
         """The one in force just before a time of the machine's clock."""
@@ -117,6 +135,12 @@ class Index:
     def entries(self, record, state, attempt):
         history = self.history[record.execution_id]
         return [e for e in history if (e.event.state, e.event.attempt) == (state, attempt)]
+
+    def since_planned(self, record):
+        """The entries at which it may have got a planned time that steps of the clock move."""
+        if record.manual or record.parent_execution_id:
+            return self.entries(record, "CREATED", 0)
+        return self.entries(record, "RUNNING", 1)
 
     def last_entry(self, record):
         """A record without events is a violation, and is then taken at its word."""

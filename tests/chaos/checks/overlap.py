@@ -8,14 +8,20 @@ from tests.chaos.checks.tolerances import last_stop
 from tests.chaos.workload import SECOND
 
 
-def on_record(index):
-    for record, running in _starts_in_commit_order(index, lambda r: _scope(index, r)):
+def _by_schedule(index, record):
+    allowed = index.schedule_of(record).overlap == "ALLOW"
+    return record.execution_id if allowed else record.schedule_id
+
+
+def on_record(index, scope=_by_schedule):
+    """`scope` gives the same value for the records that must take turns."""
+    for record, running in _starts_in_commit_order(index, lambda r: scope(index, r)):
         for earlier in running:
             yield f"an attempt of {name_of(record)} was committed during one of {name_of(earlier)}"
 
 
-def at_executors(index):
-    for earlier, later, until in handler_overlaps(index):
+def at_executors(index, scope=_by_schedule):
+    for earlier, later, until in handler_overlaps(index, scope):
         if (
             earlier.answer
             or not earlier.ended
@@ -24,10 +30,10 @@ def at_executors(index):
             yield f"the handlers of {earlier} and {later} both ran until {until:%T.%f}"
 
 
-def handler_overlaps(index):
+def handler_overlaps(index, scope=_by_schedule):
     """Pairs whose handlers ran at once, and until when, before any tolerance."""
     arrived = (start for start in index.starts if start.call)
-    for starts in grouped(arrived, lambda start: _scope(index, start.record)).values():
+    for starts in grouped(arrived, lambda start: scope(index, start.record)).values():
         running = []
         for start in sorted(starts, key=lambda start: start.call.start_time):
             running = [other for other in running if other.call.end_time > start.call.start_time]
@@ -53,11 +59,6 @@ def rate(index):
             for earlier, start in zip(starts, starts[most:], strict=False):
                 if steady_time(start) - steady_time(earlier) < SECOND:
                     yield f"{start} was past its behavior's max_starts_per_second"
-
-
-def _scope(index, record):
-    allowed = index.schedule_of(record).overlap == "ALLOW"
-    return record.execution_id if allowed else record.schedule_id
 
 
 def _starts_in_commit_order(index, scope):

@@ -3,7 +3,14 @@
 from tests.chaos.checks.index import grouped
 from tests.chaos.plan import Kind
 
-_KNOWN_FAILURES = {"RETRIES_EXHAUSTED", "GAVE_WAY", "PERMANENT_FAILURE", "OUTDATED", "RESOLVED"}
+_KNOWN_FAILURES = {
+    "RETRIES_EXHAUSTED",
+    "GAVE_WAY",
+    "PERMANENT_FAILURE",
+    "OUTDATED",
+    "RESOLVED",
+    "WINDOW_CLOSED",
+}
 
 
 def at_executors(index):

@@ -5,8 +5,16 @@ from collections import Counter
 from tests.chaos.checks.index import name_of
 
 _STARTING = {"TriggerSchedule", "InvokeBehavior"}
-# A trigger is refused while a run is under way, and a cancellation once its run has ended.
-_REFUSALS = {("TriggerSchedule", "FAILED_PRECONDITION"), ("CancelExecution", "FAILED_PRECONDITION")}
+_REFUSALS = {
+    # A run is under way, or the schedule is under a strict hold.
+    ("TriggerSchedule", "FAILED_PRECONDITION"),
+    # The run has ended.
+    ("CancelExecution", "FAILED_PRECONDITION"),
+    # The hold's end passed while its user was asking.
+    ("HoldDispatch", "INVALID_ARGUMENT"),
+    # The reply to an earlier try was lost.
+    ("ReleaseDispatch", "NOT_FOUND"),
+}
 
 
 def answered(index):

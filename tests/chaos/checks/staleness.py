@@ -1,4 +1,6 @@
-"""No attempt starts before its planned time, or more than `max_delay` after it."""
+"""No attempt starts before its planned time, more than `max_delay` after it, or past its window."""
+
+from datetime import timedelta
 
 from tests.chaos.checks.clock import lag
 from tests.chaos.checks.tolerances import last_arrival
@@ -8,10 +10,8 @@ def on_record(index):
     for start in index.starts:
         schedule, record, number, attempt, *_ = start
         if number == 1:
-            earliest, latest = (
-                record.due_time,
-                record.due_time + schedule.jitter * (not record.manual),
-            )
+            earliest = index.ready_time(record)
+            latest = earliest + schedule.jitter * (not record.manual)
         else:
             failed_at = record.attempts[number - 2].end_time
             earliest = latest = failed_at + schedule.delay_before(number - 1)
@@ -20,6 +20,8 @@ def on_record(index):
         lateness = (attempt.start_time - attempt.planned_time).total_seconds()
         if not 0 <= lateness <= start.max_delay.total_seconds():
             yield f"{start} was committed {lateness:+.3f} s from its planned time"
+        if start.window_left < timedelta(0):
+            yield f"{start} was committed {-start.window_left} after its window had closed"
 
 
 def _moved(index, start):
@@ -27,9 +29,7 @@ def _moved(index, start):
     if start.number > 1:
         since = index.entries(start.record, "RETRYING", start.number - 1)
     else:
-        since = index.entries(
-            start.record, *(("CREATED", 0) if start.record.manual else ("RUNNING", 1))
-        )
+        since = index.since_planned(start.record)
     return start.closing.stepped - (since or [start.closing])[0].stepped
 
 

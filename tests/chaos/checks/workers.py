@@ -30,7 +30,7 @@ def waited_for_a_dead_worker(index):
     ]
     for start in index.starts:
         if start.call and start.behavior.route == ONE_WORKER:
-            planned = start.send_by - start.max_delay
+            planned = start.began - (start.attempt.start_time - start.attempt.planned_time)
             if any(kill.start_time < planned < kill.end_time for kill in kills):
                 yield start
 
