@@ -6,15 +6,16 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from tocsin.domain import editing
 from tocsin.domain.agenda import RunSettings
-from tocsin.domain.clock_jumps import Jump, cutoff, undone
+from tocsin.domain.clock_jumps import Jump, cutoff, moved, undone
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES, Reason
 from tocsin.domain.gate import Gate
 from tocsin.domain.limits import FIRST_TIME
-from tocsin.domain.outcome import Report, Success
+from tocsin.domain.outcome import Report, Success, Unsent
 from tocsin.domain.replanning import History, Record, replan
 from tocsin.domain.schedule import Job, Rules
 from tocsin.domain.settling import settle
@@ -170,3 +171,16 @@ def test_a_future_that_comes_due_before_the_new_plan_has_one_record():
     world.set_clock(timedelta(0))
     world.run(1)
     assert sum(r.first <= overdue <= r.last for r in world.records.values()) == 1
+
+
+def test_a_run_that_was_taken_back_is_not_superseded_by_an_earlier_due_time():
+    world = World(cron="* * * * *")
+    world.set_clock(HOUR)
+    world.take(decide(world.agenda, Gate(), SETTINGS, world.now)[0])
+    (run,) = world.agenda.open
+    unsent = Report("it", run.latest_attempt, Unsent("refused"), world.now)
+    world.take(settle(world.agenda, [unsent], SETTINGS, world.now))
+    world.agenda = replace(world.agenda, open=(moved(world.agenda.open[0], -HOUR),))
+    world.set_clock(timedelta(0))
+    world.run(1)
+    assert world.started.count(run.due_time) == 2
