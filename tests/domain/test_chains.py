@@ -84,6 +84,18 @@ def test_a_skip_that_a_correction_may_withdraw_starts_nothing():
     assert (child.records, child.starts) == (["13:00-14:00 UPSTREAM"], [])
 
 
+def test_a_skip_that_a_correction_takes_back_starts_nothing_further_down_either():
+    parent = every_minute(max_delay=SECOND)
+    child = Child(parent)
+    grandchild = Child(child, AfterOutcome.ANY)
+    parent.outage_until("14:00:30")
+    jumps = [Jump(at("12:59:40"), -HOUR, observed=True), Jump(parent.now, HOUR, observed=True)]
+    parent.now = jumps[0].time
+    child.follow(jumps)
+    grandchild.follow(jumps)
+    assert (grandchild.records, grandchild.starts) == (["13:00-14:00 UPSTREAM"], [])
+
+
 @pytest.mark.parametrize(("lag", "record"), [(50, "13:00 SUCCEEDED"), (70, "13:00 OUTDATED")])
 def test_max_delay_counts_from_the_parents_end(lag, record):
     parent = Simulation(at=at("13:00"), then=None)

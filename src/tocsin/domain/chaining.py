@@ -45,7 +45,7 @@ def follow(
         elif after.outcome is AfterOutcome.FAILURE and parent.state is not ExecutionState.FAILED:
             continue
         elif skip := _why_skipped(draft, after.outcome, parent, jumps):
-            draft.end(run, ExecutionState.SKIPPED, *skip)
+            draft.end(replace(run, planned_time=_latest_end(parent)), ExecutionState.SKIPPED, *skip)
         else:
             draft.record(replace(run, parent_result=parent.result, covers_until=None, due_count=1))
             draft.agenda = replace(draft.agenda, run_count=draft.agenda.run_count + 1)
@@ -100,9 +100,16 @@ def _why_skipped(
 
 def _may_be_withdrawn(parent: Execution, jumps: Sequence[Jump]) -> bool:
     """A correction of the clock takes such a skip back, and could not take back a run."""
-    if parent.state is not ExecutionState.SKIPPED or parent.end_time is None:
-        return False
-    return any(parent.due_time < jump.time <= parent.end_time for jump in jumps)
+    return parent.state is ExecutionState.SKIPPED and any(
+        parent.due_time < jump.time <= _latest_end(parent) for jump in jumps
+    )
+
+
+def _latest_end(execution: Execution) -> datetime:
+    """A skip is planned for its parent's end, which is the later one after a step back."""
+    end_time = execution.end_time or execution.planned_time
+    passed_down = execution.reason is Reason.UPSTREAM
+    return max(end_time, execution.planned_time) if passed_down else end_time
 
 
 def _ending(parent: Execution) -> str:

@@ -43,5 +43,11 @@ def _bars(index, parent, child):
     if child.after.outcome == "SUCCESS":
         return parent.state != "SUCCEEDED"
     return parent.state == "SKIPPED" and any(
-        parent.due_time < jump.time <= parent.end_time for jump in index.evidence.jumps
+        parent.due_time < jump.time <= _latest_end(index, parent) for jump in index.evidence.jumps
     )
+
+
+def _latest_end(index, record):
+    """Its own, or that of the execution further up for which it was skipped."""
+    parent = record.reason == "UPSTREAM" and index.records.get(record.parent_execution_id)
+    return max(record.end_time, _latest_end(index, parent)) if parent else record.end_time

@@ -88,14 +88,7 @@ class Index:
         self._locks = {r.execution_id: r.lock for r in evidence.requests if r.lock}
         self.calls = {(call.execution_id, call.attempt): call for call in evidence.calls}
         self.history = grouped(self._entries(), lambda entry: entry.event.execution_id)
-        self.withdrawn = grouped(
-            (
-                entries[-1]
-                for execution_id, entries in self.history.items()
-                if execution_id not in self.records and self._leapt_over(entries[-1].event)
-            ),
-            lambda entry: entry.event.schedule_id,
-        )
+        self.withdrawn = self._withdrawn()
         """The last events of the skips that a leap of the clock caused, and that are gone."""
         self.withdrawn_ids = {e.event.execution_id for es in self.withdrawn.values() for e in es}
         self.starts = sorted(
@@ -154,6 +147,21 @@ class Index:
             time = self.clock.machine_time(event.time, time)
             stepped = sum((jump.size for jump in steps.get(place, ())), stepped)
             yield Entry(event, time, stepped, place)
+
+    def _withdrawn(self):
+        """The skip of a child goes along with that of its parent."""
+        found = defaultdict(list)
+        for execution_id, (*_, last) in self.history.items():
+            if execution_id in self.records:
+                continue
+            event = last.event
+            after = (
+                event.reason == "UPSTREAM" and self.versions[event.schedule_id][0].schedule.after
+            )
+            above = [entry.event.due_time for entry in found[after.schedule_id]] if after else []
+            if self._leapt_over(event) or event.due_time in above:
+                found[event.schedule_id].append(last)
+        return found
 
     def _leapt_over(self, last):
         return last.attempt == 0 and any(
