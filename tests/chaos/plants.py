@@ -384,7 +384,7 @@ def a_failover_that_drops_a_commit(evidence):
 
 @planted("clock", "but there was none")
 def a_late_reply_taken_for_a_step_of_the_clock(evidence):
-    jump = Jump(evidence.healed_time, 3 * SECOND, len(evidence.committed))
+    jump = Jump(evidence.versions[0].time - 120 * SECOND, 3 * SECOND, len(evidence.committed))
     return replace(evidence, jumps=[*evidence.jumps, jump])
 
 

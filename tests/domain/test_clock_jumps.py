@@ -38,8 +38,9 @@ class World:
     def take(self, decision):
         self.agenda = decision.after
         self.started += [start.execution.due_time for start in decision.starts]
+        edits = Reason.RESCHEDULED, Reason.DEACTIVATED
         for e in decision.changes:
-            called_off = e.end_time and e.end_time < e.due_time and e.reason is not Reason.REQUESTED
+            called_off = e.reason in edits and e.end_time < e.due_time and not e.attempts
             if e.state not in OPEN_STATES and not called_off:
                 last = e.covers_until or e.due_time
                 record = Record(
@@ -184,3 +185,26 @@ def test_a_run_that_was_taken_back_is_not_superseded_by_an_earlier_due_time():
     world.set_clock(timedelta(0))
     world.run(1)
     assert world.started.count(run.due_time) == 2
+
+
+def test_a_finer_timing_has_its_times_between_those_that_a_wrong_clock_ran():
+    world = World(cron="*/2 * * * *")
+    world.set_clock(HOUR)
+    world.run(4)
+    world.set_clock(timedelta(0))
+    job = replace(world.agenda.job, rules=Rules(cron="* * * * *"))
+    world.take(editing.redefine(world.agenda, job, "ann", world.now, deactivate=False))
+    world.run(61)
+    assert [world.started.count(START + HOUR + n * MINUTE) for n in (2, 3, 4)] == [1, 1, 1]
+
+
+def test_a_future_that_has_run_is_not_repeated_by_a_late_new_plan():
+    world = World(cron="* * * * *")
+    world.run(2)
+    world.now = START
+    world.take(editing.deactivate(world.agenda, "ann", world.now))
+    world.take(editing.reactivate(world.agenda, world.now))
+    world.now += 1.5 * MINUTE
+    world.set_clock(timedelta(0))
+    world.run(2)
+    assert world.started == [START + n * MINUTE for n in (1, 2, 3)]

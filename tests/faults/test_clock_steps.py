@@ -13,6 +13,7 @@ from tests.faults.driving import (
     COMMIT,
     HOUR,
     SECOND,
+    cancel,
     create,
     ended,
     execution,
@@ -336,3 +337,28 @@ def test_a_transaction_that_went_silent_just_before_a_step_back_loses_its_locks(
         unanswered = cut_off.api.behaviors.RegisterBehavior.future(request)
         other.wait_for_log(STEPPED)
         unanswered.cancel()
+
+
+def test_a_skip_that_a_step_back_dated_early_still_accounts_for_its_time(
+    start_server, executor, clock, postgres_url
+):
+    server = start_server(database_url=postgres_url)
+    cancel(server, create(server, "hourly", executor, every=HOUR).future.execution_id)
+    following = schedule(server, "hourly").future.due_time
+    # So a run ends if it is taken back, too late to start, after the clock has stepped back.
+    sql(postgres_url, "UPDATE ended_executions SET state = 'SKIPPED', reason = 'OUTDATED'")
+    sql(postgres_url, "UPDATE agendas SET spent = '[]'")
+    step(clock, -MINUTE, server)
+    eventually(lambda: not sql(postgres_url, "SELECT FROM replans"))
+    assert schedule(server, "hourly").future.due_time == following
+
+
+def test_a_step_is_measured_from_the_latest_time_that_a_replica_went_by(
+    start_server, clock, postgres_url
+):
+    server = start_server(database_url=postgres_url)
+    insert = "INSERT INTO event_batches (time, events) VALUES (now() + '50s', '[]') RETURNING time"
+    ((by_a_peer,),) = sql(postgres_url, insert)
+    step(clock, -HOUR, server)
+    ((before,),) = sql(postgres_url, "SELECT time - size FROM clock_jumps WHERE observed")
+    assert before >= by_a_peer

@@ -12,6 +12,7 @@ from tocsin.domain.execution import ExecutionState, Reason
 from tocsin.domain.timetable import TICK, Span, Timetable, merged
 
 _DETAIL = "the database's clock stepped"
+_MOST_APART = 100
 
 
 class Record(Struct, frozen=True):
@@ -73,7 +74,9 @@ def replan(
         for record in history.records
         if record not in leapt and (record.started or not _is_future(agenda, record.first))
     ]
-    spent = _joined(agenda, [span for span in spent if span[1] > start])
+    # An edit since the step may have planned a time that has run, and that has now come again.
+    earliest = min(start, agenda.future.due_time - TICK) if agenda.future else start
+    spent = _joined(agenda, [span for span in spent if span[1] > earliest])
 
     draft = Draft(agenda, now)
     draft.agenda = replace(agenda, spent=merged([*agenda.spent, *spent]))
@@ -89,7 +92,12 @@ def _is_future(agenda: Agenda, due: datetime) -> bool:
 
 
 def _joined(agenda: Agenda, spans: list[Span]) -> list[Span]:
-    """Spans with no due time between them become one."""
+    """Spans with no due time between them become one, if there are too many to keep apart.
+
+    A later timing loses the due times that it has between them.
+    """
+    if len(spans) <= _MOST_APART:
+        return spans
     timetable = Timetable(agenda.schedule_id, agenda.job, agenda.anchor)
     joined: list[Span] = []
     for first, last in merged(spans):

@@ -62,7 +62,8 @@ async def _record_jumps(transaction: Transaction) -> None:
         await clock_jumps.exclude_writers(transaction)
         now, step = await transaction.read_clock()
     if step:
-        await clock_jumps.add_step(transaction, Jump(now + step, step, observed=True))
+        size = now + step - await clock_jumps.latest_written(transaction, now)
+        await clock_jumps.add_step(transaction, Jump(now + step, size, observed=True))
 
 
 class Timekeeper:

@@ -26,6 +26,22 @@ async def latest_time(transaction: Transaction) -> datetime:
     return time
 
 
+async def latest_written(transaction: Transaction, now: datetime) -> datetime:
+    """The latest time by which a replica has written since the last step, or else `now`.
+
+    A replica that starts during a step goes on from `latest_time`, and so lags behind its peers.
+    """
+    time: datetime = await transaction.fetchval(
+        f"""SELECT greatest($1, max(time)) FROM (
+            SELECT time FROM event_batches WHERE position > (
+                SELECT coalesce(max(event_position), 0) FROM clock_jumps WHERE observed
+            ) ORDER BY position DESC LIMIT {_BATCH}
+        ) AS recent WHERE time < $1::timestamptz + '1 minute'""",
+        now,
+    )
+    return time
+
+
 async def note_time(transaction: Transaction, now: datetime) -> None:
     await transaction.execute("UPDATE clock SET latest_time = $1", now)
 

@@ -128,5 +128,6 @@ ENDED = Table(
 
 ACTIVE = "state IN ('ACTIVE', 'RETRY')"
 
-CALLED_OFF = "(end_time < due_time AND attempts = '[]' AND reason <> 'REQUESTED')"
+CALLED_OFF = """(end_time < due_time AND attempts = '[]'
+    AND reason IN ('RESCHEDULED', 'DEACTIVATED', 'DELETED'))"""
 """An ended future that an edit cancelled ahead of its time. It accounts for no due time."""
