@@ -99,3 +99,10 @@ def token_path(address: str) -> Path:
 def _plain(host: str) -> IPv4Address | IPv6Address:
     address = ip_address(host)
     return getattr(address, "ipv4_mapped", None) or address
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"

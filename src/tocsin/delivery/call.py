@@ -1,6 +1,7 @@
 """One attempt on its way to an executor, from its commit until its outcome."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -24,41 +25,24 @@ class Target(Struct, frozen=True):
     lease: timedelta
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Call:
-    __slots__ = (
-        "_on_end",
-        "abort",
-        "attempt",
-        "ended",
-        "lease_end",
-        "left",
-        "sent",
-        "start",
-        "target",
-        "token",
-        "traceparent",
-    )
+    start: Start
+    attempt: AttemptKey
+    token: str
+    target: Target
+    _on_end: Callable[["Call", Outcome | None], None]
+    lease_end: datetime | None = field(init=False)
+    traceparent: str = ""
+    sent: bool = False
+    ended: bool = False
+    left: bool = False
+    """Its executor may have it."""
+    abort: Callable[["Call"], object] | None = None
+    """Set by whatever carries the call, to tell the executor that it is over."""
 
-    def __init__(
-        self,
-        start: Start,
-        attempt: AttemptKey,
-        token: str,
-        target: Target,
-        on_end: Callable[["Call", Outcome | None], None],
-    ) -> None:
-        self.start = start
-        self.attempt = attempt
-        self.token = token
-        self.target = target
-        self.lease_end = start.execution.lease_end
-        self.traceparent = ""
-        self.sent = self.ended = False
-        self.left = False
-        """Its executor may have it."""
-        self.abort: Callable[[Call], object] | None = None
-        """Set by whatever carries the call, to tell the executor that it is over."""
-        self._on_end = on_end
+    def __post_init__(self) -> None:
+        self.lease_end = self.start.execution.lease_end
 
     @property
     def may_outlast_deadline(self) -> bool:

@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from email.headerregistry import Address
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from yarl import URL
 
 from tocsin.domain.behavior import DEFAULT_PORTS, EmailExecutor
 from tocsin.domain.errors import Checks, Invalid
+from tocsin.local_accounts import is_loopback
 
 STARTTLS, IMPLICIT_TLS, NO_TLS = "smtp", "smtps", "smtp+insecure"
 
@@ -66,13 +66,6 @@ def address_of(text: str, field: str = "email.from_address") -> Address:
         f"{_LONGEST_ADDRESS} characters, such as ops@example.com or Ops <ops@example.com>",
         field=field,
     )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def check_addresses(executor: EmailExecutor) -> None:

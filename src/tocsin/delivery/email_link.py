@@ -12,7 +12,7 @@ from aiosmtplib import SMTP, SMTPException, SMTPRecipientRefused, SMTPResponseEx
 
 from tocsin.delivery import payloads
 from tocsin.delivery.call import Call, Unsendable
-from tocsin.delivery.email_addresses import IMPLICIT_TLS, STARTTLS, is_loopback, server_of, user_of
+from tocsin.delivery.email_addresses import IMPLICIT_TLS, STARTTLS, server_of, user_of
 from tocsin.delivery.email_messages import mail_of
 from tocsin.delivery.endpoints import tls_context
 from tocsin.delivery.link import LinkContext, cause_of
@@ -21,6 +21,7 @@ from tocsin.domain.behavior import EmailExecutor, Secrets
 from tocsin.domain.limits import cut_error
 from tocsin.domain.outcome import Failure, Outcome, Success
 from tocsin.domain.settling import timed_out
+from tocsin.local_accounts import is_loopback
 
 # Some servers pause for several seconds before they greet, to put off spammers.
 _REPLY_SECONDS = 30

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Sized
 from datetime import UTC, datetime, timedelta
 
-from tocsin.domain.errors import Invalid
+from tocsin.domain.errors import Invalid, NotFound
 from tocsin.domain.spans import LONGEST, format_span
 
 NAME_LENGTH = 255
@@ -90,3 +90,9 @@ def suggestion(mistyped: str, known: Iterable[str]) -> str:
     """The end of an error message that offers the nearest known name, if one is near."""
     nearest = difflib.get_close_matches(mistyped, list(known), n=1, cutoff=0.7)
     return f"; did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def no_such(kind: str, name: str, known: Iterable[str] = (), *, field: str = "") -> NotFound:
+    """`field` is the one that holds the name, if that is not the kind's own id."""
+    field, advice = field or f"{kind}_id", suggestion(name, known)
+    return NotFound(f"{field}: there is no {kind} {name!r}{advice}", field=field)

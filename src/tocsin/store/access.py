@@ -134,12 +134,8 @@ async def grant_page(
         WHERE principal = ANY({}) AND level = 'FULL_CONTROL')""",
         viewer,
     )
-    found = await transaction.fetch(
-        f"""SELECT principal, resource_id, level, entity_id FROM {_GRANTS} {where.where()}
-        ORDER BY {_ORDER} LIMIT {where.parameter(limit)}""",
-        *where.values,
-    )
-    return _grants(found)
+    sql = f"SELECT principal, resource_id, level, entity_id FROM {_GRANTS}"
+    return _grants(await transaction.fetch(f"{sql} {where.page(_ORDER, limit)}", *where.values))
 
 
 def _grants(found: list[Any]) -> list[Grant]:

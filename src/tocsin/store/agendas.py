@@ -176,11 +176,8 @@ async def read_pending(
     where.add("schedule_id > {}", after)
     add_selector(where, query.selector)
     where.add_viewer(viewer)
-    found = await transaction.fetch(
-        f"""{_SELECT} JOIN schedules USING (schedule_id) {where.where()}
-        ORDER BY schedule_id LIMIT {where.parameter(limit)}""",
-        *where.values,
-    )
+    sql = f"{_SELECT} JOIN schedules USING (schedule_id) {where.page('schedule_id', limit)}"
+    found = await transaction.fetch(sql, *where.values)
     return (await _load(transaction, found, None))[0]
 
 

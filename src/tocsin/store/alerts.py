@@ -35,11 +35,8 @@ async def page(
 ) -> list[StoredAlert]:
     where = _visible(caller)
     where.add("alert_id > {}", after)
-    found = await transaction.fetch(
-        f"""SELECT definition FROM alerts {where.where()}
-        ORDER BY alert_id LIMIT {where.parameter(limit)}""",
-        *where.values,
-    )
+    sql = f"SELECT definition FROM alerts {where.page('alert_id', limit)}"
+    found = await transaction.fetch(sql, *where.values)
     return [stored for (text,) in found if (stored := _alert_from(text))]
 
 

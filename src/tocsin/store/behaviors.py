@@ -40,7 +40,7 @@ async def page(
     where = Filter()
     where.add("behavior_id > {}", after)
     where.add_viewer(viewer, "behavior")
-    sql = f"{_SELECT} {where.where()} ORDER BY behavior_id LIMIT {where.parameter(limit)}"
+    sql = f"{_SELECT} {where.page('behavior_id', limit)}"
     return _readable(await transaction.fetch(sql, *where.values))
 
 

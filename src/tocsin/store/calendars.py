@@ -57,11 +57,7 @@ async def exclude_writers(transaction: Transaction) -> None:
 
 
 async def put(transaction: Transaction, stored: StoredCalendar) -> None:
-    await transaction.write(
-        f"""{_CALENDAR.insert("calendars")}
-        ON CONFLICT (calendar_id) DO UPDATE SET {_CALENDAR.assign("excluded")}""",
-        _CALENDAR.rows([stored]),
-    )
+    await transaction.write(_CALENDAR.upsert("calendars"), _CALENDAR.rows([stored]))
 
 
 async def delete(transaction: Transaction, calendar_id: str) -> None:

@@ -111,11 +111,7 @@ async def lock_or_reserve(
 
 
 async def put(transaction: Transaction, schedules: Sequence[Schedule]) -> None:
-    await transaction.write(
-        f"""{_SCHEDULE.insert("schedules")}
-        ON CONFLICT (schedule_id) DO UPDATE SET {_SCHEDULE.assign("excluded")}""",
-        _SCHEDULE.rows(schedules),
-    )
+    await transaction.write(_SCHEDULE.upsert("schedules"), _SCHEDULE.rows(schedules))
 
 
 async def put_unlisted(transaction: Transaction, schedule: Schedule) -> None:

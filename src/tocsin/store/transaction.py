@@ -74,6 +74,10 @@ class Columns:
     def insert(self, table: str) -> str:
         return f"INSERT INTO {table} ({self.names}) SELECT * FROM {self.given}"
 
+    def upsert(self, table: str) -> str:
+        key = next(iter(self.types))
+        return f"{self.insert(table)} ON CONFLICT ({key}) DO UPDATE SET {self.assign('excluded')}"
+
     def assign(self, source: str, **instead: str) -> str:
         """Every column but the first, which is the key."""
         values = {name: f"{source}.{name}" for name in list(self.types)[1:]} | instead
@@ -110,3 +114,7 @@ class Filter:
 
     def where(self, more: Iterable[str] = ()) -> str:
         return "WHERE " + " AND ".join(["true", *self._conditions, *more])
+
+    def page(self, order: str, limit: int) -> str:
+        """The end of a query. Call it before reading `values`, to which it adds the limit."""
+        return f"{self.where()} ORDER BY {order} LIMIT {self.parameter(limit)}"

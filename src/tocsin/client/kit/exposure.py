@@ -9,6 +9,7 @@ import grpc
 
 from tocsin import local_accounts
 from tocsin.client.replicas import split_address
+from tocsin.local_accounts import is_loopback
 
 
 class CallerCheck:
@@ -52,7 +53,7 @@ def check_exposure(host: str, *, has_secret: bool) -> None:
 def check_callable(host: str, servers: str) -> None:
     """Registering replaces a behavior, so a laptop must not point a shared Tocsin at loopback."""
     own = _addresses(host)[0]
-    remote = not all(_is_local(split_address(server.strip())[0]) for server in servers.split(","))
+    remote = not all(is_loopback(split_address(server.strip())[0]) for server in servers.split(","))
     if own.is_unspecified or (own.is_loopback and remote):
         raise ValueError(
             f"Tocsin at {servers} cannot call {host}: give `advertise` an address that it can"
@@ -64,10 +65,3 @@ def _addresses(host: str) -> list[IPv4Address | IPv6Address]:
         return [ip_address(info[4][0]) for info in socket.getaddrinfo(host.strip("[]"), None)]
     except socket.gaierror as error:
         raise OSError(f"cannot listen on {host}: {error.strerror}") from None
-
-
-def _is_local(host: str) -> bool:
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -32,35 +32,20 @@ class Implementation:
     detached: bool
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class HandlerCall:
     """Reports once, when its handler has ended. After a cancellation that is always a failure."""
 
-    __slots__ = (
-        "_awaiting",
-        "_cause",
-        "_handler",
-        "_runner",
-        "_start",
-        "_task",
-        "is_detached",
-        "report",
-        "run",
-        "token",
-    )
-
-    def __init__(
-        self, runner: "Runner", handler: Handler, request: ExecuteRequest, report: Report
-    ) -> None:
-        self.run = Run(request, runner.output)
-        self._start = runner.loop.time()
-        self.token = request.attempt_token
-        self._runner = runner
-        self._handler = handler
-        self.report = report
-        self.is_detached = False
-        self._cause = CANCELLED
-        self._task: asyncio.Task[None] | None = None
-        self._awaiting = False
+    _runner: "Runner"
+    _handler: Handler
+    _start: float
+    run: Run
+    token: str
+    report: Report
+    is_detached: bool = False
+    _cause: str = CANCELLED
+    _task: asyncio.Task[None] | None = None
+    _awaiting: bool = False
 
     def cancel(self, cause: str) -> None:
         """Only the first call counts, so that nothing interrupts a handler's clean-up."""
@@ -154,7 +139,8 @@ class Runner:
     def start(
         self, implementation: Implementation, request: ExecuteRequest, report: Report
     ) -> HandlerCall:
-        call = HandlerCall(self, implementation.handler, request, report)
+        run, token = Run(request, self.output), request.attempt_token
+        call = HandlerCall(self, implementation.handler, self.loop.time(), run, token, report)
         self._calls.add(call)
         if implementation.is_async:
             call.start_task()

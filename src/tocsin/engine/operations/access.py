@@ -57,7 +57,7 @@ async def revoke_token(context: Context, token_id: str) -> None:
         )
     async with context.database.transaction() as transaction:
         if not await access.delete_token(transaction, token_id):
-            raise NotFound(f"token_id: there is no token {token_id!r}", field="token_id")
+            raise limits.no_such("token", token_id)
 
 
 async def set_grant(context: Context, permit: Permit, grant: Grant) -> None:

@@ -20,7 +20,7 @@ from tocsin.domain.alert import (
 from tocsin.domain.alert_wording import sample
 from tocsin.domain.errors import AlreadyExists, Invalid, NotFound, WrongState
 from tocsin.domain.execution import Execution
-from tocsin.domain.limits import LAST_TIME, suggestion
+from tocsin.domain.limits import LAST_TIME, no_such
 from tocsin.domain.schedule import Schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
@@ -113,9 +113,7 @@ async def _own(transaction: Transaction, caller: Caller, alert_id: str) -> Store
     if stored and stored.belongs_to(caller):
         return stored
     known = [one.alert.alert_id for one in await alerts.page(transaction, caller, "", MOST_ALERTS)]
-    raise NotFound(
-        f"alert_id: there is no alert {alert_id!r}{suggestion(alert_id, known)}", field="alert_id"
-    )
+    raise no_such("alert", alert_id, known)
 
 
 async def _replaceable(

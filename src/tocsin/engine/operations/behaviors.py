@@ -1,6 +1,7 @@
 """Registering, reading and deleting behaviors."""
 
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -16,6 +17,8 @@ from tocsin.engine.operations.views import Change
 from tocsin.store import alerts, behaviors
 from tocsin.store.transaction import Transaction
 from tocsin.store.vault import Vault
+
+_in_use = partial(WrongState, reason=ErrorReason.BEHAVIOR_IN_USE)
 
 
 async def register(
@@ -71,20 +74,11 @@ async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
         await Guard(transaction, permit).behavior(behavior_id, "FOR UPDATE")
         refusal = f"behavior {behavior_id!r} is in use"
         if schedule_id := await behaviors.scheduled_by(transaction, behavior_id):
-            raise WrongState(
-                f"{refusal}: first delete its schedules, such as {schedule_id!r}",
-                reason=ErrorReason.BEHAVIOR_IN_USE,
-            )
+            raise _in_use(f"{refusal}: first delete its schedules, such as {schedule_id!r}")
         if alert_id := await alerts.notified_by(transaction, behavior_id):
-            raise WrongState(
-                f"{refusal}: first delete its alerts, such as {alert_id!r}",
-                reason=ErrorReason.BEHAVIOR_IN_USE,
-            )
+            raise _in_use(f"{refusal}: first delete its alerts, such as {alert_id!r}")
         if execution_id := await behaviors.open_execution_of(transaction, behavior_id):
-            raise WrongState(
-                f"{refusal}: wait for execution {execution_id}, or cancel it",
-                reason=ErrorReason.BEHAVIOR_IN_USE,
-            )
+            raise _in_use(f"{refusal}: wait for execution {execution_id}, or cancel it")
         await behaviors.delete(transaction, behavior_id)
 
 
@@ -118,22 +112,13 @@ def _stored_secrets(context: Context, old: StoredBehavior, sent: Secrets) -> Sec
 async def _check_fits_its_users(transaction: Transaction, behavior: Behavior) -> None:
     name = behavior.behavior_id
     if behavior.manual_only and (user := await behaviors.scheduled_by(transaction, name)):
-        raise WrongState(
-            f"manual_only cannot be set while schedule {user!r} uses the behavior",
-            field="manual_only",
-            reason=ErrorReason.BEHAVIOR_IN_USE,
-        )
-    if behavior.requires_entity and (user := await alerts.notified_by(transaction, name)):
-        raise WrongState(
-            f"requires_entity cannot be set while alert {user!r} uses the behavior",
-            field="requires_entity",
-            reason=ErrorReason.BEHAVIOR_IN_USE,
-        )
-    if behavior.requires_entity and (
-        user := await behaviors.scheduled_by(transaction, name, without_entity=True)
-    ):
-        raise WrongState(
-            f"requires_entity cannot be set while schedule {user!r} has no entity_id",
-            field="requires_entity",
-            reason=ErrorReason.BEHAVIOR_IN_USE,
-        )
+        raise _cannot_set("manual_only", f"schedule {user!r} uses the behavior")
+    if behavior.requires_entity:
+        if user := await alerts.notified_by(transaction, name):
+            raise _cannot_set("requires_entity", f"alert {user!r} uses the behavior")
+        if user := await behaviors.scheduled_by(transaction, name, without_entity=True):
+            raise _cannot_set("requires_entity", f"schedule {user!r} has no entity_id")
+
+
+def _cannot_set(field: str, use: str) -> WrongState:
+    return _in_use(f"{field} cannot be set while {use}", field=field)

@@ -44,7 +44,7 @@ async def change(context: Context, permit: Permit, asked: BulkChange, after: str
             allowed, refused = await _sort_out(guard, found)
             results += refused
         if action is BulkAction.DELETE:
-            allowed, refused = await _spare_parents(transaction, guard, asked, allowed)
+            allowed, refused = await _spare_parents(guard, asked, allowed)
             results += refused
         results += await _carry_out(transaction, action, asked, allowed, caller.principal)
         page = BulkPage(sorted(results, key=lambda result: result.schedule_id), last_id)
@@ -71,7 +71,7 @@ async def _sort_out(
 
 
 async def _spare_parents(
-    transaction: Transaction, guard: Guard, asked: BulkChange, allowed: list[StoredSchedule]
+    guard: Guard, asked: BulkChange, allowed: list[StoredSchedule]
 ) -> tuple[list[StoredSchedule], list[BulkResult]]:
     """A parent is deleted only together with all of its children."""
     doomed = {
@@ -79,7 +79,7 @@ async def _spare_parents(
         for stored in allowed
         if asked.etags.get(stored.schedule_id, "") in ("", stored.schedule.etag)
     }
-    errors = await linking.undeletable(transaction, guard, doomed)
+    errors = await linking.undeletable(guard, doomed)
     refused = [_refusal(it, errors[it.schedule_id]) for it in allowed if it.schedule_id in errors]
     return [stored for stored in allowed if stored.schedule_id not in errors], refused
 

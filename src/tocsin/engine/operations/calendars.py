@@ -6,8 +6,9 @@ from functools import partial
 
 from tocsin.domain import limits
 from tocsin.domain.calendar import Calendar, StoredCalendar, changed_fields, check_calendar
-from tocsin.domain.errors import ErrorReason, Invalid, NotFound, WrongState
+from tocsin.domain.errors import ErrorReason, Invalid, WrongState
 from tocsin.domain.excluded_dates import ExcludedDates
+from tocsin.domain.limits import no_such
 from tocsin.domain.public_holidays import public_holidays
 from tocsin.engine.context import Context
 from tocsin.engine.operations.views import Change
@@ -83,7 +84,7 @@ async def require_calendars(
     """Refuses a schedule that names a calendar that was not found."""
     for name in named:
         if name not in found:
-            raise await _missing(transaction, "calendars", name)
+            raise no_such("calendar", name, await calendars.ids(transaction), field="calendars")
 
 
 async def _existing(
@@ -92,9 +93,4 @@ async def _existing(
     limits.check_id("calendar_id", calendar_id)
     if stored := await calendars.read(transaction, calendar_id, lock):
         return stored
-    raise await _missing(transaction, "calendar_id", calendar_id)
-
-
-async def _missing(transaction: Transaction, field: str, name: str) -> NotFound:
-    advice = limits.suggestion(name, await calendars.ids(transaction))
-    return NotFound(f"{field}: there is no calendar {name!r}{advice}", field=field)
+    raise no_such("calendar", calendar_id, await calendars.ids(transaction))

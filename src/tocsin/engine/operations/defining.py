@@ -36,7 +36,7 @@ async def create(
         if not dry_run:
             if schedule_id := await once.made():
                 stored = await guard.schedule(schedule_id)
-                return (await views_of(context, transaction, guard, [stored]))[0]
+                return (await views_of(context, guard, [stored]))[0]
             await once.remember(wanted.schedule_id)
         writer = _Writer(context, transaction, guard, dry_run, may_replace=False)
         await writer.check_rights([wanted])
@@ -127,18 +127,12 @@ class _Writer:
                 await self._add(wanted)
         edited_ids = {decision.after.schedule_id for decision in self.decisions}
         await linking.relink(
-            self.transaction,
-            self.guard,
-            all_wanted,
-            self.existing,
-            edited_ids,
-            self.locate,
-            dry_run=self.dry_run,
+            self.guard, all_wanted, self.existing, edited_ids, self.locate, dry_run=self.dry_run
         )
         created = [change.resource_id for change in self.changes if change.created]
         if not self.dry_run:
             await self._save(edited_ids, created)
-        return await views_of(self.context, self.transaction, self.guard, self.results, created)
+        return await views_of(self.context, self.guard, self.results, created)
 
     async def _load(self, all_wanted: list[Schedule], *, lock: bool) -> None:
         schedule_ids = {wanted.schedule_id for wanted in all_wanted}

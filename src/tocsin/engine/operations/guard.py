@@ -9,7 +9,7 @@ from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.behavior import StoredBehavior
 from tocsin.domain.errors import Invalid, NotFound
 from tocsin.domain.execution import Execution
-from tocsin.domain.limits import suggestion
+from tocsin.domain.limits import no_such
 from tocsin.store import access, behaviors, executions, schedules
 from tocsin.store.agendas import Named
 from tocsin.store.schedules import StoredSchedule
@@ -18,7 +18,7 @@ from tocsin.store.transaction import Transaction
 
 class Guard:
     def __init__(self, transaction: Transaction, permit: Permit) -> None:
-        self._transaction = transaction
+        self.transaction = transaction
         self.permit = permit
 
     async def rights(
@@ -29,8 +29,8 @@ class Guard:
             return Rights(self.permit)
         return Rights.of(
             self.permit,
-            await access.levels(self._transaction, viewer, schedule_ids),
-            await access.behavior_grants(self._transaction, viewer, behavior_ids),
+            await access.levels(self.transaction, viewer, schedule_ids),
+            await access.behavior_grants(self.transaction, viewer, behavior_ids),
         )
 
     async def schedule(
@@ -46,9 +46,7 @@ class Guard:
             raise Invalid("schedule_id is required", field="schedule_id")
         stored = None
         if (await self.rights([schedule_id])).level(schedule_id):
-            stored = await schedules.read_one(
-                self._transaction, schedule_id, lock=lock, named=named
-            )
+            stored = await schedules.read_one(self.transaction, schedule_id, lock=lock, named=named)
         unlisted = stored and stored.agenda.state is ScheduleState.UNLISTED
         if stored is None or unlisted or (stored.deleted and not deleted_too):
             raise await self.missing("schedule", schedule_id)
@@ -75,7 +73,7 @@ class Guard:
         if not behavior_id:
             raise Invalid("behavior_id is required", field="behavior_id")
         if (await self.rights(behavior_ids=[behavior_id])).knows(behavior_id, AccessLevel.INVOKE):
-            found = await behaviors.read(self._transaction, [behavior_id], lock)
+            found = await behaviors.read(self.transaction, [behavior_id], lock)
             if found:
                 return found[behavior_id]
         raise await self.missing("behavior", behavior_id)
@@ -88,17 +86,15 @@ class Guard:
                 f"execution_id: there is no execution {execution_id!r}; their ids are UUIDs",
                 field="execution_id",
             ) from None
-        if execution := await executions.read(self._transaction, execution_id):
+        if execution := await executions.read(self.transaction, execution_id):
             rights = await self.rights([execution.schedule_id], [execution.behavior_id])
             if rights.level(execution.schedule_id):
                 rights.check(execution.schedule_id, execution.behavior_id, execution.entity_id)
                 return execution
-        raise NotFound(
-            f"execution_id: there is no execution {execution_id!r}", field="execution_id"
-        )
+        raise no_such("execution", execution_id)
 
     async def missing(self, kind: Literal["schedule", "behavior"], name: str) -> NotFound:
-        near = await access.ids_near(self._transaction, kind, name, self.permit.caller.viewer)
-        return NotFound(
-            f"{kind}_id: there is no {kind} {name!r}{suggestion(name, near)}", field=f"{kind}_id"
-        )
+        return no_such(kind, name, await self.ids_near(kind, name))
+
+    async def ids_near(self, kind: Literal["schedule", "behavior"], name: str) -> list[str]:
+        return await access.ids_near(self.transaction, kind, name, self.permit.caller.viewer)

@@ -14,16 +14,14 @@ from tocsin.domain.explaining import SECOND
 from tocsin.domain.limits import suggestion
 from tocsin.domain.schedule import Schedule
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import access, chains, executions, followers
+from tocsin.store import chains, executions, followers
 from tocsin.store.executions import ExecutionQuery
 from tocsin.store.schedules import StoredSchedule
-from tocsin.store.transaction import Transaction
 
 _MOST_READ = 20
 
 
 async def relink(
-    transaction: Transaction,
     guard: Guard,
     wanted: Sequence[Schedule],
     existing: Mapping[str, StoredSchedule],
@@ -33,6 +31,7 @@ async def relink(
     dry_run: bool,
 ) -> None:
     """Checks and stores the links of the `wanted` that are edited, as they will be together."""
+    transaction = guard.transaction
     edited = {s.schedule_id: s.job.rules.after for s in wanted if s.schedule_id in edited_ids}
     parents = {name: after.schedule_id for name, after in edited.items() if after}
     if not dry_run:
@@ -58,18 +57,16 @@ async def relink(
         if parent_id := parents.get(schedule.schedule_id):
             with locate(index):
                 if parent_id not in known:
-                    raise await _unknown(transaction, guard, parent_id)
+                    raise await _unknown(guard, parent_id)
                 counts[parent_id] += 1
                 chain_shape.check_link(schedule.schedule_id, graph, counts[parent_id], rooted)
     if not dry_run:
         await chains.link(transaction, parents, guard.permit.caller.viewer)
 
 
-async def undeletable(
-    transaction: Transaction, guard: Guard, schedule_ids: Collection[str]
-) -> dict[str, WrongState]:
+async def undeletable(guard: Guard, schedule_ids: Collection[str]) -> dict[str, WrongState]:
     """The refusal for each of these locked schedules that would leave children behind."""
-    refusals, below = {}, await chains.children(transaction, schedule_ids)
+    refusals, below = {}, await chains.children(guard.transaction, schedule_ids)
     for parent_id, children in chain_shape.still_followed(schedule_ids, below).items():
         rights = await guard.rights(children)
         visible = [name for name in children if rights.level(name)]
@@ -77,22 +74,20 @@ async def undeletable(
     return refusals
 
 
-async def parent_at(
-    transaction: Transaction, guard: Guard, child: Agenda, due_time: datetime
-) -> Execution | None:
+async def parent_at(guard: Guard, child: Agenda, due_time: datetime) -> Execution | None:
     """What a rerun follows: the last to end of its parent's executions due in that second."""
     after = child.job.rules.after
     if not after or not (await guard.rights([after.schedule_id])).level(after.schedule_id):
         return None
     start = due_time.replace(microsecond=0)
     query = ExecutionQuery(after.schedule_id, start_time=start, end_time=start + SECOND)
-    found = await executions.page(transaction, query, None, "", _MOST_READ)
+    found = await executions.page(guard.transaction, query, None, "", _MOST_READ)
     ended = (execution for execution in found if execution.end_time and execution.attempts)
     return max(ended, key=attrgetter("end_time"), default=None)
 
 
-async def _unknown(transaction: Transaction, guard: Guard, parent_id: str) -> NotFound:
-    near = await access.ids_near(transaction, "schedule", parent_id, guard.permit.caller.viewer)
+async def _unknown(guard: Guard, parent_id: str) -> NotFound:
+    near = await guard.ids_near("schedule", parent_id)
     return NotFound(
         f"after: there is no schedule {parent_id!r} to follow{suggestion(parent_id, near)}",
         field="after.schedule_id",

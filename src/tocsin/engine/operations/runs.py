@@ -33,7 +33,7 @@ async def trigger(
         once = Request(transaction, request_id, "trigger", by, schedule_id, due_time)
         if execution_id := await once.made():
             return await guard.execution(execution_id)
-        parent = await linking.parent_at(transaction, guard, agenda, due_time) if due_time else None
+        parent = await linking.parent_at(guard, agenda, due_time) if due_time else None
         now = await transaction.now()
         await refuse_during_freeze(transaction, agenda, now)
         decision = editing.trigger(agenda, due_time, by, now, arguments, parent)

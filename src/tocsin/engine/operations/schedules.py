@@ -23,7 +23,7 @@ async def get(context: Context, permit: Permit, schedule_id: str) -> ScheduleVie
     async with context.database.transaction(read_only=True) as transaction:
         guard = Guard(transaction, permit)
         stored = await guard.permitted(schedule_id)
-        return (await views_of(context, transaction, guard, [stored]))[0]
+        return (await views_of(context, guard, [stored]))[0]
 
 
 async def page(
@@ -32,7 +32,7 @@ async def page(
     limits.check_count("recent_executions", recent, _MOST_RECENT)
     async with context.database.transaction(read_only=True) as transaction:
         found = await schedules.page(transaction, query, permit.caller.viewer, after, limit)
-        views = await views_of(context, transaction, Guard(transaction, permit), found)
+        views = await views_of(context, Guard(transaction, permit), found)
         if not recent:
             return views
         ids, now = [stored.schedule_id for stored in found], await transaction.now()
@@ -74,11 +74,11 @@ async def _switch(
         now = await transaction.now()
         decision = rule(stored.agenda, by, now)
         if decision.after.state is ScheduleState.DELETED:
-            for refusal in (await linking.undeletable(transaction, guard, [schedule_id])).values():
+            for refusal in (await linking.undeletable(guard, [schedule_id])).values():
                 raise refusal
         if decision.after.state is not stored.agenda.state:
             schedule = stored.schedule.saved(by, now, stored.schedule.create_time)
             stored = StoredSchedule(schedule, decision.after)
             await schedules.mark_edited(transaction, [stored])
             await committing.save(transaction, [decision], now, by)
-        return (await views_of(context, transaction, guard, [stored]))[0]
+        return (await views_of(context, guard, [stored]))[0]

@@ -12,7 +12,6 @@ from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.store import behaviors
 from tocsin.store.schedules import StoredSchedule
-from tocsin.store.transaction import Transaction
 
 
 class ScheduleView(Struct, frozen=True):
@@ -30,16 +29,12 @@ class Change(Struct, frozen=True):
 
 
 async def views_of(
-    context: Context,
-    transaction: Transaction,
-    guard: Guard,
-    found: Sequence[StoredSchedule],
-    created: Collection[str] = (),
+    context: Context, guard: Guard, found: Sequence[StoredSchedule], created: Collection[str] = ()
 ) -> list[ScheduleView]:
     """The caller controls what it has `created`, also in a dry run, which stores no grant."""
     owned = set(created)
     rights = await guard.rights([stored.agenda.schedule_id for stored in found])
-    used = await behaviors.read(transaction, {stored.agenda.job.behavior_id for stored in found})
+    used = await behaviors.read(guard.transaction, {it.agenda.job.behavior_id for it in found})
     return [
         ScheduleView(
             stored.schedule,
