@@ -70,7 +70,8 @@ def test_any_request_is_served_or_refused(tocsin, rpc):
             assert error.code().name in REFUSALS, error.details()
 
     send()
-    tocsin.call("ReleaseDispatch")
+    for hold in tocsin.call("GetStatus").holds:
+        tocsin.call("ReleaseDispatch", hold_id=hold.hold_id)
     # What was accepted must also be fit to list, to forecast and to dispatch.
     tocsin.pages("ListSchedules", recent_executions=1)
     tocsin.pages("ForecastDispatch", time=now() + HOUR)

@@ -63,6 +63,8 @@ def due_once_alone(new, executor):
     eventually(lambda: "held" in execution(new, due.execution_id).detail)
     new.stop()
     sql(new.database_url, "DELETE FROM holds")
+    sql(new.database_url, "UPDATE cluster SET hold_time = NULL")
+    sql(new.database_url, "UPDATE agendas SET wake_time = now() WHERE schedule_id = 'due'")
     return due
 
 
@@ -108,6 +110,8 @@ def test_the_first_release_only_finishes_its_attempts_beside_a_newer_replica(
         register(new, "repeatable", executor, idempotent=True)
         assert_outdated(invoke, old, "succeeds")
         assert_outdated(register, old, "another", executor)
+        assert_outdated(old.api.cluster.ReleaseDispatch, cluster_pb2.ReleaseDispatchRequest())
+        assert "newer Tocsin" in old.api.cluster.GetStatus(cluster_pb2.GetStatusRequest()).hold.note
         assert_outdated(apply, old, [{"schedule_id": "x", "behavior_id": "fails", "every": HOUR}])
 
         # With the new replica away, whatever starts or is recorded is the old one's doing.

@@ -10,7 +10,10 @@ SELECT '', json_build_object(
     'queue', 'hold 0'
 ) FROM cluster WHERE hold_time IS NOT NULL;
 
--- The first release keeps its hold in this column, where no later one would see it.
+-- Only the first release reads these columns. Unless it takes itself to be held, it keeps locking
+-- the schedules in the queues of holds, which it cannot decide. Nor may it set a hold there.
+UPDATE cluster SET hold_time = now(), held_by = 'tocsin',
+    hold_note = 'a newer Tocsin has migrated the database, so this replica starts no runs';
 CREATE TRIGGER refuse_first_release BEFORE UPDATE OF hold_time ON cluster
     WHEN (is_first_release()) EXECUTE FUNCTION refuse_write();
 
