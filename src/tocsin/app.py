@@ -17,7 +17,7 @@ from tocsin import local_accounts
 from tocsin.api.gateway import Gateway
 from tocsin.api.grpc_server import GrpcServer
 from tocsin.api.listening import (
-    Address,
+    ListenAddress,
     ServerTls,
     cannot_listen,
     free_address,
@@ -40,8 +40,8 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class _Listeners:
-    grpc: Address
-    http: Address
+    grpc: ListenAddress
+    http: ListenAddress
     tls: ServerTls | None
     made_token: str | None
     """It takes the place of the admin token where callers' accounts cannot be told."""

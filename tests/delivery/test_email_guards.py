@@ -13,7 +13,7 @@ from tocsin.delivery.link import LinkContext
 from tocsin.domain.agenda import Start
 from tocsin.domain.behavior import Behavior, EmailExecutor, Secrets
 from tocsin.domain.execution import Execution
-from tocsin.domain.outcome import AttemptKey, Failure, Unsent
+from tocsin.domain.outcome import AttemptKey, Failed, Unsent
 
 NOW = datetime(2024, 5, 14, tzinfo=UTC)
 LINK_LOCAL = (endpoints, "is_link_local", lambda _: True)
@@ -25,7 +25,7 @@ REMOTE = (email_link, "is_loopback", lambda _: False)
     [
         ("smtp", LINK_LOCAL, Unsent, "link-local"),
         ("smtp", REMOTE, Unsent, "STARTTLS"),
-        ("smtp+insecure", REMOTE, Failure, "in the clear"),
+        ("smtp+insecure", REMOTE, Failed, "in the clear"),
     ],
 )
 async def test_a_name_that_moves_after_the_probe(monkeypatch, scheme, disguise, kind, cause):

@@ -10,12 +10,12 @@ from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES
 from tocsin.domain.gate import Gate, Obstacle, WaitCause
 from tocsin.domain.holds import Hold
-from tocsin.domain.outcome import Failure, Report, Success
+from tocsin.domain.outcome import Failed, Report, Success
 from tocsin.domain.schedule import Job, Rules, check_rules
 from tocsin.domain.settling import settle
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86_400))
-OK, BROKEN = Success(), Failure("it broke")
+OK, BROKEN = Success(), Failed("it broke")
 HELD = Gate(Hold(queue="hold 1"))
 FROZEN = Gate(Hold("freeze", strict=True, queue="hold 2"))
 DOWN = Gate(executor=Obstacle(WaitCause.UNREACHABLE, "the executor at backup:7500 is down"))

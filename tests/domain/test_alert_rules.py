@@ -15,7 +15,7 @@ from tocsin.domain.findings import Finding, with_finding
 from tocsin.domain.gate import Gate
 from tocsin.domain.holds import Hold
 from tocsin.domain.notification import AlertCondition, Notification
-from tocsin.domain.outcome import Failure, Report, Success
+from tocsin.domain.outcome import Failed, Report, Success
 from tocsin.domain.settling import settle
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -32,7 +32,7 @@ def deliver(count, down_for):
     while agenda.open:
         now = max(now, agenda.wake_time)
         decision, _ = decide(agenda, Gate(Hold()), settings, now)
-        outcome = Failure("timeout", unknown=True) if now < START + down_for else Success()
+        outcome = Failed("timeout", unknown=True) if now < START + down_for else Success()
         agenda = decision.after
         for start in decision.starts:
             report = Report("queue", start.execution.latest_attempt, outcome, now)

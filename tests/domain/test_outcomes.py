@@ -6,12 +6,12 @@ from msgspec.structs import replace
 from tests.domain.simulation import BROKEN, DOWN, MINUTE, OK, SECOND, SETTINGS, Simulation, at
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.execution import ExecutionState
-from tocsin.domain.outcome import Failure, Report, Unsent
+from tocsin.domain.outcome import Failed, Report, Unsent
 from tocsin.domain.retry import AfterRetries, RetryPolicy
 from tocsin.domain.settling import detached_report, settle
 
 HOURLY = "0 0 * * * *"
-LOST = Failure("the call broke", unknown=True)
+LOST = Failed("the call broke", unknown=True)
 UNSENT = Unsent("the executor refused the stream")
 IDEMPOTENT = replace(SETTINGS, idempotent=True)
 

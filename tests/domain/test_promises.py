@@ -17,7 +17,7 @@ from tocsin.domain.errors import WrongState
 from tocsin.domain.excluded_dates import ExcludedDates
 from tocsin.domain.execution import OPEN_STATES, ExecutionState
 from tocsin.domain.gate import Gate
-from tocsin.domain.outcome import Failure, Unsent
+from tocsin.domain.outcome import Failed, Unsent
 from tocsin.domain.retry import AfterRetries, Backoff, RetryPolicy
 from tocsin.domain.schedule import CatchUp, Overlap
 
@@ -50,9 +50,9 @@ POLICIES = st.fixed_dictionaries(
 OUTCOMES = [
     OK,
     BROKEN,
-    Failure("lost", unknown=True),
-    Failure("no", permanent=True),
-    Failure("later", retry_after=7 * SECOND),
+    Failed("lost", unknown=True),
+    Failed("no", permanent=True),
+    Failed("later", retry_after=7 * SECOND),
 ]
 ANSWERS = st.sampled_from([BROKEN, None, None, *OUTCOMES])
 

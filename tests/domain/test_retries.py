@@ -7,7 +7,7 @@ from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.errors import WrongState
 from tocsin.domain.execution import ExecutionState
 from tocsin.domain.forecasting import preview
-from tocsin.domain.outcome import Failure
+from tocsin.domain.outcome import Failed
 from tocsin.domain.retry import AfterRetries, Backoff, RetryPolicy, effective_policy
 from tocsin.domain.schedule import CatchUp, Exclusion
 
@@ -101,7 +101,7 @@ def test_a_success_brings_retries_back():
 
 def test_failures_add_up_over_executions_until_deactivation():
     policy = RetryPolicy(max_retries=2, after_retries=AfterRetries.DEACTIVATE)
-    run = Simulation(cron=HOURLY, retry_policy=policy, then=Failure("no", permanent=True))
+    run = Simulation(cron=HOURLY, retry_policy=policy, then=Failed("no", permanent=True))
     assert run.run_until("20:00").records == [
         *(f"{hour}:00 PERMANENT_FAILURE" for hour in (13, 14, 15)),
         "16:00 DEACTIVATED",
@@ -118,7 +118,7 @@ def test_zero_retries_means_at_most_once():
     ("retry_after", "retry"), [(MINUTE, "13:10"), (20 * MINUTE, "13:20"), (DAY, "14:00")]
 )
 def test_retry_after_only_lengthens_the_wait_and_only_up_to_the_cap(retry_after, retry):
-    busy = Failure("busy", retry_after=retry_after)
+    busy = Failed("busy", retry_after=retry_after)
     run = Simulation(cron="0 0 13 * * *", retry_policy=IN_TEN_MINUTES, answers=[busy])
     assert run.run_until("18:00").started == ["13:00", retry]
 

@@ -16,7 +16,7 @@ from grpc_reflection.v1alpha import reflection
 from tocsin import local_accounts
 from tocsin.api.authentication import Credentials, bearer_token
 from tocsin.api.gateway import SERVICES, Gateway
-from tocsin.api.listening import Address, ServerTls, cannot_listen, hang_up
+from tocsin.api.listening import ListenAddress, ServerTls, cannot_listen, hang_up
 from tocsin.api.status import status_of
 from tocsin.domain import errors, limits
 from tocsin.engine.polls import MOST_POLLS
@@ -70,7 +70,7 @@ class GrpcServer:
         )
 
     @asynccontextmanager
-    async def listening(self, address: Address, tls: ServerTls | None) -> AsyncIterator[int]:
+    async def listening(self, address: ListenAddress, tls: ServerTls | None) -> AsyncIterator[int]:
         try:
             if tls:
                 port = self._server.add_secure_port(str(address), tls.grpc)

@@ -17,7 +17,7 @@ from tocsin.settings import Settings
 
 
 @dataclass(frozen=True)
-class Address:
+class ListenAddress:
     host: str
     port: int
 
@@ -25,7 +25,7 @@ class Address:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
-def free_address(flag: str, text: str, settings: Settings) -> Address:
+def free_address(flag: str, text: str, settings: Settings) -> ListenAddress:
     """Resolves `host:port`, so that the address that was judged is the one that is bound."""
     host, colon, port = text.rpartition(":")
     if not (colon and port.isascii() and port.isdigit() and int(port) < 65536):
@@ -33,7 +33,7 @@ def free_address(flag: str, text: str, settings: Settings) -> Address:
     try:
         found = socket.getaddrinfo(host.strip("[]") or "0.0.0.0", port, type=socket.SOCK_STREAM)
         family, kind, _, _, place = min(found, key=lambda info: info[0] != socket.AF_INET)
-        address = Address(str(place[0]), int(port))
+        address = ListenAddress(str(place[0]), int(port))
         if not ip_address(address.host).is_loopback and not settings.admin_token:
             raise StartupError(
                 f"{flag} {text} is beyond loopback, where anyone could run your jobs: "
@@ -79,7 +79,7 @@ def _sockets_on(port: int) -> Iterator[socket.socket]:
 
 
 @contextmanager
-def token_file(address: Address, token: str) -> Iterator[Path]:
+def token_file(address: ListenAddress, token: str) -> Iterator[Path]:
     """Leaves the token where the CLI and the client of this account look for it."""
     path = local_accounts.token_path(str(address))
     try:

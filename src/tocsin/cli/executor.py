@@ -9,7 +9,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tocsin.cli.terminal import note
-from tocsin.cli.values import SPAN, Address, File, Text, read_with
+from tocsin.cli.values import SPAN, File, HostPort, Text, read_with
 from tocsin.client.connection import DEFAULT_SERVER, CallError, Connection, Tls
 from tocsin.client.kit.executor import Executor
 from tocsin.client.kit.worker import Worker
@@ -29,8 +29,8 @@ def executor(
     commands: Path,
     entity: Annotated[Text, read_with(entity_id)] = None,
     spool: Path | None = None,
-    listen: Address = None,
-    server: Annotated[Address, Parameter(env_var="TOCSIN_SERVER")] = None,
+    listen: HostPort = None,
+    server: Annotated[HostPort, Parameter(env_var="TOCSIN_SERVER")] = None,
     attached: bool = False,
     grace: Annotated[timedelta, SPAN] = timedelta(seconds=20),
     tls_cert: File = None,

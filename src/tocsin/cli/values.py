@@ -67,7 +67,7 @@ Id = Annotated[str | None, read_with(filled), Parameter(metavar="ID")]
 Time = Annotated[str | None, read_with(filled), Parameter(metavar="TIME")]
 """A time as it was typed. `parse_time` reads it once the zone is known."""
 
-Address = Annotated[Id, Parameter(metavar="HOST:PORT")]
+HostPort = Annotated[Id, Parameter(metavar="HOST:PORT")]
 
 Pairs = Annotated[Sequence[str], Parameter(metavar="KEY=VALUE")]
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tocsin.domain.agenda import Start
 from tocsin.domain.behavior import Behavior, Secrets
 from tocsin.domain.clock_jumps import moved
-from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Unsent
+from tocsin.domain.outcome import AttemptKey, Failed, Outcome, Unsent
 
 
 class Unsendable(Exception):
@@ -81,7 +81,7 @@ class Call:
     def stop(self, outcome: Outcome | None) -> None:
         """Ends it from this side."""
         abort = self.abort
-        if isinstance(outcome, Failure) and not self.left:
+        if isinstance(outcome, Failed) and not self.left:
             outcome = Unsent(outcome.message)
         self.end(outcome)
         if abort is not None:

@@ -19,7 +19,7 @@ from tocsin.delivery.link import LinkContext, cause_of
 from tocsin.delivery.probing_link import ProbingLink, Sockets
 from tocsin.domain.behavior import EmailExecutor, Secrets
 from tocsin.domain.limits import cut_error
-from tocsin.domain.outcome import Failure, Outcome, Success
+from tocsin.domain.outcome import Failed, Outcome, Success
 from tocsin.domain.settling import timed_out
 from tocsin.local_accounts import is_loopback
 
@@ -72,7 +72,7 @@ class EmailLink(ProbingLink):
             if deadline.expired():
                 return timed_out(timeout)
             cause = f"{self._place} was sent the mail, and did not say that it took it"
-            return Failure(f"{cause}: {_cause_of(error)}", unknown=True)
+            return Failed(f"{cause}: {_cause_of(error)}", unknown=True)
 
     async def _hand_over(
         self, smtp: SMTP, call: Call, user: str, mail: EmailMessage
@@ -88,7 +88,7 @@ class EmailLink(ProbingLink):
             refused = "; ".join(f"{one.recipient} ({_cause_of(one)})" for one in refusals)
             if len(refusals) == len(recipients):
                 permanent = all(refusal.code >= 500 for refusal in refusals)
-                return Failure(f"every recipient was refused: {refused}", permanent)
+                return Failed(f"every recipient was refused: {refused}", permanent)
             content = mail.as_bytes()
             if not call.leave(self._context.now()):
                 return None
@@ -99,7 +99,7 @@ class EmailLink(ProbingLink):
             cause = _cause_of(error).encode()
             for login in (f"\0{user}\0{password}", password):
                 cause = payloads.without(base64.b64encode(login.encode()), cause)
-            return Failure(cause.decode(), permanent=error.code >= 500)
+            return Failed(cause.decode(), permanent=error.code >= 500)
         # A retry for these would send it to all the others again.
         return Success(note=refused and cut_error(f"it was not sent to {refused}"))
 

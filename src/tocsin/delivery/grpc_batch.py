@@ -22,7 +22,7 @@ from tocsin.delivery.grpc_statuses import (
     meaning_of,
 )
 from tocsin.delivery.link import LinkContext, unexpected
-from tocsin.domain.outcome import Failure
+from tocsin.domain.outcome import Failed
 from tocsin.domain.settling import timed_out
 from tocsin.offloading import SMALL_BYTES, aside
 from tocsin.v1.executor_pb2 import ExecuteBatchRequest, ExecuteRequest
@@ -117,7 +117,7 @@ class _Stream:
         requests, metadata = self._requests(), metadata_of(self._target)
         stream = method(requests, timeout=timeout + _CLOSING_SECONDS, metadata=metadata)
         status = StreamStatus(stream)
-        end: Failure | Refusal = Failure(
+        end: Failed | Refusal = Failed(
             "the executor ended the batch without answering this attempt", unknown=True
         )
         try:
@@ -146,29 +146,29 @@ class _Stream:
                 call.end(end)
         return end if isinstance(end, Refusal) else None
 
-    async def _meaning_of(self, error: grpc.aio.AioRpcError, seconds: float) -> Failure | Refusal:
+    async def _meaning_of(self, error: grpc.aio.AioRpcError, seconds: float) -> Failed | Refusal:
         if lost_to_a_page(error) and not self._replied and seconds <= proxies.PROMPT_SECONDS:
-            return await self._ask_again() or Failure("an HTTP error page came from a proxy")
+            return await self._ask_again() or Failed("an HTTP error page came from a proxy")
         meaning = self._read(error, seconds)
         if isinstance(meaning, Refusal):
-            return Failure(meaning.cause, unknown=True) if self._replied else meaning
+            return Failed(meaning.cause, unknown=True) if self._replied else meaning
         about_all = error.code() in _ABOUT_A_WHOLE_BATCH or _lacks_batches(error)
         speaks_for_each = self._attempts == 1 or (about_all and not self._replied)
         return meaning if speaks_for_each else replace(meaning, unknown=True)
 
-    async def _ask_again(self) -> Failure | None:
+    async def _ask_again(self) -> Failed | None:
         """What turned this batch away does the same to an empty one, whose status is never lost."""
         empty_batch = self._peer.channel.unary_unary(_METHOD)
         try:
             await empty_batch(b"", timeout=_CLOSING_SECONDS, metadata=metadata_of(self._target))
         except grpc.aio.AioRpcError as error:
             meaning = self._read(error, 0)
-            return meaning if isinstance(meaning, Failure) and not meaning.unknown else None
+            return meaning if isinstance(meaning, Failed) and not meaning.unknown else None
         return None
 
-    def _read(self, error: grpc.aio.AioRpcError, seconds: float) -> Failure | Refusal:
+    def _read(self, error: grpc.aio.AioRpcError, seconds: float) -> Failed | Refusal:
         if _lacks_batches(error):
-            return Failure("the executor does not serve ExecuteBatch: unset grpc.batch")
+            return Failed("the executor does not serve ExecuteBatch: unset grpc.batch")
         return meaning_of(error, seconds, connected=self._peer.connected)
 
     async def _requests(self) -> AsyncIterator[ExecuteBatchRequest]:

@@ -10,13 +10,13 @@ from ipaddress import ip_address
 import aiohttp
 
 from tocsin.delivery.call import Target
-from tocsin.delivery.grpc_peer import Address, Peer
+from tocsin.delivery.grpc_peer import Peer, PeerAddress
 from tocsin.delivery.grpc_queue import PeerQueue
 from tocsin.delivery.grpc_statuses import Refusal
 from tocsin.delivery.link import CONNECT_SECONDS, Link, LinkContext, cause_of
 from tocsin.domain.behavior import GrpcExecutor, Secrets
 from tocsin.domain.gate import Obstacle
-from tocsin.domain.outcome import Failure, Outcome, Unsent
+from tocsin.domain.outcome import Failed, Outcome, Unsent
 
 SERVICE = "/tocsin.v1.ExecutorService"
 
@@ -63,7 +63,7 @@ class GrpcLink(Link):
             except (OSError, UnicodeError) as error:
                 ips, self._lookup_problems[address] = set(known), cause_of(error)
             for ip in ips - known.keys():
-                place = Address(host, int(port), ip)
+                place = PeerAddress(host, int(port), ip)
                 peer = Peer(place, self._executor.tls, self._secrets, self._on_change)
                 known[ip] = peer, tasks.create_task(peer.run())
                 self._queue.peers.append(peer)
@@ -99,7 +99,7 @@ class GrpcLink(Link):
             try:
                 result = await send(peer)
                 if not isinstance(result, Refusal):
-                    if not (isinstance(result, Failure) and result.unknown):
+                    if not (isinstance(result, Failed) and result.unknown):
                         peer.note_answer(number)
                     return result
                 if result.full:

@@ -46,7 +46,7 @@ _DOUBLING_SECONDS = 0.5
 _PREAMBLE = re.compile(r".*(last error: (\w+: )?(ipv[46]:\S+ )?|to remote host: )", re.DOTALL)
 
 
-class Address(NamedTuple):
+class PeerAddress(NamedTuple):
     host: str
     """As the behavior has it, which is what its certificate must name."""
     port: int
@@ -55,7 +55,7 @@ class Address(NamedTuple):
 
 class Peer:
     def __init__(
-        self, address: Address, tls: Tls | None, secrets: Secrets, on_change: Callable[[], None]
+        self, address: PeerAddress, tls: Tls | None, secrets: Secrets, on_change: Callable[[], None]
     ) -> None:
         self.channel: Any = _channel(address, tls, secrets)
         self.problem: str | None = None
@@ -163,7 +163,7 @@ class Peer:
         return None
 
 
-def _channel(address: Address, tls: Tls | None, secrets: Secrets) -> grpc.aio.Channel:
+def _channel(address: PeerAddress, tls: Tls | None, secrets: Secrets) -> grpc.aio.Channel:
     host, port, ip = address
     target = f"ipv6:[{ip}]:{port}" if ":" in ip else f"ipv4:{ip}:{port}"
     authority = (tls and tls.server_name) or f"{host}:{port}"

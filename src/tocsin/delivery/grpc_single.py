@@ -11,7 +11,7 @@ from tocsin.delivery.call import Call
 from tocsin.delivery.grpc_link import SERVICE, GrpcLink, metadata_of
 from tocsin.delivery.grpc_peer import Peer
 from tocsin.delivery.grpc_statuses import Refusal, meaning_of
-from tocsin.domain.outcome import Failure, Outcome
+from tocsin.domain.outcome import Failed, Outcome
 from tocsin.domain.settling import timed_out
 from tocsin.offloading import aside_if_large
 from tocsin.v1.executor_pb2 import ExecuteRequest
@@ -46,5 +46,5 @@ class GrpcSingleLink(GrpcLink):
                 return timed_out(timeout)
             return meaning
         if response is None:
-            return Failure("its reply is malformed", unknown=True)
+            return Failed("its reply is malformed", unknown=True)
         return await aside_if_large(len(response.result), partial(payloads.outcome_of, response))

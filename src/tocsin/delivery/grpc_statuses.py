@@ -13,7 +13,7 @@ import grpc
 from msgspec import Struct
 
 from tocsin.delivery import proxies
-from tocsin.domain.outcome import Failure
+from tocsin.domain.outcome import Failed
 
 _Code = grpc.StatusCode
 
@@ -45,9 +45,7 @@ class Refusal(Struct, frozen=True):
     """The executor has as many calls open as it allows."""
 
 
-def meaning_of(
-    error: grpc.aio.AioRpcError, seconds: float, *, connected: bool
-) -> Failure | Refusal:
+def meaning_of(error: grpc.aio.AioRpcError, seconds: float, *, connected: bool) -> Failed | Refusal:
     """Of a status that came this many seconds after the call was sent."""
     code, details = error.code(), error.details() or ""
     if _EXECUTOR_IS_FULL.match(details):
@@ -59,14 +57,14 @@ def meaning_of(
         return Refusal("the connection to its executor was lost before it was sent")
     if page := _ERROR_PAGE.match(details):
         unknown = seconds > proxies.PROMPT_SECONDS or proxies.hides_the_outcome(int(page[1]), "", 0)
-        return Failure(f"HTTP {page[1]} from a proxy in front of the executor", unknown=unknown)
+        return Failed(f"HTTP {page[1]} from a proxy in front of the executor", unknown=unknown)
     status = f"{code.name}: {details or 'no reason was given'}"
     if _BROKEN.search(details) or (
         code is _Code.CANCELLED and details.lower() in _CANCELLED_BY_GRPC
     ):
-        return Failure(f"the call broke off before an answer ({status})", unknown=True)
+        return Failed(f"the call broke off before an answer ({status})", unknown=True)
     unknown = code is _Code.DEADLINE_EXCEEDED or proxies.hides_the_outcome(None, details, seconds)
-    return Failure(status, unknown=unknown)
+    return Failed(status, unknown=unknown)
 
 
 def is_error_page(error: grpc.aio.AioRpcError) -> bool:

@@ -12,7 +12,7 @@ import structlog
 from tocsin.delivery.call import Call, Unsendable
 from tocsin.domain.gate import Obstacle, WaitCause
 from tocsin.domain.limits import cut_error
-from tocsin.domain.outcome import Failure, Outcome
+from tocsin.domain.outcome import Failed, Outcome
 
 log = structlog.get_logger()
 
@@ -88,15 +88,15 @@ class Link(ABC):
         try:
             call.end(await send(call))
         except Unsendable as error:
-            call.end(Failure(str(error), permanent=True))
+            call.end(Failed(str(error), permanent=True))
         except Exception as error:
             call.end(unexpected(error, call.left))
 
 
-def unexpected(error: Exception, left: bool) -> Failure:
+def unexpected(error: Exception, left: bool) -> Failed:
     """A fault in one call fails that attempt, and never the replica."""
     log.error("a call failed unexpectedly", exc_info=error)
-    return Failure(f"the call could not be made: {error!r}", unknown=left)
+    return Failed(f"the call could not be made: {error!r}", unknown=left)
 
 
 def cause_of(error: BaseException) -> str:

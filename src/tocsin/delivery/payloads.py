@@ -14,7 +14,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from tocsin.delivery.call import Call
 from tocsin.domain import limits
 from tocsin.domain.agenda import Agenda
-from tocsin.domain.outcome import Failure, Outcome, Success
+from tocsin.domain.outcome import Failed, Outcome, Success
 from tocsin.domain.schedule import NO_ARGUMENTS
 from tocsin.domain.spans import LONGEST
 from tocsin.domain.webhook_url import HIDDEN
@@ -147,9 +147,9 @@ def dropped_result(why: str) -> Success:
     return Success(note=limits.cut_error(f"the result was dropped: {why}"))
 
 
-def failure_of(failure: executor_pb2.Failure) -> Failure:
+def failure_of(failure: executor_pb2.Failure) -> Failed:
     seconds = failure.retry_after.seconds + failure.retry_after.nanos / 1e9
-    return Failure(
+    return Failed(
         failure.message, failure.permanent, bounded_wait(seconds), failure.outcome_unknown
     )
 

@@ -10,7 +10,7 @@ import aiohttp
 import msgspec
 
 from tocsin.delivery import payloads
-from tocsin.domain.outcome import Failure, Outcome
+from tocsin.domain.outcome import Failed, Outcome
 
 _TASK = "application/vnd.vmware.vcloud.task+json"
 _LARGEST_UPDATE = 1024**2
@@ -33,8 +33,8 @@ async def outcome_of(response: aiohttp.ClientResponse, credentials: bytes) -> Ou
                 if outcome := await (_end_of_task if is_task else payloads.success_in)(body):
                     return outcome
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        return Failure(f"its reply about the task cannot be read: {error}", unknown=True)
-    return Failure("its reply ended without saying that the task had ended", unknown=True)
+        return Failed(f"its reply about the task cannot be read: {error}", unknown=True)
+    return Failed("its reply ended without saying that the task had ended", unknown=True)
 
 
 async def _end_of_task(body: bytes) -> Outcome | None:
@@ -43,7 +43,7 @@ async def _end_of_task(body: bytes) -> Outcome | None:
     if status in _FAILED:
         error = task.get("error")
         message = error.get("message") if isinstance(error, dict) else error
-        return Failure(str(message or task.get("details") or f"the task's status is {status}"))
+        return Failed(str(message or task.get("details") or f"the task's status is {status}"))
     return await payloads.success_in(body) if status == "success" else None
 
 

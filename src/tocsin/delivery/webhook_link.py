@@ -16,7 +16,7 @@ from tocsin.delivery.endpoints import refuse_link_local, request_url, tls_contex
 from tocsin.delivery.link import LinkContext, cause_of
 from tocsin.delivery.probing_link import ProbingLink, Sockets
 from tocsin.domain.behavior import Secrets, WebhookExecutor, WebhookFormat
-from tocsin.domain.outcome import Failure, Outcome, Success
+from tocsin.domain.outcome import Failed, Outcome, Success
 from tocsin.domain.settling import timed_out
 
 _SEND_CONNECT_SECONDS = 10
@@ -142,7 +142,7 @@ class WebhookLink(ProbingLink):
             if isinstance(error, TimeoutError):
                 return timed_out(timeout)
             message = f"the request to {self._place} failed: {_breach_of(error)}"
-            return Failure(message, unknown=True)
+            return Failed(message, unknown=True)
 
     async def _check_before_sending(
         self, session: object, context: SimpleNamespace, parameters: object

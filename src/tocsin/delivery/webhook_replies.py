@@ -10,7 +10,7 @@ from tocsin.delivery import payloads, proxies
 from tocsin.domain import limits
 from tocsin.domain.behavior import WebhookFormat
 from tocsin.domain.origins import Origin
-from tocsin.domain.outcome import Failure, Outcome
+from tocsin.domain.outcome import Failed, Outcome
 
 _BODY_SECONDS = 10
 _PASSING_CLIENT_ERRORS = (408, 429)
@@ -47,7 +47,7 @@ async def outcome_of(
         text = "redirects are not followed" if response.status // 100 == 3 else ""
         text = text or (body or b"").decode(errors="replace").strip()
         refused = response.status // 100 == 4 and response.status not in _PASSING_CLIENT_ERRORS
-        return Failure(
+        return Failed(
             f"HTTP {response.status}: {text}".removesuffix(": "),
             permanent=refused and not format.signed,
             retry_after=_retry_after(response.headers.get("retry-after", ""), now),

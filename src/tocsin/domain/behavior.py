@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tocsin.domain import limits
 from tocsin.domain.brake import HoldAfterFailures, check_brake
 from tocsin.domain.errors import Checks, Invalid
-from tocsin.domain.outcome import Failure, Outcome, Success
+from tocsin.domain.outcome import Failed, Outcome, Success
 from tocsin.domain.retry import RetryPolicy, check_policy
 from tocsin.domain.webhook_url import HIDDEN, query_pairs
 
@@ -114,7 +114,7 @@ class Secrets(Struct, frozen=True, omit_defaults=True):
 
     def hidden_in(self, outcome: Outcome) -> Outcome:
         """An executor may quote what it was sent, and others can read what it says."""
-        if isinstance(outcome, Failure):
+        if isinstance(outcome, Failed):
             return replace(outcome, message=self.hide(outcome.message))
         if not isinstance(outcome, Success) or self == _NO_SECRETS:
             return outcome

@@ -13,7 +13,7 @@ from tocsin.domain.execution import OPEN_STATES, Execution, ExecutionState
 from tocsin.domain.gate import Gate
 from tocsin.domain.holds import Hold
 from tocsin.domain.limits import LAST_TIME
-from tocsin.domain.outcome import Failure, Report, Success
+from tocsin.domain.outcome import Failed, Report, Success
 from tocsin.domain.schedule import After, AfterOutcome, Job, Overlap
 from tocsin.domain.selector import Selector
 from tocsin.domain.settling import settle
@@ -43,7 +43,7 @@ def preview(
         for start in decision.starts:
             attempt = start.execution.latest_attempt
             yield now, attempt.number
-            outcome = Failure("supposed") if failing_attempts > 0 else Success()
+            outcome = Failed("supposed") if failing_attempts > 0 else Success()
             failing_attempts -= 1
             agenda = settle(
                 agenda, [Report(schedule_id, attempt, outcome, now)], settings, now

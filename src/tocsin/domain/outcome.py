@@ -12,7 +12,7 @@ class Success(Struct, frozen=True):
     """Why the result was dropped, if it was."""
 
 
-class Failure(Struct, frozen=True):
+class Failed(Struct, frozen=True):
     message: str
     permanent: bool = False
     retry_after: timedelta | None = None
@@ -26,7 +26,7 @@ class Unsent(Struct, frozen=True):
     cause: str
 
 
-Outcome = Success | Failure | Unsent
+Outcome = Success | Failed | Unsent
 
 
 class AttemptKey(Struct, frozen=True, array_like=True, gc=False):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from tocsin.domain import limits
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.execution import Reason
-from tocsin.domain.outcome import Failure
+from tocsin.domain.outcome import Failed
 
 _LARGEST_FACTOR = 1000
 
@@ -127,7 +127,7 @@ class Streak(Struct, frozen=True):
 
 def after_failure(
     policy: EffectivePolicy,
-    failure: Failure,
+    failure: Failed,
     attempt: int,
     streak: Streak,
     period: timedelta | None,

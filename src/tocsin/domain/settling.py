@@ -11,7 +11,7 @@ from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Execution, ExecutionState, Reason
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
-from tocsin.domain.outcome import Failure, Outcome, Report, Success, Unsent
+from tocsin.domain.outcome import Failed, Outcome, Report, Success, Unsent
 from tocsin.domain.retry import AfterRetries, Streak, after_failure
 from tocsin.domain.schedule import Overlap
 from tocsin.domain.spans import format_span
@@ -68,7 +68,7 @@ def lapse_report(execution: Execution, lease_end: datetime) -> Report:
         failure = timed_out(lease_end - execution.attempts[-1].start_time)
     else:
         cause = "its lease lapsed: the replica or the executor that held it went silent"
-        failure = Failure(cause, unknown=True)
+        failure = Failed(cause, unknown=True)
     return Report(execution.schedule_id, execution.latest_attempt, failure, lease_end)
 
 
@@ -79,8 +79,8 @@ def detached_report(execution: Execution, outcome: Outcome, end_time: datetime) 
     return Report(execution.schedule_id, execution.latest_attempt, outcome, end_time)
 
 
-def timed_out(timeout: timedelta) -> Failure:
-    return Failure(f"timeout: the attempt was not done after {format_span(timeout)}", unknown=True)
+def timed_out(timeout: timedelta) -> Failed:
+    return Failed(f"timeout: the attempt was not done after {format_span(timeout)}", unknown=True)
 
 
 def unsafe_to_repeat(execution: Execution, agenda: Agenda, settings: RunSettings) -> bool:
@@ -143,7 +143,7 @@ def _succeed(draft: Draft, execution: Execution, success: Success) -> None:
 
 
 def _fail(
-    draft: Draft, execution: Execution, failure: Failure, settings: RunSettings, failed_at: datetime
+    draft: Draft, execution: Execution, failure: Failed, settings: RunSettings, failed_at: datetime
 ) -> None:
     counts = execution.policy.failure_counts
     if counts and execution.disowned is not Reason.DELETED:
@@ -174,7 +174,7 @@ def _fail(
 
 
 def _verdict(
-    draft: Draft, execution: Execution, failure: Failure, settings: RunSettings
+    draft: Draft, execution: Execution, failure: Failed, settings: RunSettings
 ) -> timedelta | Reason:
     """The wait before the next attempt, or why there is none."""
     agenda = draft.agenda

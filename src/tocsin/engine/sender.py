@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tocsin.delivery.call import Call, Target
 from tocsin.domain.agenda import Start
 from tocsin.domain.gate import counted_bytes
-from tocsin.domain.outcome import AttemptKey, Failure, Outcome, Report, Unsent
+from tocsin.domain.outcome import AttemptKey, Failed, Outcome, Report, Unsent
 from tocsin.engine import attempt_tokens, telemetry
 from tocsin.engine.context import Context
 from tocsin.engine.recorder import Recorder
@@ -109,7 +109,7 @@ class Sender:
         """Ends what is left, so that its schedules need not wait out its lease."""
         cause = "its replica was shut down before the attempt finished"
         for call in list(self.calls.values()):
-            call.stop(Failure(cause, unknown=True))
+            call.stop(Failed(cause, unknown=True))
 
     def _on_clock_step(self, step: timedelta) -> None:
         for call in self.calls.values():

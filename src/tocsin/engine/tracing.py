@@ -4,7 +4,7 @@ import os
 
 from tocsin.delivery.call import Call
 from tocsin.domain.errors import StartupError
-from tocsin.domain.outcome import Failure, Outcome
+from tocsin.domain.outcome import Failed, Outcome
 
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
@@ -50,7 +50,7 @@ class Tracer:
         from opentelemetry.trace import StatusCode
 
         if span := self._spans.pop(call, None):
-            if isinstance(outcome, Failure):
+            if isinstance(outcome, Failed):
                 span.set_status(StatusCode.ERROR, outcome.message[:200])
             span.end()
 

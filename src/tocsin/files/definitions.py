@@ -7,7 +7,7 @@ from typing import Any
 
 from tocsin.domain.errors import Checks
 from tocsin.files.kinds.catalogue import KINDS
-from tocsin.files.kinds.kind import Definition, M, ResourceKind
+from tocsin.files.kinds.kind import FileEntry, M, ResourceKind
 from tocsin.files.node import Node
 from tocsin.files.parsing import parse
 from tocsin.files.reading import fill
@@ -15,20 +15,20 @@ from tocsin.files.source import Place
 
 
 @dataclass(frozen=True)
-class Definitions:
-    by_kind: dict[ResourceKind[Any], dict[str, Definition[Any]]] = field(default_factory=dict)
+class FileSet:
+    by_kind: dict[ResourceKind[Any], dict[str, FileEntry[Any]]] = field(default_factory=dict)
     """The kinds for which some file has a list, even an empty one."""
     empty_files: list[Path] = field(default_factory=list)
 
-    def of(self, kind: ResourceKind[M]) -> dict[str, Definition[M]]:
+    def of(self, kind: ResourceKind[M]) -> dict[str, FileEntry[M]]:
         return self.by_kind.get(kind, {})
 
     def __len__(self) -> int:
         return sum(map(len, self.by_kind.values()))
 
 
-def read_definitions(paths: Iterable[Path]) -> Definitions:
-    definitions = Definitions()
+def read_definitions(paths: Iterable[Path]) -> FileSet:
+    definitions = FileSet()
     with Checks() as check:
         for path in dict.fromkeys(paths):
             lists: list[tuple[ResourceKind[Any], list[Node]]] = []
@@ -50,7 +50,7 @@ def _lists(document: Node) -> list[tuple[ResourceKind[Any], list[Node]]]:
     return [(kind, lists[kind.key].items()) for kind in KINDS if kind.key in lists]
 
 
-def _define(known: dict[str, Definition[M]], kind: ResourceKind[M], node: Node) -> None:
+def _define(known: dict[str, FileEntry[M]], kind: ResourceKind[M], node: Node) -> None:
     message = kind.message()
     secrets = fill(message, node)
     name = kind.id_of(message)
@@ -60,4 +60,4 @@ def _define(known: dict[str, Definition[M]], kind: ResourceKind[M], node: Node) 
         first = known[name].node.place
         cause = f"{name!r} is already defined at {Place(first.path, first.line)}"
         raise (node.find(kind.id_field) or node).problem(cause)
-    known[name] = Definition(name, message, node, secrets)
+    known[name] = FileEntry(name, message, node, secrets)

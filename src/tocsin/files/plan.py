@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 
 from tocsin.client.connection import Connection
-from tocsin.files.definitions import Definitions
+from tocsin.files.definitions import FileSet
 from tocsin.files.kinds.catalogue import KINDS
 from tocsin.files.kinds.kind import Plan, differs
 
 
 async def make_plan(
     connection: Connection,
-    files: Definitions,
+    files: FileSet,
     prune: Mapping[str, str],
     advance: Callable[[int], None],
 ) -> Plan:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from tocsin.client.connection import Connection
-from tocsin.files.definitions import Definitions
+from tocsin.files.definitions import FileSet
 from tocsin.files.kinds.kind import M, Plan, ResourceKind
 from tocsin.v1.change_pb2 import Change
 
@@ -40,7 +40,7 @@ class Step:
         return {name: value for name, value in vars(self).items() if value is not None}
 
 
-async def differences(connection: Connection, files: Definitions, plan: Plan) -> list[Step]:
+async def differences(connection: Connection, files: FileSet, plan: Plan) -> list[Step]:
     """The steps that the plan would take, each with its old and new values."""
     steps = []
     for kind, edits in plan.edits.items():

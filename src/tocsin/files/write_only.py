@@ -12,18 +12,18 @@ from urllib.parse import quote
 from tocsin.domain.errors import Invalid
 from tocsin.domain.webhook_headers import is_credential
 from tocsin.domain.webhook_url import parts_of, query_with_kept_values, with_parts
-from tocsin.files.kinds.kind import Definition
+from tocsin.files.kinds.kind import FileEntry
 from tocsin.files.secrets import HEADER, masked_parts, variable_for
 from tocsin.files.writing import to_entry
 from tocsin.v1.behavior_pb2 import Behavior
 
 
 def with_secrets(
-    definition: Definition[Behavior], stored: Behavior | None, remark: Callable[[str], None]
-) -> Definition[Behavior]:
+    entry: FileEntry[Behavior], stored: Behavior | None, remark: Callable[[str], None]
+) -> FileEntry[Behavior]:
     """One that cannot be read is left out if the server has it, since the server then keeps it."""
-    behavior = deepcopy(definition.message)
-    for name, secret in definition.secrets.items():
+    behavior = deepcopy(entry.message)
+    for name, secret in entry.secrets.items():
         try:
             value = secret.reveal()
         except Invalid as lack:
@@ -35,7 +35,7 @@ def with_secrets(
             _put(behavior, name, value)
         except Invalid:
             raise secret.place.problem("this lacks a value that the url has *** for") from None
-    return replace(definition, message=behavior)
+    return replace(entry, message=behavior)
 
 
 def entries_naming_secrets(behaviors: Collection[Behavior]) -> list[dict[str, Any]]:

@@ -14,7 +14,7 @@ from tocsin.cli.values import Pairs
 from tocsin.client.connection import Connection
 from tocsin.domain.errors import Invalid
 from tocsin.files.applying import carry_out
-from tocsin.files.definitions import Definitions, read_definitions
+from tocsin.files.definitions import FileSet, read_definitions
 from tocsin.files.exporting import export_document
 from tocsin.files.kinds.kind import Plan
 from tocsin.files.kinds.schedules import SCHEDULES
@@ -112,7 +112,7 @@ async def export(*, label: Pairs = (), remote: Remote = DEFAULT_REMOTE) -> None:
 
 def _read(
     files: Sequence[Path], prune: bool, label: Sequence[str]
-) -> tuple[Definitions, dict[str, str]]:
+) -> tuple[FileSet, dict[str, str]]:
     if not files:
         raise Invalid("name at least one file, or - for standard input")
     if prune != bool(label):
@@ -127,7 +127,7 @@ def _read(
     return definitions, selector
 
 
-async def _plan(connection: Connection, files: Definitions, prune: dict[str, str]) -> Plan:
+async def _plan(connection: Connection, files: FileSet, prune: dict[str, str]) -> Plan:
     with progress("Checking", len(files)) as advance:
         plan = await make_plan(connection, files, prune, advance)
     for remark in plan.remarks:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter
 
-from tocsin.cli.values import Address, Count, File, Id, Pairs, Span, Text, Time, choice
+from tocsin.cli.values import Count, File, HostPort, Id, Pairs, Span, Text, Time, choice
 from tocsin.descriptors import Kind, info, is_list
 from tocsin.v1 import options_pb2 as options
 from tocsin.wording.inputs import Input, inputs_of
@@ -33,7 +33,7 @@ _TYPES: dict[Kind, Any] = {
     Kind.MESSAGE: bool,
 }
 _TEXT_TYPES: dict[int, Any] = {
-    options.TEXT_FORMAT_ADDRESS: Address,
+    options.TEXT_FORMAT_ADDRESS: HostPort,
     options.TEXT_FORMAT_URL: Annotated[Text, Parameter(metavar="URL")],
     options.TEXT_FORMAT_PEM: File,
 }

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from tocsin.client.connection import Connection
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.files.kinds.behaviors import BEHAVIORS
-from tocsin.files.kinds.kind import Definition, Plan, ResourceKind
+from tocsin.files.kinds.kind import FileEntry, Plan, ResourceKind
 from tocsin.v1.alert_pb2 import Alert
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
@@ -33,7 +33,7 @@ class BehaviorUser(ResourceKind[_M]):
         return [(BEHAVIORS, resource.behavior_id)]
 
     async def check(
-        self, connection: Connection, definitions: Sequence[Definition[_M]], earlier: Plan
+        self, connection: Connection, entries: Sequence[FileEntry[_M]], earlier: Plan
     ) -> AsyncIterator[Change]:
         """The server would refuse one whose behavior is still to be registered.
 
@@ -45,7 +45,7 @@ class BehaviorUser(ResourceKind[_M]):
             for behavior, change in earlier.edits[BEHAVIORS]
             if change.created or _CHECKED.intersection(change.fields)
         }
-        early = {one.id: one for one in definitions if one.message.behavior_id in pending}
+        early = {one.id: one for one in entries if one.message.behavior_id in pending}
         stored = await self.find(connection, early)
         with Checks() as check:
             for one in early.values():
@@ -57,7 +57,7 @@ class BehaviorUser(ResourceKind[_M]):
                         field = part.violations[0].field if part.violations else ""
                         check.add(Invalid(one.locate(field, str(part))))
         probes, moved = [], {}
-        for one in definitions:
+        for one in entries:
             if one.id in stored:
                 probe, moved[one.id] = self._with_target_of(stored[one.id], one.message)
                 probes.append(replace(one, message=probe))

@@ -8,7 +8,7 @@ from tocsin.domain import webhook_headers, webhook_url
 from tocsin.domain.behavior import WebhookFormat, usual_format
 from tocsin.domain.errors import Checks
 from tocsin.domain.limits import PAGE_SIZE
-from tocsin.files.kinds.kind import Definition, ResourceKind
+from tocsin.files.kinds.kind import FileEntry, ResourceKind
 from tocsin.files.write_only import entries_naming_secrets, with_secrets
 from tocsin.v1.behavior_pb2 import Behavior, ListBehaviorsRequest, RegisterBehaviorRequest
 from tocsin.v1.change_pb2 import Change
@@ -27,13 +27,13 @@ class Behaviors(ResourceKind[Behavior]):
     async def prepare(
         self,
         connection: Connection,
-        definitions: Sequence[Definition[Behavior]],
+        entries: Sequence[FileEntry[Behavior]],
         remark: Callable[[str], None],
-    ) -> Sequence[Definition[Behavior]]:
-        stored = await self.find(connection, [one.id for one in definitions if one.secrets])
+    ) -> Sequence[FileEntry[Behavior]]:
+        stored = await self.find(connection, [one.id for one in entries if one.secrets])
         prepared = []
         with Checks() as check:
-            for one in definitions:
+            for one in entries:
                 with check.gathered():
                     prepared.append(with_secrets(one, stored.get(one.id), remark))
         return prepared

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tocsin.client.connection import Connection, listed
 from tocsin.domain.limits import CALENDARS_OF_A_SCHEDULE
-from tocsin.files.kinds.kind import Definition, Plan, ResourceKind
+from tocsin.files.kinds.kind import FileEntry, Plan, ResourceKind
 from tocsin.v1.calendar_pb2 import Calendar, ListCalendarsRequest, PutCalendarRequest
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import Schedule
@@ -27,8 +27,8 @@ CALENDARS = Calendars(Calendar)
 
 
 def without_new_calendars(
-    schedules: Sequence[Definition[Schedule]], earlier: Plan
-) -> dict[str, Definition[Schedule]]:
+    schedules: Sequence[FileEntry[Schedule]], earlier: Plan
+) -> dict[str, FileEntry[Schedule]]:
     """Those that name a calendar which is still to be stored, as the server can check them now."""
     new = {calendar.id for calendar, change in earlier.edits[CALENDARS] if change.created}
     probes = {}

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from tocsin.domain import chain_shape
 from tocsin.domain.errors import Invalid
-from tocsin.files.kinds.kind import Definition
+from tocsin.files.kinds.kind import FileEntry
 from tocsin.v1.schedule_pb2 import AFTER_OUTCOME_SUCCESS, Schedule
 
 
@@ -16,7 +16,7 @@ def parents_of(schedules: Iterable[Schedule]) -> dict[str, str]:
     return {s.schedule_id: s.after.schedule_id for s in schedules if s.after.schedule_id}
 
 
-def check_links(children: Sequence[Definition[Schedule]], known: Mapping[str, Schedule]) -> None:
+def check_links(children: Sequence[FileEntry[Schedule]], known: Mapping[str, Schedule]) -> None:
     """`known` has the files' schedules, and those on the server that are above them in a chain."""
     parents, counts, rooted = parents_of(known.values()), Counter[str](), set[str]()
     for child in children:
@@ -30,7 +30,7 @@ def check_links(children: Sequence[Definition[Schedule]], known: Mapping[str, Sc
             raise Invalid(child.locate("after", str(error))) from None
 
 
-def stand_in(child: Definition[Schedule], stored: Schedule | None) -> Definition[Schedule]:
+def stand_in(child: FileEntry[Schedule], stored: Schedule | None) -> FileEntry[Schedule]:
     """The child with a timing that the server accepts before the child's parent is stored."""
     probe = deepcopy(child.message)
     probe.ClearField("after")

@@ -18,7 +18,9 @@ M = TypeVar("M", bound=Message)
 
 
 @dataclass(frozen=True)
-class Definition(Generic[M]):
+class FileEntry(Generic[M]):
+    """One resource as a file has it, with its place there."""
+
     id: str
     message: M
     node: Node
@@ -39,7 +41,7 @@ class Definition(Generic[M]):
 class Plan:
     """Only what differs is here, each as it is to be sent. Kinds are in the order of storing."""
 
-    edits: dict["ResourceKind[Any]", list[tuple[Definition[Any], Change]]] = field(
+    edits: dict["ResourceKind[Any]", list[tuple[FileEntry[Any], Change]]] = field(
         default_factory=dict
     )
     deletions: list[tuple["ResourceKind[Any]", Any]] = field(default_factory=list)
@@ -68,10 +70,10 @@ class ResourceKind(ABC, Generic[M]):
         raise NotImplementedError
 
     async def put(
-        self, connection: Connection, definitions: Sequence[Definition[M]], *, validate_only: bool
+        self, connection: Connection, entries: Sequence[FileEntry[M]], *, validate_only: bool
     ) -> AsyncIterator[Change]:
         """Yields one change for each. A refusal names its place in the files."""
-        for one in definitions:
+        for one in entries:
             try:
                 yield await self.put_one(connection, one.message, validate_only)
             except CallError as error:
@@ -95,21 +97,19 @@ class ResourceKind(ABC, Generic[M]):
     async def prepare(
         self,
         connection: Connection,
-        definitions: Sequence[Definition[M]],
+        entries: Sequence[FileEntry[M]],
         remark: Callable[[str], None],
-    ) -> Sequence[Definition[M]]:
+    ) -> Sequence[FileEntry[M]]:
         """The definitions as they are to be sent."""
-        return definitions
+        return entries
 
     def check(
-        self, connection: Connection, definitions: Sequence[Definition[M]], earlier: Plan
+        self, connection: Connection, entries: Sequence[FileEntry[M]], earlier: Plan
     ) -> AsyncIterator[Change]:
         """What `put` would yield once the `earlier` kinds were stored."""
-        return self.put(connection, definitions, validate_only=True)
+        return self.put(connection, entries, validate_only=True)
 
-    def in_deletion_order(
-        self, doomed: Sequence[M], kept: Collection[Definition[M]]
-    ) -> Sequence[M]:
+    def in_deletion_order(self, doomed: Sequence[M], kept: Collection[FileEntry[M]]) -> Sequence[M]:
         """Refuses if one that is kept cannot do without one that is doomed."""
         return doomed
 
@@ -129,7 +129,7 @@ def differs(change: Change) -> bool:
     return change.created or bool(change.fields)
 
 
-def located(error: CallError, sent: Mapping[str, Definition[Any]]) -> Exception:
+def located(error: CallError, sent: Mapping[str, FileEntry[Any]]) -> Exception:
     """The refusal with its places in the files. `sent` has each definition by its path."""
     lines: dict[tuple[str, str], str] = {}
     for violation in error.violations:

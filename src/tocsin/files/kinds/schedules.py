@@ -15,7 +15,7 @@ from tocsin.files.bulk import change_listed
 from tocsin.files.kinds import chains
 from tocsin.files.kinds.behavior_users import BehaviorUser
 from tocsin.files.kinds.calendars import CALENDARS, without_new_calendars
-from tocsin.files.kinds.kind import Definition, Plan, ResourceKind, located
+from tocsin.files.kinds.kind import FileEntry, Plan, ResourceKind, located
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import (
@@ -63,11 +63,11 @@ class Schedules(BehaviorUser[Schedule]):
     async def put(
         self,
         connection: Connection,
-        definitions: Sequence[Definition[Schedule]],
+        entries: Sequence[FileEntry[Schedule]],
         *,
         validate_only: bool,
     ) -> AsyncIterator[Change]:
-        for batch in _batches(definitions):
+        for batch in _batches(entries):
             request = ApplySchedulesRequest(
                 schedules=[one.message for one in batch], validate_only=validate_only
             )
@@ -101,27 +101,27 @@ class Schedules(BehaviorUser[Schedule]):
     async def prepare(
         self,
         connection: Connection,
-        definitions: Sequence[Definition[Schedule]],
+        entries: Sequence[FileEntry[Schedule]],
         remark: Callable[[str], None],
-    ) -> Sequence[Definition[Schedule]]:
-        finished = [one.id for one in definitions if one.message.state == SCHEDULE_STATE_FINISHED]
+    ) -> Sequence[FileEntry[Schedule]]:
+        finished = [one.id for one in entries if one.message.state == SCHEDULE_STATE_FINISHED]
         stored = await self.find(connection, finished)
-        ordered = await self._parents_first(connection, definitions)
+        ordered = await self._parents_first(connection, entries)
         return [_to_send(one, exists=one.id in stored) for one in ordered]
 
     async def check(
-        self, connection: Connection, definitions: Sequence[Definition[Schedule]], earlier: Plan
+        self, connection: Connection, entries: Sequence[FileEntry[Schedule]], earlier: Plan
     ) -> AsyncIterator[Change]:
         """A new link within the files has been checked here, so the server compares the rest."""
-        defined = {one.id for one in definitions}
-        children = {one.id: one for one in definitions if one.message.after.schedule_id in defined}
+        defined = {one.id for one in entries}
+        children = {one.id: one for one in entries if one.message.after.schedule_id in defined}
         stored = await self.find(connection, children)
         probes = {
             name: chains.stand_in(one, stored.get(name))
             for name, one in children.items()
             if name not in stored or chains.link_of(stored[name]) != chains.link_of(one.message)
         }
-        sent = [probes.get(one.id, one) for one in definitions]
+        sent = [probes.get(one.id, one) for one in entries]
         shortened = without_new_calendars(sent, earlier)
         sent = [shortened.get(one.id, one) for one in sent]
         async for change in super().check(connection, sent, earlier):
@@ -137,7 +137,7 @@ class Schedules(BehaviorUser[Schedule]):
         return [*super().references(resource), *((CALENDARS, name) for name in resource.calendars)]
 
     def in_deletion_order(
-        self, doomed: Sequence[Schedule], kept: Collection[Definition[Schedule]]
+        self, doomed: Sequence[Schedule], kept: Collection[FileEntry[Schedule]]
     ) -> Sequence[Schedule]:
         doomed_ids = {schedule.schedule_id for schedule in doomed}
         for one in kept:
@@ -148,15 +148,15 @@ class Schedules(BehaviorUser[Schedule]):
         return sorted(doomed, key=lambda schedule: -depths.get(schedule.schedule_id, 0))
 
     async def _parents_first(
-        self, connection: Connection, definitions: Sequence[Definition[Schedule]]
-    ) -> Sequence[Definition[Schedule]]:
-        known = above = {one.id: one.message for one in definitions}
+        self, connection: Connection, entries: Sequence[FileEntry[Schedule]]
+    ) -> Sequence[FileEntry[Schedule]]:
+        known = above = {one.id: one.message for one in entries}
         while wanted := {*chains.parents_of(above.values()).values()} - known.keys():
             above = await self.find(connection, wanted)
             known = known | above
-        chains.check_links([one for one in definitions if one.message.after.schedule_id], known)
+        chains.check_links([one for one in entries if one.message.after.schedule_id], known)
         depths = chain_shape.depths(chains.parents_of(known.values()))
-        return sorted(definitions, key=lambda one: depths.get(one.id, 0))
+        return sorted(entries, key=lambda one: depths.get(one.id, 0))
 
     def check_offline(self, resource: Schedule, behavior: Behavior, *, exists: bool) -> None:
         from tocsin.files import offline  # It loads much of the server.
@@ -176,7 +176,7 @@ def _listed(connection: Connection, labels: Mapping[str, str]) -> AsyncIterator[
     return listed(connection.schedules.ListSchedules, request)
 
 
-def _batches(schedules: Sequence[Definition[Schedule]]) -> Iterator[Sequence[Definition[Schedule]]]:
+def _batches(schedules: Sequence[FileEntry[Schedule]]) -> Iterator[Sequence[FileEntry[Schedule]]]:
     """As many as fit in each call, in order."""
     start = size = 0
     for index, schedule in enumerate(schedules):
@@ -191,15 +191,15 @@ def _batches(schedules: Sequence[Definition[Schedule]]) -> Iterator[Sequence[Def
         yield schedules[start:]
 
 
-def _to_send(definition: Definition[Schedule], *, exists: bool) -> Definition[Schedule]:
+def _to_send(entry: FileEntry[Schedule], *, exists: bool) -> FileEntry[Schedule]:
     """One that has FINISHED must not run again on a server that never saw it run."""
-    if definition.message.state != SCHEDULE_STATE_FINISHED:
-        return definition
-    schedule = deepcopy(definition.message)
+    if entry.message.state != SCHEDULE_STATE_FINISHED:
+        return entry
+    schedule = deepcopy(entry.message)
     schedule.ClearField("state")
     if not exists:
         schedule.state = SCHEDULE_STATE_DEACTIVATED
-    return replace(definition, message=schedule)
+    return replace(entry, message=schedule)
 
 
 SCHEDULES = Schedules(Schedule)
