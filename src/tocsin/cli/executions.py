@@ -15,7 +15,7 @@ from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import note
-from tocsin.cli.values import Count, Id, Limit, Time, choice
+from tocsin.cli.values import Count, Id, Limit, OfBehavior, OnEntity, Time, choice
 from tocsin.cli.views.executions import execution_row, show_execution
 from tocsin.client.connection import Connection
 from tocsin.v1.execution_pb2 import (
@@ -40,8 +40,8 @@ async def list_(
     *,
     state: Annotated[list[int] | None, choice(ExecutionState)] = None,
     reason: Annotated[list[int] | None, choice(Reason)] = None,
-    behavior: Id = None,
-    entity: Id = None,
+    behavior: OfBehavior = None,
+    entity: OnEntity = None,
     since: Time = None,
     until: Time = None,
     limit: Limit = None,
@@ -57,10 +57,6 @@ async def list_(
         Only in this state. May be repeated.
     reason
         Only those that ended for this reason. May be repeated.
-    behavior
-        Only of this behavior.
-    entity
-        Only on this entity.
     since
         Only those due at or after this time.
     until

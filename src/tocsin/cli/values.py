@@ -80,3 +80,7 @@ Wait = Annotated[bool, Parameter(help="Wait for the outcome, and exit 1 unless i
 Limit = Annotated[Count, Parameter(help="Stop after this many.")]
 
 Etag = Annotated[Text, Parameter(help="Refuse if the schedule has changed since it had this etag.")]
+
+OfBehavior = Annotated[Id, Parameter(help="Only of this behavior.")]
+
+OnEntity = Annotated[Id, Parameter(help="Only on this entity.")]

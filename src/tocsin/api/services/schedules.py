@@ -11,7 +11,7 @@ from tocsin.api.preview import preview
 from tocsin.api.services.executions import shown
 from tocsin.api.services.service import Service
 from tocsin.domain import limits
-from tocsin.domain.bulk import BulkChange
+from tocsin.domain.bulk import BulkAction, BulkChange
 from tocsin.domain.schedule import Schedule, check_labels
 from tocsin.domain.selector import Selector
 from tocsin.engine.operations import (
@@ -71,19 +71,19 @@ class ScheduleService(Service):
         return pb.UpdateScheduleResponse(schedule=await _shown(view))
 
     async def DeleteSchedule(self, request: pb.DeleteScheduleRequest) -> pb.DeleteScheduleResponse:
-        await schedules.delete(self.context, self.permit, request.schedule_id, request.etag)
+        await self._switch(request.schedule_id, BulkAction.DELETE, request.etag)
         return pb.DeleteScheduleResponse()
 
     async def DeactivateSchedule(
         self, request: pb.DeactivateScheduleRequest
     ) -> pb.DeactivateScheduleResponse:
-        view = await schedules.deactivate(self.context, self.permit, request.schedule_id)
+        view = await self._switch(request.schedule_id, BulkAction.DEACTIVATE)
         return pb.DeactivateScheduleResponse(schedule=await _shown(view))
 
     async def ReactivateSchedule(
         self, request: pb.ReactivateScheduleRequest
     ) -> pb.ReactivateScheduleResponse:
-        view = await schedules.reactivate(self.context, self.permit, request.schedule_id)
+        view = await self._switch(request.schedule_id, BulkAction.REACTIVATE)
         return pb.ReactivateScheduleResponse(schedule=await _shown(view))
 
     async def TriggerSchedule(
@@ -154,6 +154,9 @@ class ScheduleService(Service):
             execution=await shown(answer.execution) if answer.execution else None,
             previous=await shown(answer.previous) if answer.previous else None,
         )
+
+    async def _switch(self, schedule_id: str, action: BulkAction, etag: str = "") -> ScheduleView:
+        return await schedules.switch(self.context, self.permit, schedule_id, action, etag)
 
 
 async def _read(message: pb.Schedule, default_id: str = "") -> Schedule:

@@ -8,7 +8,7 @@ from tocsin.cli.json_output import print_json
 from tocsin.cli.listing import print_list
 from tocsin.cli.messages import assign
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
-from tocsin.cli.values import Id, Limit, Pairs, Text, Time, choice
+from tocsin.cli.values import Limit, OfBehavior, OnEntity, Pairs, Text, Time, choice
 from tocsin.cli.views.schedules import HEADINGS, schedule_row, show_schedule
 from tocsin.client.connection import CallError, Connection
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
@@ -29,8 +29,8 @@ async def list_(
     failing: bool = False,
     no_success_since: Time = None,
     state: Annotated[list[int] | None, choice(ScheduleState)] = None,
-    behavior: Id = None,
-    entity: Id = None,
+    behavior: OfBehavior = None,
+    entity: OnEntity = None,
     label: Pairs = (),
     search: Text = None,
     soonest: bool = False,
@@ -47,10 +47,6 @@ async def list_(
         Only those with no success since this time, such as `1h` for an hour ago.
     state
         Only in this state. May be repeated.
-    behavior
-        Only of this behavior.
-    entity
-        Only on this entity.
     label
         Only with this label. May be repeated.
     search

@@ -1,13 +1,11 @@
 """Reading schedules, and switching them off and on."""
 
-from collections.abc import Callable
-from datetime import datetime
-
 from msgspec.structs import replace
 
-from tocsin.domain import editing, limits
+from tocsin.domain import limits
 from tocsin.domain.access import Permit
-from tocsin.domain.agenda import Agenda, Decision, ScheduleState
+from tocsin.domain.agenda import ScheduleState
+from tocsin.domain.bulk import BulkAction
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
@@ -45,34 +43,17 @@ async def page(
     return views
 
 
-async def deactivate(context: Context, permit: Permit, schedule_id: str) -> ScheduleView:
-    return await _switch(context, permit, schedule_id, editing.deactivate)
-
-
-async def reactivate(context: Context, permit: Permit, schedule_id: str) -> ScheduleView:
-    return await _switch(
-        context, permit, schedule_id, lambda agenda, _, now: editing.reactivate(agenda, now)
-    )
-
-
-async def delete(context: Context, permit: Permit, schedule_id: str, etag: str) -> None:
-    await _switch(context, permit, schedule_id, editing.delete, etag)
-
-
-async def _switch(
-    context: Context,
-    permit: Permit,
-    schedule_id: str,
-    rule: Callable[[Agenda, str, datetime], Decision],
-    etag: str = "",
+async def switch(
+    context: Context, permit: Permit, schedule_id: str, action: BulkAction, etag: str = ""
 ) -> ScheduleView:
+    """Deactivates, reactivates or deletes one schedule."""
     by = permit.caller.principal
     async with context.database.transaction() as transaction:
         guard = Guard(transaction, permit)
         stored = await guard.permitted(schedule_id, lock=True)
         stored.schedule.check_etag(etag)
         now = await transaction.now()
-        decision = rule(stored.agenda, by, now)
+        decision = action.decide(stored.agenda, by, now)
         if decision.after.state is ScheduleState.DELETED:
             for refusal in (await linking.undeletable(guard, [schedule_id])).values():
                 raise refusal
