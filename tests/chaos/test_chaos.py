@@ -21,7 +21,8 @@ from tests.chaos.workload import BEHAVIORS, EXECUTORS, REPLICAS, SECOND
 from tests.faults.steps import Step
 from tests.support.tools import require
 
-SEED = 3
+# Its faults are over soon, yet it freezes a replica past its lease and kills the lone worker.
+SEED = 124
 
 
 @pytest.fixture(scope="module")
