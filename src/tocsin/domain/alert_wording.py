@@ -77,7 +77,9 @@ def _one(finding: Finding, agenda: Agenda | None) -> str:
 
 
 def _outlook(agenda: Agenda | None) -> str:
-    if agenda is None or agenda.state is ScheduleState.DELETED:
+    if agenda is None:
+        return "It is gone, or its record cannot be read."
+    if agenda.state is ScheduleState.DELETED:
         return "It has been deleted."
     if agenda.state is ScheduleState.DEACTIVATED:
         how = "has deactivated itself" if agenda.deactivated_by == SYSTEM else "is deactivated"

@@ -91,6 +91,11 @@ async def lock_free(
     return agendas, set(unreadable)
 
 
+async def read_if_readable(transaction: Transaction, schedule_id: str) -> Agenda | None:
+    found = await transaction.fetch(f"{_SELECT} WHERE schedule_id = $1", schedule_id)
+    return next(iter((await _load(transaction, found, ()))[0]), None)
+
+
 async def existing(transaction: Transaction, schedule_ids: Collection[str]) -> set[str]:
     sql = "SELECT schedule_id FROM schedules WHERE schedule_id = ANY($1)"
     return {schedule_id for (schedule_id,) in await transaction.fetch(sql, list(schedule_ids))}

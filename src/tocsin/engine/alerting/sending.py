@@ -9,7 +9,7 @@ from tocsin.domain.alert_timers import Timers, peers_awaited_until
 from tocsin.domain.alert_wording import notification_of
 from tocsin.domain.notification import AlertCondition
 from tocsin.engine import committing
-from tocsin.store import agendas, findings, schedules
+from tocsin.store import agendas, findings
 from tocsin.store.transaction import Transaction
 
 
@@ -68,8 +68,7 @@ async def _send(
     news = await findings.take_news(transaction, stored, condition, now)
     if not news or condition not in stored.alert.effective_conditions:
         return queue
-    first = await schedules.read_one(transaction, news.first[0].schedule_id, lock=False, named=())
-    agenda = first.agenda if first else None
+    agenda = await agendas.read_if_readable(transaction, news.first[0].schedule_id)
     notification = notification_of(stored.alert.alert_id, news, agenda, public_url)
     decision = notifying.notify(queue, notification, now)
     await committing.save(transaction, [decision], now)
