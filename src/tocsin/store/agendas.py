@@ -91,11 +91,6 @@ async def lock_free(
     return agendas, set(unreadable)
 
 
-async def read_if_readable(transaction: Transaction, schedule_id: str) -> Agenda | None:
-    found = await transaction.fetch(f"{_SELECT} WHERE schedule_id = $1", schedule_id)
-    return next(iter((await _load(transaction, found, ()))[0]), None)
-
-
 async def existing(transaction: Transaction, schedule_ids: Collection[str]) -> set[str]:
     sql = "SELECT schedule_id FROM schedules WHERE schedule_id = ANY($1)"
     return {schedule_id for (schedule_id,) in await transaction.fetch(sql, list(schedule_ids))}
@@ -113,6 +108,11 @@ async def queue_for_one(transaction: Transaction, schedule_ids: Collection[str])
     """
     if schedule_ids:
         await transaction.execute("SELECT queue_for_agenda($1)", random.choice(list(schedule_ids)))
+
+
+async def read_if_readable(transaction: Transaction, schedule_id: str) -> Agenda | None:
+    found = await transaction.fetch(f"{_SELECT} WHERE schedule_id = $1", schedule_id)
+    return next(iter((await _load(transaction, found, ()))[0]), None)
 
 
 async def read_pending(
