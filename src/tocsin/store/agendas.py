@@ -167,6 +167,11 @@ async def queue_for_one(transaction: Transaction, schedule_ids: Collection[str])
         await transaction.execute("SELECT queue_for_agenda($1)", random.choice(list(schedule_ids)))
 
 
+async def read_if_readable(transaction: Transaction, schedule_id: str) -> Agenda | None:
+    found = await transaction.fetch(f"{_SELECT} WHERE schedule_id = $1", schedule_id)
+    return next(iter((await _load(transaction, found, ()))[0]), None)
+
+
 async def read_pending(
     transaction: Transaction, query: ForecastQuery, viewer: list[str] | None, after: str, limit: int
 ) -> list[Agenda]:
