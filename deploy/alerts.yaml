@@ -44,6 +44,14 @@ groups:
           summary: No replica can start runs.
           description: "`tocsin status` and the metric tocsin_problem name the cause."
 
+      - alert: TocsinFollowerStuck
+        expr: max by (job) (tocsin_problem{cause="follower_stuck"}) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Tocsin's own alerts, or its chains, are held up by an error.
+          description: "`tocsin status` says which, and the log has the error."
+
       - alert: TocsinStatementRefused
         expr: tocsin_problem{cause="statement_refused"} == 1
         for: 2m

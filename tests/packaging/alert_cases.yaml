@@ -55,6 +55,7 @@ tests:
       - {series: 'tocsin_problem{cause="replica_outdated"}', values: 1x30}
       - {series: 'tocsin_problem{cause="clock_stepped"}', values: 1x30}
       - {series: 'tocsin_problem{cause="statement_refused"}', values: 1x30}
+      - {series: 'tocsin_problem{cause="follower_stuck"}', values: 1x30}
       - {series: 'tocsin_executions_total{reason="outdated"}', values: 0+1x30}
       - {series: 'tocsin_executor_reachable{behavior_id="b"}', values: 0x30}
       - {series: tocsin_dispatch_held, values: 0x30}
@@ -74,6 +75,7 @@ tests:
           - {labels: '{alertname="TocsinNoReplicaReady"}', value: 1}
           - {labels: '{alertname="TocsinClockStepped"}', value: 1}
           - {labels: '{alertname="TocsinStatementRefused"}', value: 1}
+          - {labels: '{alertname="TocsinFollowerStuck"}', value: 1}
           - {labels: '{alertname="TocsinRunsOutdated"}', value: 1}
           - {labels: '{alertname="TocsinExecutorUnreachable"}', value: 1}
           - {labels: '{alertname="TocsinRunsWaiting"}', value: 1}

@@ -9,6 +9,9 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Protocol
 
+import structlog
+
+from tocsin.domain.errors import Unavailable
 from tocsin.domain.execution import ExecutionState
 from tocsin.engine import loops
 from tocsin.engine.context import Context
@@ -19,6 +22,8 @@ from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
 
+log = structlog.get_logger()
+
 # However many commits there are, they are read in a few steps a second.
 _PAUSE_SECONDS = 0.15
 # A hint comes just as attempts are being sent and answered, which is more urgent.
@@ -27,6 +32,7 @@ _AFTER_HINT_SECONDS = 0.1
 _STEP_BYTES = 128 * 1024
 # A stored time that is further ahead than this was set before the clock stepped back.
 _LONGEST_SLEEP = timedelta(minutes=1)
+_STUCK_SECONDS = 2
 
 
 class Reaction(Protocol):
@@ -55,11 +61,26 @@ class Follower:
         self._database.subscribers.append(self._on_hint)
 
     async def run(self) -> None:
-        await loops.repeat(self._reaction.name, self._follow)
+        await loops.repeat(self._reaction.name, self._follow_or_report)
 
     def _on_hint(self, hint: Hint) -> None:
         if hint.followers or (hint.events and self._started):
             self._hinted.set()
+
+    async def _follow_or_report(self) -> None:
+        """An error would end one replica after another, since each meets the same event next."""
+        try:
+            await self._follow()
+        except Unavailable:
+            raise
+        except Exception as error:
+            health, name = self._database.health, self._reaction.name
+            if not health.find(ProblemCause.FOLLOWER_STUCK):
+                log.exception("follower failed", follower=name)
+            # The error's own words could quote a schedule that not everyone may read.
+            detail = f"{name} are held up by a {type(error).__name__}: the log has the details"
+            health.report(ProblemCause.FOLLOWER_STUCK, detail, seconds=5 * _STUCK_SECONDS)
+            await asyncio.sleep(_STUCK_SECONDS)
 
     async def _follow(self) -> None:
         self._hinted.clear()

@@ -21,6 +21,7 @@ class ProblemCause(StrEnum):
     DISPATCH_STUCK = "DISPATCH_STUCK"
     STATEMENT_REFUSED = "STATEMENT_REFUSED"
     CLOCK_STEPPED = "CLOCK_STEPPED"
+    FOLLOWER_STUCK = "FOLLOWER_STUCK"
 
 
 _DATABASE_CAUSES = {
@@ -29,7 +30,11 @@ _DATABASE_CAUSES = {
     ProblemCause.DATABASE_FULL,
     ProblemCause.DATABASE_AWAITS_STANDBY,
 }
-_WARNINGS = {ProblemCause.STATEMENT_REFUSED, ProblemCause.CLOCK_STEPPED}
+_WARNINGS = {
+    ProblemCause.STATEMENT_REFUSED,
+    ProblemCause.CLOCK_STEPPED,
+    ProblemCause.FOLLOWER_STUCK,
+}
 
 
 class Problem(Struct, frozen=True):

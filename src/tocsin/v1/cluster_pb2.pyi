@@ -50,6 +50,8 @@ class _ProblemCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ProblemC
     """
     PROBLEM_CAUSE_CLOCK_STEPPED: _ProblemCause.ValueType  # 9
     """The database's clock has lately stepped. Runs still start."""
+    PROBLEM_CAUSE_FOLLOWER_STUCK: _ProblemCause.ValueType  # 10
+    """Alerts or chains cannot get past an event. They lose nothing, and other runs still start."""
 
 class ProblemCause(_ProblemCause, metaclass=_ProblemCauseEnumTypeWrapper):
     """What is wrong with a replica."""
@@ -76,6 +78,8 @@ privilege. Runs may still start.
 """
 PROBLEM_CAUSE_CLOCK_STEPPED: ProblemCause.ValueType  # 9
 """The database's clock has lately stepped. Runs still start."""
+PROBLEM_CAUSE_FOLLOWER_STUCK: ProblemCause.ValueType  # 10
+"""Alerts or chains cannot get past an event. They lose nothing, and other runs still start."""
 Global___ProblemCause: _TypeAlias = ProblemCause  # noqa: Y015
 
 @_typing.final

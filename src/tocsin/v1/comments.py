@@ -555,6 +555,7 @@ COMMENTS = {
     "tocsin.v1.ProblemCause.PROBLEM_CAUSE_DATABASE_READ_ONLY": "The database is set to be read-only, or only its standbys answer.",
     "tocsin.v1.ProblemCause.PROBLEM_CAUSE_DATABASE_UNREACHABLE": "No host of the database answers, or lets the replica in.",
     "tocsin.v1.ProblemCause.PROBLEM_CAUSE_DISPATCH_STUCK": "For 5 s the rounds of dispatch have failed, or one has not ended.",
+    "tocsin.v1.ProblemCause.PROBLEM_CAUSE_FOLLOWER_STUCK": "Alerts or chains cannot get past an event. They lose nothing, and other runs still start.",
     "tocsin.v1.ProblemCause.PROBLEM_CAUSE_REPLICA_OUTDATED": "A newer Tocsin has migrated the schema. The replica finishes its attempts.",
     "tocsin.v1.ProblemCause.PROBLEM_CAUSE_REPLICA_STOPPING": "The replica was told to stop.",
     "tocsin.v1.ProblemCause.PROBLEM_CAUSE_STATEMENT_REFUSED": "The database refuses a statement of a background loop, as for a missing privilege. Runs may still start.",
