@@ -37,7 +37,7 @@ async def page(
         ended = await executions.recent(transaction, ids, now, recent)
     for index, view in enumerate(views):
         still_open = (replace(execution, attempts=()) for execution in view.agenda.open)
-        latest = [*still_open, *ended.get(view.agenda.schedule_id, ())]
+        latest = [*still_open, *ended.get(view.schedule_id, ())]
         latest.sort(key=lambda execution: execution.execution_id, reverse=True)
         views[index] = replace(view, recent=latest[:recent])
     return views

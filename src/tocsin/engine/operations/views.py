@@ -5,18 +5,17 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from tocsin.domain.access import AccessLevel
-from tocsin.domain.agenda import Agenda, RunSettings
+from tocsin.domain.agenda import RunSettings
 from tocsin.domain.execution import Execution
-from tocsin.domain.schedule import Schedule
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.store import behaviors
 from tocsin.store.schedules import StoredSchedule
 
 
-class ScheduleView(Struct, frozen=True):
-    schedule: Schedule
-    agenda: Agenda
+class ScheduleView(StoredSchedule, frozen=True):
+    """With what depends on its behavior and on the caller."""
+
     settings: RunSettings
     level: AccessLevel | None
     recent: Sequence[Execution] = ()
@@ -33,7 +32,7 @@ async def views_of(
 ) -> list[ScheduleView]:
     """The caller controls what it has `created`, also in a dry run, which stores no grant."""
     owned = set(created)
-    rights = await guard.rights([stored.agenda.schedule_id for stored in found])
+    rights = await guard.rights([stored.schedule_id for stored in found])
     used = await behaviors.read(guard.transaction, {it.agenda.job.behavior_id for it in found})
     return [
         ScheduleView(
