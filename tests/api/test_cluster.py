@@ -91,6 +91,15 @@ def test_a_hold_stops_scheduled_runs_but_not_manual_ones(tocsin):
     assert state(tocsin.wait(future)) == "SUCCEEDED"
 
 
+def test_a_plain_hold_and_its_release_leave_a_planned_freeze_alone(tocsin):
+    freeze = tocsin.call("HoldDispatch", start_time=now() + DAY, strict=True).hold
+    assert tocsin.call("HoldDispatch", note="moving racks").hold.hold_id == ""
+    tocsin.call("ReleaseDispatch")
+    (left,) = tocsin.call("GetStatus").holds
+    tocsin.call("ReleaseDispatch", hold_id=left.hold_id)
+    assert (left.start_time, left.strict) == (freeze.start_time, True)
+
+
 def test_the_flag_holds_before_the_first_dispatch_and_outlasts_a_restart(start_server, executor):
     tocsin = Tocsin(start_server(hold=True), executor, "held")
     tocsin.register()

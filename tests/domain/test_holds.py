@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.domain.simulation import BROKEN, DAY, FROZEN, HOUR, MINUTE, OK, Simulation, at
 from tocsin.domain.brake import HoldAfterFailures, changes_count, recount
 from tocsin.domain.errors import WrongState
-from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, placed
+from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, displaced, placed
 from tocsin.domain.outcome import Unsent
 from tocsin.domain.schedule import Job, Rules
 from tocsin.domain.selector import Selector
@@ -41,8 +41,14 @@ def test_a_hold_without_an_id_never_replaces_another():
     assert placed(Hold(note="second"), {"": first}, NOW + HOUR) is first
     assert placed(Hold(end_time=NOW + DAY), {"": first}, NOW).hold_id
     planned = placed(Hold(start_time=NOW + DAY), {}, NOW)
-    at_once = placed(Hold(), {"": planned}, NOW)
-    assert (planned.hold_id, bool(at_once.hold_id), at_once.in_force(NOW)) == ("", True, True)
+    assert planned.hold_id == ""
+    assert displaced(Hold(note="at once"), {"": planned}, NOW).start_time == planned.start_time
+    for wanted, unnamed in (
+        (Hold(), first),
+        (Hold("named"), planned),
+        (Hold(strict=True), planned),
+    ):
+        assert displaced(wanted, {"": unnamed}, NOW) is None
 
 
 def test_a_request_that_is_sent_twice_makes_one_hold():
@@ -88,6 +94,16 @@ def test_the_brake_counts_no_manual_run_and_no_attempt_that_was_never_sent():
     run.finish(Unsent("the stream was refused"))
     assert run.changes
     assert not counted(run)
+
+
+def test_the_brake_counts_a_failure_at_the_end_of_a_window_but_no_unsent_retry():
+    run = Simulation(cron="0 13 * * *", start_within=MINUTE, then=None).run_until("13:02")
+    run.finish(BROKEN)
+    assert (run.records, len(counted(run))) == (["13:00 WINDOW_CLOSED"], 1)
+    run = Simulation(cron="0 13 * * *", start_within=MINUTE, answers=[BROKEN], then=None)
+    run.run_until("13:02").changes.clear()
+    run.finish(Unsent("the stream was refused"))
+    assert (run.records, counted(run)) == (["13:00 WINDOW_CLOSED"], [])
 
 
 def test_the_brake_forgets_failures_that_are_too_old():

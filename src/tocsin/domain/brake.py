@@ -51,7 +51,9 @@ def changes_count(settled: Execution) -> bool:
         return False
     if settled.state is ExecutionState.SUCCEEDED:
         return len(settled.attempts) > 1
-    taken_back = settled.wait_cause or settled.reason is Reason.OUTDATED
+    never_sent = settled.planned_time > settled.attempts[-1].start_time
+    too_late = settled.reason in (Reason.OUTDATED, Reason.WINDOW_CLOSED)
+    taken_back = settled.wait_cause or (too_late and never_sent)
     return settled.state in (ExecutionState.RETRYING, ExecutionState.FAILED) and not taken_back
 
 

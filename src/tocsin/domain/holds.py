@@ -105,15 +105,31 @@ def placed(wanted: Hold, holds: Mapping[str, Hold], now: datetime) -> Hold:
         if wanted.covers_all and unnamed and _terms(unnamed, now) == _terms(wanted, now):
             return unnamed
         if unnamed or not wanted.covers_all:
-            # The id follows from the request, so one that is sent twice makes one hold.
-            digest = hashlib.blake2b(msgspec.json.encode(wanted, order="sorted"), digest_size=5)
-            wanted = replace(wanted, hold_id=f"hold-{digest.hexdigest()}")
+            wanted = _named(wanted)
     old = holds.get(wanted.hold_id)
     if old and (_terms(old, now), old.note) == (_terms(wanted, now), wanted.note):
         return old
     if wanted.hold_id and not old and len(holds) >= MOST_HOLDS:
         raise WrongState(f"the limit is {MOST_HOLDS} holds: release one, or widen a selector")
     return replace(wanted, create_time=now, queue="")
+
+
+def displaced(wanted: Hold, holds: Mapping[str, Hold], now: datetime) -> Hold | None:
+    """The hold with no id under a generated one, if it has to make way for `wanted`.
+
+    A request with only a note must make the hold that a release with no id ends. That release
+    would otherwise call off a planned freeze, and leave dispatch held.
+    """
+    unnamed, plain = holds.get(""), _terms(Hold(), now)
+    if unnamed is None or wanted.hold_id or len(holds) >= MOST_HOLDS:
+        return None
+    return _named(unnamed) if _terms(wanted, now) == plain != _terms(unnamed, now) else None
+
+
+def _named(hold: Hold) -> Hold:
+    """The id follows from the hold, so a request that is sent twice makes only one."""
+    digest = hashlib.blake2b(msgspec.json.encode(hold, order="sorted"), digest_size=5)
+    return replace(hold, hold_id=f"hold-{digest.hexdigest()}")
 
 
 def _terms(hold: Hold, now: datetime) -> object:

@@ -7,7 +7,7 @@ from tocsin.domain.access import Permit
 from tocsin.domain.agenda import Agenda
 from tocsin.domain.clock_jumps import cutoff
 from tocsin.domain.errors import NotFound
-from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, placed
+from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, displaced, placed
 from tocsin.domain.limits import suggestion
 from tocsin.engine.context import Context
 from tocsin.store import clock_jumps, holds
@@ -26,6 +26,9 @@ async def place(transaction: Transaction, wanted: Hold) -> Hold:
     await holds.take_turn(transaction)
     now, stored = await transaction.now(), await holds.read(transaction)
     current = {hold.hold_id: hold for hold in stored if not hold.ended(now)}
+    if earlier := displaced(wanted, current, now):
+        await holds.put(transaction, earlier, now)
+        del current[""]
     result = placed(wanted, current, now)
     if result != current.get(result.hold_id):
         await _forget_ended(transaction, stored, now)
