@@ -274,3 +274,4 @@ def test_the_how_to(tocsin):
     told = " ".join(shell(block_with(PAGE, "tocsin why"), **variables).split())
     assert " ".join(blocks(PAGE, "text")[0].split()).removesuffix("…") in told
     assert "tar: data" in told
+    assert "To run it now" not in told

@@ -44,6 +44,14 @@ def test_holds_stack_and_stop_only_what_they_select(tocsin):
     assert not holds(tocsin)
 
 
+def test_why_names_the_hold_that_the_next_run_will_meet(tocsin):
+    tocsin.create(every=HOUR)
+    hold(tocsin, "-brief", end_time=now() + HOUR / 2)
+    assert "held" not in tocsin.why().explanation
+    hold(tocsin)
+    assert tocsin.why().explanation.endswith(f"next to run, it is held by {tocsin.id}.")
+
+
 def test_a_hold_begins_and_ends_by_itself(tocsin):
     assert not hold(tocsin, "-later", start_time=now() + DAY).in_force
     start = now() + 2 * SECOND

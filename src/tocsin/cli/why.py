@@ -107,6 +107,8 @@ def _show_what_next(schedule: Schedule, answer: ExplainScheduleResponse) -> None
         ]
     )
     missed = answer.execution.state in _MISSED and utc(answer.time) < datetime.now(UTC)
+    # To run such a step by hand would be to do it without the step that it needs.
+    missed &= answer.execution.reason != execution_pb2.REASON_UPSTREAM
     deactivated = schedule.state == SCHEDULE_STATE_DEACTIVATED
     if missed or deactivated:
         say()

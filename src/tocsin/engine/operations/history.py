@@ -64,15 +64,15 @@ async def why(
         guard = Guard(transaction, permit)
         stored = await guard.permitted(schedule_id, deleted_too=True)
         now = await transaction.now()
+        ahead = time or stored.agenda.next_execution_time
+        when = "At that time" if time else "When it is next to run,"
         time = time or await _latest_due_time(transaction, stored.agenda, now)
         time = time.replace(microsecond=0)
         answer = latest = await _explain(context, transaction, stored, time, now)
-        if time > now and not stored.deleted:
-            in_force = HoldsInForce(await holds.read(transaction), time)
-            if hold := (await holds.covering(transaction, in_force, [stored.agenda])).get(
-                schedule_id
-            ):
-                answer = replace(answer, text=f"{answer.text} At that time {hold.detail}.")
+        if ahead and ahead > now and not stored.deleted:
+            in_force = HoldsInForce(await holds.read(transaction), ahead)
+            for hold in (await holds.covering(transaction, in_force, [stored.agenda])).values():
+                answer = replace(answer, text=f"{answer.text} {when} {hold.detail}.")
         for _ in range(_ANCESTORS_TOLD):
             after = stored.agenda.job.rules.after
             if not (after and latest.lies_upstream):
