@@ -84,6 +84,16 @@ def test_a_skip_that_a_correction_may_withdraw_starts_nothing():
     assert (child.records, child.starts) == (["13:00-14:00 UPSTREAM"], [])
 
 
+def test_nor_does_a_future_that_was_cancelled_under_a_wrong_clock():
+    parent = every_minute()
+    child = Child(parent, AfterOutcome.ANY)
+    parent.now = at("13:00:10")
+    parent.deactivate()
+    child.follow([Jump(parent.now, MINUTE, observed=True)])
+    assert parent.records == ["13:00 DEACTIVATED"]
+    assert (child.records, child.starts) == (["13:00 UPSTREAM"], [])
+
+
 def test_a_skip_that_a_correction_takes_back_starts_nothing_further_down_either():
     parent = every_minute(max_delay=SECOND)
     child = Child(parent)

@@ -99,8 +99,8 @@ def _why_skipped(
 
 
 def _may_be_withdrawn(parent: Execution, jumps: Sequence[Jump]) -> bool:
-    """A correction of the clock takes such a skip back, and could not take back a run."""
-    return parent.state is ExecutionState.SKIPPED and any(
+    """A correction of the clock takes such a record back, and could not take back a run."""
+    return not parent.attempts and any(
         parent.due_time < jump.time <= _latest_end(parent) for jump in jumps
     )
 

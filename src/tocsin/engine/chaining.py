@@ -51,8 +51,8 @@ async def _follow(
     # A link is read under its child's lock, since a reactivation moves it.
     found = await chains.links_from(transaction, {parent.schedule_id for parent in ended})
     links = {link.schedule_id: link for link in found}
-    skips = any(parent.state is ExecutionState.SKIPPED for parent in ended)
-    jumps = await clock_jumps.latest_first(transaction) if skips else []
+    all_ran = all(parent.attempts for parent in ended)
+    jumps = [] if all_ran else await clock_jumps.latest_first(transaction)
     now = await transaction.now()
 
     def rule(child: Agenda) -> Decision:

@@ -24,7 +24,7 @@ def outcomes(index):
                 yield f"{name_of(record)} does not have its parent's due time"
             if history and history[0].place < index.last_entry(parent).place:
                 yield f"{name_of(record)} was made before its parent had ended"
-            if (record.reason == "UPSTREAM") != _bars(index, parent, index.schedule_of(record)):
+            if (record.reason == "UPSTREAM") != _bars(index, parent, record):
                 fate = record.reason or record.state
                 yield f"{name_of(record)} is {fate} after a parent that is {parent.state}"
 
@@ -39,11 +39,13 @@ def _is_followed(parent, after):
 
 
 def _bars(index, parent, child):
-    """Even under ANY, a skip across a jump of the clock starts nothing, as it may be withdrawn."""
-    if child.after.outcome == "SUCCESS":
+    """Even under ANY, what a jump of the clock passed starts nothing, as it may be withdrawn."""
+    if index.schedule_of(child).after.outcome == "SUCCESS":
         return parent.state != "SUCCEEDED"
-    return parent.state == "SKIPPED" and any(
-        parent.due_time < jump.time <= _latest_end(index, parent) for jump in index.evidence.jumps
+    made = min((entry.place for entry in index.history[child.execution_id]), default=0)
+    return not parent.attempts and any(
+        jump.events_before <= made and parent.due_time < jump.time <= _latest_end(index, parent)
+        for jump in index.evidence.jumps
     )
 
 
