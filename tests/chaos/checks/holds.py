@@ -17,6 +17,8 @@ def _in_force(index, hold, start):
     if hold.end_time:
         return hold.start_time <= start.opening.event.time < hold.end_time
     # During a step a replica's time may lag, so only the executor's can show that it came first.
-    if index.clock.window_at(start.began):
+    # It may lag to before the step began.
+    times = (start.began, start.call.start_time) if start.call else (start.began,)
+    if any(map(index.clock.window_at, times)):
         return start.call and start.call.start_time < hold.release_time
     return start.began < hold.release_time
