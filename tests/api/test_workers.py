@@ -47,6 +47,11 @@ def grant(tocsin, principal, level, entity_id):
     return {"principal": principal, "level": f"ACCESS_LEVEL_{level}", **on}
 
 
+def due_now(tocsin, **fields):
+    """Unlike a manual run, it waits however late the first worker comes."""
+    return tocsin.create(schedule_id="", at=now(), **fields).future
+
+
 def waits_for(tocsin, cause, execution):
     return tocsin.until(lambda seen: state(seen, "wait_cause") == cause, execution)
 
@@ -103,7 +108,7 @@ def test_a_busy_worker_fails_nothing_and_a_gone_one_shows_as_unreachable(tocsin)
     register(tocsin)
     busy, dead = worker(tocsin, "busy", "a"), worker(tocsin, "dead", "b")
     dead.poll(wait=0)
-    tocsin.invoke(entity_id="a")
+    due_now(tocsin, entity_id="a")
     (attempt,) = busy.poll()
     behind, manual = tocsin.create(entity_id="a", at=now()).future, tocsin.invoke(entity_id="a")
     orphan = tocsin.create(schedule_id=f"{tocsin.id}-b", entity_id="b", at=now()).future
@@ -135,7 +140,7 @@ def test_a_busy_namesake_does_not_hide_that_a_worker_is_gone(tocsin):
     register(tocsin)
     busy = worker(tocsin, "agent", "a")
     worker(tocsin, "agent", "b", api=member(tocsin, "b", ("EXECUTE", "b")).api).poll(wait=0)
-    tocsin.invoke(entity_id="a")
+    due_now(tocsin, entity_id="a")
     (attempt,) = busy.poll()
     orphan = tocsin.create(entity_id="b", at=now()).future
 
@@ -158,7 +163,7 @@ def test_an_attempt_that_a_frozen_worker_got_has_an_unknown_outcome(tocsin):
 
 def test_max_concurrency_holds_over_all_entities(tocsin):
     register(tocsin, max_concurrency=1)
-    first, second = tocsin.invoke(entity_id="a"), tocsin.invoke(entity_id="b")
+    first, second = due_now(tocsin, entity_id="a"), due_now(tocsin, entity_id="b")
     (attempt,) = worker(tocsin, "a", "a").poll(max_attempts=5)
     assert attempt.execution_id == first.execution_id
     assert worker(tocsin, "b", "b").poll(wait=0.5) == []
@@ -171,18 +176,18 @@ def test_a_worker_of_two_behaviors_starves_neither(tocsin):
     names = [register(tocsin, suffix).behavior_id for suffix in ("-a", "-b")]
     order = [*names, *reversed(names)]
     for name in order:
-        tocsin.until(
-            lambda seen: seen.wait_cause, tocsin.call("InvokeBehavior", behavior_id=name).execution
-        )
+        tocsin.until(lambda seen: seen.wait_cause, due_now(tocsin, behavior_id=name))
     poller = Poller(tocsin.server.api, tocsin.id, *names)
     assert sorted(poller.poll()[0].behavior_id for _ in names) == names
 
 
 def test_a_reply_stays_under_the_limit_of_a_message(tocsin):
     register(tocsin)
-    wanted = {tocsin.invoke(arguments={"text": "x" * 250_000}).execution_id for _ in range(18)}
+    wanted = {due_now(tocsin, arguments={"text": "x" * 250_000}).execution_id for _ in range(18)}
     while wanted:
-        for attempt in worker(tocsin).poll(max_attempts=100):
+        attempts = worker(tocsin).poll(max_attempts=100)
+        assert attempts
+        for attempt in attempts:
             wanted.remove(attempt.execution_id)
 
 
@@ -203,7 +208,7 @@ def test_end_polls_reaches_every_replica_and_only_its_own_principal(tocsin):
 def test_one_entitys_worker_cannot_get_read_or_complete_anothers_runs(tocsin):
     register(tocsin)
     ann = member(tocsin, "ann", ("EXECUTE", "a"))
-    theirs, own = tocsin.invoke(entity_id="b"), tocsin.invoke(entity_id="a")
+    theirs, own = due_now(tocsin, entity_id="b"), due_now(tocsin, entity_id="a")
     for entity_ids in (["b"], ["a", "b"], []):
         with refused("PERMISSION_DENIED", "only for entity 'a'"):
             worker(tocsin, "ann", *entity_ids, api=ann.api).poll()

@@ -78,7 +78,7 @@ class Tocsin:
             if when(schedule.future.due_time) == first:
                 return schedule
             self._false_starts.add(schedule.future.execution_id)
-            self.delete()
+            self.call("DeleteSchedule", schedule_id=schedule.schedule_id)
             lead *= 4
 
     def update(self, *paths, **fields):

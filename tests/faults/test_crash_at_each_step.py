@@ -2,6 +2,7 @@
 
 import threading
 
+import grpc
 import pytest
 
 from tests.faults.driving import SECOND, Watcher, create, ended, fate, now, serving
@@ -48,9 +49,18 @@ def run_into(crash, recover, step, cluster, executor, name, **behavior):
         else:
             assert crashed.wait(PATIENCE)
         recover()
-        eventually(lambda: serving(server))
         execution_id = job.future.execution_id
-        final = fate(ended(server, execution_id))
+
+        def answer():
+            # A connection that was begun while the database was down may still fail a request.
+            try:
+                return ended(server, execution_id)
+            except grpc.RpcError as error:
+                assert error.code() is not grpc.StatusCode.UNAVAILABLE
+                raise
+
+        eventually(lambda: serving(server))
+        final = fate(eventually(answer))
         eventually(lambda: watcher.fates(execution_id)[-1:] == [final])
     arrived = [call.request.attempt for call in executor.find_calls(schedule_id=name)]
     return watcher.fates(execution_id)[1:], arrived
