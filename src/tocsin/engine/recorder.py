@@ -58,11 +58,14 @@ class Recorder:
             give_up = time.monotonic() + _LONGEST_YIELD_SECONDS
             while (pause := min(self._backlog_until, give_up) - time.monotonic()) > 0:
                 await asyncio.sleep(max(pause, 0.001))
-        if not (batch := self._next_batch()):
+        if not self._next_batch():
             await asyncio.sleep(_CONTENDED_SECONDS)
             return
-        named = {report.attempt.execution_id for reports in batch.values() for report in reports}
         async with self._context.database.transaction(for_loop=True) as transaction:
+            # A step of the clock that has just been recorded moves the reports' times.
+            await transaction.read_clock()
+            batch = self._next_batch()
+            named = {it.attempt.execution_id for reports in batch.values() for it in reports}
             await agendas.queue_for_one(transaction, self._missed & batch.keys())
             locked, unreadable = await agendas.lock_free(transaction, batch, named)
             decisions = await committing.save_reports(self._context, transaction, locked, batch)
