@@ -45,7 +45,7 @@ run: .venv/with-tocsin ## Serve, on a private PostgreSQL
 test: .venv/with-dev ## Run the tests
 	@# Hundreds of processes import the source, and under PYTHONDONTWRITEBYTECODE each would compile it.
 	@$(BIN)/python -m compileall -q src
-	$(BIN)/python -m pytest -n $(WORKERS) --dist loadfile -ra $(ARGS)
+	$(BIN)/python -m pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder -ra $(ARGS)
 
 test-floors: | $(BIN)/pip ## Run a few tests on the lowest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear $(FLOORS)

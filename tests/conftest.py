@@ -2,6 +2,7 @@
 
 import os
 import signal
+from collections import Counter
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -9,6 +10,8 @@ import pytest
 from tests.support import Executor, Postgres, Server, clean_environment
 
 LINES_SHOWN_ON_FAILURE = 60
+# These have few tests and take long, so at the end they would keep the other workers waiting.
+FIRST = {"test_tiny_pass", "test_demo", "test_agent_across_networks", "test_examples"}
 
 _open_servers = []
 
@@ -21,6 +24,12 @@ def pytest_configure():
     # The same goes for the hang-up that `nohup` ignores. A handler, unlike that, is not inherited.
     if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
         signal.signal(signal.SIGHUP, lambda *_: None)
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take whole files in this order, so the longest should come first."""
+    sizes = Counter(item.path for item in items)
+    items.sort(key=lambda item: (item.path.stem not in FIRST, -sizes[item.path]))
 
 
 @pytest.hookimpl(wrapper=True)
