@@ -35,12 +35,17 @@ def inject(stage, faults):
     targets = {fault.target for fault in faults}
     with ThreadPoolExecutor(len(targets)) as threads:
         lanes = [threads.submit(afflict, target) for target in targets]
+        errors = []
         try:
-            # The first error is the one to raise, since it is likely to cause others.
             for lane in as_completed(lanes):
-                lane.result()
+                if error := lane.exception():
+                    errors.append(error)
+                    called_off.set()
         finally:
             called_off.set()
+    if errors:
+        # The first to run out of patience need not be the cause of the others.
+        raise ExceptionGroup("some targets did not come back", errors)
     return sorted((w for lane in lanes for w in lane.result()), key=lambda w: w.start_time)
 
 
