@@ -102,6 +102,8 @@ class Postgres:
         """Ends every process at once with no checkpoint, so `start` must recover from the WAL."""
         postmaster = eventually(Cluster(self.data_dir / "postgres").postmaster)
         os.kill(postmaster.pid, signal.SIGQUIT)
+        # It does not signal those that it started only to refuse a client, yet it waits for them.
+        subprocess.run(["pkill", "-KILL", "-P", str(postmaster.pid)], check=False)
         self.stop()
 
     def configure(self, **settings):
