@@ -13,7 +13,6 @@ from tests.client.calls import attempt, open_batch, read_outcomes
 from tests.support import PATIENCE, clean_environment, free_port
 from tocsin.client import Executor
 from tocsin.client.kit.exposure import check_callable
-from tocsin.v1.executor_pb2 import ExecuteBatchRequest
 from tocsin.v1.executor_pb2_grpc import ExecutorServiceStub
 
 
@@ -25,10 +24,10 @@ async def test_only_the_secret_gets_in(serve, monkeypatch):
 
     for sent in (None, "sesame", "Bearer ", "Bearer sesam", "Bearer sesame2"):
         metadata = [("authorization", sent)] if sent else []
-        first = ExecuteBatchRequest(attempts=[attempt("job")])
         for call in (
             stub.Execute(attempt("job"), metadata=metadata),
-            stub.ExecuteBatch(iter([first]), metadata=metadata),
+            # grpc.aio reports INTERNAL if a write of its own crosses the refusal.
+            stub.ExecuteBatch(metadata=metadata, timeout=PATIENCE),
         ):
             assert await call.code() is grpc.StatusCode.UNAUTHENTICATED
     assert not runs
