@@ -28,13 +28,14 @@ from tocsin.v1 import options_pb2 as tocsin_dot_v1_dot_options__pb2
 from tocsin.v1 import schedule_pb2 as tocsin_dot_v1_dot_schedule__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tocsin/v1/calendar.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/change.proto\x1a\x17tocsin/v1/options.proto\x1a\x18tocsin/v1/schedule.proto\"\xbf\x02\n\x08\x43\x61lendar\x12\x1b\n\x0b\x63\x61lendar_id\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12/\n\x05\x64\x61tes\x18\x02 \x03(\x0b\x32\x14.tocsin.v1.ExclusionB\n\xc2\x9d$\x06\x32\x04\x64\x61te\x12\x10\n\x08holidays\x18\x03 \x01(\t\x12\x10\n\x08weekends\x18\x04 \x01(\x08\x12#\n\x11upcoming_holidays\x18\x05 \x03(\tB\x08\xc2\x9d$\x04\x08\x01(\x01\x12&\n\x14holidays_known_until\x18\x06 \x01(\tB\x08\xc2\x9d$\x04\x08\x01(\x01\x12\x39\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0bupdate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\"R\n\x12PutCalendarRequest\x12%\n\x08\x63\x61lendar\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Calendar\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"_\n\x13PutCalendarResponse\x12%\n\x08\x63\x61lendar\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Calendar\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\")\n\x12GetCalendarRequest\x12\x13\n\x0b\x63\x61lendar_id\x18\x01 \x01(\t\"<\n\x13GetCalendarResponse\x12%\n\x08\x63\x61lendar\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Calendar\"=\n\x14ListCalendarsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"X\n\x15ListCalendarsResponse\x12&\n\tcalendars\x18\x01 \x03(\x0b\x32\x13.tocsin.v1.Calendar\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\",\n\x15\x44\x65leteCalendarRequest\x12\x13\n\x0b\x63\x61lendar_id\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteCalendarResponse2\xd8\x02\n\x0f\x43\x61lendarService\x12L\n\x0bPutCalendar\x12\x1d.tocsin.v1.PutCalendarRequest\x1a\x1e.tocsin.v1.PutCalendarResponse\x12L\n\x0bGetCalendar\x12\x1d.tocsin.v1.GetCalendarRequest\x1a\x1e.tocsin.v1.GetCalendarResponse\x12R\n\rListCalendars\x12\x1f.tocsin.v1.ListCalendarsRequest\x1a .tocsin.v1.ListCalendarsResponse\x12U\n\x0e\x44\x65leteCalendar\x12 .tocsin.v1.DeleteCalendarRequest\x1a!.tocsin.v1.DeleteCalendarResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tocsin/v1/calendar.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/change.proto\x1a\x17tocsin/v1/options.proto\x1a\x18tocsin/v1/schedule.proto\"\xbf\x02\n\x08\x43\x61lendar\x12\x1b\n\x0b\x63\x61lendar_id\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12/\n\x05\x64\x61tes\x18\x02 \x03(\x0b\x32\x14.tocsin.v1.ExclusionB\n\xc2\x9d$\x06\x32\x04\x64\x61te\x12\x10\n\x08holidays\x18\x03 \x01(\t\x12\x10\n\x08weekends\x18\x04 \x01(\x08\x12#\n\x11upcoming_holidays\x18\x05 \x03(\tB\x08\xc2\x9d$\x04\x08\x01(\x01\x12&\n\x14holidays_known_until\x18\x06 \x01(\tB\x08\xc2\x9d$\x04\x08\x01(\x01\x12\x39\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0bupdate_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\"R\n\x12PutCalendarRequest\x12%\n\x08\x63\x61lendar\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Calendar\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"_\n\x13PutCalendarResponse\x12%\n\x08\x63\x61lendar\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Calendar\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\")\n\x12GetCalendarRequest\x12\x13\n\x0b\x63\x61lendar_id\x18\x01 \x01(\t\"<\n\x13GetCalendarResponse\x12%\n\x08\x63\x61lendar\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Calendar\"=\n\x14ListCalendarsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"X\n\x15ListCalendarsResponse\x12&\n\tcalendars\x18\x01 \x03(\x0b\x32\x13.tocsin.v1.Calendar\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\",\n\x15\x44\x65leteCalendarRequest\x12\x13\n\x0b\x63\x61lendar_id\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteCalendarResponse2\xec\x02\n\x0f\x43\x61lendarService\x12Q\n\x0bPutCalendar\x12\x1d.tocsin.v1.PutCalendarRequest\x1a\x1e.tocsin.v1.PutCalendarResponse\"\x03\x90\x02\x02\x12Q\n\x0bGetCalendar\x12\x1d.tocsin.v1.GetCalendarRequest\x1a\x1e.tocsin.v1.GetCalendarResponse\"\x03\x90\x02\x01\x12W\n\rListCalendars\x12\x1f.tocsin.v1.ListCalendarsRequest\x1a .tocsin.v1.ListCalendarsResponse\"\x03\x90\x02\x01\x12Z\n\x0e\x44\x65leteCalendar\x12 .tocsin.v1.DeleteCalendarRequest\x1a!.tocsin.v1.DeleteCalendarResponse\"\x03\x90\x02\x02\x42@\n\rcom.tocsin.v1B\rCalendarProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tocsin.v1.calendar_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\rcom.tocsin.v1B\rCalendarProtoP\001Z\022tocsin/v1;tocsinv1\252\002\tTocsin.V1'
   _globals['_CALENDAR'].fields_by_name['calendar_id']._loaded_options = None
   _globals['_CALENDAR'].fields_by_name['calendar_id']._serialized_options = b'\302\235$\002\030\001'
   _globals['_CALENDAR'].fields_by_name['dates']._loaded_options = None
@@ -47,6 +48,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CALENDAR'].fields_by_name['create_time']._serialized_options = b'\302\235$\004\010\001 \001'
   _globals['_CALENDAR'].fields_by_name['update_time']._loaded_options = None
   _globals['_CALENDAR'].fields_by_name['update_time']._serialized_options = b'\302\235$\004\010\001 \001'
+  _globals['_CALENDARSERVICE'].methods_by_name['PutCalendar']._loaded_options = None
+  _globals['_CALENDARSERVICE'].methods_by_name['PutCalendar']._serialized_options = b'\220\002\002'
+  _globals['_CALENDARSERVICE'].methods_by_name['GetCalendar']._loaded_options = None
+  _globals['_CALENDARSERVICE'].methods_by_name['GetCalendar']._serialized_options = b'\220\002\001'
+  _globals['_CALENDARSERVICE'].methods_by_name['ListCalendars']._loaded_options = None
+  _globals['_CALENDARSERVICE'].methods_by_name['ListCalendars']._serialized_options = b'\220\002\001'
+  _globals['_CALENDARSERVICE'].methods_by_name['DeleteCalendar']._loaded_options = None
+  _globals['_CALENDARSERVICE'].methods_by_name['DeleteCalendar']._serialized_options = b'\220\002\002'
   _globals['_CALENDAR']._serialized_start=148
   _globals['_CALENDAR']._serialized_end=467
   _globals['_PUTCALENDARREQUEST']._serialized_start=469
@@ -66,5 +75,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DELETECALENDARRESPONSE']._serialized_start=954
   _globals['_DELETECALENDARRESPONSE']._serialized_end=978
   _globals['_CALENDARSERVICE']._serialized_start=981
-  _globals['_CALENDARSERVICE']._serialized_end=1325
+  _globals['_CALENDARSERVICE']._serialized_end=1345
 # @@protoc_insertion_point(module_scope)

@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17tocsin/v1/options.proto\x12\ttocsin.v1\x1a google/protobuf/descriptor.proto\"\xc3\x01\n\tFieldInfo\x12\x13\n\x0boutput_only\x18\x01 \x01(\x08\x12\x12\n\nwrite_only\x18\x02 \x01(\x08\x12\x10\n\x08required\x18\x03 \x01(\x08\x12\x12\n\nalways_set\x18\x04 \x01(\x08\x12%\n\x06\x66ormat\x18\x05 \x01(\x0e\x32\x15.tocsin.v1.TextFormat\x12\x0c\n\x04\x66lag\x18\x06 \x01(\t\x12\r\n\x05label\x18\x07 \x01(\t\x12#\n\x07section\x18\x08 \x01(\x0e\x32\x12.tocsin.v1.Section*\x82\x01\n\nTextFormat\x12\x1b\n\x17TEXT_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10TEXT_FORMAT_DATE\x10\x01\x12\x17\n\x13TEXT_FORMAT_ADDRESS\x10\x02\x12\x13\n\x0fTEXT_FORMAT_URL\x10\x03\x12\x13\n\x0fTEXT_FORMAT_PEM\x10\x04*\x8c\x01\n\x07Section\x12\x17\n\x13SECTION_UNSPECIFIED\x10\x00\x12\x14\n\x10SECTION_EXECUTOR\x10\x01\x12\x12\n\x0eSECTION_TIMING\x10\x02\x12\x12\n\x0eSECTION_LIMITS\x10\x03\x12\x15\n\x11SECTION_LATE_RUNS\x10\x04\x12\x13\n\x0fSECTION_RETRIES\x10\x05:D\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xd8\xc3\x04 \x01(\x0b\x32\x14.tocsin.v1.FieldInfo:3\n\x06\x63hoice\x12!.google.protobuf.EnumValueOptions\x18\xd8\xc3\x04 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17tocsin/v1/options.proto\x12\ttocsin.v1\x1a google/protobuf/descriptor.proto\"\xc3\x01\n\tFieldInfo\x12\x13\n\x0boutput_only\x18\x01 \x01(\x08\x12\x12\n\nwrite_only\x18\x02 \x01(\x08\x12\x10\n\x08required\x18\x03 \x01(\x08\x12\x12\n\nalways_set\x18\x04 \x01(\x08\x12%\n\x06\x66ormat\x18\x05 \x01(\x0e\x32\x15.tocsin.v1.TextFormat\x12\x0c\n\x04\x66lag\x18\x06 \x01(\t\x12\r\n\x05label\x18\x07 \x01(\t\x12#\n\x07section\x18\x08 \x01(\x0e\x32\x12.tocsin.v1.Section*\x82\x01\n\nTextFormat\x12\x1b\n\x17TEXT_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10TEXT_FORMAT_DATE\x10\x01\x12\x17\n\x13TEXT_FORMAT_ADDRESS\x10\x02\x12\x13\n\x0fTEXT_FORMAT_URL\x10\x03\x12\x13\n\x0fTEXT_FORMAT_PEM\x10\x04*\x8c\x01\n\x07Section\x12\x17\n\x13SECTION_UNSPECIFIED\x10\x00\x12\x14\n\x10SECTION_EXECUTOR\x10\x01\x12\x12\n\x0eSECTION_TIMING\x10\x02\x12\x12\n\x0eSECTION_LIMITS\x10\x03\x12\x15\n\x11SECTION_LATE_RUNS\x10\x04\x12\x13\n\x0fSECTION_RETRIES\x10\x05:D\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xd8\xc3\x04 \x01(\x0b\x32\x14.tocsin.v1.FieldInfo:3\n\x06\x63hoice\x12!.google.protobuf.EnumValueOptions\x18\xd8\xc3\x04 \x01(\tB?\n\rcom.tocsin.v1B\x0cOptionsProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tocsin.v1.options_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\rcom.tocsin.v1B\014OptionsProtoP\001Z\022tocsin/v1;tocsinv1\252\002\tTocsin.V1'
   _globals['_TEXTFORMAT']._serialized_start=271
   _globals['_TEXTFORMAT']._serialized_end=401
   _globals['_SECTION']._serialized_start=404

@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from tocsin.v1 import options_pb2 as tocsin_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tocsin/v1/selector.proto\x12\ttocsin.v1\x1a\x17tocsin/v1/options.proto\"\xc7\x01\n\x08Selector\x12\x13\n\x0bschedule_id\x18\x01 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x02 \x01(\t\x12\x11\n\tentity_id\x18\x03 \x01(\t\x12<\n\x06labels\x18\x04 \x03(\x0b\x32\x1f.tocsin.v1.Selector.LabelsEntryB\x0b\xc2\x9d$\x07\x32\x05label\x12\x11\n\tid_prefix\x18\x05 \x01(\t\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tocsin/v1/selector.proto\x12\ttocsin.v1\x1a\x17tocsin/v1/options.proto\"\xc7\x01\n\x08Selector\x12\x13\n\x0bschedule_id\x18\x01 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x02 \x01(\t\x12\x11\n\tentity_id\x18\x03 \x01(\t\x12<\n\x06labels\x18\x04 \x03(\x0b\x32\x1f.tocsin.v1.Selector.LabelsEntryB\x0b\xc2\x9d$\x07\x32\x05label\x12\x11\n\tid_prefix\x18\x05 \x01(\t\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42@\n\rcom.tocsin.v1B\rSelectorProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tocsin.v1.selector_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\rcom.tocsin.v1B\rSelectorProtoP\001Z\022tocsin/v1;tocsinv1\252\002\tTocsin.V1'
   _globals['_SELECTOR_LABELSENTRY']._loaded_options = None
   _globals['_SELECTOR_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_SELECTOR'].fields_by_name['labels']._loaded_options = None
