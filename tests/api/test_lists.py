@@ -1,5 +1,7 @@
 """Filters and pages, of schedules and of executions."""
 
+from functools import partial
+
 from tests.api.vocabulary import DAY, HOUR, MINUTE, invalid, now, state, states, when
 from tests.support import block, fail
 
@@ -93,6 +95,23 @@ def test_executions_come_newest_first_and_must_pass_every_filter(tocsin):
     assert history(reasons=[newer.reason]) == [newer]
     assert history(reasons=[newer.reason], states=[running.state]) == []
     assert history(start_time=newer.due_time, end_time=future.due_time) == [newer, running]
+
+
+def test_by_end_time_only_what_ran_or_was_missed_is_listed(tocsin):
+    tocsin.answer(fail(), fail(permanent=True), block())
+    tocsin.cancel(tocsin.create().future)
+    first = tocsin.wait(tocsin.trigger(due_time=now() - HOUR))
+    second = tocsin.wait(tocsin.trigger(due_time=now() - DAY))
+    tocsin.update(every=DAY)
+    cut_short = tocsin.cancel(tocsin.reaches("RUNNING", tocsin.invoke()))
+    tocsin.delete()
+    ended = partial(tocsin.history, order="EXECUTION_ORDER_END_TIME")
+    assert ended() == ended(page_size=1) == [first, second, cut_short]
+    assert ended(reasons=[second.reason]) == ended(end_time=first.due_time) == [second]
+    assert ended(states=[cut_short.state]) == [cut_short]
+    token = tocsin.call("ListExecutions", page_size=1).next_page_token
+    with invalid("page_token"):
+        tocsin.call("ListExecutions", page_token=token, order="EXECUTION_ORDER_END_TIME")
 
 
 def test_the_summary_counts_each_outcome_in_the_hour_that_it_was_due(tocsin):

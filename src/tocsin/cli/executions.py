@@ -21,6 +21,7 @@ from tocsin.client.connection import Connection
 from tocsin.v1.execution_pb2 import (
     CancelExecutionRequest,
     Execution,
+    ExecutionOrder,
     ExecutionState,
     GetExecutionRequest,
     ListExecutionsRequest,
@@ -44,6 +45,7 @@ async def list_(
     entity: OnEntity = None,
     since: Time = None,
     until: Time = None,
+    order: Annotated[int | None, choice(ExecutionOrder)] = None,
     limit: Limit = None,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
@@ -61,10 +63,12 @@ async def list_(
         Only those due at or after this time.
     until
         Only those due at or before this time.
+    order
+        With end-time: only what has run or was missed, the latest end first.
     """
     request = ListExecutionsRequest()
     assign(request, schedule_id=schedule_id, behavior_id=behavior, entity_id=entity)
-    assign(request, states=state, reasons=reason)
+    assign(request, states=state, reasons=reason, order=order)
     async with remote.connect() as connection:
         zone, now = await _zone(connection, schedule_id), datetime.now(UTC)
         first = parse_time(since, zone, now, Lean.PAST).first if since else None

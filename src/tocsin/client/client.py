@@ -282,7 +282,7 @@ class Client:
         return from_message(Execution, (await self._executions.GetExecution(request)).execution)
 
     async def list_executions(self, **filters: Unpack[ExecutionFilter]) -> AsyncIterator[Execution]:
-        """The latest due time comes first."""
+        """The latest comes first: by due time, unless `order` is set."""
         request = to_message(execution_pb2.ListExecutionsRequest, **filters)
         async for execution in listed(self._executions.ListExecutions, request):
             yield from_message(Execution, execution)

@@ -11,6 +11,7 @@ __all__ = [
     "Backoff",
     "BulkAction",
     "CatchUp",
+    "ExecutionOrder",
     "ExecutionState",
     "OnExcluded",
     "Overlap",
@@ -115,6 +116,13 @@ class Reason(StrEnum):
     OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
     UPSTREAM = "UPSTREAM"
     WINDOW_CLOSED = "WINDOW_CLOSED"
+
+
+class ExecutionOrder(StrEnum):
+    """What a list of executions goes by. The latest comes first."""
+
+    DUE_TIME = "DUE_TIME"
+    END_TIME = "END_TIME"
 
 
 class Trigger(StrEnum):

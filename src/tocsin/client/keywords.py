@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from tocsin.client.enums import (
     AlertCondition,
     CatchUp,
+    ExecutionOrder,
     ExecutionState,
     OnExcluded,
     Overlap,
@@ -170,6 +171,7 @@ class ExecutionFilter(TypedDict, total=False):
     end_time: datetime | None
     reasons: Sequence[Reason]
     alert_id: str
+    order: ExecutionOrder | None
 
 
 class EventFilter(TypedDict, total=False):

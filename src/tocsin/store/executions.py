@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from datetime import datetime, timedelta
+from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from tocsin.domain.execution import (
     lowest_execution_id,
 )
 from tocsin.domain.notifying import agenda_prefix
-from tocsin.store.rows import CALLED_OFF, ENDED, OPEN
+from tocsin.store.rows import CALLED_OFF, CANCELLED_AHEAD, ENDED, OPEN
 from tocsin.store.transaction import Filter, Transaction
 
 _HOUR = timedelta(hours=1)
@@ -40,6 +41,11 @@ _SELECT_OPEN = f"SELECT {OPEN.select} FROM open_executions AS found"
 _SELECT_ENDED = f"SELECT {ENDED.select} FROM ended_executions AS found"
 
 
+class ExecutionOrder(StrEnum):
+    DUE_TIME = "DUE_TIME"
+    END_TIME = "END_TIME"
+
+
 class ExecutionQuery(Struct, frozen=True):
     schedule_id: str = ""
     behavior_id: str = ""
@@ -50,6 +56,13 @@ class ExecutionQuery(Struct, frozen=True):
     trigger: Trigger | None = None
     start_time: datetime | None = None
     end_time: datetime | None = None
+    order: ExecutionOrder = ExecutionOrder.DUE_TIME
+
+    def place_of(self, execution: Execution) -> str:
+        """Where a page that ends with this execution leaves off."""
+        if self.order is ExecutionOrder.END_TIME:
+            return f"{execution.end_time}/{execution.execution_id}"
+        return execution.execution_id
 
 
 class HourSummary(Struct):
@@ -83,14 +96,30 @@ async def page(
     before: str,
     limit: int,
 ) -> list[Execution]:
-    """The latest due time first. Each source is read in index order, and they are merged here."""
-    where = _filter(query, viewer, before)
+    """The latest first. Each source is read in index order, and they are merged here."""
+    where = _filter(query, viewer)
+    if query.order is ExecutionOrder.END_TIME:
+        return await _by_end_time(transaction, query, where, before, limit)
+    where.add("execution_id < {}", before)
     tail = f"ORDER BY found.execution_id DESC LIMIT {where.parameter(limit)}"
     found: list[Execution] = []
     for select, condition in _sources(query):
         sql = f"{select} {where.where([condition])} {tail}"
         found += ENDED.read_all(await transaction.fetch(sql, *where.values))
     return heapq.nlargest(limit, found, key=lambda execution: execution.execution_id)
+
+
+async def _by_end_time(
+    transaction: Transaction, query: ExecutionQuery, where: Filter, before: str, limit: int
+) -> list[Execution]:
+    where.add("reason = ANY({})", query.reasons)
+    if before:
+        end_time, execution_id = before.split("/")
+        time = where.parameter(datetime.fromisoformat(end_time))
+        where.add(f"(end_time, execution_id) < ({time}, {{}})", execution_id)
+    sql = f"""{_SELECT_ENDED} {where.where([f"NOT {CANCELLED_AHEAD}"])}
+        ORDER BY end_time DESC, found.execution_id DESC LIMIT {where.parameter(limit)}"""
+    return list(ENDED.read_all(await transaction.fetch(sql, *where.values)))
 
 
 def _sources(query: ExecutionQuery) -> list[tuple[str, str]]:
@@ -108,9 +137,8 @@ def _sources(query: ExecutionQuery) -> list[tuple[str, str]]:
     return sources
 
 
-def _filter(query: ExecutionQuery, viewer: list[str] | None, before: str) -> Filter:
+def _filter(query: ExecutionQuery, viewer: list[str] | None) -> Filter:
     where = Filter()
-    where.add("execution_id < {}", before)
     where.add("schedule_id = {}", query.schedule_id)
     where.add("behavior_id = {}", query.behavior_id)
     where.add("entity_id = {}", query.entity_id)

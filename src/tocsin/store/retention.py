@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from tocsin.domain.execution import lowest_execution_id
-from tocsin.store.rows import CALLED_OFF
+from tocsin.store.rows import CALLED_OFF, CANCELLED_AHEAD
 from tocsin.store.transaction import Transaction
 
 _KEPT_PER_SCHEDULE = 10
@@ -32,12 +32,16 @@ async def expire_executions(transaction: Transaction, cutoff: datetime) -> bool:
         _BATCH,
     )
     cutoff = min(cutoff, unread or cutoff)
+    oldest = "ORDER BY end_time FETCH FIRST ($2::integer) ROWS WITH TIES"
+    from_each_index = " UNION ALL ".join(
+        f"""(SELECT execution_id, schedule_id, end_time, {CALLED_OFF} AS called_off
+        FROM ended_executions WHERE {part}
+        AND end_time > (SELECT retention_time FROM cluster) AND end_time < $1 {oldest})"""
+        for part in (CANCELLED_AHEAD, f"NOT {CANCELLED_AHEAD}")
+    )
     ((schedule_ids, reached, count),) = await transaction.fetch(
         f"""WITH passed AS (
-            SELECT execution_id, schedule_id, end_time, {CALLED_OFF} AS called_off
-            FROM ended_executions
-            WHERE end_time > (SELECT retention_time FROM cluster) AND end_time < $1
-            ORDER BY end_time FETCH FIRST ($2::integer) ROWS WITH TIES
+            {from_each_index} {oldest}
         ), removed AS (
             DELETE FROM ended_executions
             WHERE execution_id = ANY(ARRAY(SELECT execution_id FROM passed WHERE called_off))

@@ -128,6 +128,9 @@ ENDED = Table(
 
 ACTIVE = "state IN ('ACTIVE', 'RETRY')"
 
+CANCELLED_AHEAD = "(state = 'CANCELLED' AND attempts = '[]' AND end_time < planned_time)"
+"""An ended future whose time never came. Two indexes repeat this condition."""
+
 CALLED_OFF = """(end_time < due_time AND attempts = '[]'
     AND reason IN ('RESCHEDULED', 'DEACTIVATED', 'DELETED'))"""
 """An ended future that an edit cancelled ahead of its time. It accounts for no due time."""

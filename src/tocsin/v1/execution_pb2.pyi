@@ -203,6 +203,34 @@ REASON_WINDOW_CLOSED: Reason.ValueType  # 16
 """It, or its retry, could not start within `start_within` of its due time."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
+class _ExecutionOrder:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ExecutionOrderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ExecutionOrder.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    EXECUTION_ORDER_UNSPECIFIED: _ExecutionOrder.ValueType  # 0
+    """The default, DUE_TIME."""
+    EXECUTION_ORDER_DUE_TIME: _ExecutionOrder.ValueType  # 1
+    """Every execution, so futures come first."""
+    EXECUTION_ORDER_END_TIME: _ExecutionOrder.ValueType  # 2
+    """What really ran or was missed: only those that have ended, and no future that was
+    cancelled ahead of its time.
+    """
+
+class ExecutionOrder(_ExecutionOrder, metaclass=_ExecutionOrderEnumTypeWrapper):
+    """What a list of executions goes by. The latest comes first."""
+
+EXECUTION_ORDER_UNSPECIFIED: ExecutionOrder.ValueType  # 0
+"""The default, DUE_TIME."""
+EXECUTION_ORDER_DUE_TIME: ExecutionOrder.ValueType  # 1
+"""Every execution, so futures come first."""
+EXECUTION_ORDER_END_TIME: ExecutionOrder.ValueType  # 2
+"""What really ran or was missed: only those that have ended, and no future that was
+cancelled ahead of its time.
+"""
+Global___ExecutionOrder: _TypeAlias = ExecutionOrder  # noqa: Y015
+
 @_typing.final
 class Execution(_message.Message):
     """One due time of a schedule, or one manual run."""
@@ -523,6 +551,7 @@ class ListExecutionsRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REASONS_FIELD_NUMBER: _builtins.int
     ALERT_ID_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
     schedule_id: _builtins.str
     """Only of this schedule, which may have been deleted."""
     behavior_id: _builtins.str
@@ -535,6 +564,8 @@ class ListExecutionsRequest(_message.Message):
     """The `next_page_token` of the page before."""
     alert_id: _builtins.str
     """Only notifications of this alert, which may have been deleted."""
+    order: Global___ExecutionOrder.ValueType
+    """Default DUE_TIME."""
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[Global___ExecutionState.ValueType]:
         """Only in one of these states."""
@@ -564,10 +595,11 @@ class ListExecutionsRequest(_message.Message):
         page_token: _builtins.str = ...,
         reasons: _abc.Iterable[Global___Reason.ValueType] | None = ...,
         alert_id: _builtins.str = ...,
+        order: Global___ExecutionOrder.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "behavior_id", b"behavior_id", "end_time", b"end_time", "entity_id", b"entity_id", "page_size", b"page_size", "page_token", b"page_token", "reasons", b"reasons", "schedule_id", b"schedule_id", "start_time", b"start_time", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "behavior_id", b"behavior_id", "end_time", b"end_time", "entity_id", b"entity_id", "order", b"order", "page_size", b"page_size", "page_token", b"page_token", "reasons", b"reasons", "schedule_id", b"schedule_id", "start_time", b"start_time", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

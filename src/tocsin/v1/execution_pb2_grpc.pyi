@@ -36,7 +36,7 @@ class ExecutionServiceStub:
     GetExecution: _grpc.UnaryUnaryMultiCallable[_execution_pb2.GetExecutionRequest, _execution_pb2.GetExecutionResponse]
     """Returns one execution."""
     ListExecutions: _grpc.UnaryUnaryMultiCallable[_execution_pb2.ListExecutionsRequest, _execution_pb2.ListExecutionsResponse]
-    """Lists executions, the latest due time first."""
+    """Lists executions, the latest due time first unless `order` is set."""
     WaitExecution: _grpc.UnaryUnaryMultiCallable[_execution_pb2.WaitExecutionRequest, _execution_pb2.WaitExecutionResponse]
     """Returns the execution once it is final."""
     CancelExecution: _grpc.UnaryUnaryMultiCallable[_execution_pb2.CancelExecutionRequest, _execution_pb2.CancelExecutionResponse]
@@ -83,7 +83,7 @@ class ExecutionServiceAsyncStub(ExecutionServiceStub):
     GetExecution: _aio.UnaryUnaryMultiCallable[_execution_pb2.GetExecutionRequest, _execution_pb2.GetExecutionResponse]  # type: ignore[assignment]
     """Returns one execution."""
     ListExecutions: _aio.UnaryUnaryMultiCallable[_execution_pb2.ListExecutionsRequest, _execution_pb2.ListExecutionsResponse]  # type: ignore[assignment]
-    """Lists executions, the latest due time first."""
+    """Lists executions, the latest due time first unless `order` is set."""
     WaitExecution: _aio.UnaryUnaryMultiCallable[_execution_pb2.WaitExecutionRequest, _execution_pb2.WaitExecutionResponse]  # type: ignore[assignment]
     """Returns the execution once it is final."""
     CancelExecution: _aio.UnaryUnaryMultiCallable[_execution_pb2.CancelExecutionRequest, _execution_pb2.CancelExecutionResponse]  # type: ignore[assignment]
@@ -139,7 +139,7 @@ class ExecutionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _execution_pb2.ListExecutionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_execution_pb2.ListExecutionsResponse, _abc.Awaitable[_execution_pb2.ListExecutionsResponse]]:
-        """Lists executions, the latest due time first."""
+        """Lists executions, the latest due time first unless `order` is set."""
 
     @_abc_1.abstractmethod
     def WaitExecution(

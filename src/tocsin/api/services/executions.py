@@ -13,7 +13,7 @@ from tocsin.domain.execution import Execution
 from tocsin.domain.schedule import Job, Rules
 from tocsin.engine.operations import history, logs, runs
 from tocsin.offloading import aside_if_large
-from tocsin.store.executions import ExecutionQuery
+from tocsin.store.executions import ExecutionOrder, ExecutionQuery
 from tocsin.v1 import execution_pb2 as pb
 
 
@@ -28,8 +28,9 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
             self.context,
             request,
             read=partial(history.page, self.context, self.permit, query),
-            place_of=lambda execution: execution.execution_id,
+            place_of=query.place_of,
             show=shown,
+            order="ended" if query.order is ExecutionOrder.END_TIME else "",
         )
         return pb.ListExecutionsResponse(executions=page, next_page_token=token)
 
