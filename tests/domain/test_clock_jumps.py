@@ -42,10 +42,8 @@ class World:
         for e in decision.changes:
             called_off = e.reason in edits and e.end_time < e.due_time and not e.attempts
             if e.state not in OPEN_STATES and not called_off:
-                last = e.covers_until or e.due_time
-                record = Record(
-                    e.execution_id, e.due_time, last, e.end_time, bool(e.attempts), e.reason
-                )
+                span = e.due_time, e.covers_until or e.due_time, e.due_count
+                record = Record(e.execution_id, *span, e.end_time, bool(e.attempts), e.reason)
                 self.records[e.execution_id] = record
 
     def run(self, minutes):
@@ -66,7 +64,16 @@ class World:
         result = replan(self.agenda, history, undone(self.jumps, self.now), 15 * MINUTE, self.now)
         for record in result.withdrawn:
             del self.records[record.execution_id]
+        for record in result.shortened:
+            self.records[record.execution_id] = replace(record, last=record.first, due_count=1)
         self.take(result.decision)
+
+    def retime(self, **rules):
+        job = replace(self.agenda.job, rules=Rules(**rules))
+        self.take(editing.redefine(self.agenda, job, "ann", self.now, deactivate=False))
+
+    def records_of(self, due):
+        return [record for record in self.records.values() if record.first <= due <= record.last]
 
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
@@ -171,7 +178,7 @@ def test_a_future_that_comes_due_before_the_new_plan_has_one_record():
     world.now += HOUR + MINUTE
     world.set_clock(timedelta(0))
     world.run(1)
-    assert sum(r.first <= overdue <= r.last for r in world.records.values()) == 1
+    assert len(world.records_of(overdue)) == 1
 
 
 def test_a_run_that_was_taken_back_is_not_superseded_by_an_earlier_due_time():
@@ -192,8 +199,7 @@ def test_a_finer_timing_has_its_times_between_those_that_a_wrong_clock_ran():
     world.set_clock(HOUR)
     world.run(4)
     world.set_clock(timedelta(0))
-    job = replace(world.agenda.job, rules=Rules(cron="* * * * *"))
-    world.take(editing.redefine(world.agenda, job, "ann", world.now, deactivate=False))
+    world.retime(cron="* * * * *")
     world.run(61)
     assert [world.started.count(START + HOUR + n * MINUTE) for n in (2, 3, 4)] == [1, 1, 1]
 
@@ -208,3 +214,33 @@ def test_a_future_that_has_run_is_not_repeated_by_a_late_new_plan():
     world.set_clock(timedelta(0))
     world.run(2)
     assert world.started == [START + n * MINUTE for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_second_false_step_back_keeps_the_skips_that_the_first_caused(by_hand):
+    world = World(cron="* * * * *")
+    world.run(1)
+    world.set_clock(-DAY)
+    world.now += 30 * MINUTE
+    world.set_clock(timedelta(0))
+    if by_hand:
+        world.take(editing.cancel(world.agenda, world.agenda.future, "ann", world.now))
+    world.run(1)
+    missed = [START + n * MINUTE for n in range(2, 15)]
+    before = [world.records_of(due) for due in missed]
+    world.retime(cron="0 0 1 6 *")
+    for offset in (-DAY, timedelta(0)):
+        world.set_clock(offset)
+        world.run(1)
+    assert all(before)
+    assert [world.records_of(due) for due in missed] == before
+
+
+def test_an_edit_under_a_false_clock_does_not_keep_what_the_leap_skipped():
+    world = World(cron="0 2 * * *")
+    world.set_clock(60 * DAY)
+    world.run(1)
+    world.retime(cron="30 0 * * *")
+    world.set_clock(timedelta(0))
+    world.run(30)
+    assert world.started == [START + 30 * MINUTE]

@@ -13,6 +13,7 @@ from tocsin.domain.timetable import TICK, Span, Timetable, merged
 
 _DETAIL = "the database's clock stepped"
 _MOST_APART = 100
+_SHORT = 10
 
 
 class Record(Struct, frozen=True):
@@ -21,6 +22,7 @@ class Record(Struct, frozen=True):
     execution_id: str
     first: datetime
     last: datetime
+    due_count: int
     end_time: datetime
     started: bool
     reason: Reason | None
@@ -56,7 +58,9 @@ def replan(
     leapt = [
         record
         for record in history.records
-        if not record.started and any(record.first < time <= record.end_time for time in undone)
+        if not record.started
+        and any(record.first < time <= record.end_time for time in undone)
+        and not _stands(record, agenda, now)
     ]
     shortened = [record for record in leapt if record.reason is Reason.REQUESTED]
     withdrawn = [record for record in leapt if record.reason is not Reason.REQUESTED]
@@ -85,6 +89,24 @@ def replan(
     if leapt or since <= now:
         _cancel_before(draft, min(since, now))
     return Replan(draft.decision(), withdrawn, shortened)
+
+
+def _stands(record: Record, agenda: Agenda, now: datetime) -> bool:
+    """Whether a skip that a leap may have caused is better kept.
+
+    The step back may itself be the false one. Planning again would then not give back a skip by
+    hand, or one of an earlier timing. But nothing is due within a skip that is kept, so it must be
+    short beside the way to it.
+    """
+    if (record.last - record.first) * _SHORT > max(record.first - now, timedelta(0)):
+        return False
+    if record.reason is Reason.REQUESTED:
+        return True
+    timetable = Timetable(agenda.schedule_id, agenda.job, agenda.anchor)
+    return (
+        any(timetable.at_or_before(time) != time for time in (record.first, record.last))
+        or timetable.count(record.first, record.last) != record.due_count
+    )
 
 
 def _is_future(agenda: Agenda, due: datetime) -> bool:

@@ -20,8 +20,8 @@ _MOST_BEHIND = 50
 
 _ACTIVE_SINCE = """(SELECT max(time) FROM transitions
     WHERE schedule_id = wanted.schedule_id AND state NOT IN ('DEACTIVATED', 'DELETED'))"""
-_RECORDS = f"""SELECT execution_id AS id, due_time, coalesce(covers_until, due_time), end_time,
-        attempts <> '[]', reason
+_RECORDS = f"""SELECT execution_id AS id, due_time, coalesce(covers_until, due_time), due_count,
+        end_time, attempts <> '[]', reason
     FROM ended_executions WHERE schedule_id = wanted.schedule_id AND origin = 'DUE_TIME'
     AND NOT {CALLED_OFF}"""
 
@@ -75,9 +75,9 @@ async def histories(
         lowest_execution_id(now),
     )
     records = defaultdict(list)
-    for schedule_id, execution_id, first, last, end_time, started, reason in found:
+    for schedule_id, execution_id, first, last, count, end_time, started, reason in found:
         record = Record(
-            str(execution_id), first, last, end_time, started, reason and Reason(reason)
+            str(execution_id), first, last, count, end_time, started, reason and Reason(reason)
         )
         records[schedule_id].append(record)
 
