@@ -23,12 +23,15 @@ def test_the_whole_demo(spawn, tmp_path):
         if "In another terminal" in line:
             break
     story = [
+        r"running +backup",
+        r"copied invoices",
         r"succeeded +backup",
         r"retrying +rotate-password.*vault",
         r"succeeded +rotate-password.*attempt 3",
         r"have stopped",
         r"skipped +reboot",
         r"succeeded +reboot",
+        r"An alert sent.*reboot missed",
         r"until Ctrl-C",
     ]
     assert re.search(".*".join(story), shown, re.S), shown + demo.stderr.read()

@@ -61,12 +61,13 @@ async def _show(server: DemoServer, told: asyncio.Event, *, stay: bool) -> None:
         await server.start()
     dashboard = (f"http://{server.http_address}", "bold cyan")
     facts([("Dashboard", dashboard), ("gRPC", server.address)])
+    messages: asyncio.Queue[str] = asyncio.Queue()
     async with (
         Remote(server=server.address).connect() as connection,
-        make_executor(server.address).serving("127.0.0.1:0"),
+        make_executor(server.address, messages).serving("127.0.0.1:0"),
     ):
         async with aclosing(connection.watch(WatchExecutionsRequest())) as watch:
-            await Story(server, connection, watch).tell()
+            await Story(server, connection, watch, messages).tell()
         told.set()
         if stay:
             say()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
 from tocsin.cli.demo.server import DemoServer
@@ -13,11 +14,14 @@ from tocsin.cli.terminal import paragraph, say
 from tocsin.cli.views.executions import show_event
 from tocsin.client import Executor, Failure, Run
 from tocsin.client.connection import Connection
+from tocsin.v1.alert_pb2 import Alert, PutAlertRequest
 from tocsin.v1.execution_pb2 import (
     EXECUTION_STATE_CREATED,
+    EXECUTION_STATE_RUNNING,
     EXECUTION_STATE_SUCCEEDED,
     REASON_OUTDATED,
     Event,
+    StreamLogRequest,
     WatchExecutionsResponse,
 )
 from tocsin.v1.retry_pb2 import BACKOFF_EXPONENTIAL, RetryPolicy
@@ -27,12 +31,24 @@ from tocsin.wording.times import utc
 _SECOND = timedelta(seconds=1)
 _OUTAGE_SECONDS = 7
 _PATIENCE_SECONDS = 60
+_INDENT = " " * 12
 
 
-def make_executor(server: str) -> Executor:
+def make_executor(server: str, messages: asyncio.Queue[str]) -> Executor:
     executor = Executor(server=server)
     # The events tell of each failure already.
     logging.getLogger("tocsin.executor").setLevel(logging.ERROR)
+
+    @executor.behavior("backup")
+    async def backup(run: Run) -> None:
+        for table in ("customers", "orders", "invoices"):
+            run.write(f"copied {table}\n")
+            await run.flush()
+            await asyncio.sleep(0.7)
+
+    @executor.behavior("chat")
+    async def chat(run: Run) -> None:
+        messages.put_nowait(run.arguments["summary"])
 
     @executor.behavior("rotate-password")
     async def rotate_password(run: Run) -> None:
@@ -42,7 +58,7 @@ def make_executor(server: str) -> Executor:
     async def pretend(run: Run) -> None:
         await asyncio.sleep(0.2)
 
-    for behavior_id in ("backup", "reboot", "report"):
+    for behavior_id in ("reboot", "report"):
         executor.behavior(behavior_id)(pretend)
     return executor
 
@@ -53,7 +69,9 @@ class Story:
         server: DemoServer,
         connection: Connection,
         watch: AsyncIterator[WatchExecutionsResponse],
+        messages: asyncio.Queue[str],
     ) -> None:
+        self._messages = messages
         self._server = server
         self._connection = connection
         self._watch = watch
@@ -67,8 +85,13 @@ class Story:
         await self._outage()
 
     async def _success(self) -> None:
-        self._begin("1. A job runs on time", "backup is due every 30 seconds, first in two.")
+        self._begin("1. A job runs on time", "backup is due every 30 seconds. Its log is live.")
         await self._create("backup", build(Schedule, every=30 * _SECOND, start_time=_from_now(2)))
+        started = await self._until("backup start", lambda e: e.state == EXECUTION_STATE_RUNNING)
+        request = StreamLogRequest(execution_id=started.execution_id, follow=True)
+        async for message in self._connection.log(request):
+            for line in message.text.splitlines():
+                say((f"{_INDENT}| ", "dim"), line)
         await self._until("backup succeed", _succeeded("backup"))
 
     async def _retries(self) -> None:
@@ -88,10 +111,12 @@ class Story:
 
     async def _outage(self) -> None:
         self._begin(
-            "3. After an outage, nothing stale runs",
+            "3. After an outage, nothing stale runs, and people are told",
             "reboot is due every 3 seconds, and must not start more than 1 second late. report is"
             " due once, and may start up to an hour late. The server is about to go down.",
         )
+        alert = build(Alert, alert_id="ops", behavior_id="chat", group_for=_SECOND)
+        await self._connection.alerts.PutAlert(PutAlertRequest(alert=alert))
         reboot = build(Schedule, every=3 * _SECOND, start_time=_from_now(3), max_delay=_SECOND)
         await self._create("reboot", reboot)
         await self._create("report", build(Schedule, at=_from_now(5), max_delay=3600 * _SECOND))
@@ -110,6 +135,11 @@ class Story:
             "reboot go on",
             lambda event: _succeeded("reboot")(event) and utc(event.due_time) > utc(stale.due_time),
         )
+        async with _patiently("the alert arrive"):
+            summary = await self._messages.get()
+        say()
+        paragraph("An alert sent this message, as it would to Slack, PagerDuty or a mailbox:")
+        paragraph(summary, "cyan", lead=["  "])
         await self._explain(stale)
 
     async def _explain(self, event: Event) -> None:
@@ -132,19 +162,22 @@ class Story:
 
     async def _until(self, what: str, wanted: Callable[[Event], bool]) -> Event:
         """Shows this act's events as they come, until one of them is the wanted one."""
-        try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                while not (found := next(filter(wanted, self._seen), None)):
-                    for event in (await anext(self._watch)).events:
-                        if (
-                            event.schedule_id in self._cast
-                            and event.state != EXECUTION_STATE_CREATED
-                        ):
-                            self._seen.append(event)
-                            show_event(event, "  %H:%M:%S")
-        except TimeoutError:
-            raise Stop(f"the demo waited in vain to see {what}", Exit.FAILED) from None
+        async with _patiently(what):
+            while not (found := next(filter(wanted, self._seen), None)):
+                for event in (await anext(self._watch)).events:
+                    if event.schedule_id in self._cast and event.state != EXECUTION_STATE_CREATED:
+                        self._seen.append(event)
+                        show_event(event, "  %H:%M:%S")
         return found
+
+
+@asynccontextmanager
+async def _patiently(what: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            yield
+    except TimeoutError:
+        raise Stop(f"the demo waited in vain to see {what}", Exit.FAILED) from None
 
 
 def _succeeded(schedule_id: str) -> Callable[[Event], bool]:
