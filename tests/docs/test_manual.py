@@ -14,6 +14,8 @@ import pytest
 from tests.support import eventually, free_port
 from tests.support.manual import ROOT, blocks, shell
 from tests.support.tools import require
+from tocsin.domain.execution import Reason
+from tocsin.domain.gate import WaitCause
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -83,6 +85,11 @@ def test_the_quickstart(localised, tmp_path):
 def test_a_preview_prints_what_the_manual_shows(block):
     command, _, shown = block.removeprefix("$ ").partition("\n")
     assert shell(command) == shown
+
+
+def test_every_reason_and_every_cause_of_a_wait_is_listed_once():
+    listed = re.findall(r"(?m)^\| ([A-Z_]+) \|", (ROOT / "docs/reasons.md").read_text())
+    assert sorted(listed) == sorted([*Reason, *WaitCause])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
