@@ -23,6 +23,8 @@ class Target(Struct, frozen=True):
     behavior: Behavior
     secrets: Secrets
     lease: timedelta
+    allowed_hosts: tuple[str, ...] | None = None
+    """None if the admin chose its address."""
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import quote
 
 from yarl import URL
@@ -15,6 +14,7 @@ from yarl import URL
 from tocsin.delivery import email_addresses, plain_webhooks
 from tocsin.delivery.webhook_formats import standard_key
 from tocsin.domain import webhook_url
+from tocsin.domain.allowed_hosts import is_link_local
 from tocsin.domain.behavior import (
     EmailExecutor,
     Executor,
@@ -39,18 +39,6 @@ _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _LONGEST_PEM = 256 * 1024
 _CLIENT_PAIR = ("tls.client_certificate", "tls.client_key")
 _SECRET_IN_A_HEADER = (WebhookFormat.PLAIN, WebhookFormat.SLACK)
-_NAT64 = ip_network("64:ff9b::/96")
-# Cloud metadata services that lie outside the link-local ranges.
-_METADATA = {ip_address(a) for a in ("fd00:ec2::254", "fd20:ce::254", "100.100.100.200")}
-
-
-def is_link_local(text: str) -> bool:
-    """Also when an IPv4 address is wrapped in an IPv6 one. Raises `ValueError` for a name."""
-    address = ip_address(text.partition("%")[0])
-    if isinstance(address, IPv6Address):
-        translated = IPv4Address(int(address) % 2**32) if address in _NAT64 else None
-        address = address.ipv4_mapped or address.sixtofour or translated or address
-    return address.is_link_local or address in _METADATA
 
 
 def refuse_link_local(address: str) -> None:

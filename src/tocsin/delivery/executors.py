@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from yarl import URL
 
@@ -45,16 +45,17 @@ class Executors:
     def link(self, target: Target) -> Link:
         executor, secrets = target.behavior.executor, target.secrets
         assert not isinstance(executor, WorkerExecutor)
-        key = (_place_of(executor), executor.tls, secrets.client_key)
+        key = (_place_of(executor), executor.tls, secrets.client_key, target.allowed_hosts)
         if (entry := self._entries.get(key)) is None:
             link: Link
+            context = replace(self._context, allowed_hosts=target.allowed_hosts)
             if isinstance(executor, GrpcExecutor):
                 kind = GrpcBatchLink if executor.batch else GrpcSingleLink
-                link = kind(executor, secrets, self._context)
+                link = kind(executor, secrets, context)
             elif isinstance(executor, EmailExecutor):
-                link = EmailLink(executor, secrets, self._context, self._sockets)
+                link = EmailLink(executor, secrets, context, self._sockets)
             else:
-                link = WebhookLink(executor, secrets, self._context, self._sockets)
+                link = WebhookLink(executor, secrets, context, self._sockets)
             task = self._context.tasks.create_task(link.run())
             entry = self._entries[key] = _Entry(link, task)
         entry.used_at = time.monotonic()

@@ -62,6 +62,12 @@ class GrpcLink(Link):
                 ips, self._lookup_problems[address] = await look_up(host), None
             except (OSError, UnicodeError) as error:
                 ips, self._lookup_problems[address] = set(known), cause_of(error)
+            for ip in list(ips):
+                try:
+                    self._context.check_allowed(host, ip)
+                except OSError as error:
+                    ips.remove(ip)
+                    self._lookup_problems[address] = cause_of(error)
             for ip in ips - known.keys():
                 place = PeerAddress(host, int(port), ip)
                 peer = Peer(place, self._executor.tls, self._secrets, self._on_change)

@@ -10,6 +10,7 @@ from datetime import datetime
 import structlog
 
 from tocsin.delivery.call import Call, Unsendable
+from tocsin.domain.allowed_hosts import allows
 from tocsin.domain.gate import Obstacle, WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.outcome import Failed, Outcome
@@ -26,6 +27,12 @@ class LinkContext:
     now: Callable[[], datetime]
     on_change: Callable[[], None]
     """Called when an executor turns out to be reachable, or not."""
+    allowed_hosts: tuple[str, ...] | None = None
+
+    def check_allowed(self, host: str, address: str) -> None:
+        if self.allowed_hosts is not None and not allows(self.allowed_hosts, host, address):
+            # The address is left out, since the name may be one that only this site can look up.
+            raise OSError(f"{host} is outside the allowed_hosts of the behavior's namespace")
 
 
 class Link(ABC):

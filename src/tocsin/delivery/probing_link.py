@@ -91,6 +91,7 @@ class ProbingLink(Link):
 
         async def guarded(address: str) -> _T:
             refuse_link_local(address)
+            self._context.check_allowed(host, address)
             return await connect(address)
 
         async with asyncio.timeout(CONNECT_SECONDS):

@@ -50,7 +50,7 @@ class WebhookLink(ProbingLink):
                 force_close=True,
                 resolver=self._resolver,
                 use_dns_cache=False,
-                socket_factory=_open_socket,
+                socket_factory=self._open_socket,
             ),
             headers={"user-agent": "Tocsin"},
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -156,12 +156,12 @@ class WebhookLink(ProbingLink):
         if not (request.call.left or request.call.leave(self._context.now())):
             raise _TooLate
 
-
-def _open_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
-    """Sees every address that is about to be used, whether it was resolved or written out."""
-    family, kind, protocol, _, address = address_info
-    refuse_link_local(str(address[0]))
-    return socket.socket(family, kind, protocol)
+    def _open_socket(self, address_info: aiohttp.AddrInfoType) -> socket.socket:
+        """Sees every address that is about to be used, whether it was resolved or written out."""
+        family, kind, protocol, _, address = address_info
+        refuse_link_local(str(address[0]))
+        self._context.check_allowed(self._origin.raw_host or "", str(address[0]))
+        return socket.socket(family, kind, protocol)
 
 
 def _breach_of(error: aiohttp.ClientError) -> str:
