@@ -140,6 +140,7 @@ def test_a_deleted_id_is_not_freed_while_its_events_could_be_replayed(start_serv
         SELECT now() - interval '2 years', '[]' FROM generate_series(1, 500)""",
         "UPDATE schedules SET delete_time = delete_time - interval '1 year'",
         "UPDATE ended_executions SET end_time = end_time - interval '1 year'",
+        "UPDATE audit_records SET time = time - interval '1 year'",
         "CREATE TABLE freed (batches_left bigint)",
         """CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
         AS 'BEGIN INSERT INTO freed SELECT count(*) FROM event_batches; RETURN NULL; END'""",

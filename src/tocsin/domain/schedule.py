@@ -106,6 +106,8 @@ class Job(Struct, frozen=True, gc=False):
     rules: Rules
     calendar_dates: tuple[ExcludedDates, ...] = ()
     """Of the calendars that its rules name, as they were when it was loaded."""
+    revision: int = 0
+    """Of its schedule. A run of no schedule has none."""
 
 
 class Schedule(Struct, frozen=True):
@@ -116,7 +118,7 @@ class Schedule(Struct, frozen=True):
     display_name: str = ""
     labels: dict[str, str] = {}
     deactivated: bool = False
-    """Only in a request, which asks for it to be created or applied deactivated."""
+    """Only in a request, which asks for it to be deactivated, and in an audit record."""
     etag: str = ""
     """In a request, the one that the stored schedule must have."""
     create_time: datetime = limits.FIRST_TIME

@@ -8,11 +8,12 @@ from functools import partial
 import structlog
 
 from tocsin.domain.agenda import Decision, ScheduleEvent, ScheduleState
+from tocsin.domain.audit import ResourceKind
 from tocsin.domain.behavior import StoredBehavior
 from tocsin.domain.brake import HoldAfterFailures, changes_count, hold_for, hold_id_of, recount
 from tocsin.domain.execution import Execution
 from tocsin.domain.settling import SYSTEM
-from tocsin.store import behaviors, events, holds
+from tocsin.store import audit, behaviors, events, holds
 from tocsin.store.transaction import Transaction
 
 log = structlog.get_logger()
@@ -58,6 +59,7 @@ async def _count(
     if reached:
         hold = hold_for(behavior_id, brake, len(failures), now)
         await holds.put(transaction, hold, now)
+        audit.record(transaction, ResourceKind.HOLD, hold.hold_id, SYSTEM, now, None, hold)
         told = [
             ScheduleEvent(name, ScheduleState.RETRY, SYSTEM, f"{hold.hold_id}, since {hold.note}")
             for name in sorted({failure.schedule_id for failure in failures})

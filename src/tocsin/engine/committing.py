@@ -6,10 +6,11 @@ from datetime import datetime
 from tocsin.domain.agenda import Agenda, Decision
 from tocsin.domain.draft import PartlyLoaded
 from tocsin.domain.outcome import Report
+from tocsin.domain.revisions import Edit
 from tocsin.domain.settling import SYSTEM, settle
 from tocsin.engine import braking, telemetry
 from tocsin.engine.context import Context
-from tocsin.store import agendas, behaviors
+from tocsin.store import agendas, behaviors, schedules
 from tocsin.store.decisions import save_decisions
 from tocsin.store.transaction import Transaction
 
@@ -19,6 +20,14 @@ async def save(
 ) -> None:
     await save_decisions(transaction, decisions, now, by)
     transaction.after_commit.append(lambda: telemetry.note(decisions))
+
+
+async def save_edits(
+    transaction: Transaction, edits: Sequence[Edit], now: datetime, by: str = SYSTEM
+) -> None:
+    """The new revisions of schedules, their audit records, and what they do to the agendas."""
+    await schedules.put_edited(transaction, edits)
+    await save(transaction, [edit.decision for edit in edits], now, by)
 
 
 async def save_reports(

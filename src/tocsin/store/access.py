@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from tocsin.domain.access import SCHEDULE_LEVELS, AccessLevel, Grant, Token
 from tocsin.store.transaction import Columns, Filter, Transaction
@@ -47,9 +47,10 @@ async def token_page(transaction: Transaction, after: str, limit: int) -> list[T
     return [Token(*row) for row in await transaction.fetch(sql, after, limit)]
 
 
-async def delete_token(transaction: Transaction, token_id: str) -> bool:
-    sql = "DELETE FROM tokens WHERE token_id = $1 RETURNING true"
-    return bool(await transaction.fetchval(sql, token_id))
+async def delete_token(transaction: Transaction, token_id: str) -> Token | None:
+    sql = f"DELETE FROM tokens WHERE token_id = $1 RETURNING {_TOKEN}"
+    row = await transaction.fetchrow(sql, token_id)
+    return Token(*row) if row else None
 
 
 async def levels(
@@ -103,14 +104,15 @@ async def put_grants(transaction: Transaction, grants: list[Grant]) -> None:
     )
 
 
-async def delete_grant(transaction: Transaction, grant: Grant) -> bool:
-    """On a schedule, whatever its level."""
+async def delete_grant(transaction: Transaction, grant: Grant) -> Grant | None:
+    """On a schedule, whatever its level. Returns the grant as it was."""
     if grant.on_behavior:
         sql = """DELETE FROM behavior_grants
             WHERE (principal, behavior_id, level, entity_id) = ($1, $2, $3, $4) RETURNING true"""
-        return bool(await transaction.fetchval(sql, *astuple(grant)))
-    sql = "DELETE FROM schedule_grants WHERE principal = $1 AND schedule_id = $2 RETURNING true"
-    return bool(await transaction.fetchval(sql, grant.principal, grant.resource_id))
+        return grant if await transaction.fetchval(sql, *astuple(grant)) else None
+    sql = "DELETE FROM schedule_grants WHERE principal = $1 AND schedule_id = $2 RETURNING level"
+    level = await transaction.fetchval(sql, grant.principal, grant.resource_id)
+    return replace(grant, level=AccessLevel(level)) if level else None
 
 
 def grant_place(grant: Grant) -> str:

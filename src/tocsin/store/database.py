@@ -10,7 +10,7 @@ import asyncpg
 from asyncpg.pool import PoolConnectionProxy
 
 from tocsin.domain.errors import ErrorReason, TocsinError, Unavailable
-from tocsin.store import hints, schema
+from tocsin.store import audit, hints, schema
 from tocsin.store.clock import CLOCK_LOCK, Clock
 from tocsin.store.health import Health, ProblemCause
 from tocsin.store.hints import Hint
@@ -215,6 +215,7 @@ class Database:
             self.health.report(ProblemCause.REPLICA_OUTDATED, schema.OUTDATED)
 
     async def _commit(self, transaction: Transaction) -> None:
+        await audit.write_gathered(transaction)
         if transaction.hint != Hint():
             await transaction.execute(
                 "SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload",

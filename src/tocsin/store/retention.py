@@ -94,15 +94,34 @@ async def expire_transitions(transaction: Transaction, cutoff: datetime) -> bool
     return bool(count >= _BATCH)
 
 
+async def expire_audit_records(transaction: Transaction, cutoff: datetime) -> bool:
+    """A record holds the definition that the events before it need, so it outlasts those."""
+    removed = await transaction.fetch(
+        """DELETE FROM audit_records WHERE record_id = ANY(ARRAY(
+            SELECT record_id FROM audit_records WHERE time < $1 ORDER BY time LIMIT $2
+        )) RETURNING true""",
+        await _before_events(transaction, cutoff),
+        _BATCH,
+    )
+    return bool(removed)
+
+
+async def _before_events(transaction: Transaction, cutoff: datetime) -> datetime:
+    oldest = await transaction.fetchval("SELECT time FROM event_batches ORDER BY position LIMIT 1")
+    return min(cutoff, oldest or cutoff)
+
+
 async def expire_deleted_schedules(transaction: Transaction, cutoff: datetime) -> bool:
     """Their last executions go too, and with them the id's grants."""
-    # Their events go first, or whoever takes the id next could replay them.
-    oldest = await transaction.fetchval("SELECT time FROM event_batches ORDER BY position LIMIT 1")
-    cutoff = min(cutoff, oldest or cutoff)
+    # Their events and revisions go first, or whoever takes the id next could read them.
+    cutoff = await _before_events(transaction, cutoff)
     locked = await transaction.fetch(
         """SELECT schedule_id FROM schedules JOIN agendas USING (schedule_id)
         WHERE delete_time < $1 AND state IN ('DELETED', 'UNLISTED')
         AND NOT EXISTS (SELECT FROM open_executions WHERE schedule_id = schedules.schedule_id)
+        AND NOT EXISTS (
+            SELECT FROM audit_records WHERE resource_id = schedules.schedule_id AND revision > 0
+        )
         ORDER BY delete_time LIMIT $2 FOR UPDATE OF agendas, schedules SKIP LOCKED""",
         cutoff,
         _BATCH // _KEPT_PER_SCHEDULE,
@@ -179,6 +198,7 @@ STEPS = (
     expire_executions,
     expire_transitions,
     expire_events,
+    expire_audit_records,
     expire_deleted_schedules,
     expire_requests,
     expire_clock_jumps,

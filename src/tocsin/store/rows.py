@@ -21,11 +21,12 @@ def to_json(value: object) -> str:
     return _encode(value).decode()
 
 
-JOB = "behavior_id, entity_id, arguments, rules"
+JOB = "behavior_id, entity_id, arguments, rules, revision"
 
 
 def job_from(row: Row) -> Job:
-    return Job(row["behavior_id"], row["entity_id"], row["arguments"], _rules_from(row["rules"]))
+    rules = _rules_from(row["rules"])
+    return Job(row["behavior_id"], row["entity_id"], row["arguments"], rules, (), row["revision"])
 
 
 @lru_cache(maxsize=4096)

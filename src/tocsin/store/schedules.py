@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from tocsin.domain.agenda import HIDDEN_STATES, Agenda, ScheduleState
 from tocsin.domain.explaining import Transition
+from tocsin.domain.revisions import Edit
 from tocsin.domain.schedule import Schedule
 from tocsin.domain.selector import Selector
 from tocsin.store import agendas, calendars, rows
@@ -25,6 +26,7 @@ _SCHEDULE = Table(
     entity_id=("text", lambda schedule: schedule.job.entity_id),
     arguments=("text", lambda schedule: schedule.job.arguments),
     rules=("json", lambda schedule: schedule.job.rules),
+    revision=("bigint", lambda schedule: schedule.job.revision),
     display_name="text",
     labels="jsonb",
     etag="text",
@@ -37,6 +39,7 @@ _SCHEDULE = Table(
 _EDIT = Table(
     Schedule,
     schedule_id="text",
+    revision=("bigint", lambda schedule: schedule.job.revision),
     etag="text",
     update_time="timestamptz",
     updated_by="text",
@@ -125,13 +128,12 @@ async def put_unlisted(transaction: Transaction, schedule: Schedule) -> None:
     await put(transaction, [replace(schedule, delete_time=delete_time)])
 
 
-async def mark_edited(transaction: Transaction, edited: Sequence[StoredSchedule]) -> None:
-    """Writes all but the definition."""
-    marked = [
-        replace(it.schedule, delete_time=it.schedule.update_time if it.deleted else None)
-        for it in edited
-    ]
-    await transaction.write(_EDIT.update("schedules"), _EDIT.rows(marked))
+async def put_edited(transaction: Transaction, edits: Sequence[Edit]) -> None:
+    """A change of state alone leaves the stored definition as it is, even an unreadable one."""
+    await put(transaction, [edit.schedule for edit in edits if edit.redefines])
+    switched = [edit.schedule for edit in edits if not edit.redefines]
+    await transaction.write(_EDIT.update("schedules"), _EDIT.rows(switched))
+    transaction.audit_records += [edit.record for edit in edits]
 
 
 async def page(

@@ -8,6 +8,7 @@ import msgspec
 from asyncpg import Connection, Record
 from asyncpg.pool import PoolConnectionProxy
 
+from tocsin.domain.audit import AuditRecord
 from tocsin.store.clock import Clock, steady
 from tocsin.store.hints import Hint
 
@@ -27,6 +28,7 @@ class Transaction:
         self.fetchval = connection.fetchval
         self.execute = connection.execute
         self.hint = Hint()
+        self.audit_records: list[AuditRecord] = []
         self.after_commit: list[Callable[[], None]] = []
         self._clock = clock
         self._locks_clock = locks_clock

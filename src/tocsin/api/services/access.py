@@ -19,7 +19,9 @@ _NAMED_LEVELS = {
 class AccessService(Service):
     async def CreateToken(self, request: pb.CreateTokenRequest) -> pb.CreateTokenResponse:
         expire_time = read_time(request, "expire_time")
-        secret, token = await access.create_token(self.context, request.principal, expire_time)
+        secret, token = await access.create_token(
+            self.context, self.permit, request.principal, expire_time
+        )
         return to_message(pb.CreateTokenResponse, token=secret, info=token)
 
     async def ListTokens(self, request: pb.ListTokensRequest) -> pb.ListTokensResponse:
@@ -33,7 +35,7 @@ class AccessService(Service):
         return pb.ListTokensResponse(tokens=page, next_page_token=token)
 
     async def RevokeToken(self, request: pb.RevokeTokenRequest) -> pb.RevokeTokenResponse:
-        await access.revoke_token(self.context, request.token_id)
+        await access.revoke_token(self.context, self.permit, request.token_id)
         return pb.RevokeTokenResponse()
 
     async def SetGrant(self, request: pb.SetGrantRequest) -> pb.SetGrantResponse:

@@ -12,7 +12,10 @@ class BehaviorService(Service):
         self, request: pb.RegisterBehaviorRequest
     ) -> pb.RegisterBehaviorResponse:
         stored, change = await behaviors.register(
-            self.context, *read_behavior(request.behavior), dry_run=request.validate_only
+            self.context,
+            self.permit,
+            *read_behavior(request.behavior),
+            dry_run=request.validate_only,
         )
         return pb.RegisterBehaviorResponse(
             behavior=behavior_message(stored), change=change_message(change)

@@ -12,7 +12,10 @@ from tocsin.v1 import calendar_pb2 as pb
 class CalendarService(Service):
     async def PutCalendar(self, request: pb.PutCalendarRequest) -> pb.PutCalendarResponse:
         stored, change = await calendars.put(
-            self.context, read_calendar(request.calendar), dry_run=request.validate_only
+            self.context,
+            self.permit,
+            read_calendar(request.calendar),
+            dry_run=request.validate_only,
         )
         return pb.PutCalendarResponse(calendar=self._shown(stored), change=change_message(change))
 
@@ -31,7 +34,7 @@ class CalendarService(Service):
         return pb.ListCalendarsResponse(calendars=page, next_page_token=token)
 
     async def DeleteCalendar(self, request: pb.DeleteCalendarRequest) -> pb.DeleteCalendarResponse:
-        await calendars.delete(self.context, request.calendar_id)
+        await calendars.delete(self.context, self.permit, request.calendar_id)
         return pb.DeleteCalendarResponse()
 
     def _shown(self, stored: StoredCalendar) -> pb.Calendar:

@@ -56,7 +56,7 @@ class ClusterService(Service):
     async def ReleaseDispatch(
         self, request: pb.ReleaseDispatchRequest
     ) -> pb.ReleaseDispatchResponse:
-        await holding.release(self.context, request.hold_id)
+        await holding.release(self.context, self.permit, request.hold_id)
         return pb.ReleaseDispatchResponse()
 
     async def ForecastDispatch(

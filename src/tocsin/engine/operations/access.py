@@ -6,11 +6,12 @@ from datetime import datetime
 
 from tocsin.domain import limits
 from tocsin.domain.access import ADMIN, ANONYMOUS, EXECUTOR, Grant, Permit, Token, require_admin
+from tocsin.domain.audit import ResourceKind
 from tocsin.domain.errors import Invalid, NotFound, WrongState
 from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import access
+from tocsin.store import access, audit
 from tocsin.store.access import GrantQuery
 from tocsin.store.transaction import Transaction
 
@@ -23,7 +24,7 @@ def hash_of(token: str) -> bytes:
 
 
 async def create_token(
-    context: Context, principal: str, expire_time: datetime | None
+    context: Context, permit: Permit, principal: str, expire_time: datetime | None
 ) -> tuple[str, Token]:
     limits.check_name("principal", principal)
     if principal in (ADMIN.principal, ANONYMOUS.principal, EXECUTOR.principal, SYSTEM):
@@ -37,6 +38,8 @@ async def create_token(
             raise Invalid("expire_time has already passed", field="expire_time")
         token = Token(secrets.token_hex(8), principal, now, expire_time)
         await access.add_token(transaction, token, hash_of(secret))
+        by = permit.caller.principal
+        audit.record(transaction, ResourceKind.TOKEN, token.token_id, by, now, None, token)
     return secret, token
 
 
@@ -50,20 +53,26 @@ async def token_page(context: Context, after: str, limit: int) -> list[Token]:
         return await access.token_page(transaction, after, limit)
 
 
-async def revoke_token(context: Context, token_id: str) -> None:
+async def revoke_token(context: Context, permit: Permit, token_id: str) -> None:
     if token_id.startswith(TOKEN_PREFIX):
         raise Invalid(
             "token_id is the token itself: give its id, which ListTokens shows", field="token_id"
         )
     async with context.database.transaction() as transaction:
-        if not await access.delete_token(transaction, token_id):
+        if not (old := await access.delete_token(transaction, token_id)):
             raise limits.no_such("token", token_id)
+        by, now = permit.caller.principal, await transaction.now()
+        audit.record(transaction, ResourceKind.TOKEN, token_id, by, now, old, None)
 
 
 async def set_grant(context: Context, permit: Permit, grant: Grant) -> None:
     async with context.database.transaction() as transaction:
         await _check_may_change(transaction, permit, grant)
+        old = await access.delete_grant(transaction, grant)
         await access.put_grants(transaction, [grant])
+        if old != grant:
+            by, now = permit.caller.principal, await transaction.now()
+            audit.record(transaction, ResourceKind.GRANT, grant.resource_id, by, now, old, grant)
 
 
 async def delete_grant(context: Context, permit: Permit, grants: list[Grant]) -> None:
@@ -71,7 +80,11 @@ async def delete_grant(context: Context, permit: Permit, grants: list[Grant]) ->
     grant = grants[0]
     async with context.database.transaction() as transaction:
         await _check_may_change(transaction, permit, grant)
-        if not any([await access.delete_grant(transaction, each) for each in grants]):
+        deleted = [await access.delete_grant(transaction, each) for each in grants]
+        by, now = permit.caller.principal, await transaction.now()
+        for old in filter(None, deleted):
+            audit.record(transaction, ResourceKind.GRANT, old.resource_id, by, now, old, None)
+        if not any(deleted):
             whose = f" for entity {grant.entity_id!r}" if grant.entity_id else ""
             raise NotFound(f"{grant.principal!r} has no such grant on {grant.resource_id!r}{whose}")
 

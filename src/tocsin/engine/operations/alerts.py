@@ -18,6 +18,7 @@ from tocsin.domain.alert import (
     check_notifier,
 )
 from tocsin.domain.alert_wording import sample
+from tocsin.domain.audit import ResourceKind
 from tocsin.domain.errors import AlreadyExists, Invalid, NotFound, WrongState
 from tocsin.domain.execution import Execution
 from tocsin.domain.limits import LAST_TIME, no_such
@@ -26,7 +27,7 @@ from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change
-from tocsin.store import access, alerts, findings, followers, schedules
+from tocsin.store import access, alerts, audit, findings, followers, schedules
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
@@ -61,6 +62,9 @@ async def put(
             stored = replace(old, owner=caller) if caller.principal == old.owner.principal else old
         if stored != old and not dry_run:
             await _save(transaction, old, stored, now)
+            name, before, told = alert.alert_id, old and old.alert, fields or ["owner"] * bool(old)
+            by = caller.principal
+            audit.record(transaction, ResourceKind.ALERT, name, by, now, before, alert, told)
         (view,) = await _views(transaction, caller, [stored])
         return view, Change(alert.alert_id, created=old is None, fields=fields)
 
@@ -82,11 +86,13 @@ async def delete(context: Context, permit: Permit, alert_id: str) -> None:
     async with context.database.transaction() as transaction:
         await _own(transaction, permit.caller, alert_id)
         await followers.start(transaction, alerts.FOLLOWER)
-        queue = await _lock_queue(transaction, await _own(transaction, permit.caller, alert_id))
+        old = await _own(transaction, permit.caller, alert_id)
+        queue = await _lock_queue(transaction, old)
         now = await transaction.now()
         await committing.save(transaction, [notifying.cancel_all(queue.agenda, by, now)], now, by)
         await schedules.put(transaction, [replace(queue.schedule, delete_time=now)])
         await alerts.delete(transaction, alert_id)
+        audit.record(transaction, ResourceKind.ALERT, alert_id, by, now, old.alert, None)
         if not await alerts.count(transaction):
             await followers.stop(transaction, alerts.FOLLOWER)
 

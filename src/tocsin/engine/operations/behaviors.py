@@ -1,20 +1,23 @@
 """Registering, reading and deleting behaviors."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
 from msgspec.structs import replace
 
 from tocsin.delivery.endpoints import check_executor, check_new_secret, check_secrets
 from tocsin.domain.access import Permit
+from tocsin.domain.audit import ResourceKind
 from tocsin.domain.behavior import Behavior, Secrets, StoredBehavior, changed_fields, check_behavior
 from tocsin.domain.errors import Checks, ErrorReason, NotFound, WrongState
 from tocsin.domain.retry import RetryPolicy
-from tocsin.domain.secret_keeping import with_kept_secrets, with_webhook_sealed
+from tocsin.domain.secret_keeping import shown, with_kept_secrets, with_webhook_sealed
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change
-from tocsin.store import alerts, behaviors
+from tocsin.store import alerts, audit, behaviors
 from tocsin.store.transaction import Transaction
 from tocsin.store.vault import Vault
 
@@ -22,7 +25,7 @@ _in_use = partial(WrongState, reason=ErrorReason.BEHAVIOR_IN_USE)
 
 
 async def register(
-    context: Context, behavior: Behavior, sent: Secrets, *, dry_run: bool
+    context: Context, permit: Permit, behavior: Behavior, sent: Secrets, *, dry_run: bool
 ) -> tuple[StoredBehavior, Change]:
     with Checks() as check:
         check(check_behavior, behavior)
@@ -46,6 +49,7 @@ async def register(
         stored = StoredBehavior(behavior, sealed, old.create_time if old else now, now)
         if not dry_run:
             await behaviors.put(transaction, stored)
+            _record(transaction, permit, name, now, old, stored, fields)
         return stored, Change(name, created=old is None, fields=fields)
 
 
@@ -71,7 +75,7 @@ async def page(context: Context, permit: Permit, after: str, limit: int) -> list
 
 async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
     async with context.database.transaction() as transaction:
-        await Guard(transaction, permit).behavior(behavior_id, "FOR UPDATE")
+        old = await Guard(transaction, permit).behavior(behavior_id, "FOR UPDATE")
         refusal = f"behavior {behavior_id!r} is in use"
         if schedule_id := await behaviors.scheduled_by(transaction, behavior_id):
             raise _in_use(f"{refusal}: first delete its schedules, such as {schedule_id!r}")
@@ -80,6 +84,7 @@ async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
         if execution_id := await behaviors.open_execution_of(transaction, behavior_id):
             raise _in_use(f"{refusal}: wait for execution {execution_id}, or cancel it")
         await behaviors.delete(transaction, behavior_id)
+        _record(transaction, permit, behavior_id, await transaction.now(), old, None)
 
 
 async def seal_clear_urls(transaction: Transaction, vault: Vault) -> None:
@@ -95,6 +100,23 @@ async def seal_clear_urls(transaction: Transaction, vault: Vault) -> None:
                 await behaviors.put(
                     transaction, replace(stored, behavior=behavior, sealed_secrets=sealed)
                 )
+
+
+def _record(
+    transaction: Transaction,
+    permit: Permit,
+    name: str,
+    now: datetime,
+    old: StoredBehavior | None,
+    new: StoredBehavior | None,
+    fields: Sequence[str] = (),
+) -> None:
+    # One from the first release whose key is lost still has its URL's query in the clear.
+    before, after = (
+        it and replace(it.behavior, executor=shown(it.behavior.executor)) for it in (old, new)
+    )
+    by = permit.caller.principal
+    audit.record(transaction, ResourceKind.BEHAVIOR, name, by, now, before, after, fields)
 
 
 def _stored_secrets(context: Context, old: StoredBehavior, sent: Secrets) -> Secrets:

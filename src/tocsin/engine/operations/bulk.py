@@ -8,6 +8,7 @@ from tocsin.domain.agenda import Decision
 from tocsin.domain.bulk import BulkAction, BulkChange, BulkPage, BulkResult, checked_action
 from tocsin.domain.errors import Denied, Invalid, StaleEtag, TocsinError, WrongState
 from tocsin.domain.limits import BULK_SCHEDULES
+from tocsin.domain.revisions import Edit, revise
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
@@ -94,7 +95,7 @@ async def _carry_out(
     now = await transaction.now()
     results: list[BulkResult] = []
     decisions: list[Decision] = []
-    edited: list[StoredSchedule] = []
+    edits: list[Edit] = []
     triggered = [stored.agenda for stored in allowed if action is BulkAction.TRIGGER]
     freezes = await freezes_on(transaction, triggered, now)
     for stored in allowed:
@@ -112,15 +113,13 @@ async def _carry_out(
         if action is BulkAction.TRIGGER:
             execution_id = "" if asked.validate_only else decision.changes[0].execution_id
             result = replace(result, changed=True, execution_id=execution_id)
+            decisions.append(decision)
         elif decision.after.state is not stored.agenda.state:
             result = replace(result, changed=True)
-            saved = schedule.saved(by, now, schedule.create_time)
-            edited.append(StoredSchedule(saved, decision.after))
+            edits.append(revise(schedule, schedule, decision, by, now))
         results.append(result)
-        if result.changed:
-            decisions.append(decision)
     if not asked.validate_only:
-        await schedules.mark_edited(transaction, edited)
+        await committing.save_edits(transaction, edits, now, by)
         await committing.save(transaction, decisions, now, by)
     return results
 

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from functools import partial
 
 from tocsin.domain import limits
+from tocsin.domain.access import Permit
+from tocsin.domain.audit import ResourceKind
 from tocsin.domain.calendar import Calendar, StoredCalendar, changed_fields, check_calendar
 from tocsin.domain.errors import ErrorReason, Invalid, WrongState
 from tocsin.domain.excluded_dates import ExcludedDates
@@ -13,12 +15,12 @@ from tocsin.domain.public_holidays import public_holidays
 from tocsin.engine.context import Context
 from tocsin.engine.operations.views import Change
 from tocsin.offloading import aside
-from tocsin.store import calendars
+from tocsin.store import audit, calendars
 from tocsin.store.transaction import Transaction
 
 
 async def put(
-    context: Context, calendar: Calendar, *, dry_run: bool
+    context: Context, permit: Permit, calendar: Calendar, *, dry_run: bool
 ) -> tuple[StoredCalendar, Change]:
     check_calendar(calendar)
     name, place = calendar.calendar_id, calendar.holidays
@@ -42,6 +44,10 @@ async def put(
             return old, Change(name)
         if not dry_run:
             await calendars.put(transaction, stored)
+            by, before = permit.caller.principal, old and old.calendar
+            audit.record(
+                transaction, ResourceKind.CALENDAR, name, by, now, before, calendar, fields
+            )
         return stored, Change(name, created=old is None, fields=fields)
 
 
@@ -55,11 +61,11 @@ async def page(context: Context, after: str, limit: int) -> list[StoredCalendar]
         return await calendars.page(transaction, after, limit)
 
 
-async def delete(context: Context, calendar_id: str) -> None:
+async def delete(context: Context, permit: Permit, calendar_id: str) -> None:
     async with context.database.transaction() as transaction:
         await calendars.exclude_writers(transaction)
         # Whoever is writing a schedule that names it has locked it too.
-        await _existing(transaction, calendar_id, "FOR UPDATE")
+        old = await _existing(transaction, calendar_id, "FOR UPDATE")
         if schedule_id := await calendars.named_by(transaction, calendar_id):
             raise WrongState(
                 f"calendar {calendar_id!r} is in use: first take it out of its schedules, "
@@ -67,6 +73,8 @@ async def delete(context: Context, calendar_id: str) -> None:
                 reason=ErrorReason.CALENDAR_IN_USE,
             )
         await calendars.delete(transaction, calendar_id)
+        by, now = permit.caller.principal, await transaction.now()
+        audit.record(transaction, ResourceKind.CALENDAR, calendar_id, by, now, old.calendar, None)
 
 
 async def dates_of(context: Context, calendar_ids: Collection[str]) -> tuple[ExcludedDates, ...]:

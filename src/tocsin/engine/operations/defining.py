@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from tocsin.domain import editing
 from tocsin.domain.access import REUSE_OF_ID, AccessLevel, Permit
-from tocsin.domain.agenda import Decision, ScheduleState
+from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.behavior import StoredBehavior, check_use
 from tocsin.domain.errors import AlreadyExists, Checks, Invalid, StaleEtag, TocsinError
+from tocsin.domain.revisions import Edit, revise
 from tocsin.domain.schedule import Schedule, changed_fields, check_schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
@@ -109,7 +110,7 @@ class _Writer:
     locate: Callable[[int], AbstractContextManager[object]] = nullcontext
     changes: list[Change] = field(default_factory=list)
     results: list[StoredSchedule] = field(default_factory=list)
-    decisions: list[Decision] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
 
     async def check_rights(self, all_wanted: list[Schedule]) -> None:
         """Comes before any lock, or a caller who is refused could keep a schedule locked."""
@@ -125,13 +126,13 @@ class _Writer:
         async for index, wanted in in_turn(all_wanted):
             with self.locate(index):
                 await self._add(wanted)
-        edited_ids = {decision.after.schedule_id for decision in self.decisions}
+        edited_ids = {edit.schedule.schedule_id for edit in self.edits}
         await linking.relink(
             self.guard, all_wanted, self.existing, edited_ids, self.locate, dry_run=self.dry_run
         )
         created = [change.resource_id for change in self.changes if change.created]
         if not self.dry_run:
-            await self._save(edited_ids, created)
+            await self._save(created)
         return await views_of(self.context, self.guard, self.results, created)
 
     async def _load(self, all_wanted: list[Schedule], *, lock: bool) -> None:
@@ -183,11 +184,9 @@ class _Writer:
         else:
             self._create(stored, wanted, behavior)
 
-    async def _save(self, edited_ids: set[str], created: list[str]) -> None:
+    async def _save(self, created: list[str]) -> None:
         caller = self.guard.permit.caller
-        edited = [stored.schedule for stored in self.results if stored.schedule_id in edited_ids]
-        await schedules.put(self.transaction, edited)
-        await committing.save(self.transaction, self.decisions, self.now, caller.principal)
+        await committing.save_edits(self.transaction, self.edits, self.now, caller.principal)
         await access.put_grants(self.transaction, caller.grants_as_creator(created))
 
     def _may_take(self, stored: StoredSchedule) -> bool:
@@ -204,7 +203,7 @@ class _Writer:
             editing.check_fires(job.rules, now)
         agenda = deleted.agenda if deleted else editing.vacant(wanted.schedule_id, job, now)
         decision = editing.create(agenda, job, settings, now, by if wanted.deactivated else "")
-        self._note(wanted.saved(by, now, now), decision)
+        self._note(revise(deleted.schedule if deleted else None, wanted, decision, by, now))
         self.changes.append(Change(wanted.schedule_id, created=True))
 
     def _redefine(self, stored: StoredSchedule, wanted: Schedule) -> None:
@@ -221,8 +220,8 @@ class _Writer:
             return
         job, deactivate = wanted.job, wanted.deactivated
         decision = editing.redefine(stored.agenda, job, by, now, deactivate=deactivate)
-        self._note(wanted.saved(by, now, stored.schedule.create_time), decision)
+        self._note(revise(stored.schedule, wanted, decision, by, now))
 
-    def _note(self, schedule: Schedule, decision: Decision) -> None:
-        self.results.append(StoredSchedule(schedule, decision.after))
-        self.decisions.append(decision)
+    def _note(self, edit: Edit) -> None:
+        self.results.append(StoredSchedule(edit.schedule, edit.decision.after))
+        self.edits.append(edit)

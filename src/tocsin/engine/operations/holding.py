@@ -3,14 +3,17 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from tocsin.domain.access import Permit
 from tocsin.domain.agenda import Agenda
+from tocsin.domain.audit import ResourceKind, differing
 from tocsin.domain.clock_jumps import cutoff
 from tocsin.domain.errors import NotFound
 from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, displaced, placed
 from tocsin.domain.limits import suggestion
 from tocsin.engine.context import Context
-from tocsin.store import clock_jumps, holds
+from tocsin.store import audit, clock_jumps, holds
 from tocsin.store.transaction import Transaction
 
 _KEPT_AFTER_END = timedelta(hours=1)
@@ -28,12 +31,20 @@ async def place(transaction: Transaction, wanted: Hold) -> Hold:
     current = {hold.hold_id: hold for hold in stored if not hold.ended(now)}
     if earlier := displaced(wanted, current, now):
         await holds.put(transaction, earlier, now)
-        del current[""]
+        _record(transaction, wanted.held_by, now, current.pop(""), earlier)
     result = placed(wanted, current, now)
     if result != current.get(result.hold_id):
         await _forget_ended(transaction, stored, now)
         await holds.put(transaction, result, now)
+        _record(transaction, wanted.held_by, now, current.get(result.hold_id), result)
     return result
+
+
+def _record(transaction: Transaction, by: str, now: datetime, old: Hold | None, new: Hold) -> None:
+    # What the server fills in is no change.
+    asked = old and replace(old, queue=new.queue, create_time=new.create_time)
+    fields = differing(asked, new)
+    audit.record(transaction, ResourceKind.HOLD, new.hold_id, by, now, old, new, fields)
 
 
 async def _forget_ended(transaction: Transaction, stored: list[Hold], now: datetime) -> None:
@@ -63,12 +74,14 @@ async def with_an_end(
         ]
 
 
-async def release(context: Context, hold_id: str) -> None:
+async def release(context: Context, permit: Permit, hold_id: str) -> None:
     async with context.database.transaction() as transaction:
         await holds.take_turn(transaction)
         stored = {hold.hold_id: hold for hold in await holds.read(transaction)}
         if hold_id in stored:
-            await holds.delete(transaction, [stored[hold_id]], await transaction.now())
+            old, by, now = stored[hold_id], permit.caller.principal, await transaction.now()
+            await holds.delete(transaction, [old], now)
+            audit.record(transaction, ResourceKind.HOLD, hold_id, by, now, old, None)
         elif hold_id:
             raise NotFound(f"there is no hold {hold_id!r}{suggestion(hold_id, stored)}")
 

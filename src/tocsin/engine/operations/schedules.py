@@ -6,6 +6,7 @@ from tocsin.domain import limits
 from tocsin.domain.access import Permit
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.bulk import BulkAction
+from tocsin.domain.revisions import revise
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
@@ -58,8 +59,7 @@ async def switch(
             for refusal in (await linking.undeletable(guard, [schedule_id])).values():
                 raise refusal
         if decision.after.state is not stored.agenda.state:
-            schedule = stored.schedule.saved(by, now, stored.schedule.create_time)
-            stored = StoredSchedule(schedule, decision.after)
-            await schedules.mark_edited(transaction, [stored])
-            await committing.save(transaction, [decision], now, by)
+            edit = revise(stored.schedule, stored.schedule, decision, by, now)
+            stored = StoredSchedule(edit.schedule, edit.decision.after)
+            await committing.save_edits(transaction, [edit], now, by)
         return (await views_of(context, guard, [stored]))[0]

@@ -1,0 +1,61 @@
+"""Each edit of a schedule makes a numbered revision: also deactivating, reactivating, deleting."""
+
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tocsin.domain.agenda import Decision, ScheduleState
+from tocsin.domain.audit import AuditAction, AuditRecord, ResourceKind, as_json
+from tocsin.domain.schedule import Schedule, changed_fields
+
+
+class Edit(Struct, frozen=True):
+    schedule: Schedule
+    """As it is to be stored."""
+    decision: Decision
+    record: AuditRecord
+
+    @property
+    def redefines(self) -> bool:
+        record = self.record
+        return record.action is AuditAction.CREATE or record.changed_fields not in ((), ("state",))
+
+
+def revise(
+    old: Schedule | None, wanted: Schedule, decision: Decision, by: str, now: datetime
+) -> Edit:
+    """`old` may be deleted, and its numbers then go on. For a change of state, want `old`."""
+    was, state = decision.before.state, decision.after.state
+    job = replace(decision.after.job, revision=old.job.revision + 1 if old else 1)
+    action, create_time, fields = AuditAction.CREATE, now, []
+    if old and was is not ScheduleState.DELETED:
+        action = AuditAction.DELETE if state is ScheduleState.DELETED else AuditAction.UPDATE
+        create_time = old.create_time
+        if action is AuditAction.UPDATE:
+            switched = (was is ScheduleState.DEACTIVATED) != (state is ScheduleState.DEACTIVATED)
+            fields = changed_fields(old, wanted) + ["state"] * switched
+    new = replace(
+        wanted.saved(by, now, create_time),
+        job=job,
+        delete_time=now if action is AuditAction.DELETE else None,
+    )
+    before, after = old and recorded(old, was), recorded(new, state)
+    record = AuditRecord(
+        ResourceKind.SCHEDULE,
+        new.schedule_id,
+        action,
+        by,
+        now,
+        as_json(before),
+        as_json(after),
+        tuple(fields),
+        job.revision,
+    )
+    return Edit(new, replace(decision, after=replace(decision.after, job=job)), record)
+
+
+def recorded(schedule: Schedule, state: ScheduleState) -> Schedule:
+    """As a record holds it."""
+    job = replace(schedule.job, calendar_dates=())
+    return replace(schedule, job=job, deactivated=state is ScheduleState.DEACTIVATED)
