@@ -74,7 +74,7 @@ format: .venv/with-dev ## Format the code and the protos
 	$(BIN)/ruff format
 	$(BIN)/buf format --write
 
-stubs: .venv/with-dev ## Generate the stubs, the client's types and the files' schema
+stubs: .venv/with-dev ## Generate the stubs, the client's types, the sync client and the schema
 	$(call generate_stubs,src)
 	$(BIN)/python -m scripts.generate
 

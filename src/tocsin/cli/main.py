@@ -10,6 +10,7 @@ from typing import NoReturn
 from cyclopts import App, Group, Parameter
 
 from tocsin.cli.exits import run_to_exit_code
+from tocsin.client.forks import turn_off_grpc_handlers
 
 _COMMANDS = {
     "Start here": {
@@ -91,8 +92,7 @@ def load(name: str) -> App:
 def _run() -> int | None:
     # gRPC would print its own account of an error that the command reports anyway.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
-    # Changing user takes a real fork, in whose child gRPC's handlers would restart it and crash.
-    os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+    turn_off_grpc_handlers()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:] and sys.argv[1] in app and not sys.argv[1].startswith("-"):

@@ -1,6 +1,5 @@
 """The generated stubs, with a token, deadlines, plain errors and streams that resume."""
 
-import asyncio
 import copy
 import os
 import random
@@ -9,9 +8,9 @@ from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any, Protocol, Self, TypeVar, cast
 
-import grpc
 from grpc import StatusCode
 
+from tocsin.client import transport
 from tocsin.client.errors import CallError
 from tocsin.client.replicas import Replicas
 from tocsin.client.tls import Tls
@@ -66,7 +65,7 @@ class Connection:
         self._token_path = token_path(self.server)
         self._timeout = timeout
         self._has_answered = False
-        channel = cast(grpc.aio.Channel, _StubChannel(self._call))
+        channel = cast(transport.Channel, _StubChannel(self._call))
         self.access = AccessServiceStub(channel)
         self.calendars = CalendarServiceStub(channel)
         self.alerts = AlertServiceStub(channel)
@@ -96,7 +95,7 @@ class Connection:
             except CallError as error:
                 if not error.transient:
                     raise
-            await asyncio.sleep(next(backoff))
+            await transport.sleep(next(backoff))
 
     async def forecast(self, request: ForecastDispatchRequest) -> ForecastDispatchResponse:
         """Every page in one reply, all as of the first page's time."""
@@ -151,9 +150,11 @@ class Connection:
             try:
                 async with self._replicas.channel() as channel:
                     stub = ExecutionServiceStub(channel)
-                    call = getattr(stub, method)(request, metadata=self._metadata())
+                    call = transport.open_stream(
+                        getattr(stub, method), request, metadata=self._metadata()
+                    )
                     try:
-                        while message := await _next_message(call):
+                        while message := await transport.next_message(call, SILENCE_SECONDS):
                             self._has_answered, backoff = True, pauses()
                             yield message
                     finally:
@@ -166,7 +167,7 @@ class Connection:
                     raise
                 if on_retry:
                     on_retry(error)
-            await asyncio.sleep(next(backoff))
+            await transport.sleep(next(backoff))
 
     def _metadata(self) -> tuple[tuple[str, str], ...]:
         authorization = self._authorization
@@ -177,7 +178,7 @@ class Connection:
         return (("authorization", authorization),) if authorization else ()
 
     async def _call(
-        self, bind: Callable[[grpc.aio.Channel], Any], request: Any, timeout: float | None = None
+        self, bind: Callable[[transport.Channel], Any], request: Any, timeout: float | None = None
     ) -> Any:
         # Only a request id makes it safe to repeat a call that may have arrived.
         repeats = _REPEATS if getattr(request, "request_id", "") else 0
@@ -185,8 +186,11 @@ class Connection:
         while True:
             try:
                 async with self._replicas.channel() as channel:
-                    reply = await bind(channel)(
-                        request, timeout=timeout or self._timeout, metadata=self._metadata()
+                    reply = await transport.call(
+                        bind(channel),
+                        request,
+                        timeout=timeout or self._timeout,
+                        metadata=self._metadata(),
                     )
                 self._has_answered = True
                 return reply
@@ -194,7 +198,7 @@ class Connection:
                 if error.code is not StatusCode.UNAVAILABLE or not repeats:
                     raise
             repeats -= 1
-            await asyncio.sleep(next(backoff))
+            await transport.sleep(next(backoff))
 
 
 class _StubChannel:
@@ -262,8 +266,3 @@ def bearer(credential: str, name: str) -> str:
     if not (credential.isascii() and credential.isprintable()):
         raise ValueError(f"{name} must be printable ASCII")
     return f"Bearer {credential}"
-
-
-async def _next_message(call: Any) -> Any:
-    async with asyncio.timeout(SILENCE_SECONDS):
-        return await call.read() or None

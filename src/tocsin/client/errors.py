@@ -6,8 +6,7 @@ from typing import Any, Self
 
 from google.rpc.error_details_pb2 import BadRequest, ErrorInfo
 from google.rpc.status_pb2 import Status
-from grpc import StatusCode
-from grpc.aio import AioRpcError
+from grpc import RpcError, StatusCode
 
 UNREACHABLE = "UNREACHABLE"
 """The one reason that the client gives by itself: it could not connect."""
@@ -51,8 +50,9 @@ class CallError(Exception):
         self.violations = tuple(violations)
 
     @classmethod
-    def of(cls, error: AioRpcError) -> Self:
-        trailers: dict[str, Any] = dict(tuple(error.trailing_metadata() or ()))
+    def of(cls, error: RpcError) -> Self:
+        metadata: Any = error.trailing_metadata() or ()
+        trailers = dict(tuple(metadata))
         info, wrong = ErrorInfo(), BadRequest()
         for detail in Status.FromString(trailers.get("grpc-status-details-bin", b"")).details:
             detail.Unpack(info) or detail.Unpack(wrong)

@@ -7,6 +7,9 @@ from tocsin.client.kit.executor import Executor
 from tocsin.client.kit.outcomes import Failure
 from tocsin.client.kit.run import Run
 from tocsin.client.kit.worker import Worker
+from tocsin.client.sync.client import SyncClient
+from tocsin.client.sync.connection import SyncConnection
+from tocsin.client.sync.watch import SyncWatch
 from tocsin.client.tls import Tls
 from tocsin.client.watch import Watch
 
@@ -18,6 +21,9 @@ __all__ = [
     "Failure",
     "FieldViolation",
     "Run",
+    "SyncClient",
+    "SyncConnection",
+    "SyncWatch",
     "Tls",
     "Watch",
     "Worker",

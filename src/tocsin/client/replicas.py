@@ -1,15 +1,16 @@
 """Keeps a channel to one working replica, and moves on when that one fails."""
 
-import asyncio
 import re
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 import grpc
-from grpc import ChannelConnectivity, StatusCode
+from grpc import StatusCode
 
+from tocsin.client import transport
 from tocsin.client.errors import UNREACHABLE, CallError
+from tocsin.client.forks import fork_lock
 from tocsin.client.tls import Tls
 
 _CONNECT_SECONDS = 3
@@ -37,21 +38,22 @@ class Replicas:
         for address in self._addresses:
             split_address(address)
         self._credentials = tls.channel_credentials() if tls else None
-        self._current: grpc.aio.Channel | None = None
-        self._calls: Counter[grpc.aio.Channel] = Counter()
+        self._current: transport.Channel | None = None
+        self._owner: object = None
+        self._calls: Counter[transport.Channel] = Counter()
 
     @asynccontextmanager
-    async def channel(self) -> AsyncIterator[grpc.aio.Channel]:
+    async def channel(self) -> AsyncIterator[transport.Channel]:
         """A channel for one call. gRPC's errors and `TimeoutError` leave it as `CallError`."""
         for untried in reversed(range(len(self._addresses))):
             async with self._borrow() as channel:
                 # Nothing has been sent yet, so any call may move on to the next address.
-                if untried and not await _connects(channel):
+                if untried and not await transport.connects(channel, _CONNECT_SECONDS):
                     self._retire(channel)
                     continue
                 try:
                     yield channel
-                except (grpc.aio.AioRpcError, TimeoutError) as error:
+                except (grpc.RpcError, TimeoutError) as error:
                     explained = self._explain(error, channel)
                     if explained.transient:
                         self._retire(channel)
@@ -59,42 +61,48 @@ class Replicas:
                 return
 
     async def close(self) -> None:
-        self._current = None
-        for channel in list(self._calls):
-            await channel.close()
+        with fork_lock:
+            self._current, channels = None, list(self._calls)
+        for channel in channels:
+            await transport.close(channel)
 
     @asynccontextmanager
-    async def _borrow(self) -> AsyncIterator[grpc.aio.Channel]:
-        channel = self._current = self._current or self._dial()
-        self._calls[channel] += 1
+    async def _borrow(self) -> AsyncIterator[transport.Channel]:
+        with fork_lock:
+            if not self._current or self._owner != transport.owner():
+                target = f"dns:///{self._addresses[0]}"
+                self._current = transport.dial(target, self._credentials, _OPTIONS)
+                self._owner = transport.owner()
+            channel = self._current
+            self._calls[channel] += 1
         try:
             yield channel
         finally:
-            self._calls[channel] -= 1
-            if channel is not self._current and not self._calls[channel]:
-                del self._calls[channel]
-                await channel.close()
+            with fork_lock:
+                self._calls[channel] -= 1
+                unused = [
+                    c for c in list(self._calls) if not (self._calls[c] or c is self._current)
+                ]
+                for retired in unused:
+                    del self._calls[retired]
+            for retired in unused:
+                await transport.close(retired)
 
-    def _dial(self) -> grpc.aio.Channel:
-        target = f"dns:///{self._addresses[0]}"
-        if self._credentials:
-            return grpc.aio.secure_channel(target, self._credentials, _OPTIONS)
-        return grpc.aio.insecure_channel(target, _OPTIONS)
-
-    def _retire(self, channel: grpc.aio.Channel) -> None:
+    def _retire(self, channel: transport.Channel) -> None:
         """A frozen replica's connection looks healthy for ever, so a failed one is not reused."""
-        if channel is self._current:
-            self._current = None
-            self._addresses.append(self._addresses.pop(0))
+        with fork_lock:
+            if channel is self._current:
+                self._current = None
+                self._addresses.append(self._addresses.pop(0))
 
     def _explain(
-        self, error: grpc.aio.AioRpcError | TimeoutError, channel: grpc.aio.Channel
+        self, error: grpc.RpcError | TimeoutError, channel: transport.Channel
     ) -> CallError:
         if isinstance(error, TimeoutError) or error.code() is StatusCode.DEADLINE_EXCEEDED:
             message = f"the server at {self._server} did not answer in time"
             return CallError(StatusCode.DEADLINE_EXCEEDED, message)
         refusal = CallError.of(error)
-        connected = channel.get_state() is ChannelConnectivity.READY
+        connected = transport.is_connected(channel)
         if refusal.code is StatusCode.UNAVAILABLE and not (connected or refusal.reason):
             message = f"cannot reach the server at {self._server}: {_root_cause(refusal.message)}"
             return CallError(refusal.code, message, UNREACHABLE)
@@ -112,12 +120,3 @@ def _root_cause(details: str) -> str:
     """gRPC gives a chain of causes, of which the last says most."""
     last = details.removesuffix(": OK").rpartition(": ")[2].rstrip("]")
     return next((plain for sign, plain in _PLAINER.items() if sign in last), last)
-
-
-async def _connects(channel: grpc.aio.Channel) -> bool:
-    pending = (ChannelConnectivity.IDLE, ChannelConnectivity.CONNECTING)
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            while (state := channel.get_state(try_to_connect=True)) in pending:
-                await channel.wait_for_state_change(state)
-    return channel.get_state() is ChannelConnectivity.READY

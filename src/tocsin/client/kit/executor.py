@@ -11,6 +11,7 @@ import grpc
 from tocsin import local_accounts
 from tocsin.client.connection import Connection, Tls, bearer
 from tocsin.client.conversion import to_message
+from tocsin.client.forks import turn_off_grpc_handlers
 from tocsin.client.kit.exposure import CallerCheck, check_callable, check_exposure
 from tocsin.client.kit.outcomes import log
 from tocsin.client.kit.program import DEFAULT_GRACE, Program
@@ -83,8 +84,7 @@ class Executor(Program):
     @asynccontextmanager
     async def serving(self, listen: str = DEFAULT_LISTEN) -> AsyncIterator[str]:
         """Serves during the block, and drains after it. Yields the address, with its real port."""
-        # gRPC would restart itself in a child that a handler forks, and now and then crash it.
-        os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+        turn_off_grpc_handlers()
         host, _ = split_address(listen)
         # An attempt's own token is all that a detached run needs, and no other can expire on it.
         async with Connection(self._server, token="", tls=self._server_tls) as connection:

@@ -10,6 +10,7 @@ from datetime import timedelta
 from grpc import StatusCode
 
 from tocsin.client.connection import CallError, Connection, Tls
+from tocsin.client.forks import turn_off_grpc_handlers
 from tocsin.client.kit.outcomes import log
 from tocsin.client.kit.polling import Polling
 from tocsin.client.kit.program import DEFAULT_GRACE, Program
@@ -62,8 +63,7 @@ class Worker(Program):
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[str]:
         """Works during the block, and drains after it. Yields the worker's id."""
-        # gRPC would restart itself in a child that a handler forks, and now and then crash it.
-        os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+        turn_off_grpc_handlers()
         # It is made only now, since a web server may have forked after importing the app.
         worker_id = (
             self._worker_id or f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
