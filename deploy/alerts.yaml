@@ -115,7 +115,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Schedules whose last attempt failed: {{ $value }}."
-          description: "`tocsin schedule list --failing` shows each one's error."
+          description: "`tocsin schedule list --needs-attention` shows each one's error."
 
       - alert: TocsinAlertsUndelivered
         expr: max by (job) (tocsin_undelivered_alerts) > 0

@@ -120,7 +120,8 @@ class Gateway:
             _check_texts(request)
             replica, permit = self._replica, Permit(caller, rule)
             parts = replica.context, replica.feed, replica.interruptions, replica.workers
-            yield method, service(*parts, permit, partial(self._authenticator.caller, credentials))
+            reauthenticate = partial(self._authenticator.caller, credentials)
+            yield method, service(*parts, replica.router, permit, reauthenticate)
         except BaseException as error:
             audit.failed(method, rule, caller, request, error)
             raise

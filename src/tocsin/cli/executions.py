@@ -15,7 +15,7 @@ from tocsin.cli.outcome import report_outcome
 from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.schedules.reading import fetch_unless_deleted
 from tocsin.cli.terminal import note
-from tocsin.cli.values import Count, Id, Limit, OfBehavior, OnEntity, Time, choice
+from tocsin.cli.values import Count, Id, Limit, OfBehavior, OnEntity, Text, Time, choice
 from tocsin.cli.views.executions import execution_row, show_execution
 from tocsin.client.connection import Connection
 from tocsin.v1.execution_pb2 import (
@@ -43,6 +43,7 @@ async def list_(
     reason: Annotated[list[int] | None, choice(Reason)] = None,
     behavior: OfBehavior = None,
     entity: OnEntity = None,
+    search: Text = None,
     since: Time = None,
     until: Time = None,
     order: Annotated[int | None, choice(ExecutionOrder)] = None,
@@ -59,6 +60,8 @@ async def list_(
         Only in this state. May be repeated.
     reason
         Only those that ended for this reason. May be repeated.
+    search
+        Only of schedules with this text in the id or the name.
     since
         Only those due at or after this time.
     until
@@ -68,7 +71,7 @@ async def list_(
     """
     request = ListExecutionsRequest()
     assign(request, schedule_id=schedule_id, behavior_id=behavior, entity_id=entity)
-    assign(request, states=state, reasons=reason, order=order)
+    assign(request, states=state, reasons=reason, order=order, search=search)
     async with remote.connect() as connection:
         zone, now = await _zone(connection, schedule_id), datetime.now(UTC)
         first = parse_time(since, zone, now, Lean.PAST).first if since else None

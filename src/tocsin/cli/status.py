@@ -34,7 +34,7 @@ async def status(*, remote: Remote = DEFAULT_REMOTE) -> None:
         if remote.json:
             print_json(to_plain(now) | to_plain(day))
             return
-        request = ListSchedulesRequest(failing=True, page_size=_FAILING_SHOWN)
+        request = ListSchedulesRequest(needs_attention=True, page_size=_FAILING_SHOWN)
         failing = await connection.schedules.ListSchedules(request)
     say((f"Tocsin {now.version}", "bold"), f" at {remote.server}")
     facts(
@@ -118,4 +118,4 @@ def _show_trouble(now: GetStatusResponse, failing: ListSchedulesResponse) -> Non
     say(("Failing schedules", "bold red"))
     table(HEADINGS, [schedule_row(schedule) for schedule in failing.schedules], indent="  ")
     if failing.next_page_token:
-        hint("There are more", "schedule", "list", "--failing")
+        hint(f"There are {now.failing_schedules:,}", "schedule", "list", "--needs-attention")

@@ -158,6 +158,8 @@ class ScheduleFilter(TypedDict, total=False):
     soonest_first: bool
     recent_executions: int
     no_success_since: datetime | None
+    needs_attention: bool
+    chain_of: str
 
 
 class ExecutionFilter(TypedDict, total=False):
@@ -171,6 +173,7 @@ class ExecutionFilter(TypedDict, total=False):
     end_time: datetime | None
     reasons: Sequence[Reason]
     alert_id: str
+    search: str
     order: ExecutionOrder | None
 
 

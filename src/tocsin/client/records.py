@@ -30,6 +30,7 @@ __all__ = [
     "AnyExecutor",
     "Attempt",
     "Behavior",
+    "BehaviorHealth",
     "BulkResult",
     "Calendar",
     "Change",
@@ -46,6 +47,8 @@ __all__ = [
     "Hold",
     "HoldAfterFailures",
     "HourSummary",
+    "MishapGroup",
+    "Mishaps",
     "Preview",
     "Problem",
     "Progress",
@@ -185,6 +188,21 @@ class HoldAfterFailures:
 
 
 @dataclass(frozen=True)
+class BehaviorHealth:
+    """How a behavior stands. The counts cover the schedules that the caller may read."""
+
+    reachable: bool | None
+    detail: str
+    schedules: int
+    failing_schedules: int
+    waiting_schedules: int
+    running_executions: int
+    last_success_time: datetime | None
+    present_workers: int
+    gone_workers: int
+
+
+@dataclass(frozen=True)
 class Behavior:
     """Something that can be run."""
 
@@ -204,6 +222,7 @@ class Behavior:
     update_time: datetime
     idempotent: bool
     hold_after_failures: HoldAfterFailures | None
+    health: BehaviorHealth | None
 
 
 @dataclass(frozen=True)
@@ -255,11 +274,12 @@ class Hold:
 
 @dataclass(frozen=True)
 class UnreachableExecutor:
-    """An executor that runs are waiting for."""
+    """An executor that a schedule's latest run could not reach, and that is not back."""
 
     behavior_id: str
     detail: str
     waiting_schedules: int
+    failing_schedules: int
 
 
 @dataclass(frozen=True)
@@ -303,6 +323,7 @@ class Status:
     partial: bool
     undelivered_alerts: tuple[UndeliveredAlert, ...]
     holds: tuple[Hold, ...]
+    failing_schedules: int
 
 
 @dataclass(frozen=True)
@@ -401,6 +422,25 @@ class Event:
     time: datetime
     covers_until: datetime | None
     due_count: int
+
+
+@dataclass(frozen=True)
+class MishapGroup:
+    """The runs of one schedule, or one behavior's invocations, that ended in the same way."""
+
+    latest: Execution
+    count: int
+
+
+@dataclass(frozen=True)
+class Mishaps:
+    """Runs that failed, or that were skipped for any reason but EXCLUDED."""
+
+    failed: int
+    skipped: int
+    groups: tuple[MishapGroup, ...]
+    group_count: int
+    truncated: bool
 
 
 @dataclass(frozen=True)

@@ -86,10 +86,10 @@ def _place_of(executor: GrpcExecutor | WebhookExecutor | EmailExecutor) -> objec
     return executor if isinstance(executor, GrpcExecutor) else URL(executor.url).origin()
 
 
-async def first_tries(links: Iterable[Link]) -> None:
+async def first_tries(links: Iterable[Link], seconds: float = _FIRST_TRY_SECONDS) -> None:
     """Gives those whose state is not known a moment to find out."""
     untried = [link for link in links if link.obstacle() and not link.tried.is_set()]
     with suppress(TimeoutError):
-        async with asyncio.timeout(_FIRST_TRY_SECONDS):
+        async with asyncio.timeout(seconds):
             for link in untried:
                 await link.tried.wait()

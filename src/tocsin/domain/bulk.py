@@ -40,6 +40,8 @@ class BulkChange(Struct, frozen=True):
     selector: Selector = Selector()
     states: list[ScheduleState] = []
     failing: bool = False
+    needs_attention: bool = False
+    search: str = ""
     etags: dict[str, str] = {}
     validate_only: bool = False
     request_id: str = ""
@@ -66,7 +68,8 @@ def checked_action(change: BulkChange) -> BulkAction:
         check(limits.check_entries, "etags", change.etags, limits.BULK_SCHEDULES)
         for schedule_id in change.etags:
             check(limits.check_name, "etags", schedule_id, "etags: an id")
-        if change.selector == Selector() and not (change.states or change.failing or change.etags):
+        filters = change.states, change.failing, change.needs_attention, change.search, change.etags
+        if change.selector == Selector() and not any(filters):
             message = "the selection is empty, and would be every schedule: set selector, states "
             check.add(Invalid(f"{message}or failing", field="selector"))
         if change.action is None:

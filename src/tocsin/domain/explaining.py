@@ -64,6 +64,14 @@ def explain(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -
         told = [execution, *(other for other in others if other.manual)][:_MOST_TOLD]
         text = " ".join(_what_happened(agenda, e, now) for e in told)
         return Explanation(time, text, execution=execution)
+    if under_way := [e for e in evidence.executions if _was_under_way(e, time, now)]:
+        execution = max(under_way, key=lambda e: (e.manual, e.planned_time))
+        first = format_time(execution.due_time, agenda.job.rules)
+        text = f"That time falls in the run that {'is' if execution.due_time > now else 'was'} "
+        text += f"due at {first}. {_what_happened(agenda, execution, now)}"
+        return Explanation(time, text, execution=execution)
+    if future and due and due > max(now, future.due_time) and time <= agenda.timetable.planned(due):
+        return Explanation(time, f"That time has not come yet. {_outlook(agenda, due)}")
     latest = _latest(evidence.executions)
     return Explanation(time, _why_nothing(agenda, time, evidence, now), previous=latest)
 
@@ -82,6 +90,16 @@ def latest_due_time(
     if due and (overdue or (transition and transition.state in STOPPED_STATES)):
         times.append(due)
     return max(times, default=now)
+
+
+def _was_under_way(execution: Execution, time: datetime, now: datetime) -> bool:
+    """From its due time through its jitter and attempts. A rerun begins when it is asked for."""
+    attempts, last = execution.attempts, execution.planned_time
+    first = attempts[0].planned_time if attempts else execution.planned_time
+    if attempts and execution.state is not ExecutionState.RETRYING:
+        last = attempts[-1].end_time or now
+    begun = not execution.manual or first < time + SECOND
+    return begun and time <= last and not _called_off(execution)
 
 
 def _due_by(agenda: Agenda, time: datetime) -> datetime | None:

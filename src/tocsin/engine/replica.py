@@ -54,8 +54,8 @@ class Replica:
         self._polls = Polls(context.database, self._look_now)
         self._roster = Roster(context, monitor, self._polls)
         self.workers = Workers(context, self._polls, self._roster)
-        router = Router(context, self._executors, self._polls, self._roster)
-        self._dispatcher = Dispatcher(context, router, self._sender, self._polls)
+        self.router = Router(context, self._executors, self._polls, self._roster)
+        self._dispatcher = Dispatcher(context, self.router, self._sender, self._polls)
 
     @property
     def serving(self) -> bool:
@@ -118,6 +118,7 @@ class Replica:
                 in_force = [hold for hold in await holds.read(transaction) if hold.in_force(now)]
                 all_held = any(hold.covers_all for hold in in_force)
                 telemetry.HELD.set(all_held)
+                absent = await cluster.unreached(transaction, None, now - self._roster.absence)
                 telemetry.HOLDS.set(len(in_force))
                 telemetry.UNDELIVERED.set(len(await alerts.undelivered(transaction, ADMIN)))
             # Or one team's pause would look, for days, like a dispatch that is behind.
@@ -126,7 +127,8 @@ class Replica:
             telemetry.OLDEST_WAITING.set(max(0, waited.total_seconds()))
             telemetry.FAILING.set(backlog.failing)
             # No link leads to workers, so only the runs that wait tell that they are gone.
-            for behavior_id in {name for name, _, _ in backlog.unreachable} - linked.keys():
+            awaited = {it.behavior_id for it in absent if it.waiting_schedules}
+            for behavior_id in awaited - linked.keys():
                 telemetry.REACHABLE.labels(behavior_id).set(False)
             for cause in GATE_CAUSES:
                 telemetry.WAITING.labels(cause.lower()).set(backlog.waiting.get(cause, 0))

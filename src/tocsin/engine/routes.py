@@ -1,6 +1,6 @@
 """Gathers what decides whether a behavior may start attempts: its executor and its limits."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -28,6 +28,8 @@ from tocsin.engine.polls import Poll, Polls
 from tocsin.engine.roster import Roster
 from tocsin.store import behaviors
 from tocsin.store.transaction import Transaction
+
+_PROBE_SECONDS = 1.0
 
 
 @dataclass
@@ -130,6 +132,16 @@ class Router:
         }
         for behavior_id, entity_id in await self._roster.unserved(transaction, pairs, now):
             routes[behavior_id].unserved.add(entity_id)
+
+    async def probe(self, stored: Mapping[str, StoredBehavior]) -> dict[str, Obstacle | None]:
+        """What is in the way to each executor that is called. It waits for a try to connect."""
+        ways = {name: self._route(name, behavior).way for name, behavior in stored.items()}
+        links = {name: way for name, way in ways.items() if isinstance(way, Link)}
+        await first_tries(links.values(), _PROBE_SECONDS)
+        found = {
+            name: it.down if it.tried.is_set() else it.obstacle() for name, it in links.items()
+        }
+        return found | {name: way for name, way in ways.items() if isinstance(way, Obstacle)}
 
     def _route(self, behavior_id: str, stored: StoredBehavior | None) -> Route:
         settings = self._context.run_settings(stored)

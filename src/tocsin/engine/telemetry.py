@@ -32,7 +32,7 @@ REACHABLE = Gauge(
 )
 OLDEST_WAITING = Gauge("tocsin_oldest_waiting_seconds", "The age of the oldest overdue run.")
 WAITING = Gauge("tocsin_waiting_schedules", "Schedules with a run that waits.", ["cause"])
-FAILING = Gauge("tocsin_failing_schedules", "Schedules with a last_error.")
+FAILING = Gauge("tocsin_failing_schedules", "Schedules that are failing and need attention.")
 UNDELIVERED = Gauge("tocsin_undelivered_alerts", "Alerts whose notifications do not arrive.")
 HELD = Gauge("tocsin_dispatch_held", "Whether a hold on all schedules is in force.")
 HOLDS = Gauge("tocsin_holds", "Holds in force.")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
 from tocsin.domain.execution import Execution
 from tocsin.store.rows import ENDED
-from tocsin.store.transaction import Transaction
+from tocsin.store.transaction import Filter, Transaction
 
 FOLLOWER = "chains"
 
@@ -53,6 +53,24 @@ async def ancestry(transaction: Transaction, schedule_ids: Collection[str]) -> d
         list(schedule_ids),
     )
     return dict(found)
+
+
+async def members(
+    transaction: Transaction, schedule_id: str, viewer: list[str] | None
+) -> list[str]:
+    """This id, and all that is joined to it through schedules that the viewer may read."""
+    where = Filter()
+    where.add_viewer(viewer)
+    found = await transaction.fetch(
+        f"""WITH RECURSIVE chain AS (
+            SELECT {where.parameter(schedule_id)}::text COLLATE "C" AS schedule_id
+            UNION SELECT unnest(ARRAY[link.parent_id, link.schedule_id])
+            FROM (SELECT schedule_id AS id FROM chain {where.where()}) AS reached
+            JOIN chain_links AS link ON link.parent_id = id OR link.schedule_id = id
+        ) TABLE chain""",
+        *where.values,
+    )
+    return [member for (member,) in found]
 
 
 async def followable(

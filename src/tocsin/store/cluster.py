@@ -7,12 +7,22 @@ from msgspec import Struct
 
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.gate import WaitCause
+from tocsin.store.schedules import LISTED, NEEDS_ATTENTION
 from tocsin.store.transaction import Filter, Transaction
 
 
 class Identity(Struct, frozen=True):
     cluster_id: str
     signing_key: bytes
+
+
+class Unreached(Struct, frozen=True):
+    """An executor that schedules could not reach when they last tried."""
+
+    behavior_id: str
+    detail: str
+    waiting_schedules: int
+    failing_schedules: int
 
 
 class Backlog(Struct, frozen=True):
@@ -22,8 +32,18 @@ class Backlog(Struct, frozen=True):
     oldest_waiting_time: datetime | None
     oldest_unheld_time: datetime | None
     failing: int
-    unreachable: list[tuple[str, str, int]]
-    """Behavior, detail, and how many schedules wait for it."""
+
+
+class BehaviorHealth(Struct, frozen=True):
+    schedules: int
+    failing_schedules: int
+    waiting_schedules: int
+    last_success_time: datetime | None
+    running_executions: int
+    present_workers: int
+    gone_workers: int
+    reachable: bool | None = None
+    detail: str = ""
 
 
 async def identity(transaction: Transaction) -> Identity:
@@ -59,20 +79,58 @@ async def backlog(transaction: Transaction, viewer: list[str] | None) -> Backlog
         "GROUP BY 1",
     )
     ((undecided,),) = await select("min(wake_time)", "wake_time <= now()")
-    ((failing,),) = await select("count(*)", "error_cause IS NOT NULL AND state <> 'DELETED'")
-    unreachable = await select(
-        "wait_behavior_id, max(last_error), count(*)",
-        "wait_cause = 'UNREACHABLE' AND error_cause = 'UNREACHABLE'",
-        "GROUP BY 1 ORDER BY 3 DESC, 1 LIMIT 100",
-    )
+    ((failing,),) = await select("count(*)", NEEDS_ATTENTION)
     unheld = (since for cause, _, since in waiting if cause != WaitCause.HOLD)
     return Backlog(
         {WaitCause(cause): count for cause, count, _ in waiting},
         min(filter(None, [undecided, *(since for _, _, since in waiting)]), default=None),
         min(filter(None, [undecided, *unheld]), default=None),
         failing,
-        [tuple(row) for row in unreachable],
     )
+
+
+async def unreached(
+    transaction: Transaction, viewer: list[str] | None, workers_since: datetime
+) -> list[Unreached]:
+    """Those with the most waiting first. Workers that were seen since that time are back."""
+    where = _visible(viewer, "error_cause = 'UNREACHABLE'")
+    found = await transaction.fetch(
+        f"""SELECT behavior_id, max(last_error),
+            count(*) FILTER (WHERE wait_cause = 'UNREACHABLE'), count(*)
+        FROM agendas JOIN schedules AS wanting USING (schedule_id) {where.where()}
+        AND (wait_cause = 'UNREACHABLE' OR state = 'RETRY' AND NOT EXISTS (
+            SELECT FROM workers WHERE behavior_id = wanting.behavior_id
+            AND entity_id IN ('', wanting.entity_id)
+            AND seen_time > {where.parameter(workers_since)}
+        )) GROUP BY 1 ORDER BY 3 DESC, 4 DESC, 1 LIMIT 100""",
+        *where.values,
+    )
+    return [Unreached(*row) for row in found]
+
+
+async def behavior_counts(
+    transaction: Transaction, behavior_ids: list[str], viewer: list[str] | None, since: datetime
+) -> dict[str, BehaviorHealth]:
+    """Workers that were not seen since that time are gone."""
+    where = _visible(viewer, "behavior_id = wanted.id")
+    seen = where.parameter(since)
+    found = await transaction.fetch(
+        f"""SELECT * FROM unnest({where.parameter(behavior_ids)}::text[]) AS wanted(id), LATERAL (
+            SELECT count(*), count(*) FILTER (WHERE {NEEDS_ATTENTION}), count(wait_cause),
+                max(last_success_time)
+            FROM agendas JOIN schedules USING (schedule_id) {where.where([LISTED])}
+        ) AS of_schedules, LATERAL (
+            SELECT count(*) FROM open_executions {where.where(["state = 'RUNNING'"])}
+        ) AS of_executions, LATERAL (
+            SELECT count(*) FILTER (WHERE time > {seen}), count(*) FILTER (WHERE time <= {seen})
+            FROM (
+                SELECT max(seen_time) AS time FROM workers WHERE behavior_id = wanted.id
+                GROUP BY worker_id, principal
+            ) AS each_worker
+        ) AS of_workers""",
+        *where.values,
+    )
+    return {behavior_id: BehaviorHealth(*counts) for behavior_id, *counts in found}
 
 
 def _visible(viewer: list[str] | None, *conditions: str) -> Filter:

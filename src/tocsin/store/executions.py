@@ -17,7 +17,8 @@ from tocsin.domain.execution import (
     lowest_execution_id,
 )
 from tocsin.domain.notifying import agenda_prefix
-from tocsin.store.rows import CALLED_OFF, CANCELLED_AHEAD, ENDED, OPEN
+from tocsin.store.rows import BRIEF, CALLED_OFF, CANCELLED_AHEAD, ENDED, OPEN
+from tocsin.store.selectors import has_text
 from tocsin.store.transaction import Filter, Transaction
 
 _HOUR = timedelta(hours=1)
@@ -51,6 +52,7 @@ class ExecutionQuery(Struct, frozen=True):
     behavior_id: str = ""
     entity_id: str = ""
     alert_id: str = ""
+    search: str = ""
     states: list[ExecutionState] = []
     reasons: list[Reason] = []
     trigger: Trigger | None = None
@@ -147,6 +149,10 @@ def _filter(query: ExecutionQuery, viewer: list[str] | None) -> Filter:
             SELECT schedule_id FROM agendas WHERE starts_with(schedule_id, {})))""",
         query.alert_id and agenda_prefix(query.alert_id),
     )
+    where.add(
+        f"schedule_id IN (SELECT schedule_id FROM schedules WHERE {has_text(query.search)})",
+        query.search.casefold(),
+    )
     where.add("state = ANY({})", query.states)
     where.add("trigger = {}", query.trigger)
     if query.start_time:
@@ -179,9 +185,7 @@ async def recent(
     """Each schedule's latest ended executions whose time had come, without attempts or result."""
     found: list[Any] = await transaction.fetch(
         f"""SELECT recent.* FROM unnest($1::text[]) AS wanted(id), LATERAL (
-            SELECT execution_id::text, schedule_id, behavior_id, entity_id, due_time, planned_time,
-                left(detail, 200) AS detail, state, origin, started_by, '[]' AS attempts,
-                reason, covers_until, due_count, end_time
+            SELECT {BRIEF.replace("detail", "left(detail, 200) AS detail")}
             FROM ended_executions AS found
             WHERE schedule_id = wanted.id AND execution_id < $2
             AND NOT {CALLED_OFF}

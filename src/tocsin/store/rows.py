@@ -132,6 +132,10 @@ ACTIVE = "state IN ('ACTIVE', 'RETRY')"
 CANCELLED_AHEAD = "(state = 'CANCELLED' AND attempts = '[]' AND end_time < planned_time)"
 """An ended future whose time never came. Two indexes repeat this condition."""
 
+BRIEF = """execution_id::text, schedule_id, behavior_id, entity_id, due_time, planned_time, detail,
+    state, origin, started_by, '[]' AS attempts, reason, covers_until, due_count, end_time"""
+"""The columns of an ended execution that leave out its attempts and its result."""
+
 CALLED_OFF = """(end_time < due_time AND attempts = '[]'
     AND reason IN ('RESCHEDULED', 'DEACTIVATED', 'DELETED'))"""
 """An ended future that an edit cancelled ahead of its time. It accounts for no due time."""

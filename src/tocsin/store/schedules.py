@@ -12,12 +12,15 @@ from tocsin.domain.explaining import Transition
 from tocsin.domain.revisions import Edit
 from tocsin.domain.schedule import Schedule
 from tocsin.domain.selector import Selector
-from tocsin.store import agendas, calendars, rows
-from tocsin.store.selectors import add_selector
+from tocsin.domain.settling import SYSTEM
+from tocsin.store import agendas, calendars, chains, rows
+from tocsin.store.selectors import add_selector, has_text
 from tocsin.store.table import Table
 from tocsin.store.transaction import Filter, Transaction
 
 LISTED = "state NOT IN ('DELETED', 'UNLISTED')"
+NEEDS_ATTENTION = f"""(error_cause IS NOT NULL
+    AND (state IN ('ACTIVE', 'RETRY') OR deactivated_by = '{SYSTEM}'))"""
 
 _SCHEDULE = Table(
     Schedule,
@@ -70,6 +73,8 @@ class ScheduleQuery(Struct, frozen=True):
     soonest_first: bool = False
     no_success_since: datetime | None = None
     schedule_ids: tuple[str, ...] = ()
+    needs_attention: bool = False
+    chain_of: str = ""
 
     def place_of(self, agenda: Agenda) -> str:
         """Where a page that ends with this schedule leaves off."""
@@ -146,12 +151,14 @@ async def page(
     add_selector(where, query.selector)
     where.add("schedule_id = ANY({})", query.schedule_ids)
     where.add("coalesce(last_success_time < {}, true)", query.no_success_since)
-    search = query.search.casefold()
-    where.add("strpos(search_text, {}) > 0", search)
-    if len(search) >= 3:
-        where.add("trigrams(search_text) @> trigrams({})", search)
+    where.add(has_text(query.search), query.search.casefold())
+    if query.chain_of:
+        members = await chains.members(transaction, query.chain_of, viewer)
+        where.add("schedule_id = ANY({})", members)
     where.add_viewer(viewer)
-    failing = ["error_cause IS NOT NULL"] if query.failing else []
+    failing = ["error_cause IS NOT NULL"] * query.failing + [
+        NEEDS_ATTENTION
+    ] * query.needs_attention
     sql = f"{_SELECT} {where.where(failing)} ORDER BY {order} LIMIT {where.parameter(limit)}"
     return await _complete(transaction, await transaction.fetch(sql, *where.values), None)
 

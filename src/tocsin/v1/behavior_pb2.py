@@ -29,7 +29,7 @@ from tocsin.v1 import options_pb2 as tocsin_dot_v1_dot_options__pb2
 from tocsin.v1 import retry_pb2 as tocsin_dot_v1_dot_retry__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tocsin/v1/behavior.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/change.proto\x1a\x17tocsin/v1/options.proto\x1a\x15tocsin/v1/retry.proto\"\xc6\x05\n\x08\x42\x65havior\x12\x1b\n\x0b\x62\x65havior_id\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12/\n\x04grpc\x18\x02 \x01(\x0b\x32\x17.tocsin.v1.GrpcExecutorB\x06\xc2\x9d$\x02@\x01H\x00\x12\x35\n\x07webhook\x18\x03 \x01(\x0b\x32\x1a.tocsin.v1.WebhookExecutorB\x06\xc2\x9d$\x02@\x01H\x00\x12\x31\n\x05\x65mail\x18\x10 \x01(\x0b\x32\x18.tocsin.v1.EmailExecutorB\x06\xc2\x9d$\x02@\x01H\x00\x12\x33\n\x06worker\x18\x14 \x01(\x0b\x32\x19.tocsin.v1.WorkerExecutorB\x06\xc2\x9d$\x02@\x01H\x00\x12\x18\n\x06secret\x18\x04 \x01(\tB\x08\xc2\x9d$\x04\x10\x01@\x01\x12*\n\x07timeout\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x34\n\x0cretry_policy\x18\x06 \x01(\x0b\x32\x16.tocsin.v1.RetryPolicyB\x06\xc2\x9d$\x02@\x05\x12\x17\n\x0fmax_concurrency\x18\x07 \x01(\x05\x12\x1d\n\x15max_starts_per_second\x18\x08 \x01(\x01\x12\x17\n\x0frequires_entity\x18\t \x01(\x08\x12\x13\n\x0bmanual_only\x18\n \x01(\x08\x12\x1a\n\nhas_secret\x18\x0b \x01(\x08\x42\x06\xc2\x9d$\x02\x08\x01\x12\x39\n\x0b\x63reate_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0bupdate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x12\n\nidempotent\x18\x0e \x01(\x08\x12\x39\n\x13hold_after_failures\x18\x1e \x01(\x0b\x32\x1c.tocsin.v1.HoldAfterFailuresB\n\n\x08\x65xecutor\"\x81\x01\n\x11HoldAfterFailures\x12*\n\x05\x63ount\x18\x01 \x01(\x05\x42\x1b\xc2\x9d$\x17\x18\x01\x32\x13hold-after-failures\x12@\n\x06within\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationB\x15\xc2\x9d$\x11\x32\x0f\x66\x61ilures-within\"o\n\x0cGrpcExecutor\x12\x1f\n\x07\x61\x64\x64ress\x18\x01 \x01(\tB\x0e\xc2\x9d$\n\x18\x01(\x02\x32\x04grpc\x12\r\n\x05\x62\x61tch\x18\x02 \x01(\x08\x12/\n\x03tls\x18\x03 \x01(\x0b\x32\x0e.tocsin.v1.TlsB\x12\xc2\x9d$\x0e\x32\x0c\x65xecutor-tls\"\xd7\x02\n\x0fWebhookExecutor\x12\x1e\n\x03url\x18\x01 \x01(\tB\x11\xc2\x9d$\r\x18\x01(\x03\x32\x07webhook\x12(\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x18.tocsin.v1.WebhookFormat\x12/\n\x03tls\x18\x03 \x01(\x0b\x32\x0e.tocsin.v1.TlsB\x12\xc2\x9d$\x0e\x32\x0c\x65xecutor-tls\x12\x13\n\x0bsecret_path\x18\x04 \x01(\x08\x12\x0e\n\x06method\x18\x05 \x01(\t\x12\x46\n\x07headers\x18\x06 \x03(\x0b\x32\'.tocsin.v1.WebhookExecutor.HeadersEntryB\x0c\xc2\x9d$\x08\x32\x06header\x12\x15\n\rsecret_header\x18\x07 \x01(\t\x12\x15\n\rdetach_on_202\x18\x08 \x01(\x08\x1a.\n\x0cHeadersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb0\x01\n\rEmailExecutor\x12 \n\x08smtp_url\x18\x01 \x01(\tB\x0e\xc2\x9d$\n\x18\x01(\x03\x32\x04smtp\x12\'\n\x0c\x66rom_address\x18\x02 \x01(\tB\x11\xc2\x9d$\r\x18\x01\x32\tmail-from\x12#\n\x0cto_addresses\x18\x03 \x03(\tB\r\xc2\x9d$\t2\x07mail-to\x12/\n\x03tls\x18\x04 \x01(\x0b\x32\x0e.tocsin.v1.TlsB\x12\xc2\x9d$\x0e\x32\x0c\x65xecutor-tls\"\x10\n\x0eWorkerExecutor\"\xc2\x01\n\x03Tls\x12+\n\x0e\x63\x61_certificate\x18\x01 \x01(\tB\x13\xc2\x9d$\x0f(\x04\x32\x0b\x65xecutor-ca\x12/\n\x0bserver_name\x18\x02 \x01(\tB\x1a\xc2\x9d$\x16\x32\x14\x65xecutor-server-name\x12\x31\n\x12\x63lient_certificate\x18\x03 \x01(\tB\x15\xc2\x9d$\x11(\x04\x32\rexecutor-cert\x12*\n\nclient_key\x18\x04 \x01(\tB\x16\xc2\x9d$\x12\x10\x01(\x04\x32\x0c\x65xecutor-key\"W\n\x17RegisterBehaviorRequest\x12%\n\x08\x62\x65havior\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Behavior\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"d\n\x18RegisterBehaviorResponse\x12%\n\x08\x62\x65havior\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Behavior\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\")\n\x12GetBehaviorRequest\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\"<\n\x13GetBehaviorResponse\x12%\n\x08\x62\x65havior\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Behavior\"=\n\x14ListBehaviorsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"X\n\x15ListBehaviorsResponse\x12&\n\tbehaviors\x18\x01 \x03(\x0b\x32\x13.tocsin.v1.Behavior\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\",\n\x15\x44\x65leteBehaviorRequest\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteBehaviorResponse*\xb6\x01\n\rWebhookFormat\x12\x1e\n\x1aWEBHOOK_FORMAT_UNSPECIFIED\x10\x00\x12\x1b\n\x17WEBHOOK_FORMAT_STANDARD\x10\x01\x12\x16\n\x12WEBHOOK_FORMAT_VCF\x10\x02\x12\x18\n\x14WEBHOOK_FORMAT_PLAIN\x10\x03\x12\x18\n\x14WEBHOOK_FORMAT_SLACK\x10\x04\x12\x1c\n\x18WEBHOOK_FORMAT_PAGERDUTY\x10\x05\x32\xfb\x02\n\x0f\x42\x65haviorService\x12`\n\x10RegisterBehavior\x12\".tocsin.v1.RegisterBehaviorRequest\x1a#.tocsin.v1.RegisterBehaviorResponse\"\x03\x90\x02\x02\x12Q\n\x0bGetBehavior\x12\x1d.tocsin.v1.GetBehaviorRequest\x1a\x1e.tocsin.v1.GetBehaviorResponse\"\x03\x90\x02\x01\x12W\n\rListBehaviors\x12\x1f.tocsin.v1.ListBehaviorsRequest\x1a .tocsin.v1.ListBehaviorsResponse\"\x03\x90\x02\x01\x12Z\n\x0e\x44\x65leteBehavior\x12 .tocsin.v1.DeleteBehaviorRequest\x1a!.tocsin.v1.DeleteBehaviorResponse\"\x03\x90\x02\x02\x42@\n\rcom.tocsin.v1B\rBehaviorProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18tocsin/v1/behavior.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/change.proto\x1a\x17tocsin/v1/options.proto\x1a\x15tocsin/v1/retry.proto\"\xf9\x05\n\x08\x42\x65havior\x12\x1b\n\x0b\x62\x65havior_id\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12/\n\x04grpc\x18\x02 \x01(\x0b\x32\x17.tocsin.v1.GrpcExecutorB\x06\xc2\x9d$\x02@\x01H\x00\x12\x35\n\x07webhook\x18\x03 \x01(\x0b\x32\x1a.tocsin.v1.WebhookExecutorB\x06\xc2\x9d$\x02@\x01H\x00\x12\x31\n\x05\x65mail\x18\x10 \x01(\x0b\x32\x18.tocsin.v1.EmailExecutorB\x06\xc2\x9d$\x02@\x01H\x00\x12\x33\n\x06worker\x18\x14 \x01(\x0b\x32\x19.tocsin.v1.WorkerExecutorB\x06\xc2\x9d$\x02@\x01H\x00\x12\x18\n\x06secret\x18\x04 \x01(\tB\x08\xc2\x9d$\x04\x10\x01@\x01\x12*\n\x07timeout\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x34\n\x0cretry_policy\x18\x06 \x01(\x0b\x32\x16.tocsin.v1.RetryPolicyB\x06\xc2\x9d$\x02@\x05\x12\x17\n\x0fmax_concurrency\x18\x07 \x01(\x05\x12\x1d\n\x15max_starts_per_second\x18\x08 \x01(\x01\x12\x17\n\x0frequires_entity\x18\t \x01(\x08\x12\x13\n\x0bmanual_only\x18\n \x01(\x08\x12\x1a\n\nhas_secret\x18\x0b \x01(\x08\x42\x06\xc2\x9d$\x02\x08\x01\x12\x39\n\x0b\x63reate_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0bupdate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x12\n\nidempotent\x18\x0e \x01(\x08\x12\x39\n\x13hold_after_failures\x18\x1e \x01(\x0b\x32\x1c.tocsin.v1.HoldAfterFailures\x12\x31\n\x06health\x18( \x01(\x0b\x32\x19.tocsin.v1.BehaviorHealthB\x06\xc2\x9d$\x02\x08\x01\x42\n\n\x08\x65xecutor\"\x91\x02\n\x0e\x42\x65haviorHealth\x12\x16\n\treachable\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x11\n\tschedules\x18\x03 \x01(\x03\x12\x19\n\x11\x66\x61iling_schedules\x18\x04 \x01(\x03\x12\x19\n\x11waiting_schedules\x18\x05 \x01(\x03\x12\x1a\n\x12running_executions\x18\x06 \x01(\x03\x12\x35\n\x11last_success_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0fpresent_workers\x18\x08 \x01(\x03\x12\x14\n\x0cgone_workers\x18\t \x01(\x03\x42\x0c\n\n_reachable\"\x81\x01\n\x11HoldAfterFailures\x12*\n\x05\x63ount\x18\x01 \x01(\x05\x42\x1b\xc2\x9d$\x17\x18\x01\x32\x13hold-after-failures\x12@\n\x06within\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationB\x15\xc2\x9d$\x11\x32\x0f\x66\x61ilures-within\"o\n\x0cGrpcExecutor\x12\x1f\n\x07\x61\x64\x64ress\x18\x01 \x01(\tB\x0e\xc2\x9d$\n\x18\x01(\x02\x32\x04grpc\x12\r\n\x05\x62\x61tch\x18\x02 \x01(\x08\x12/\n\x03tls\x18\x03 \x01(\x0b\x32\x0e.tocsin.v1.TlsB\x12\xc2\x9d$\x0e\x32\x0c\x65xecutor-tls\"\xd7\x02\n\x0fWebhookExecutor\x12\x1e\n\x03url\x18\x01 \x01(\tB\x11\xc2\x9d$\r\x18\x01(\x03\x32\x07webhook\x12(\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x18.tocsin.v1.WebhookFormat\x12/\n\x03tls\x18\x03 \x01(\x0b\x32\x0e.tocsin.v1.TlsB\x12\xc2\x9d$\x0e\x32\x0c\x65xecutor-tls\x12\x13\n\x0bsecret_path\x18\x04 \x01(\x08\x12\x0e\n\x06method\x18\x05 \x01(\t\x12\x46\n\x07headers\x18\x06 \x03(\x0b\x32\'.tocsin.v1.WebhookExecutor.HeadersEntryB\x0c\xc2\x9d$\x08\x32\x06header\x12\x15\n\rsecret_header\x18\x07 \x01(\t\x12\x15\n\rdetach_on_202\x18\x08 \x01(\x08\x1a.\n\x0cHeadersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb0\x01\n\rEmailExecutor\x12 \n\x08smtp_url\x18\x01 \x01(\tB\x0e\xc2\x9d$\n\x18\x01(\x03\x32\x04smtp\x12\'\n\x0c\x66rom_address\x18\x02 \x01(\tB\x11\xc2\x9d$\r\x18\x01\x32\tmail-from\x12#\n\x0cto_addresses\x18\x03 \x03(\tB\r\xc2\x9d$\t2\x07mail-to\x12/\n\x03tls\x18\x04 \x01(\x0b\x32\x0e.tocsin.v1.TlsB\x12\xc2\x9d$\x0e\x32\x0c\x65xecutor-tls\"\x10\n\x0eWorkerExecutor\"\xc2\x01\n\x03Tls\x12+\n\x0e\x63\x61_certificate\x18\x01 \x01(\tB\x13\xc2\x9d$\x0f(\x04\x32\x0b\x65xecutor-ca\x12/\n\x0bserver_name\x18\x02 \x01(\tB\x1a\xc2\x9d$\x16\x32\x14\x65xecutor-server-name\x12\x31\n\x12\x63lient_certificate\x18\x03 \x01(\tB\x15\xc2\x9d$\x11(\x04\x32\rexecutor-cert\x12*\n\nclient_key\x18\x04 \x01(\tB\x16\xc2\x9d$\x12\x10\x01(\x04\x32\x0c\x65xecutor-key\"W\n\x17RegisterBehaviorRequest\x12%\n\x08\x62\x65havior\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Behavior\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"d\n\x18RegisterBehaviorResponse\x12%\n\x08\x62\x65havior\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Behavior\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\"A\n\x12GetBehaviorRequest\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x16\n\x0einclude_health\x18\x1e \x01(\x08\"<\n\x13GetBehaviorResponse\x12%\n\x08\x62\x65havior\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.Behavior\"U\n\x14ListBehaviorsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x16\n\x0einclude_health\x18\x1e \x01(\x08\"X\n\x15ListBehaviorsResponse\x12&\n\tbehaviors\x18\x01 \x03(\x0b\x32\x13.tocsin.v1.Behavior\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\",\n\x15\x44\x65leteBehaviorRequest\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\"\x18\n\x16\x44\x65leteBehaviorResponse*\xb6\x01\n\rWebhookFormat\x12\x1e\n\x1aWEBHOOK_FORMAT_UNSPECIFIED\x10\x00\x12\x1b\n\x17WEBHOOK_FORMAT_STANDARD\x10\x01\x12\x16\n\x12WEBHOOK_FORMAT_VCF\x10\x02\x12\x18\n\x14WEBHOOK_FORMAT_PLAIN\x10\x03\x12\x18\n\x14WEBHOOK_FORMAT_SLACK\x10\x04\x12\x1c\n\x18WEBHOOK_FORMAT_PAGERDUTY\x10\x05\x32\xfb\x02\n\x0f\x42\x65haviorService\x12`\n\x10RegisterBehavior\x12\".tocsin.v1.RegisterBehaviorRequest\x1a#.tocsin.v1.RegisterBehaviorResponse\"\x03\x90\x02\x02\x12Q\n\x0bGetBehavior\x12\x1d.tocsin.v1.GetBehaviorRequest\x1a\x1e.tocsin.v1.GetBehaviorResponse\"\x03\x90\x02\x01\x12W\n\rListBehaviors\x12\x1f.tocsin.v1.ListBehaviorsRequest\x1a .tocsin.v1.ListBehaviorsResponse\"\x03\x90\x02\x01\x12Z\n\x0e\x44\x65leteBehavior\x12 .tocsin.v1.DeleteBehaviorRequest\x1a!.tocsin.v1.DeleteBehaviorResponse\"\x03\x90\x02\x02\x42@\n\rcom.tocsin.v1B\rBehaviorProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -57,6 +57,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BEHAVIOR'].fields_by_name['create_time']._serialized_options = b'\302\235$\004\010\001 \001'
   _globals['_BEHAVIOR'].fields_by_name['update_time']._loaded_options = None
   _globals['_BEHAVIOR'].fields_by_name['update_time']._serialized_options = b'\302\235$\004\010\001 \001'
+  _globals['_BEHAVIOR'].fields_by_name['health']._loaded_options = None
+  _globals['_BEHAVIOR'].fields_by_name['health']._serialized_options = b'\302\235$\002\010\001'
   _globals['_HOLDAFTERFAILURES'].fields_by_name['count']._loaded_options = None
   _globals['_HOLDAFTERFAILURES'].fields_by_name['count']._serialized_options = b'\302\235$\027\030\0012\023hold-after-failures'
   _globals['_HOLDAFTERFAILURES'].fields_by_name['within']._loaded_options = None
@@ -97,40 +99,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BEHAVIORSERVICE'].methods_by_name['ListBehaviors']._serialized_options = b'\220\002\001'
   _globals['_BEHAVIORSERVICE'].methods_by_name['DeleteBehavior']._loaded_options = None
   _globals['_BEHAVIORSERVICE'].methods_by_name['DeleteBehavior']._serialized_options = b'\220\002\002'
-  _globals['_WEBHOOKFORMAT']._serialized_start=2396
-  _globals['_WEBHOOKFORMAT']._serialized_end=2578
+  _globals['_WEBHOOKFORMAT']._serialized_start=2771
+  _globals['_WEBHOOKFORMAT']._serialized_end=2953
   _globals['_BEHAVIOR']._serialized_start=177
-  _globals['_BEHAVIOR']._serialized_end=887
-  _globals['_HOLDAFTERFAILURES']._serialized_start=890
-  _globals['_HOLDAFTERFAILURES']._serialized_end=1019
-  _globals['_GRPCEXECUTOR']._serialized_start=1021
-  _globals['_GRPCEXECUTOR']._serialized_end=1132
-  _globals['_WEBHOOKEXECUTOR']._serialized_start=1135
-  _globals['_WEBHOOKEXECUTOR']._serialized_end=1478
-  _globals['_WEBHOOKEXECUTOR_HEADERSENTRY']._serialized_start=1432
-  _globals['_WEBHOOKEXECUTOR_HEADERSENTRY']._serialized_end=1478
-  _globals['_EMAILEXECUTOR']._serialized_start=1481
-  _globals['_EMAILEXECUTOR']._serialized_end=1657
-  _globals['_WORKEREXECUTOR']._serialized_start=1659
-  _globals['_WORKEREXECUTOR']._serialized_end=1675
-  _globals['_TLS']._serialized_start=1678
-  _globals['_TLS']._serialized_end=1872
-  _globals['_REGISTERBEHAVIORREQUEST']._serialized_start=1874
-  _globals['_REGISTERBEHAVIORREQUEST']._serialized_end=1961
-  _globals['_REGISTERBEHAVIORRESPONSE']._serialized_start=1963
-  _globals['_REGISTERBEHAVIORRESPONSE']._serialized_end=2063
-  _globals['_GETBEHAVIORREQUEST']._serialized_start=2065
-  _globals['_GETBEHAVIORREQUEST']._serialized_end=2106
-  _globals['_GETBEHAVIORRESPONSE']._serialized_start=2108
-  _globals['_GETBEHAVIORRESPONSE']._serialized_end=2168
-  _globals['_LISTBEHAVIORSREQUEST']._serialized_start=2170
-  _globals['_LISTBEHAVIORSREQUEST']._serialized_end=2231
-  _globals['_LISTBEHAVIORSRESPONSE']._serialized_start=2233
-  _globals['_LISTBEHAVIORSRESPONSE']._serialized_end=2321
-  _globals['_DELETEBEHAVIORREQUEST']._serialized_start=2323
-  _globals['_DELETEBEHAVIORREQUEST']._serialized_end=2367
-  _globals['_DELETEBEHAVIORRESPONSE']._serialized_start=2369
-  _globals['_DELETEBEHAVIORRESPONSE']._serialized_end=2393
-  _globals['_BEHAVIORSERVICE']._serialized_start=2581
-  _globals['_BEHAVIORSERVICE']._serialized_end=2960
+  _globals['_BEHAVIOR']._serialized_end=938
+  _globals['_BEHAVIORHEALTH']._serialized_start=941
+  _globals['_BEHAVIORHEALTH']._serialized_end=1214
+  _globals['_HOLDAFTERFAILURES']._serialized_start=1217
+  _globals['_HOLDAFTERFAILURES']._serialized_end=1346
+  _globals['_GRPCEXECUTOR']._serialized_start=1348
+  _globals['_GRPCEXECUTOR']._serialized_end=1459
+  _globals['_WEBHOOKEXECUTOR']._serialized_start=1462
+  _globals['_WEBHOOKEXECUTOR']._serialized_end=1805
+  _globals['_WEBHOOKEXECUTOR_HEADERSENTRY']._serialized_start=1759
+  _globals['_WEBHOOKEXECUTOR_HEADERSENTRY']._serialized_end=1805
+  _globals['_EMAILEXECUTOR']._serialized_start=1808
+  _globals['_EMAILEXECUTOR']._serialized_end=1984
+  _globals['_WORKEREXECUTOR']._serialized_start=1986
+  _globals['_WORKEREXECUTOR']._serialized_end=2002
+  _globals['_TLS']._serialized_start=2005
+  _globals['_TLS']._serialized_end=2199
+  _globals['_REGISTERBEHAVIORREQUEST']._serialized_start=2201
+  _globals['_REGISTERBEHAVIORREQUEST']._serialized_end=2288
+  _globals['_REGISTERBEHAVIORRESPONSE']._serialized_start=2290
+  _globals['_REGISTERBEHAVIORRESPONSE']._serialized_end=2390
+  _globals['_GETBEHAVIORREQUEST']._serialized_start=2392
+  _globals['_GETBEHAVIORREQUEST']._serialized_end=2457
+  _globals['_GETBEHAVIORRESPONSE']._serialized_start=2459
+  _globals['_GETBEHAVIORRESPONSE']._serialized_end=2519
+  _globals['_LISTBEHAVIORSREQUEST']._serialized_start=2521
+  _globals['_LISTBEHAVIORSREQUEST']._serialized_end=2606
+  _globals['_LISTBEHAVIORSRESPONSE']._serialized_start=2608
+  _globals['_LISTBEHAVIORSRESPONSE']._serialized_end=2696
+  _globals['_DELETEBEHAVIORREQUEST']._serialized_start=2698
+  _globals['_DELETEBEHAVIORREQUEST']._serialized_end=2742
+  _globals['_DELETEBEHAVIORRESPONSE']._serialized_start=2744
+  _globals['_DELETEBEHAVIORRESPONSE']._serialized_end=2768
+  _globals['_BEHAVIORSERVICE']._serialized_start=2956
+  _globals['_BEHAVIORSERVICE']._serialized_end=3335
 # @@protoc_insertion_point(module_scope)

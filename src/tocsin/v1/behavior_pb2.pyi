@@ -82,6 +82,7 @@ class Behavior(_message.Message):
     UPDATE_TIME_FIELD_NUMBER: _builtins.int
     IDEMPOTENT_FIELD_NUMBER: _builtins.int
     HOLD_AFTER_FAILURES_FIELD_NUMBER: _builtins.int
+    HEALTH_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """A name or a URN: up to 255 printable characters, without spaces."""
     secret: _builtins.str
@@ -143,6 +144,10 @@ class Behavior(_message.Message):
         attempts finish, and no more scheduled ones start until it is released.
         """
 
+    @_builtins.property
+    def health(self) -> Global___BehaviorHealth:
+        """How it stands. Set only where `include_health` asks for it."""
+
     def __init__(
         self,
         *,
@@ -163,16 +168,77 @@ class Behavior(_message.Message):
         update_time: _timestamp_pb2.Timestamp | None = ...,
         idempotent: _builtins.bool = ...,
         hold_after_failures: Global___HoldAfterFailures | None = ...,
+        health: Global___BehaviorHealth | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "hold_after_failures", b"hold_after_failures", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "health", b"health", "hold_after_failures", b"hold_after_failures", "retry_policy", b"retry_policy", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "hold_after_failures", b"hold_after_failures", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "create_time", b"create_time", "email", b"email", "executor", b"executor", "grpc", b"grpc", "has_secret", b"has_secret", "health", b"health", "hold_after_failures", b"hold_after_failures", "idempotent", b"idempotent", "manual_only", b"manual_only", "max_concurrency", b"max_concurrency", "max_starts_per_second", b"max_starts_per_second", "requires_entity", b"requires_entity", "retry_policy", b"retry_policy", "secret", b"secret", "timeout", b"timeout", "update_time", b"update_time", "webhook", b"webhook", "worker", b"worker"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_executor: _TypeAlias = _typing.Literal["grpc", "webhook", "email", "worker"]  # noqa: Y015
     _WhichOneofArgType_executor: _TypeAlias = _typing.Literal["executor", b"executor"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_executor) -> _WhichOneofReturnType_executor | None: ...
 
 Global___Behavior: _TypeAlias = Behavior  # noqa: Y015
+
+@_typing.final
+class BehaviorHealth(_message.Message):
+    """How a behavior stands. The counts cover the schedules that the caller may read."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REACHABLE_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    SCHEDULES_FIELD_NUMBER: _builtins.int
+    FAILING_SCHEDULES_FIELD_NUMBER: _builtins.int
+    WAITING_SCHEDULES_FIELD_NUMBER: _builtins.int
+    RUNNING_EXECUTIONS_FIELD_NUMBER: _builtins.int
+    LAST_SUCCESS_TIME_FIELD_NUMBER: _builtins.int
+    PRESENT_WORKERS_FIELD_NUMBER: _builtins.int
+    GONE_WORKERS_FIELD_NUMBER: _builtins.int
+    reachable: _builtins.bool
+    """The replica that answered can connect to its executor, or a worker is there.
+    Unset if a try to connect is still under way after a second.
+    """
+    detail: _builtins.str
+    """Why it cannot be reached."""
+    schedules: _builtins.int
+    """Its schedules."""
+    failing_schedules: _builtins.int
+    """Those that `ListSchedules` gives for `needs_attention`."""
+    waiting_schedules: _builtins.int
+    """Those that wait for a hold, a limit or its executor."""
+    running_executions: _builtins.int
+    """Its executions in RUNNING."""
+    present_workers: _builtins.int
+    """Its workers that are not gone."""
+    gone_workers: _builtins.int
+    """Its workers that are gone, and were seen in the last day."""
+    @_builtins.property
+    def last_success_time(self) -> _timestamp_pb2.Timestamp:
+        """The latest `last_success_time` of its schedules."""
+
+    def __init__(
+        self,
+        *,
+        reachable: _builtins.bool | None = ...,
+        detail: _builtins.str = ...,
+        schedules: _builtins.int = ...,
+        failing_schedules: _builtins.int = ...,
+        waiting_schedules: _builtins.int = ...,
+        running_executions: _builtins.int = ...,
+        last_success_time: _timestamp_pb2.Timestamp | None = ...,
+        present_workers: _builtins.int = ...,
+        gone_workers: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reachable", b"_reachable", "last_success_time", b"last_success_time", "reachable", b"reachable"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reachable", b"_reachable", "detail", b"detail", "failing_schedules", b"failing_schedules", "gone_workers", b"gone_workers", "last_success_time", b"last_success_time", "present_workers", b"present_workers", "reachable", b"reachable", "running_executions", b"running_executions", "schedules", b"schedules", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__reachable: _TypeAlias = _typing.Literal["reachable"]  # noqa: Y015
+    _WhichOneofArgType__reachable: _TypeAlias = _typing.Literal["_reachable", b"_reachable"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reachable) -> _WhichOneofReturnType__reachable | None: ...
+
+Global___BehaviorHealth: _TypeAlias = BehaviorHealth  # noqa: Y015
 
 @_typing.final
 class HoldAfterFailures(_message.Message):
@@ -483,16 +549,20 @@ class GetBehaviorRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
+    INCLUDE_HEALTH_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """Which behavior."""
+    include_health: _builtins.bool
+    """Fill in `health`, for which Tocsin tries to connect to the executor."""
     def __init__(
         self,
         *,
         behavior_id: _builtins.str = ...,
+        include_health: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "include_health", b"include_health"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -530,19 +600,23 @@ class ListBehaviorsRequest(_message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    INCLUDE_HEALTH_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """Default 100. A page is cut at 1,000 items or 3 MiB."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    include_health: _builtins.bool
+    """Fill in `health`, for which Tocsin tries to connect to each executor."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        include_health: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_health", b"include_health", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

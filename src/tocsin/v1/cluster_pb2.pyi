@@ -144,29 +144,33 @@ Global___Hold: _TypeAlias = Hold  # noqa: Y015
 
 @_typing.final
 class UnreachableExecutor(_message.Message):
-    """An executor that runs are waiting for."""
+    """An executor that a schedule's latest run could not reach, and that is not back."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
     WAITING_SCHEDULES_FIELD_NUMBER: _builtins.int
+    FAILING_SCHEDULES_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """Whose executor it is."""
     detail: _builtins.str
     """Where it is, and what went wrong."""
     waiting_schedules: _builtins.int
     """How many schedules are waiting for it."""
+    failing_schedules: _builtins.int
+    """How many are failing for want of it, also those whose run has been skipped by now."""
     def __init__(
         self,
         *,
         behavior_id: _builtins.str = ...,
         detail: _builtins.str = ...,
         waiting_schedules: _builtins.int = ...,
+        failing_schedules: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "detail", b"detail", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "detail", b"detail", "failing_schedules", b"failing_schedules", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -277,6 +281,7 @@ class GetStatusResponse(_message.Message):
     PARTIAL_FIELD_NUMBER: _builtins.int
     UNDELIVERED_ALERTS_FIELD_NUMBER: _builtins.int
     HOLDS_FIELD_NUMBER: _builtins.int
+    FAILING_SCHEDULES_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The version of the replica that answered."""
     principal: _builtins.str
@@ -299,6 +304,8 @@ class GetStatusResponse(_message.Message):
     """The replica that answered can start runs. A hold does not change this."""
     partial: _builtins.bool
     """The database could not be read, so the holds and the counts are left out."""
+    failing_schedules: _builtins.int
+    """Schedules that `ListSchedules` gives for `needs_attention`."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """The database's clock."""
@@ -350,10 +357,11 @@ class GetStatusResponse(_message.Message):
         partial: _builtins.bool = ...,
         undelivered_alerts: _abc.Iterable[Global___UndeliveredAlert] | None = ...,
         holds: _abc.Iterable[Global___Hold] | None = ...,
+        failing_schedules: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hold", b"hold", "oldest_waiting_time", b"oldest_waiting_time", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_schedules", b"active_schedules", "admin", b"admin", "deactivated_schedules", b"deactivated_schedules", "finished_schedules", b"finished_schedules", "hold", b"hold", "holds", b"holds", "oldest_waiting_time", b"oldest_waiting_time", "partial", b"partial", "principal", b"principal", "problems", b"problems", "ready", b"ready", "retry_schedules", b"retry_schedules", "running_executions", b"running_executions", "time", b"time", "undelivered_alerts", b"undelivered_alerts", "unreachable_executors", b"unreachable_executors", "version", b"version", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_schedules", b"active_schedules", "admin", b"admin", "deactivated_schedules", b"deactivated_schedules", "failing_schedules", b"failing_schedules", "finished_schedules", b"finished_schedules", "hold", b"hold", "holds", b"holds", "oldest_waiting_time", b"oldest_waiting_time", "partial", b"partial", "principal", b"principal", "problems", b"problems", "ready", b"ready", "retry_schedules", b"retry_schedules", "running_executions", b"running_executions", "time", b"time", "undelivered_alerts", b"undelivered_alerts", "unreachable_executors", b"unreachable_executors", "version", b"version", "waiting_schedules", b"waiting_schedules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -551,6 +551,7 @@ class ListExecutionsRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REASONS_FIELD_NUMBER: _builtins.int
     ALERT_ID_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
     ORDER_FIELD_NUMBER: _builtins.int
     schedule_id: _builtins.str
     """Only of this schedule, which may have been deleted."""
@@ -564,6 +565,8 @@ class ListExecutionsRequest(_message.Message):
     """The `next_page_token` of the page before."""
     alert_id: _builtins.str
     """Only notifications of this alert, which may have been deleted."""
+    search: _builtins.str
+    """Only of schedules with this text in the id or display name, in any case."""
     order: Global___ExecutionOrder.ValueType
     """Default DUE_TIME."""
     @_builtins.property
@@ -595,11 +598,12 @@ class ListExecutionsRequest(_message.Message):
         page_token: _builtins.str = ...,
         reasons: _abc.Iterable[Global___Reason.ValueType] | None = ...,
         alert_id: _builtins.str = ...,
+        search: _builtins.str = ...,
         order: Global___ExecutionOrder.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "behavior_id", b"behavior_id", "end_time", b"end_time", "entity_id", b"entity_id", "order", b"order", "page_size", b"page_size", "page_token", b"page_token", "reasons", b"reasons", "schedule_id", b"schedule_id", "start_time", b"start_time", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert_id", b"alert_id", "behavior_id", b"behavior_id", "end_time", b"end_time", "entity_id", b"entity_id", "order", b"order", "page_size", b"page_size", "page_token", b"page_token", "reasons", b"reasons", "schedule_id", b"schedule_id", "search", b"search", "start_time", b"start_time", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -941,12 +945,17 @@ class SummarizeExecutionsRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    MISHAP_GROUPS_FIELD_NUMBER: _builtins.int
+    mishap_groups: _builtins.int
+    """How many `mishaps.groups` to give, up to 500. With 0, `mishaps` is left out."""
     def __init__(
         self,
+        *,
+        mishap_groups: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mishap_groups", b"mishap_groups"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -959,22 +968,96 @@ class SummarizeExecutionsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     HOURS_FIELD_NUMBER: _builtins.int
+    MISHAPS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hours(self) -> _containers.RepeatedCompositeFieldContainer[Global___HourSummary]:
         """24 hours, oldest first. The last is the current one."""
+
+    @_builtins.property
+    def mishaps(self) -> Global___Mishaps:
+        """What has gone wrong since the first of those hours began."""
 
     def __init__(
         self,
         *,
         hours: _abc.Iterable[Global___HourSummary] | None = ...,
+        mishaps: Global___Mishaps | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["mishaps", b"mishaps"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hours", b"hours"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hours", b"hours", "mishaps", b"mishaps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SummarizeExecutionsResponse: _TypeAlias = SummarizeExecutionsResponse  # noqa: Y015
+
+@_typing.final
+class Mishaps(_message.Message):
+    """Runs that failed, or that were skipped for any reason but EXCLUDED."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FAILED_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    GROUPS_FIELD_NUMBER: _builtins.int
+    GROUP_COUNT_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
+    failed: _builtins.int
+    """How many failed."""
+    skipped: _builtins.int
+    """How many due times were skipped."""
+    group_count: _builtins.int
+    """How many groups there are in all."""
+    truncated: _builtins.bool
+    """Counting stops at a million records. If it did, the figures are lower bounds."""
+    @_builtins.property
+    def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___MishapGroup]:
+        """The smallest first, so that a schedule that fails all the time hides no other."""
+
+    def __init__(
+        self,
+        *,
+        failed: _builtins.int = ...,
+        skipped: _builtins.int = ...,
+        groups: _abc.Iterable[Global___MishapGroup] | None = ...,
+        group_count: _builtins.int = ...,
+        truncated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "group_count", b"group_count", "groups", b"groups", "skipped", b"skipped", "truncated", b"truncated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Mishaps: _TypeAlias = Mishaps  # noqa: Y015
+
+@_typing.final
+class MishapGroup(_message.Message):
+    """The runs of one schedule, or one behavior's invocations, that ended in the same way."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LATEST_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    """How many due times they stand for."""
+    @_builtins.property
+    def latest(self) -> Global___Execution:
+        """The last of them, without attempts or result."""
+
+    def __init__(
+        self,
+        *,
+        latest: Global___Execution | None = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["latest", b"latest"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "latest", b"latest"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MishapGroup: _TypeAlias = MishapGroup  # noqa: Y015
 
 @_typing.final
 class HourSummary(_message.Message):

@@ -677,6 +677,8 @@ class ListSchedulesRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     NO_SUCCESS_SINCE_FIELD_NUMBER: _builtins.int
+    NEEDS_ATTENTION_FIELD_NUMBER: _builtins.int
+    CHAIN_OF_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """Only of this behavior."""
     entity_id: _builtins.str
@@ -693,6 +695,10 @@ class ListSchedulesRequest(_message.Message):
     """Default 100. A page is cut at 1,000 items or 3 MiB."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    needs_attention: _builtins.bool
+    """Only those that are `failing`, less those that are FINISHED or were deactivated by hand."""
+    chain_of: _builtins.str
+    """Only this schedule, and those that `after` joins to it in either direction."""
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[Global___ScheduleState.ValueType]:
         """Only in one of these states."""
@@ -719,10 +725,12 @@ class ListSchedulesRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         no_success_since: _timestamp_pb2.Timestamp | None = ...,
+        needs_attention: _builtins.bool = ...,
+        chain_of: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["no_success_since", b"no_success_since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "entity_id", b"entity_id", "failing", b"failing", "labels", b"labels", "no_success_since", b"no_success_since", "page_size", b"page_size", "page_token", b"page_token", "recent_executions", b"recent_executions", "search", b"search", "soonest_first", b"soonest_first", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "chain_of", b"chain_of", "entity_id", b"entity_id", "failing", b"failing", "labels", b"labels", "needs_attention", b"needs_attention", "no_success_since", b"no_success_since", "page_size", b"page_size", "page_token", b"page_token", "recent_executions", b"recent_executions", "search", b"search", "soonest_first", b"soonest_first", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1076,7 +1084,8 @@ Global___ApplySchedulesResponse: _TypeAlias = ApplySchedulesResponse  # noqa: Y0
 @_typing.final
 class BulkChangeSchedulesRequest(_message.Message):
     """The request of `BulkChangeSchedules`. A schedule must pass each of `selector`,
-    `states`, `failing` and `etags` that is set, and at least one must be set.
+    `states`, `failing`, `needs_attention`, `search` and `etags` that is set,
+    and at least one must be set.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -1109,6 +1118,8 @@ class BulkChangeSchedulesRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     ETAGS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    NEEDS_ATTENTION_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
     failing: _builtins.bool
     """Only those with a `last_error`, in whatever state."""
     action: Global___BulkAction.ValueType
@@ -1119,6 +1130,10 @@ class BulkChangeSchedulesRequest(_message.Message):
     """The `next_page_token` of the page before."""
     request_id: _builtins.str
     """Repeating the request with the same id returns the first reply and changes no more."""
+    needs_attention: _builtins.bool
+    """As in `ListSchedules`."""
+    search: _builtins.str
+    """Only with this text in the id or display name, in any case."""
     @_builtins.property
     def selector(self) -> _selector_pb2.Selector:
         """Only those that it matches."""
@@ -1144,10 +1159,12 @@ class BulkChangeSchedulesRequest(_message.Message):
         page_token: _builtins.str = ...,
         etags: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         request_id: _builtins.str = ...,
+        needs_attention: _builtins.bool = ...,
+        search: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["selector", b"selector"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "etags", b"etags", "failing", b"failing", "page_token", b"page_token", "request_id", b"request_id", "selector", b"selector", "states", b"states", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "etags", b"etags", "failing", b"failing", "needs_attention", b"needs_attention", "page_token", b"page_token", "request_id", b"request_id", "search", b"search", "selector", b"selector", "states", b"states", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1307,7 +1324,9 @@ class ExplainScheduleRequest(_message.Message):
     """Which schedule. It may have been deleted."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
-        """The time in question, to the second. Default: its latest due time."""
+        """The time in question, to the second. If nothing was due then, it means the run
+        that was planned or under way. Default: its latest due time.
+        """
 
     def __init__(
         self,

@@ -5,6 +5,7 @@ from datetime import datetime
 from tocsin.api.convert.writing import to_message
 from tocsin.domain.execution import OPEN_STATES, Event, Execution, ExecutionState
 from tocsin.store.executions import HourSummary
+from tocsin.store.mishaps import Mishaps
 from tocsin.v1 import execution_pb2 as pb
 
 
@@ -33,3 +34,11 @@ def hour_message(hour: HourSummary) -> pb.HourSummary:
         failed=hour.counts.get(ExecutionState.FAILED),
         skipped=hour.counts.get(ExecutionState.SKIPPED),
     )
+
+
+def mishaps_message(mishaps: Mishaps) -> pb.Mishaps:
+    groups = [
+        pb.MishapGroup(latest=execution_message(group.latest), count=group.count)
+        for group in mishaps.groups
+    ]
+    return to_message(pb.Mishaps, mishaps, groups=groups)

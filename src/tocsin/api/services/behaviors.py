@@ -1,6 +1,7 @@
 from functools import partial
 
 from tocsin.api.convert.behaviors import behavior_message, change_message, read_behavior
+from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
 from tocsin.engine.operations import behaviors
@@ -23,7 +24,10 @@ class BehaviorService(Service):
 
     async def GetBehavior(self, request: pb.GetBehaviorRequest) -> pb.GetBehaviorResponse:
         stored = await behaviors.get(self.context, self.permit, request.behavior_id)
-        return pb.GetBehaviorResponse(behavior=behavior_message(stored))
+        behavior = behavior_message(stored)
+        if request.include_health:
+            await self._add_health([behavior])
+        return pb.GetBehaviorResponse(behavior=behavior)
 
     async def ListBehaviors(self, request: pb.ListBehaviorsRequest) -> pb.ListBehaviorsResponse:
         page, token = await page_of(
@@ -33,8 +37,16 @@ class BehaviorService(Service):
             place_of=lambda stored: stored.behavior.behavior_id,
             show=behavior_message,
         )
+        if request.include_health:
+            await self._add_health(page)
         return pb.ListBehaviorsResponse(behaviors=page, next_page_token=token)
 
     async def DeleteBehavior(self, request: pb.DeleteBehaviorRequest) -> pb.DeleteBehaviorResponse:
         await behaviors.delete(self.context, self.permit, request.behavior_id)
         return pb.DeleteBehaviorResponse()
+
+    async def _add_health(self, messages: list[pb.Behavior]) -> None:
+        names = [message.behavior_id for message in messages]
+        found = await behaviors.health(self.context, self.router, self.permit, names)
+        for message in messages:
+            message.health.CopyFrom(to_message(pb.BehaviorHealth, found[message.behavior_id]))

@@ -19,7 +19,7 @@ _VERSION = version("tocsin")
 
 class ClusterService(Service):
     async def GetStatus(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
-        status = await cluster.status(self.context, self.permit)
+        status = await cluster.status(self.context, self.router, self.permit)
         on_all = (hold for hold in status.holds if hold.covers_all and hold.in_force(status.time))
         health = self.context.database.health
         return to_message(
@@ -41,10 +41,8 @@ class ClusterService(Service):
             running_executions=status.running,
             waiting_schedules=sum(status.backlog.waiting.values()),
             oldest_waiting_time=status.backlog.oldest_waiting_time,
-            unreachable_executors=[
-                pb.UnreachableExecutor(behavior_id=name, detail=detail, waiting_schedules=count)
-                for name, detail, count in status.backlog.unreachable
-            ],
+            failing_schedules=status.backlog.failing,
+            unreachable_executors=status.unreachable,
         )
 
     async def HoldDispatch(self, request: pb.HoldDispatchRequest) -> pb.HoldDispatchResponse:

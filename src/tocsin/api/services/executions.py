@@ -3,7 +3,7 @@ from contextlib import aclosing
 from functools import partial
 
 from tocsin.api import watching
-from tocsin.api.convert.executions import execution_message, hour_message
+from tocsin.api.convert.executions import execution_message, hour_message, mishaps_message
 from tocsin.api.convert.reading import from_message
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
@@ -68,8 +68,10 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
     async def SummarizeExecutions(
         self, request: pb.SummarizeExecutionsRequest
     ) -> pb.SummarizeExecutionsResponse:
-        hours = await history.summarize(self.context, self.permit)
-        return pb.SummarizeExecutionsResponse(hours=map(hour_message, hours))
+        hours, mishaps = await history.summarize(self.context, self.permit, request.mishap_groups)
+        return pb.SummarizeExecutionsResponse(
+            hours=map(hour_message, hours), mishaps=mishaps and mishaps_message(mishaps)
+        )
 
 
 async def shown(execution: Execution) -> pb.Execution:

@@ -8,6 +8,7 @@ from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
 from tocsin.engine.interruptions import Interruptions
 from tocsin.engine.operations.workers import Workers
+from tocsin.engine.routes import Router
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Service:
     feed: Feed
     interruptions: Interruptions
     workers: Workers
+    router: Router
     permit: Permit
     reauthenticate: Callable[[], Awaitable[Caller]]
     """Raises if the caller's token has stopped working since the call began."""

@@ -27,6 +27,8 @@ async def get(schedule_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
 async def list_(
     *,
     failing: bool = False,
+    needs_attention: bool = False,
+    chain_of: Text = None,
     no_success_since: Time = None,
     state: Annotated[list[int] | None, choice(ScheduleState)] = None,
     behavior: OfBehavior = None,
@@ -43,6 +45,10 @@ async def list_(
     ----------
     failing
         Only those that have failed since their last success, deactivated or not.
+    needs_attention
+        The same, less those that have finished or were deactivated by hand.
+    chain_of
+        Only this schedule, and those that it is chained to.
     no_success_since
         Only those with no success since this time, such as `1h` for an hour ago.
     state
@@ -58,6 +64,7 @@ async def list_(
         labels=parse_labels(label), failing=failing, soonest_first=soonest
     )
     assign(request, states=state, behavior_id=behavior, entity_id=entity, search=search)
+    assign(request, needs_attention=needs_attention, chain_of=chain_of)
     assign(request, no_success_since=start_of(no_success_since, None, Lean.PAST))
     if_empty = (
         "No schedule matches."

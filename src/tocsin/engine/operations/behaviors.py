@@ -12,12 +12,16 @@ from tocsin.domain.access import Permit
 from tocsin.domain.audit import ResourceKind
 from tocsin.domain.behavior import Behavior, Secrets, StoredBehavior, changed_fields, check_behavior
 from tocsin.domain.errors import Checks, ErrorReason, NotFound, WrongState
+from tocsin.domain.gate import WaitCause
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.secret_keeping import shown, with_kept_secrets, with_webhook_sealed
+from tocsin.domain.workers import ANY_ENTITY, absence, no_worker
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change
-from tocsin.store import alerts, audit, behaviors
+from tocsin.engine.routes import Router
+from tocsin.store import alerts, audit, behaviors, cluster
+from tocsin.store.cluster import BehaviorHealth
 from tocsin.store.transaction import Transaction
 from tocsin.store.vault import Vault
 
@@ -71,6 +75,25 @@ async def retry_policy(context: Context, permit: Permit, behavior_id: str) -> Re
 async def page(context: Context, permit: Permit, after: str, limit: int) -> list[StoredBehavior]:
     async with context.database.transaction(read_only=True) as transaction:
         return await behaviors.page(transaction, permit.caller.viewer, after, limit)
+
+
+async def health(
+    context: Context, router: Router, permit: Permit, behavior_ids: list[str]
+) -> dict[str, BehaviorHealth]:
+    """Of behaviors that the caller was found to be allowed to see."""
+    async with context.database.transaction(read_only=True) as transaction:
+        since = await transaction.now() - absence(context.settings.lease)
+        found = await cluster.behavior_counts(
+            transaction, behavior_ids, permit.caller.viewer, since
+        )
+        stored = await behaviors.read(transaction, behavior_ids)
+    probed = await router.probe(stored)
+    for name, counts in found.items():
+        obstacle = probed.get(name, None if counts.present_workers else no_worker(ANY_ENTITY))
+        if obstacle is None or obstacle.cause is WaitCause.UNREACHABLE:
+            detail = obstacle.detail if obstacle else ""
+            found[name] = replace(counts, reachable=not obstacle, detail=detail)
+    return found
 
 
 async def delete(context: Context, permit: Permit, behavior_id: str) -> None:

@@ -23,7 +23,12 @@ from tocsin.store.transaction import Transaction
 async def change(context: Context, permit: Permit, asked: BulkChange, after: str) -> BulkPage:
     action, caller = checked_action(asked), permit.caller
     query = ScheduleQuery(
-        asked.states, asked.selector, failing=asked.failing, schedule_ids=tuple(asked.etags)
+        asked.states,
+        asked.selector,
+        asked.search,
+        asked.failing,
+        needs_attention=asked.needs_attention,
+        schedule_ids=tuple(asked.etags),
     )
     async with context.database.transaction(read_only=asked.validate_only) as transaction:
         request_id = "" if asked.validate_only else asked.request_id

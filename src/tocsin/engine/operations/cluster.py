@@ -4,6 +4,7 @@ import asyncio
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tocsin.domain import limits
 from tocsin.domain.access import Caller, Permit
@@ -13,11 +14,13 @@ from tocsin.domain.forecasting import Forecast, ForecastQuery, ForecastTotals, f
 from tocsin.domain.gate import Gate
 from tocsin.domain.holds import Hold, HoldsInForce
 from tocsin.domain.selector import check_selector
+from tocsin.domain.workers import absence
 from tocsin.engine.context import Context
+from tocsin.engine.routes import Router
 from tocsin.offloading import in_turn
 from tocsin.store import agendas, alerts, behaviors, cluster, holds, locks
 from tocsin.store.alerts import Undelivered
-from tocsin.store.cluster import Backlog
+from tocsin.store.cluster import Backlog, Unreached
 from tocsin.store.database import REPLY_SECONDS
 
 _MOST_COUNTED = 20_000
@@ -29,17 +32,18 @@ class Status(Struct, frozen=True):
     holds: list[Hold] = []
     schedules: dict[ScheduleState, int] = {}
     running: int = 0
-    backlog: Backlog = Backlog({}, None, None, 0, [])
+    backlog: Backlog = Backlog({}, None, None, 0)
     undelivered_alerts: list[Undelivered] = []
+    unreachable: list[Unreached] = []
     partial: bool = False
 
 
-async def status(context: Context, permit: Permit) -> Status:
+async def status(context: Context, router: Router, permit: Permit) -> Status:
     """A replica that is not ready must be able to say why, so it answers without the database."""
     database = context.database
     try:
         async with asyncio.timeout(None if database.health.ready else REPLY_SECONDS):
-            return await _read_status(context, permit.caller)
+            return await _read_status(context, router, permit.caller)
     except Unavailable:
         if database.health.ready:
             raise
@@ -48,12 +52,18 @@ async def status(context: Context, permit: Permit) -> Status:
     return Status(database.clock.now(), partial=True)
 
 
-async def _read_status(context: Context, caller: Caller) -> Status:
+async def _read_status(context: Context, router: Router, caller: Caller) -> Status:
     viewer = caller.viewer
     async with context.database.transaction(read_only=True) as transaction:
         now = await transaction.now()
         current = [hold for hold in await holds.read(transaction) if not hold.ended(now)]
-        return Status(
+        unreached = await cluster.unreached(
+            transaction, viewer, now - absence(context.settings.lease)
+        )
+        # While no run waits for an executor, only a try can tell whether it is back.
+        idle = {it.behavior_id for it in unreached if not it.waiting_schedules}
+        to_probe = await behaviors.read(transaction, idle) if idle else {}
+        status = Status(
             now,
             [hold for hold in current if await holds.concerns(transaction, hold, viewer)],
             await cluster.count_schedules(transaction, viewer),
@@ -61,6 +71,8 @@ async def _read_status(context: Context, caller: Caller) -> Status:
             await cluster.backlog(transaction, viewer),
             await alerts.undelivered(transaction, caller),
         )
+    back = {name for name, obstacle in (await router.probe(to_probe)).items() if not obstacle}
+    return replace(status, unreachable=[it for it in unreached if it.behavior_id not in back])
 
 
 async def forecast_page(

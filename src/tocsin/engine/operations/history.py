@@ -15,14 +15,16 @@ from tocsin.domain.holds import HoldsInForce
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import executions, holds, logs, schedules
+from tocsin.store import executions, holds, logs, mishaps, schedules
 from tocsin.store.executions import ExecutionQuery, HourSummary
+from tocsin.store.mishaps import Mishaps
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
 # Enough to see past the futures that a series of edits has cancelled.
 _EVIDENCE = 20
 _ANCESTORS_TOLD = 10
+_MOST_MISHAP_GROUPS = 500
 
 
 async def get(context: Context, permit: Permit, execution_id: str) -> Execution:
@@ -49,11 +51,17 @@ async def wait(context: Context, feed: Feed, permit: Permit, execution_id: str) 
     return execution
 
 
-async def summarize(context: Context, permit: Permit) -> list[HourSummary]:
+async def summarize(
+    context: Context, permit: Permit, mishap_groups: int
+) -> tuple[list[HourSummary], Mishaps | None]:
+    limits.check_count("mishap_groups", mishap_groups, _MOST_MISHAP_GROUPS)
+    viewer, found = permit.caller.viewer, None
     async with context.database.transaction(read_only=True) as transaction:
         this_hour = (await transaction.now()).replace(minute=0, second=0, microsecond=0)
         hours = [this_hour - timedelta(hours=ago) for ago in reversed(range(24))]
-        return await executions.summarize(transaction, permit.caller.viewer, hours)
+        if mishap_groups:
+            found = await mishaps.since(transaction, viewer, hours[0], mishap_groups)
+        return await executions.summarize(transaction, viewer, hours), found
 
 
 async def why(
@@ -96,9 +104,10 @@ async def _explain(
     now: datetime,
 ) -> Explanation:
     schedule_id, end = stored.schedule_id, time + SECOND
+    scheduled = await _due_before(transaction, schedule_id, end, Trigger.SCHEDULED)
+    start = min(time, scheduled[-1].due_time) if scheduled[_EVIDENCE - 1 :] else None
     evidence = Evidence(
-        await _due_before(transaction, schedule_id, end, Trigger.SCHEDULED)
-        + await _due_before(transaction, schedule_id, end, Trigger.MANUAL, start=time),
+        scheduled + await _due_before(transaction, schedule_id, end, Trigger.MANUAL, start),
         await executions.first_ended_from(transaction, schedule_id, end),
         await schedules.last_transition(transaction, schedule_id, end),
         stored.schedule.create_time,
