@@ -70,7 +70,7 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
     ) -> pb.SummarizeExecutionsResponse:
         hours, mishaps = await history.summarize(self.context, self.permit, request.mishap_groups)
         return pb.SummarizeExecutionsResponse(
-            hours=map(hour_message, hours), mishaps=mishaps and mishaps_message(mishaps)
+            hours=map(hour_message, hours), mishaps=mishaps_message(mishaps) if mishaps else None
         )
 
 
