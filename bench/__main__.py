@@ -13,15 +13,15 @@ from cyclopts.validators import Number
 from bench import report
 from bench.catalogue import GROUPS, WORKLOADS
 from bench.databases import Databases
-from bench.results import load
+from bench.results import Results, load, save
 from bench.run import run
 from bench.sizes import TINY, Sizes
 from bench.stage import Stage
-from bench.systems import PEERS, TOCSIN
+from bench.systems import PYTHON_PEERS, SYSTEMS, TOCSIN
 from bench.worker import ROOT
 from tests.support import Postgres
 
-SYSTEMS = {name.lower(): name for name in (TOCSIN, *PEERS)}
+PUBLISHED = ROOT / "bench" / "published.json"
 FULL = Sizes()
 
 app = App(name="python -m bench", version_flags=(), default_parameter=Parameter(negative=()))
@@ -58,34 +58,38 @@ def main(
     results
         Where results gather. Default: bench/results.json; at other sizes, results-trial.json.
     write_docs
-        Rewrite docs/performance.md and its chart from the results. Alone, it measures nothing.
+        Put the results in the manual, beside its figures of other workloads. Alone, it measures
+        nothing.
     """
     sizes = TINY if tiny else sizes
     path = results or ROOT / "bench" / ("results.json" if sizes == FULL else "results-trial.json")
     asked = workloads or (() if write_docs else ("comparison",))
     names = list(dict.fromkeys(name for each in asked for name in GROUPS.get(each, [each])))
     systems = [name for key, name in SYSTEMS.items() if key in (only or SYSTEMS)]
-    if any(WORKLOADS[name].with_peers for name in names):
-        for name in systems:
-            if not find_spec(name.lower()):
-                sys.exit(f"{name} is missing: pip install -e '.[bench]', or use --only tocsin")
+    if not any(WORKLOADS[name].with_peers for name in names):
+        systems = [TOCSIN]
+    if TOCSIN not in systems:
+        names = [name for name in names if WORKLOADS[name].with_peers]
+    for name in PYTHON_PEERS:
+        if name in systems and not find_spec(name.lower()):
+            sys.exit(f"{name} is missing: pip install -e '.[bench]', or use --only tocsin")
 
-    async def measure(databases: Databases) -> list[str]:
+    async def measure(databases: Databases) -> Results:
         async with AsyncExitStack() as stack:
             return await run(names, Stage(sizes, rounds, systems, databases, stack), path)
 
+    measured: Results = {}
     if names:
         with ExitStack() as stack:
             url = database_url or stack.enter_context(Postgres()).url()
-            failed = asyncio.run(measure(Databases(url, keep)))
-        print(report.report(load(path), names))
+            measured = asyncio.run(measure(Databases(url, keep)))
+        print(report.details(measured), report.summary(measured), sep="\n")
         print(f"The results are in {path}", file=sys.stderr)
-        if failed:
-            sys.exit(f"Failed: {', '.join(failed)}")
     if write_docs:
-        if not load(path):
-            sys.exit(f"{path} has no results yet")
-        report.write_docs(load(path), ROOT / "docs" / "performance.md")
+        save(PUBLISHED, measured if names else load(path))
+        report.write_docs(load(PUBLISHED), ROOT / "docs")
+    if failed := [name for name in names if name not in measured]:
+        sys.exit(f"Failed: {', '.join(failed)}")
 
 
 app()

@@ -9,6 +9,8 @@ from bench.workloads import (
     alerts,
     burst,
     calendars,
+    calls,
+    files,
     flood,
     holds,
     idle,
@@ -18,7 +20,9 @@ from bench.workloads import (
     restart,
     soak,
     steady,
+    unreachable,
     watchers,
+    webhooks,
 )
 
 
@@ -40,8 +44,16 @@ COMPARISON = {
     "varied": Workload(burst.varied, _BURST + ", over {expressions:,} expressions and many zones"),
     "plain": Workload(burst.plain, _BURST + ", with one `Execute` call each"),
     "steady": Workload(steady.steady, _STEADY, with_peers=True),
+    "calls": Workload(
+        calls.calls, "{calls:,} calls of each kind from {clients} clients", with_peers=True
+    ),
 }
 SCALE = {
+    "webhooks": Workload(webhooks.webhooks, "{webhooks:,} webhooks due in the same second"),
+    "unreachable": Workload(
+        unreachable.unreachable, "{unreachable_executors:,} executors down, with a run due for each"
+    ),
+    "files": Workload(files.files, "a YAML file of {file_schedules:,} schedules"),
     "watchers": Workload(watchers.watchers, _STEADY + ", and {watchers:,} watchers"),
     "locks": Workload(burst.locks, _BURST + ", without locks and with one each"),
     "flood": Workload(flood.flood, _STEADY + ", while a command prints {flood_mib:,} MiB"),

@@ -3,23 +3,28 @@
 from collections.abc import Iterator
 from statistics import median
 
-from bench.figures import MEMORY, P99_LATENESS, RATE, number
+from bench.figures import CALL_RATE, MEMORY, P99_LATENESS, RATE, number
 from bench.results import Results
-from bench.systems import PEERS, TOCSIN
+from bench.systems import SYSTEMS, TOCSIN
+from bench.workloads.calls import ADD_JOB, CREATE
 
-_SYSTEMS = (TOCSIN, *PEERS)
 _PANELS = {
     "Burst: starts a second (higher is better)": [
         (TOCSIN, "burst", TOCSIN, RATE),
+        (f"{TOCSIN}, from a backlog", "backlog", TOCSIN, RATE),
         (f"{TOCSIN}, varied expressions", "varied", TOCSIN, RATE),
         (f"{TOCSIN}, no batches", "plain", TOCSIN, RATE),
-        *((peer, "burst", peer, RATE) for peer in PEERS),
+        *((peer, "burst", peer, RATE) for peer in SYSTEMS.values() if peer != TOCSIN),
     ],
     "Steady: p99 lateness, ms (lower is better)": [
-        (name, "steady", name, P99_LATENESS) for name in _SYSTEMS
+        (name, "steady", name, P99_LATENESS) for name in SYSTEMS.values()
+    ],
+    "Single calls a second (higher is better)": [
+        (f"{TOCSIN}, create", "calls", CREATE, CALL_RATE),
+        (ADD_JOB.replace("`", ""), "calls", ADD_JOB, CALL_RATE),
     ],
     "Burst: the scheduler's peak memory, MiB (lower is better)": [
-        (name, "burst", name, MEMORY) for name in _SYSTEMS
+        (name, "burst", name, MEMORY) for name in SYSTEMS.values()
     ],
 }
 """For each bar: its label, and the workload, row and figure that it shows."""
@@ -28,20 +33,22 @@ _WIDTH, _LEFT, _LONGEST_BAR, _LINE = 720, 210, 430, 26
 
 
 def chart(results: Results) -> str:
-    """Bars are medians, and whiskers span the rounds. Empty if there is nothing to draw."""
+    """Bars are medians, and whiskers span the rounds. A panel shows only one run's figures."""
     shapes: list[str] = []
     y = 0
     for title, sources in _PANELS.items():
+        _, first, *_ = sources[0]
+        together = {
+            n for n in results if first in results and results[n].source == results[first].source
+        }
         bars = {
             label: results[workload].rows[row][figure]
             for label, workload, row, figure in sources
-            if workload in results and row in results[workload].rows
+            if workload in together and row in results[workload].rows
         }
         if bars:
-            shapes += _panel(title, bars, y + _LINE)
+            shapes += _panel(f"{title}, at {results[first].source.commit}", bars, y + _LINE)
             y += _LINE * (len(bars) + 2)
-    if not shapes:
-        return ""
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" viewBox="0 0 {_WIDTH} {y}"'

@@ -28,6 +28,10 @@ SLOWEST_REPLY = "slowest reply, ms"
 MESSAGES = "messages"
 SCHEDULES_COUNTED = "schedules counted"
 MESSAGE_DELAY = "wait for the last, s"
+CALL_RATE = "calls/s"
+CPU_PER_CALL = "server's CPU per call, ms"
+RETURN_TO_START = "longest wait after a return, s"
+SECONDS = "seconds"
 
 
 def number(value: float) -> str:

@@ -1,7 +1,7 @@
-"""The results as Markdown, for the terminal and for the performance page."""
+"""The results as Markdown, for the terminal and for the manual."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
@@ -9,49 +9,62 @@ from bench.catalogue import WORKLOADS
 from bench.chart import chart
 from bench.figures import number
 from bench.plan import Faults
-from bench.results import Result, Results
-from bench.targets import readings
+from bench.results import Result, Results, Source
+from bench.targets import TARGETS
 
-CHART = "performance.svg"
+SUMMARY, DETAILS, CHART = "performance.md", "measurements.md", "performance.svg"
 _MARKED = re.compile(r"(<!-- results -->\n).*(<!-- end of results -->)", re.DOTALL)
 
 
-def report(results: Results, shown: Iterable[str] = WORKLOADS) -> str:
-    """The tables of the workloads that are `shown`, and every target that can be judged."""
-    chosen = {name: results[name] for name in shown if name in results}
-    sections = [f"Measured with {text}" for text in sorted({r.machine for r in chosen.values()})]
-    targets = [
+def summary(results: Results) -> str:
+    """Every target that was judged, with the commit that it is of."""
+    rows = [
         [
-            target.name,
+            f"`{target.workload}`: {target.name}",
             number(value) + target.unit,
-            f"{target.side} {target.bound}{target.unit}",
+            f"{target.side} {number(target.bound)}{target.unit}",
             "met" if target.is_met_by(value) else "**missed**",
+            result.source.commit,
         ]
-        for target, value in readings(results)
+        for target in TARGETS
+        if (result := results.get(target.workload))
+        and (value := result.readings.get(target.name)) is not None
     ]
-    if targets:
-        sections += ["### Targets", _table(["", "measured", "target", ""], targets)]
-    for name, result in chosen.items():
-        sections += [f"### `{name}`", f"{_caption(result)}.", _figures(result)]
-    return "\n\n".join(sections) + "\n"
+    return _table(["", "measured", "target", "", "commit"], rows) + "\n" if rows else ""
 
 
-def write_docs(results: Results, page: Path) -> None:
-    text = report(results)
-    if picture := chart(results):
-        page.with_name(CHART).write_text(picture, encoding="utf-8")
-        text = f"![The comparison, as bar charts]({CHART})\n\n{text}"
-    before = page.read_text(encoding="utf-8")
-    after, found = _MARKED.subn(lambda marks: f"{marks[1]}\n{text}\n{marks[2]}", before)
-    if not found:
-        raise ValueError(f"{page} has lost the comments that mark where the results go")
-    page.write_text(after, encoding="utf-8")
+def details(results: Results) -> str:
+    """Each workload's table, under the run that measured it."""
+    by_source: dict[Source, list[str]] = {}
+    for name in WORKLOADS:
+        if result := results.get(name):
+            figures = [_figures(result)] if result.rows else []
+            sections = by_source.setdefault(result.source, [])
+            sections += [f"### `{name}`", f"{_caption(result)}.", *figures]
+    return "".join(
+        "\n\n".join([_heading(source), f"Measured with {source.machine}", *sections, ""])
+        for source, sections in by_source.items()
+    ).removesuffix("\n")
+
+
+def write_docs(results: Results, folder: Path) -> None:
+    (folder / CHART).write_text(chart(results), encoding="utf-8")
+    for name, text in ((SUMMARY, summary(results)), (DETAILS, details(results))):
+        before = (folder / name).read_text(encoding="utf-8")
+        if not (marks := _MARKED.search(before)):
+            raise ValueError(f"{name} has lost the comments that mark where the results go")
+        after = f"{before[: marks.end(1)]}\n{text}\n{before[marks.start(2) :]}"
+        (folder / name).write_text(after, encoding="utf-8")
+
+
+def _heading(source: Source) -> str:
+    return f"## Commit {source.commit}" + (f", at {source.time}" if source.time else "")
 
 
 def _caption(result: Result) -> str:
     counts = sorted({max(map(len, row.values())) for row in result.rows.values()})
     rounds = " or ".join(map(str, counts)) + (" round" if counts == [1] else " rounds")
-    return f"{result.setup[0].upper()}{result.setup[1:]}; {rounds}"
+    return f"{result.setup[0].upper()}{result.setup[1:]}" + (f"; {rounds}" if counts else "")
 
 
 def _figures(result: Result) -> str:

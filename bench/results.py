@@ -1,4 +1,4 @@
-"""The figures of all runs so far, kept in one JSON file."""
+"""The latest figures of each workload, kept in a JSON file."""
 
 from pathlib import Path
 from statistics import median
@@ -8,16 +8,26 @@ import msgspec
 from bench.figures import Figures
 
 
+class Source(msgspec.Struct, frozen=True):
+    """One run of the benchmark."""
+
+    commit: str
+    machine: str
+    time: str = ""
+
+
 class Result(msgspec.Struct):
     """Of one workload. `rows` holds, for each row and figure, the value in each round."""
 
     setup: str
-    machine: str
+    source: Source
     rows: dict[str, dict[str, list[float]]] = {}
+    readings: dict[str, float] = {}
+    """By the name of each of its targets that its run could judge."""
 
     def add(self, row: str, figures: Figures) -> None:
         for name, value in figures.items():
-            self.rows.setdefault(row, {}).setdefault(name, []).append(value)
+            self.rows.setdefault(row, {}).setdefault(name, []).append(round(value, 4))
 
     def median(self, row: str, figure: str) -> float:
         return median(self.rows[row][figure])
@@ -30,14 +40,7 @@ def load(path: Path) -> Results:
     return msgspec.json.decode(path.read_bytes(), type=Results) if path.exists() else {}
 
 
-def save(path: Path, results: Results) -> None:
-    path.write_bytes(msgspec.json.format(msgspec.json.encode(results)))
-
-
-def begin(earlier: Result | None, setup: str, machine: str, left_out: set[str]) -> Result:
-    """A new result, with the earlier rows of systems that are `left_out`, if they still compare."""
-    if earlier is None or (earlier.setup, earlier.machine) != (setup, machine):
-        return Result(setup, machine)
-    return Result(
-        setup, machine, {row: earlier.rows[row] for row in earlier.rows if row in left_out}
-    )
+def save(path: Path, newer: Results) -> None:
+    """Replaces those workloads, and keeps the others. Each has a line, for the sake of diffs."""
+    lines = (msgspec.json.encode({name: it})[1:-1] for name, it in (load(path) | newer).items())
+    path.write_bytes(b"{\n" + b",\n".join(lines) + b"\n}\n")

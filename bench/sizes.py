@@ -27,6 +27,21 @@ class Sizes:
     steady_seconds: int = 10
     """For how long those are measured."""
 
+    calls: int = 3_000
+    """Calls of each kind, in `calls`."""
+
+    clients: int = 32
+    """How many of them are open at once."""
+
+    webhooks: int = 5_000
+    """Webhooks due in the same second."""
+
+    unreachable_executors: int = 1_000
+    """Executors that are down."""
+
+    file_schedules: int = 10_000
+    """Schedules in one file."""
+
     watchers: int = 100
     """Open watch streams."""
 
@@ -88,6 +103,11 @@ TINY = Sizes(
     expressions=30,
     steady_schedules=5,
     steady_seconds=2,
+    calls=20,
+    clients=4,
+    webhooks=20,
+    unreachable_executors=3,
+    file_schedules=20,
     watchers=3,
     flood_mib=4,
     large_schedules=400,

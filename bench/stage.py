@@ -11,7 +11,7 @@ from bench.databases import Databases
 from bench.plan import Plan
 from bench.seeding import seed_idle
 from bench.sizes import Sizes
-from bench.systems import TOCSIN, Peer, Tocsin, start_peer, start_tocsin
+from bench.systems import GRAPHILE, TOCSIN, Peer, Tocsin, start_peer, start_tocsin
 
 System = Peer | Tocsin
 Load = Callable[[System, Plan], Awaitable[None]]
@@ -19,6 +19,7 @@ Preparation = Callable[["Stage", str], Awaitable[None]]
 
 _FIRST_GUESS = {
     TOCSIN: (0.2, 0.0004),
+    GRAPHILE: (0.5, 0.0001),
     "APScheduler": (0.2, 0.0007),
     "PgQueuer": (0.2, 0.0003),
     "DBOS": (2.0, 0.002),

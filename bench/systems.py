@@ -22,7 +22,10 @@ from tocsin.v1.execution_pb2 import (
 from tocsin.v1.schedule_pb2 import CATCH_UP_ALL, OVERLAP_ALLOW, ApplySchedulesRequest, Schedule
 
 TOCSIN = "Tocsin"
-PEERS = ("APScheduler", "PgQueuer", "DBOS")
+GRAPHILE = "Graphile Worker"
+PYTHON_PEERS = ("APScheduler", "PgQueuer", "DBOS")
+SYSTEMS = {name.split()[0].lower(): name for name in (TOCSIN, GRAPHILE, *PYTHON_PEERS)}
+"""By the name that `--only` takes, which is also that of a peer's program."""
 
 SUCCEEDING, FAILING = "succeed", "fail"
 """The behaviors that `bench.workers.executor` serves."""
@@ -84,6 +87,10 @@ class Tocsin:
         require_faultless(plan.faults(starts), "starts")
         return starts
 
+    def register(self, behavior_id: str, **fields: object) -> None:
+        request = RegisterBehaviorRequest(behavior={"behavior_id": behavior_id, **fields})
+        self.server.api.behaviors.RegisterBehavior(request, timeout=PATIENCE)
+
     def apply(self, schedules: Sequence[Schedule]) -> None:
         remaining = iter(schedules)
         while batch := list(islice(remaining, _APPLY_LIMIT)):
@@ -118,7 +125,7 @@ def require_faultless(faults: Faults, what: str) -> None:
 
 @asynccontextmanager
 async def start_peer(name: str, url: str) -> AsyncIterator[Peer]:
-    async with start_worker(name.lower(), url) as worker:
+    async with start_worker(name.split()[0].lower(), url) as worker:
         print(f"  {name}: pid {worker.pid}", file=sys.stderr)
         yield Peer(name, worker)
 
@@ -133,11 +140,9 @@ async def start_tocsin(
             executor = {"worker": {}}
             if not polled:
                 executor = {"grpc": {"address": await worker.ask("address"), "batch": batch}}
-            for behavior_id in (SUCCEEDING, FAILING):
-                behavior = {"behavior_id": behavior_id, **executor}
-                request = RegisterBehaviorRequest(behavior=behavior)
-                server.api.behaviors.RegisterBehavior(request, timeout=PATIENCE)
             tocsin = Tocsin(server, worker)
+            for behavior_id in (SUCCEEDING, FAILING):
+                tocsin.register(behavior_id, **executor)
             tocsin.reach_executor()
             print(f"  {TOCSIN}: pid {tocsin.pid}, executor's pid {worker.pid}", file=sys.stderr)
             try:

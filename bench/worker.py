@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from bench import node
 from bench.plan import Plan, Start
 from tests.support import clean_environment
 
@@ -48,6 +49,8 @@ class Worker:
 @asynccontextmanager
 async def start_worker(name: str, *arguments: str) -> AsyncIterator[Worker]:
     command = (sys.executable, "-m", f"bench.workers.{name}", *arguments)
+    if (script := node.FOLDER / f"{name}.js").exists():
+        command = (node.install_node(), script, *arguments)
     process = await asyncio.create_subprocess_exec(
         *command, stdin=PIPE, stdout=PIPE, cwd=ROOT, env=clean_environment(), limit=_LONGEST_REPLY
     )

@@ -4,10 +4,11 @@ import asyncio
 import logging
 import sys
 import time
+from contextlib import AsyncExitStack
 
 import uvloop
 
-from bench.workers.recorder import record, serve
+from bench.workers.recorder import in_loop, record, serve
 from tocsin.client import Executor, Failure, Run
 
 # Otherwise the kit warns of each failure that is meant.
@@ -28,8 +29,13 @@ async def fail(run: Run) -> None:
 
 
 async def main() -> None:
-    async with executor.serving("127.0.0.1:0") as address:
-        await asyncio.to_thread(serve, address=lambda: address)
+    async def listen(port: int, behavior_id: str) -> None:
+        other = Executor(register=False, server=sys.argv[1])
+        other.behavior(behavior_id)(succeed)
+        await others.enter_async_context(other.serving(f"127.0.0.1:{port}"))
+
+    async with executor.serving("127.0.0.1:0") as address, AsyncExitStack() as others:
+        await asyncio.to_thread(serve, address=lambda: address, listen=in_loop(listen))
 
 
 uvloop.run(main())

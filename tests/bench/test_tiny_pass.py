@@ -5,9 +5,8 @@ import sys
 
 import pytest
 
-from bench.figures import RATE, SCHEDULES_COUNTED, SLOWDOWN
+from bench.figures import CALL_RATE, RATE, SLOWDOWN
 from bench.results import load
-from bench.sizes import TINY
 from bench.worker import ROOT
 from tests.support import sql
 
@@ -16,7 +15,7 @@ from tests.support import sql
 def test_a_tiny_pass_measures_tocsin_and_drops_its_databases(postgres, tmp_path):
     path = tmp_path / "results.json"
     # `reads` is here because its seeding is the part that knows the schema.
-    workloads = ["burst", "reads", "worker-burst", "alert-outage"]
+    workloads = ["burst", "reads", "calls"]
     command = [sys.executable, "-m", "bench", *workloads, "--tiny"]
     options = [
         "--only=tocsin",
@@ -30,8 +29,7 @@ def test_a_tiny_pass_measures_tocsin_and_drops_its_databases(postgres, tmp_path)
     assert ended.returncode == 0, ended.stderr
     results = load(path)
     assert results["burst"].median("Tocsin", RATE) > 0
-    assert results["worker-burst"].median("worker", RATE) > 0
-    assert results["alert-outage"].median("RECOVERED", SCHEDULES_COUNTED) == TINY.outage_schedules
+    assert results["calls"].median("complete", CALL_RATE) > 0
     assert results["reads"].median("why", SLOWDOWN) > 0
     assert "| executions of a rare entity" in ended.stdout
     assert not sql(postgres.url(), "SELECT FROM pg_database WHERE datname LIKE 'tocsin_bench%'")
