@@ -59,7 +59,7 @@ _KINDS = {
     Kind.BLACK_HOLE: (3, REPLICAS, 5),
 }
 _OFFSETS = (timedelta(minutes=1), timedelta(days=60), timedelta(hours=-1))
-_AIMS = (Step.CLAIMED, Step.COMMITTED, Step.COMMITTED, Step.ANSWERED, Step.RECORDED)
+_AIMS = (Step.PREPARED, Step.CLAIMED, Step.COMMITTED, Step.COMMITTED, Step.ANSWERED, Step.RECORDED)
 
 
 class Fault(Struct, frozen=True):

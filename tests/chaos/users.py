@@ -17,6 +17,8 @@ from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
 
 _USERS = 4
 _LONGEST_PAUSE_SECONDS = 1
+_LEAD_SECONDS = 0.2
+_LONGEST_AIM_SECONDS = 2
 
 
 class Users:
@@ -60,6 +62,13 @@ class Users:
     def deactivate_all(self):
         with ThreadPoolExecutor(8) as threads:
             list(threads.map(self._deactivate, self._schedules))
+
+    def _await_the_lead(self, schedule_id, chance):
+        """Until just before its next run, when some replica has probably prepared that."""
+        reply = self._ask("schedules", schedule_pb2.GetScheduleRequest(schedule_id=schedule_id))
+        seconds = (time_of(reply.schedule.next_execution_time) - now()).total_seconds()
+        # A longer wait is cut by whole seconds, and then ends in the lead of other schedules.
+        time.sleep((seconds - chance.uniform(0, _LEAD_SECONDS)) % _LONGEST_AIM_SECONDS)
 
     def _edit_arguments(self, schedule_id, _):
         self._edit(schedule_id, self._schedules[schedule_id].timing)
@@ -153,10 +162,10 @@ class Users:
 
 
 _ERRANDS = (
-    (Users._edit_arguments,),
+    (Users._await_the_lead, Users._edit_arguments),
     (Users._edit_timing,),
     (Users._pause,),
-    (Users._skip,),
+    (Users._await_the_lead, Users._skip),
     # Each of these plans anew, and must leave the skipped time skipped.
     (Users._skip, Users._pause),
     (Users._skip, Users._edit_timing),
@@ -164,5 +173,5 @@ _ERRANDS = (
     (Users._trigger,),
     (Users._invoke,),
     (Users._hold_for_a_while,),
-    (Users._hold_and_release,),
+    (Users._await_the_lead, Users._hold_and_release),
 )

@@ -3,7 +3,9 @@
 import re
 import socket
 import threading
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from tests.support import free_port
@@ -37,6 +39,7 @@ class Proxy:
 
     def __init__(self, database_url):
         self.connections = []
+        self.round_trip_seconds = 0
         self._listeners = {}
         self._black_hole = False
         self._trap = None
@@ -103,13 +106,21 @@ class Proxy:
             replies.join()
 
     def _pump(self, connection, source, sink):
-        with suppress(OSError):
+        def send_at(moment, data):
+            time.sleep(max(0, moment - time.monotonic()))
+            sink.sendall(data)
+
+        with suppress(OSError), ThreadPoolExecutor(1) as delayed:
             while data := source.recv(65536):
                 if source is connection.client:
                     self._check_trap(connection, data)
                 elif connection.on_reply:
                     connection.on_reply()
-                if not connection.silent:
+                if connection.silent:
+                    continue
+                if self.round_trip_seconds:
+                    delayed.submit(send_at, time.monotonic() + self.round_trip_seconds / 2, data)
+                else:
                     sink.sendall(data)
         if not connection.silent:
             connection.cut()

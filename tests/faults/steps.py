@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Step(StrEnum):
+    PREPARED = "prepared"
+    """The attempt is written ahead of its time, by a round that has yet to wait for that."""
     CLAIMED = "claimed"
     """The attempt is written, and its COMMIT has not reached the database."""
     COMMITTED = "committed"
@@ -19,6 +21,7 @@ class Step(StrEnum):
 # The events of a first attempt, as a replica writes them.
 _STARTED, _SUCCEEDED = b'"RUNNING",1,', b'"SUCCEEDED",1,'
 _COMMIT = b"COMMIT\0"
+_AHEAD = b"LOCK holds"
 
 
 def strike_at(step, proxy, strike):
@@ -34,6 +37,9 @@ def strike_at(step, proxy, strike):
 
         connection.on_reply = once
 
+    if step is Step.PREPARED:
+        proxy.intercept(_AHEAD, _STARTED, b"", action=strike)
+        return
     event, action = {
         Step.CLAIMED: (_STARTED, strike),
         Step.COMMITTED: (_STARTED, before_its_reply),

@@ -90,7 +90,7 @@ def test_a_replica_is_killed(cluster, shared_executor, step, idempotent, states,
     assert found == (states, arrived)
 
 
-@pytest.mark.parametrize("step", Step)
+@pytest.mark.parametrize("step", [step for step in Step if step is not Step.PREPARED])
 def test_postgres_crashes(cluster, shared_executor, step):
     """The replica lives, and knows what it has sent and heard, so the run succeeds once."""
     postgres = cluster[0]

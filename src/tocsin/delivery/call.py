@@ -36,6 +36,8 @@ class Call:
     _on_end: Callable[["Call", Outcome | None], None]
     lease_end: datetime | None = field(init=False)
     traceparent: str = ""
+    encoded: bytes = b""
+    """Its request, from when its link has made that."""
     sent: bool = False
     ended: bool = False
     left: bool = False

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -25,7 +26,7 @@ from tocsin.delivery.link import LinkContext, unexpected
 from tocsin.domain.outcome import Failed
 from tocsin.domain.settling import timed_out
 from tocsin.offloading import SMALL_BYTES, aside
-from tocsin.v1.executor_pb2 import ExecuteBatchRequest, ExecuteRequest
+from tocsin.v1.executor_pb2 import ExecuteBatchRequest
 
 _METHOD = f"{SERVICE}/ExecuteBatch"
 _MOST_ATTEMPTS = 1000
@@ -52,6 +53,12 @@ class GrpcBatchLink(GrpcLink):
     _lately = (0.0, 0)
     """Until when streams count as recent, and how many there have been."""
 
+    async def encode(self, calls: list[Call]) -> None:
+        for call in calls:
+            # One that cannot be encoded is ended once it is committed.
+            with suppress(ValueError):
+                call.encoded = call.encoded or await _encoded(call)
+
     def send(self, calls: list[Call]) -> None:
         # Streams cost time, and in a steady flow those that follow each other spread well enough.
         now, (until, recent) = time.monotonic(), self._lately
@@ -68,21 +75,26 @@ class GrpcBatchLink(GrpcLink):
                 call.end(unsent)
 
     async def _send_stream(self, calls: list[Call], peer: Peer) -> Refusal | None:
-        requests = []
         for call in calls:
             try:
-                if call.may_send(self._context.now()):
-                    requests.append((call, await payloads.request_of(call)))
+                call.encoded = call.encoded or await _encoded(call)
             except ValueError as error:
                 call.end(unexpected(error, left=False))
-        return await _Stream(peer, requests, self._context).run() if requests else None
+        now = self._context.now()
+        unsent = [call for call in calls if call.may_send(now)]
+        return await _Stream(peer, unsent, self._context).run() if unsent else None
+
+
+async def _encoded(call: Call) -> bytes:
+    """As a batch of one, since protobuf reads messages that are joined as their sum."""
+    return ExecuteBatchRequest(attempts=[await payloads.request_of(call)]).SerializeToString()
 
 
 def _split(calls: list[Call], most_attempts: int) -> Iterator[list[Call]]:
     batch: list[Call] = []
     size = 0
     for call in calls:
-        call_size = payloads.size_of(call)
+        call_size = len(call.encoded) or payloads.size_of(call)
         if batch and (size + call_size > _MOST_BYTES or len(batch) == most_attempts):
             yield batch
             batch, size = [], 0
@@ -92,16 +104,14 @@ def _split(calls: list[Call], most_attempts: int) -> Iterator[list[Call]]:
 
 
 class _Stream:
-    def __init__(
-        self, peer: Peer, unsent: list[tuple[Call, ExecuteRequest]], context: LinkContext
-    ) -> None:
+    def __init__(self, peer: Peer, unsent: list[Call], context: LinkContext) -> None:
         self._peer = peer
-        self._target = unsent[0][0].target
+        self._target = unsent[0].target
         self._unsent = unsent
         self._attempts = len(unsent)
         self._now = context.now
         self._tasks = context.tasks
-        self._pending = {call.token: call for call, _ in self._unsent}
+        self._pending = {call.token: call for call in unsent}
         self._cancelled: list[str] = []
         self._replied = self._over = False
         self._news = asyncio.Event()
@@ -112,7 +122,7 @@ class _Stream:
         loop, timeout = asyncio.get_running_loop(), self._target.behavior.timeout.total_seconds()
         timer, sent_at = loop.call_later(timeout, self._time_out), loop.time()
         method = self._peer.channel.stream_stream(
-            _METHOD, ExecuteBatchRequest.SerializeToString, payloads.LazyBatchResponse.FromString
+            _METHOD, response_deserializer=payloads.LazyBatchResponse.FromString
         )
         requests, metadata = self._requests(), metadata_of(self._target)
         stream = method(requests, timeout=timeout + _CLOSING_SECONDS, metadata=metadata)
@@ -171,28 +181,29 @@ class _Stream:
             return Failed("the executor does not serve ExecuteBatch: unset grpc.batch")
         return meaning_of(error, seconds, connected=self._peer.connected)
 
-    async def _requests(self) -> AsyncIterator[ExecuteBatchRequest]:
+    async def _requests(self) -> AsyncIterator[bytes]:
         if first := self._first_request():
             yield first
             del first
         while self._pending or self._cancelled:
             if self._cancelled:
                 tokens, self._cancelled = self._cancelled, []
-                yield ExecuteBatchRequest(cancelled_attempt_tokens=tokens)
+                yield ExecuteBatchRequest(cancelled_attempt_tokens=tokens).SerializeToString()
             else:
                 self._news.clear()
                 await self._news.wait()
 
-    def _first_request(self) -> ExecuteBatchRequest | None:
+    def _first_request(self) -> bytes:
         now, cancel, attempts = self._now(), self._cancel, []
-        for call, request in self._unsent:
+        for call in self._unsent:
             if call.leave(now):
                 call.abort = cancel
-                attempts.append(request)
+                attempts.append(call.encoded)
+                call.encoded = b""
             else:
                 self._forget(call.token)
         self._unsent = []
-        return ExecuteBatchRequest(attempts=attempts) if attempts else None
+        return b"".join(attempts)
 
     def _take(self, reply: Any) -> None:
         self._replied = True

@@ -63,6 +63,9 @@ class Link(ABC):
     def obstacle(self) -> Obstacle | None:
         """Why a call could not be sent now. Asking starts a try, if one is needed."""
 
+    async def encode(self, calls: list[Call]) -> None:  # noqa: B027
+        """Does beforehand whatever makes `send` quicker."""
+
     @abstractmethod
     def send(self, calls: list[Call]) -> None:
         """Starts calls of one behavior. Each of them ends, sooner or later."""

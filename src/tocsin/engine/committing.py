@@ -19,7 +19,7 @@ async def save(
     transaction: Transaction, decisions: Sequence[Decision], now: datetime, by: str = SYSTEM
 ) -> None:
     await save_decisions(transaction, decisions, now, by)
-    transaction.after_commit.append(lambda: telemetry.note(decisions))
+    transaction.after_commit.append(telemetry.tally(decisions))
 
 
 async def save_edits(

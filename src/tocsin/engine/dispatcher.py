@@ -1,23 +1,26 @@
 """Starts runs on time. Every replica does this; row locks keep them from doing the same work.
 
 A round is one transaction: lock what is due, see which executors are ready, decide, commit. Only
-then are the attempts sent.
+then are the attempts sent. A round may begin before its time, and wait to commit: see `lead`.
 """
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 
 from msgspec.structs import replace
 
+from tocsin.delivery.link import Link
 from tocsin.domain.agenda import Agenda, Decision, Start
 from tocsin.domain.deciding import decide
+from tocsin.domain.errors import ErrorReason, Unavailable
 from tocsin.domain.gate import UNLIMITED, WaitCause
 from tocsin.domain.holds import Hold, HoldsInForce
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.locks import Locks, place_of
-from tocsin.engine import committing, loops
+from tocsin.engine import committing, lead, loops
 from tocsin.engine.context import Context
 from tocsin.engine.polls import Poll, Polls
 from tocsin.engine.queues import WHILE_WAITING, Queue, Queues
@@ -27,9 +30,11 @@ from tocsin.engine.watchdog import Watchdog
 from tocsin.store import agendas, behaviors, holds, locks
 from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
+from tocsin.store.lead import idle_until, keep_rules_still
 from tocsin.store.transaction import Transaction
 
 _BATCH = 500
+_LOOPS = 3
 # Something is overdue, but another transaction has it locked and might yet roll back.
 _CONTENDED = timedelta(milliseconds=25)
 # By then it is no other replica's round, but users who keep taking the lock in turns.
@@ -44,6 +49,7 @@ class Dispatcher:
         self._router = router
         self._sender = sender
         self._waiting = Queues(sender, polls)
+        self._lead = lead.Lead(context)
         self._wake_time = FIRST_TIME
         self._rearm = asyncio.Event()
         self._backlog = asyncio.Event()
@@ -51,7 +57,7 @@ class Dispatcher:
         self._queues: list[Queue] = []
         self._capped: set[str] = set()
         """Polled behaviors with a `max_concurrency`, which can hold up any of their queues."""
-        self._turns = asyncio.Semaphore(2)
+        self._turns = asyncio.Semaphore(_LOOPS)
         self._watchdog = Watchdog(context.database.health)
         context.database.subscribers.append(self._on_hint)
 
@@ -59,10 +65,11 @@ class Dispatcher:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(loops.repeat("dispatch", self._on_time))
             tasks.create_task(loops.repeat("backlog", self._from_the_other_end))
+            tasks.create_task(loops.repeat("lead", self._ahead_of_time))
 
     async def stop(self) -> None:
         """Lets the rounds under way send what they claim, and allows no more."""
-        for _ in range(2):
+        for _ in range(_LOOPS):
             await self._turns.acquire()
 
     def look_now(self) -> None:
@@ -87,7 +94,7 @@ class Dispatcher:
             self._rearm.clear()
             await loops.wait(self._rearm, max(seconds, 0.001))
         self._wake_time = clock.now() + self._context.settings.schedule_cycle
-        await self._round(newest_first=False)
+        await self._watched_round(newest_first=False)
 
     async def _from_the_other_end(self) -> None:
         """Takes what the first loop has not got to, and may wait for a lock to get it.
@@ -96,24 +103,68 @@ class Dispatcher:
         """
         await self._backlog.wait()
         self._backlog.clear()
-        await self._round(newest_first=True)
+        await self._watched_round(newest_first=True)
 
-    async def _round(self, *, newest_first: bool) -> None:
+    async def _ahead_of_time(self) -> None:
+        time = await self._lead.next_time()
+        try:
+            await self._round(partial(self._claim_ahead, time))
+            await self._lead.wait_for_news(time)
+        except Unavailable as error:
+            if error.reason not in (ErrorReason.LOCKED, ErrorReason.STOPPING):
+                raise
+
+    async def _round(
+        self, claim: Callable[[Transaction, list[CallGroup]], Awaitable[None]]
+    ) -> None:
         call_groups: list[CallGroup] = []
-        database = self._context.database
+        database, in_doubt = self._context.database, False
         async with self._turns:
             try:
-                with self._watchdog.round() as watched:
-                    async with database.transaction(for_loop=True) as transaction:
-                        database.refuse_while(ProblemCause.REPLICA_OUTDATED)
-                        watched.locked_out = await self._claim(
-                            transaction, call_groups, newest_first=newest_first
-                        )
+                async with database.transaction(for_loop=True) as transaction:
+                    database.refuse_while(ProblemCause.REPLICA_OUTDATED)
+                    await claim(transaction, call_groups)
+                    in_doubt = True
             except BaseException:
                 self.look_now()
-                self._sender.call_off(call_groups)
+                self._sender.call_off(call_groups, in_doubt=in_doubt)
                 raise
             self._sender.send(call_groups)
+
+    async def _watched_round(self, *, newest_first: bool) -> None:
+        with self._watchdog.round() as watched:
+
+            async def claim(transaction: Transaction, call_groups: list[CallGroup]) -> None:
+                watched.locked_out = await self._claim(
+                    transaction, call_groups, newest_first=newest_first
+                )
+
+            await self._round(claim)
+
+    async def _claim_ahead(
+        self, time: datetime, transaction: Transaction, call_groups: list[CallGroup]
+    ) -> None:
+        """Takes what can already be decided as of `time`, and returns when that has come."""
+        used: set[Link] = set()
+        while True:
+            idle = await idle_until(transaction, time, lead.MOST_RUNS, lead.MOST_BYTES)
+            routes = await self._router.clear_routes(transaction, {id for _, id in idle})
+            links = {id: route.way for id, route in routes.items() if isinstance(route.way, Link)}
+            wanted = lead.with_room(idle, links)
+            if wanted and not used:
+                await keep_rules_still(transaction)
+            for first in range(0, len(wanted), _BATCH):
+                locked, _ = await agendas.lock_free(transaction, wanted[first : first + _BATCH])
+                now = max(time, await self._lead.give_way_if_wanted(transaction))
+                locked = [agenda for agenda in locked if lead.is_foreseeable(agenda, time)]
+                used.update(filter(None, (links.get(agenda.job.behavior_id) for agenda in locked)))
+                prepared = len(call_groups)
+                await self._decide(transaction, locked, routes, now, call_groups)
+                await self._sender.encode(call_groups[prepared:])
+                if not self._lead.has_time_for_more(time):
+                    break
+            if not used or await self._lead.wait_out(transaction, time, used):
+                return
 
     async def _claim(
         self, transaction: Transaction, call_groups: list[CallGroup], *, newest_first: bool

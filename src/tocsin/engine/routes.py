@@ -51,6 +51,10 @@ class Route:
     def polled(self) -> bool:
         return isinstance(self.way, Polls)
 
+    @property
+    def connected(self) -> bool:
+        return isinstance(self.way, Link) and self.way.obstacle() is None
+
     def gate(self, replica_room: int, byte_room: int) -> Gate:
         """As it is for all of the behavior's runs. `carrier_for` adds what differs by entity."""
         if isinstance(self.way, Obstacle):
@@ -95,9 +99,7 @@ class Router:
     ) -> tuple[dict[str, Route], datetime]:
         """Locks the behaviors that have limits. Also returns the time, as of holding the locks."""
         stored = await behaviors.read(transaction, behavior_ids)
-        routes = {id: self._route(id, stored.get(id)) for id in behavior_ids}
-        await first_tries(route.way for route in routes.values() if isinstance(route.way, Link))
-
+        routes = await self._connected({id: stored.get(id) for id in behavior_ids})
         limited = [behavior_id for behavior_id, found in stored.items() if found.behavior.limited]
         usage = await behaviors.lock_usage(transaction, limited) if limited else {}
         now = await transaction.now()
@@ -109,6 +111,14 @@ class Router:
                 route.rate, route.recent_starts = behavior.max_starts_per_second, recent
                 route.rate_room = rate_room(route.rate, recent, now)[0]
         return routes, now
+
+    async def clear_routes(
+        self, transaction: Transaction, behavior_ids: Collection[str]
+    ) -> dict[str, Route]:
+        """Those with no limit and a link that is up. Keeps the behaviors from being replaced."""
+        stored = await behaviors.read(transaction, behavior_ids, "FOR KEY SHARE")
+        unlimited = {id: it for id, it in stored.items() if not it.behavior.limited}
+        return {id: it for id, it in (await self._connected(unlimited)).items() if it.connected}
 
     async def find_unserved(
         self,
@@ -142,6 +152,11 @@ class Router:
             name: it.down if it.tried.is_set() else it.obstacle() for name, it in links.items()
         }
         return found | {name: way for name, way in ways.items() if isinstance(way, Obstacle)}
+
+    async def _connected(self, stored: Mapping[str, StoredBehavior | None]) -> dict[str, Route]:
+        routes = {id: self._route(id, it) for id, it in stored.items()}
+        await first_tries({route.way for route in routes.values() if isinstance(route.way, Link)})
+        return routes
 
     def _route(self, behavior_id: str, stored: StoredBehavior | None) -> Route:
         settings = self._context.run_settings(stored)

@@ -1,5 +1,6 @@
 """The attempts that this replica has committed and whose outcome is not yet written."""
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,6 +9,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from tocsin.delivery.call import Call, Target
+from tocsin.delivery.link import Link
 from tocsin.domain.agenda import Start
 from tocsin.domain.gate import counted_bytes
 from tocsin.domain.outcome import AttemptKey, Failed, Outcome, Report, Unsent
@@ -18,6 +20,8 @@ from tocsin.engine.tracing import Tracer
 from tocsin.store.hints import Hint
 
 _MOST_ATTEMPTS = 50_000
+_BURST = 500
+_SECONDS_TO_SEND = 0.00005
 # Of arguments that are on their way, and results that are not yet written. The copies that
 # carry them take about three times as much.
 _MOST_BYTES = 48 * 1024 * 1024
@@ -51,7 +55,7 @@ class Sender:
         self.note_backlog = recorder.make_way
         context.database.subscribers.append(self._on_hint)
         context.database.clock.subscribers.append(self._on_clock_step)
-        telemetry.IN_FLIGHT.set_function(lambda: self._attempts)
+        telemetry.IN_FLIGHT.set_function(lambda: len(self.leased()))
 
     @property
     def room(self) -> int:
@@ -91,6 +95,12 @@ class Sender:
         carrier.count(len(calls))
         return CallGroup(carrier, calls)
 
+    async def encode(self, call_groups: list[CallGroup]) -> None:
+        """For calls with time to spare. A trace's id is known only when its call is sent."""
+        for call_group in () if self._tracer else call_groups:
+            if isinstance(call_group.carrier, Link):
+                await call_group.carrier.encode(call_group.calls)
+
     def send(self, call_groups: list[CallGroup]) -> None:
         for call_group in call_groups:
             for call in call_group.calls:
@@ -98,12 +108,19 @@ class Sender:
                 if self._tracer:
                     self._tracer.begin(call)
             call_group.carrier.send(call_group.calls)
+        if sent := [call.start.execution for it in call_groups for call in it.calls]:
+            if len(sent) >= _BURST:
+                self.note_backlog()
+            # Later, so that measuring how late they are does not make them later.
+            now, loop = self._context.database.clock.now(), asyncio.get_running_loop()
+            loop.call_later(_SECONDS_TO_SEND * len(sent), telemetry.note_sent, sent, now)
 
-    def call_off(self, call_groups: list[CallGroup]) -> None:
-        """Their commit failed, but may have gone through after all."""
+    def call_off(self, call_groups: list[CallGroup], *, in_doubt: bool) -> None:
+        """They are `in_doubt` if their commit failed, since it may have gone through after all."""
+        unsent = Unsent("its replica lost the database before it could be sent")
         for call_group in call_groups:
             for call in call_group.calls:
-                call.end(Unsent("its replica lost the database before it could be sent"))
+                call.end(unsent if in_doubt else None)
 
     def hand_over(self) -> None:
         """Ends what is left, so that its schedules need not wait out its lease."""

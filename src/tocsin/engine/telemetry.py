@@ -1,7 +1,8 @@
 """Metrics, and the log lines of runs that went wrong. No metric has a label per schedule."""
 
 from collections import Counter as Tally
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 
 import structlog
 from prometheus_client import Counter, Gauge, Histogram
@@ -13,7 +14,7 @@ log = structlog.get_logger()
 
 LATENESS = Histogram(
     "tocsin_start_lateness_seconds",
-    "From the planned time of a scheduled attempt to its start.",
+    "From the planned time of a scheduled attempt to its commit.",
     buckets=(0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1000),
 )
 EXECUTIONS = Counter(
@@ -58,22 +59,31 @@ for _direction in ("forward", "back"):
 _SUCCEEDED, _FAILED = ATTEMPTS.labels("succeeded"), ATTEMPTS.labels("failed")
 
 
-def note(decisions: Sequence[Decision]) -> None:
-    """Called once the decisions are committed."""
+def tally(decisions: Sequence[Decision]) -> Callable[[], None]:
+    """Call the result once they are committed. It keeps only those that it must log."""
     ended: Tally[tuple[ExecutionState, Reason | None]] = Tally()
+    to_log = []
     for decision in decisions:
-        for start in decision.starts:
-            if not start.execution.manual:
-                attempt = start.execution.attempts[-1]
-                LATENESS.observe((attempt.start_time - attempt.planned_time).total_seconds())
         for execution in decision.changes:
             if execution.state not in OPEN_STATES:
                 ended[execution.state, execution.reason] += execution.due_count
             if execution.detail:
-                _log(execution, decision)
-    for (state, reason), count in ended.items():
-        EXECUTIONS.labels(state.lower(), (reason or "").lower()).inc(count)
-    _SUCCEEDED.inc(ended[ExecutionState.SUCCEEDED, None])
+                to_log.append((execution, decision))
+
+    def note() -> None:
+        for execution, decision in to_log:
+            _log(execution, decision)
+        for (state, reason), count in ended.items():
+            EXECUTIONS.labels(state.lower(), (reason or "").lower()).inc(count)
+        _SUCCEEDED.inc(ended[ExecutionState.SUCCEEDED, None])
+
+    return note
+
+
+def note_sent(executions: Iterable[Execution], time: datetime) -> None:
+    for execution in executions:
+        if not execution.manual:
+            LATENESS.observe(max(0, (time - execution.planned_time).total_seconds()))
 
 
 def _log(execution: Execution, decision: Decision) -> None:

@@ -7,6 +7,7 @@ leases and deadlines are still by the time before, so that time goes on until th
 import asyncio
 import math
 import time
+from collections import deque
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
@@ -32,9 +33,15 @@ class Clock:
         self._least, self._most = 0.0, math.inf
         self._agreed_at = -math.inf
         self._stepped: timedelta | None = None
+        self._trips: deque[float] = deque(maxlen=8)
         self.noticed_step = asyncio.Event()
         self.subscribers: list[Callable[[timedelta], None]] = []
         """Each is told the size of a recorded step, to move the times that it holds."""
+
+    @property
+    def round_trip(self) -> float:
+        """The seconds that the quickest of the last few readings took."""
+        return min(self._trips, default=0)
 
     def now(self) -> datetime:
         return self.time_at(steady())
@@ -51,6 +58,7 @@ class Clock:
         If the reading shows a step, this returns its size and does not move.
         """
         least, most = _offsets(reading, asked_at)
+        self._trips.append(most - least)
         tolerance = SMALLEST_STEP.total_seconds() + _DRIFT * abs(asked_at - self._agreed_at)
         if least > self._most + tolerance or most < self._least - tolerance:
             self.noticed_step.set()

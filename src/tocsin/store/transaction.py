@@ -39,15 +39,22 @@ class Transaction:
 
     async def read_clock(self) -> tuple[datetime, timedelta]:
         """The time to go by, and any step that it leaves out as not yet on record."""
+        return (await self.read_clock_and("NULL"))[:2]
+
+    async def read_clock_and(
+        self, value: str, *arguments: object
+    ) -> tuple[datetime, timedelta, Any]:
+        """Also the value of an expression, which saves that a round trip."""
         asked_at = steady()
-        ((reading, stepped, latest_time),) = await self.fetch(
-            "SELECT clock_timestamp(), stepped, latest_time FROM clock WHERE only_row"
+        ((reading, stepped, latest_time, found),) = await self.fetch(
+            f"SELECT clock_timestamp(), stepped, latest_time, {value} FROM clock WHERE only_row",
+            *arguments,
         )
         # Without the lock, what it has read may be older than what this replica knows by now.
         if self._locks_clock:
             self._clock.follow(stepped, latest_time, reading, asked_at)
         step = self._clock.correct(reading, asked_at)
-        return reading - step, step
+        return reading - step, step, found
 
     async def write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         """Runs a statement that reads the rows from `Columns.given`."""

@@ -1,0 +1,131 @@
+"""The lead: the span before a due time in which its round is already open.
+
+Such a round decides as of the due time and writes its rows, and then only waits to commit. It holds
+a lock on all that its decisions rest on, and rolls back as soon as anyone waits for one of them.
+So a change always wins, wherever it is made, and whoever makes it need know nothing of the lead.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+
+from tocsin.delivery.link import Link
+from tocsin.domain.agenda import Agenda
+from tocsin.domain.errors import ErrorReason, Unavailable
+from tocsin.domain.limits import FIRST_TIME, LAST_TIME
+from tocsin.engine import loops
+from tocsin.engine.context import Context
+from tocsin.store import lead
+from tocsin.store.health import ProblemCause
+from tocsin.store.hints import Hint
+from tocsin.store.transaction import Transaction
+
+MOST_RUNS = 20_000
+MOST_BYTES = 8 * 1024 * 1024
+
+_LONGEST = timedelta(seconds=3)
+_SHORTEST = timedelta(milliseconds=50)
+_SECONDS_AT_LEAST = 0.2
+_SECONDS_PER_RUN = 0.0002
+_ROUND_TRIPS = 20
+_PAUSE_SECONDS = 0.1
+# Well within the time for which a call first waits for a lock.
+_LOOK_SECONDS = 0.02
+# Of a link's room, this much is left to runs that start during the lead.
+_SPARE = 0.1
+
+
+class Lead:
+    def __init__(self, context: Context) -> None:
+        self._database = context.database
+        self._clock = context.database.clock
+        self._cycle = context.settings.schedule_cycle.total_seconds()
+        self._next = FIRST_TIME
+        self._hinted = asyncio.Event()
+        self._database.subscribers.append(self._on_hint)
+
+    async def next_time(self) -> datetime:
+        """Returns a due time once its lead has begun. A long lead goes before shorter ones."""
+        while True:
+            await asyncio.sleep(_PAUSE_SECONDS)
+            self._hinted.clear()
+            self._next = LAST_TIME
+            async with self._database.transaction(read_only=True, for_loop=True) as transaction:
+                now = self._clock.now()
+                runs = await lead.upcoming(transaction, now + _SHORTEST, now + _LONGEST, MOST_RUNS)
+            leads = {time: self._start_of_lead(time, count) for time, count in runs.items()}
+            self._next = time = min(leads, key=leads.__getitem__, default=LAST_TIME)
+            if time > now + _LONGEST:
+                await self.wait_for_news(time - _LONGEST)
+            elif not await self.wait_for_news(leads[time]):
+                return time
+
+    async def wait_for_news(self, until: datetime) -> bool:
+        """Returns whether more may have become due by the time at hand."""
+        seconds = self._clock.seconds_until(until)
+        await loops.wait(self._hinted, min(seconds, self._cycle))
+        return self._clock.seconds_until(until) > _PAUSE_SECONDS
+
+    def has_time_for_more(self, time: datetime) -> bool:
+        return (
+            self._clock.seconds_until(time - _SHORTEST) > _ROUND_TRIPS / 4 * self._clock.round_trip
+        )
+
+    async def give_way_if_wanted(self, transaction: Transaction) -> datetime:
+        """Returns the database's time."""
+        if problem := self._database.health.find(ProblemCause.REPLICA_STOPPING):
+            raise Unavailable(problem.detail, reason=ErrorReason.STOPPING)
+        now, step, in_the_way = await transaction.read_clock_and(lead.IN_THE_WAY)
+        if step or in_the_way:
+            raise Unavailable("the round gave way", reason=ErrorReason.LOCKED)
+        return now
+
+    async def wait_out(
+        self, transaction: Transaction, time: datetime, links: Iterable[Link]
+    ) -> bool:
+        """Returns False if there is first more to look for.
+
+        The database itself must say that the time has come. That shows this round to have had its
+        locks until then. So no other round can have made the same attempts with the same start
+        time, by which those of a doubtful commit are taken back.
+        """
+        look_again = self._clock.now() + timedelta(seconds=_PAUSE_SECONDS)
+        while True:
+            trip = self._clock.round_trip
+            # The carried time lags by half a trip, and a question takes the other half to arrive.
+            left = self._clock.seconds_until(time) - 0.9 * trip
+            await asyncio.sleep(left if left < _LOOK_SECONDS + 2 * trip else _LOOK_SECONDS)
+            if any(link.down for link in links):
+                raise Unavailable("an executor has gone", reason=ErrorReason.LOCKED)
+            if (now := await self.give_way_if_wanted(transaction)) >= time:
+                return True
+            if self._hinted.is_set() and now > look_again and self.has_time_for_more(time):
+                self._hinted.clear()
+                return False
+
+    def _start_of_lead(self, time: datetime, runs: int) -> datetime:
+        seconds = _SECONDS_AT_LEAST + _ROUND_TRIPS * self._clock.round_trip
+        return time - timedelta(seconds=seconds + _SECONDS_PER_RUN * runs)
+
+    def _on_hint(self, hint: Hint) -> None:
+        if hint.wake_time and hint.wake_time <= self._next:
+            self._hinted.set()
+
+
+def with_room(idle: Iterable[tuple[str, str]], links: Mapping[str, Link]) -> list[str]:
+    """The ids of as many of these schedules as their behaviors' links can spare room for."""
+    room = Counter({link: link.room - int(_SPARE * link.most_calls) for link in links.values()})
+    schedule_ids = []
+    for schedule_id, behavior_id in idle:
+        if (link := links.get(behavior_id)) and room[link] > 0:
+            room[link] -= 1
+            schedule_ids.append(schedule_id)
+    return schedule_ids
+
+
+def is_foreseeable(agenda: Agenda, time: datetime) -> bool:
+    """Nothing but an edit can change what it does then: no outcome, and no turn at a lock."""
+    return agenda.wake_time == time and not (
+        agenda.open or agenda.wait_cause or agenda.job.rules.lock
+    )
