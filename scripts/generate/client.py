@@ -51,6 +51,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import Any, TypedDict
+
+from tocsin.client.arguments import Arguments
 """
 
 
@@ -136,6 +138,8 @@ def _keywords(name: str, fields: list[Any]) -> str:
     def hint(field: Any) -> str:
         if is_list(field):
             return f"Sequence[{_type(field)}]"
+        if kind_of(field) is Kind.JSON:
+            return "Arguments"
         return (_type if oneof_of(field) else _type_or_none)(field).replace("dict[", "Mapping[")
 
     docstring = f"Fields of `{fields[0].containing_type.name}`."

@@ -1,7 +1,7 @@
 """Between protobuf's `Struct` and plain Python values."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from google.protobuf.struct_pb2 import NULL_VALUE, Struct, Value
@@ -9,13 +9,18 @@ from google.protobuf.struct_pb2 import NULL_VALUE, Struct, Value
 MAX_DEPTH = 24
 _FIRST_INEXACT = 2**53
 
+_AsJson = Callable[[object], object] | None
 
-def to_struct(values: Mapping[str, Any], name: str = "arguments") -> Struct:
-    """Raises `ValueError`, naming the place, for what a `Struct` would not carry unchanged."""
-    if not isinstance(values, Mapping):
-        raise ValueError(f"{name} must be a dict, not {type(values).__name__}")
+
+def to_struct(values: object, name: str = "arguments", as_json: _AsJson = None) -> Struct:
+    """Raises `ValueError`, naming the place, for what a `Struct` would not carry unchanged.
+
+    `as_json` turns a value of any other type into plain ones, or raises `TypeError`.
+    """
     root = Value()
-    _fill(root, values, name, 1)
+    _fill(root, values, name, 1, as_json)
+    if not root.HasField("struct_value"):
+        raise ValueError(f"{name} must be a dict, not {type(values).__name__}")
     return root.struct_value
 
 
@@ -24,7 +29,7 @@ def from_struct(struct: Struct) -> dict[str, Any]:
     return {key: _plain(struct.fields[key]) for key in sorted(struct.fields)}
 
 
-def _fill(target: Value, value: object, path: str, depth: int) -> None:
+def _fill(target: Value, value: object, path: str, depth: int, as_json: _AsJson) -> None:
     match value:
         case None:
             target.null_value = NULL_VALUE
@@ -46,11 +51,17 @@ def _fill(target: Value, value: object, path: str, depth: int) -> None:
                 if not isinstance(key, str):
                     raise ValueError(f"{path} has the key {key!r}, which is not a string")
                 field = target.struct_value.fields[_checked_text(key, path)]
-                _fill(field, item, f"{path}.{key}", depth + 1)
+                _fill(field, item, f"{path}.{key}", depth + 1, as_json)
         case list() | tuple():
             target.list_value.SetInParent()
             for index, item in enumerate(value):
-                _fill(target.list_value.values.add(), item, f"{path}[{index}]", depth + 1)
+                _fill(target.list_value.values.add(), item, f"{path}[{index}]", depth + 1, as_json)
+        case _ if as_json:
+            try:
+                converted = as_json(value)
+            except (TypeError, RecursionError) as error:
+                raise ValueError(f"{path} cannot be sent: {error}") from None
+            _fill(target, converted, path, depth, None)
         case _:
             raise ValueError(f"{path} is of type {type(value).__name__}, which JSON cannot hold")
 

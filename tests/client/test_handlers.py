@@ -65,7 +65,7 @@ async def test_a_dict_is_the_result(execute):
 @pytest.mark.parametrize(
     ("value", "cause"),
     [
-        ({"when": datetime.now(UTC)}, "the result.when is of type datetime"),
+        ({"file": object()}, "the result.file cannot be sent: JSON cannot hold the type object"),
         ({"log": "x" * 5_000_000}, "over 256 KiB"),
         ({"name": "\udcff"}, "not valid Unicode"),
         (False, "must be a dict"),

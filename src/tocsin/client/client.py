@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
 from datetime import datetime
-from typing import Any, Self, Unpack, get_args
+from typing import Self, Unpack, get_args
 from uuid import uuid4
 
+from tocsin.client.arguments import Arguments
 from tocsin.client.connection import Connection, Tls, listed
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.enums import BulkAction, ScheduleState
@@ -87,12 +88,15 @@ class Client:
         executor: AnyExecutor,
         *,
         secret: str | None = None,
+        keep_edits: bool = False,
         **options: Unpack[BehaviorOptions],
     ) -> Behavior:
         """Creates or replaces a behavior. Without `secret`, the stored one is kept."""
         kind = _executor_field(executor)
         behavior = {"behavior_id": behavior_id, kind: executor, "secret": secret, **options}
-        request = to_message(behavior_pb2.RegisterBehaviorRequest, behavior=behavior)
+        request = to_message(
+            behavior_pb2.RegisterBehaviorRequest, behavior=behavior, keep_edits=keep_edits
+        )
         return from_message(Behavior, (await self._behaviors.RegisterBehavior(request)).behavior)
 
     async def get_behavior(self, behavior_id: str) -> Behavior:
@@ -218,7 +222,7 @@ class Client:
         schedule_id: str,
         *,
         due_time: datetime | None = None,
-        arguments: Mapping[str, Any] | None = None,
+        arguments: Arguments | None = None,
         request_id: str = "",
     ) -> Execution:
         """Starts a manual run of a schedule, and returns at once. `arguments` replace its own."""
@@ -234,7 +238,7 @@ class Client:
     async def invoke(
         self,
         behavior_id: str,
-        arguments: Mapping[str, Any] | None = None,
+        arguments: Arguments | None = None,
         *,
         entity_id: str = "",
         lock: str = "",

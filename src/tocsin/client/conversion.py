@@ -10,8 +10,9 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from tocsin.client import arguments
 from tocsin.descriptors import Kind, is_list, kind_of, short_names
-from tocsin.structs import from_struct, to_struct
+from tocsin.structs import from_struct
 
 _MessageT = TypeVar("_MessageT", bound=Message)
 _RecordT = TypeVar("_RecordT")
@@ -74,7 +75,7 @@ def _encode(field: FieldDescriptor, value: Any) -> Any:
         case Kind.DATE:
             return value.isoformat()
         case Kind.JSON:
-            return to_struct(value, field.name)
+            return arguments.encode(value, field.name)
         case Kind.MAP:
             for text in (*value, *value.values()):
                 _expect(field, text, str, "made of strings")

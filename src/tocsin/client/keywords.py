@@ -3,8 +3,9 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any, TypedDict
+from typing import TypedDict
 
+from tocsin.client.arguments import Arguments
 from tocsin.client.enums import (
     AlertCondition,
     CatchUp,
@@ -62,7 +63,7 @@ class ScheduleFields(TypedDict, total=False):
     time_zone: str
     behavior_id: str
     entity_id: str
-    arguments: Mapping[str, Any]
+    arguments: Arguments
     retry_policy: RetryPolicy | None
     max_delay: timedelta | None
     start_within: timedelta | None
@@ -98,7 +99,7 @@ class PreviewFields(TypedDict, total=False):
     time_zone: str
     behavior_id: str
     entity_id: str
-    arguments: Mapping[str, Any]
+    arguments: Arguments
     retry_policy: RetryPolicy | None
     max_delay: timedelta | None
     start_within: timedelta | None

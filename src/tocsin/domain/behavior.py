@@ -169,10 +169,19 @@ class Behavior(Struct, frozen=True, omit_defaults=True):
     idempotent: bool = False
     hold_after_failures: HoldAfterFailures | None = None
     has_secret: bool = False
+    last_declared: "Behavior | None" = None
+    """The options that its program last registered with `keep_edits`."""
 
     @property
     def limited(self) -> bool:
         return bool(self.max_concurrency or self.max_starts_per_second or self.hold_after_failures)
+
+
+OPTIONS = [
+    name
+    for name in Behavior.__struct_fields__
+    if name not in ("behavior_id", "executor", "has_secret", "last_declared")
+]
 
 
 class StoredBehavior(Struct, frozen=True):
@@ -184,11 +193,7 @@ class StoredBehavior(Struct, frozen=True):
 
 def changed_fields(old: Behavior, had: Secrets, new: Behavior, has: Secrets) -> list[str]:
     """By their names in the API."""
-    fields = [
-        name
-        for name in Behavior.__struct_fields__
-        if name not in ("executor", "has_secret") and getattr(old, name) != getattr(new, name)
-    ]
+    fields = [name for name in OPTIONS if getattr(old, name) != getattr(new, name)]
     if (old.executor, replace(had, secret="")) != (new.executor, replace(has, secret="")):
         fields.append(str(new.executor.__struct_config__.tag))
     return fields if had.secret == has.secret else [*fields, "secret"]

@@ -492,8 +492,13 @@ class RegisterBehaviorRequest(_message.Message):
 
     BEHAVIOR_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    KEEP_EDITS_FIELD_NUMBER: _builtins.int
     validate_only: _builtins.bool
     """Check it and report the change, but store nothing."""
+    keep_edits: _builtins.bool
+    """For a program that registers at each start. A limit or other option that someone
+    else has set stays, unless this gives it a value that the last such call did not.
+    """
     @_builtins.property
     def behavior(self) -> Global___Behavior:
         """The whole definition."""
@@ -503,10 +508,11 @@ class RegisterBehaviorRequest(_message.Message):
         *,
         behavior: Global___Behavior | None = ...,
         validate_only: _builtins.bool = ...,
+        keep_edits: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["behavior", b"behavior"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior", b"behavior", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior", b"behavior", "keep_edits", b"keep_edits", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

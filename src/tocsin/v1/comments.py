@@ -633,6 +633,7 @@ COMMENTS = {
     "tocsin.v1.Reason.REASON_WINDOW_CLOSED": "It, or its retry, could not start within `start_within` of its due time.",
     "tocsin.v1.RegisterBehaviorRequest": "The request of `RegisterBehavior`.",
     "tocsin.v1.RegisterBehaviorRequest.behavior": "The whole definition.",
+    "tocsin.v1.RegisterBehaviorRequest.keep_edits": "For a program that registers at each start. A limit or other option that someone else has set stays, unless this gives it a value that the last such call did not.",
     "tocsin.v1.RegisterBehaviorRequest.validate_only": "Check it and report the change, but store nothing.",
     "tocsin.v1.RegisterBehaviorResponse": "The reply of `RegisterBehavior`.",
     "tocsin.v1.RegisterBehaviorResponse.behavior": "The behavior as stored.",

@@ -17,6 +17,7 @@ class BehaviorService(Service):
             self.permit,
             *read_behavior(request.behavior),
             dry_run=request.validate_only,
+            keep_edits=request.keep_edits,
         )
         return pb.RegisterBehaviorResponse(
             behavior=behavior_message(stored), change=change_message(change)

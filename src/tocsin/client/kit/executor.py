@@ -43,7 +43,7 @@ class Executor(Program):
             this account and root may call.
         tls: The certificate to serve TLS with.
         grace: How long running attempts get to finish when the executor stops.
-        register: Whether to create or replace the behaviors in Tocsin on starting.
+        register: Whether to put the declared behaviors and schedules in Tocsin on starting.
         advertise: The `host:port` to register, if Tocsin cannot use the one listened on.
         advertise_tls: What Tocsin needs to connect over TLS, such as a private authority.
         server: Where Tocsin is, for registering and for detached runs. Default: `TOCSIN_SERVER`.

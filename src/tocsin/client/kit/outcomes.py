@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from google.protobuf.struct_pb2 import Struct
 
+from tocsin.client.arguments import encode
 from tocsin.client.kit.run import Run
 from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import executor_pb2
@@ -52,7 +53,7 @@ def returned(run: Run, value: Any) -> ExecuteResponse:
     if value is None:
         return SUCCEEDED
     try:
-        result = to_struct(value, "the result")
+        result = encode(value, "the result")
         if _is_too_large(result):
             raise ValueError("the result is over 256 KiB as JSON")
     except Exception as error:  # The work is done: a failure now would have it done again.

@@ -1,24 +1,27 @@
 """What an executor and a worker share: decorated functions, registering them, and signals."""
 
 import asyncio
-import inspect
 import logging
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from datetime import timedelta
 from typing import TypeVar, Unpack
 
-import uvloop
-
 from tocsin.client.connection import CallError, Connection, Tls, pauses
-from tocsin.client.conversion import to_message
-from tocsin.client.keywords import BehaviorOptions
+from tocsin.client.keywords import BehaviorOptions, ScheduleFields
+from tocsin.client.kit.declarations import Declaration, declare
+from tocsin.client.kit.handlers import implementation_of
 from tocsin.client.kit.log_capture import FORMAT
 from tocsin.client.kit.outcomes import log
 from tocsin.client.kit.run import Handler
 from tocsin.client.kit.runner import Implementation
-from tocsin.v1.behavior_pb2 import Behavior, RegisterBehaviorRequest
+from tocsin.v1.behavior_pb2 import Behavior
+
+try:
+    from uvloop import run as _run_loop
+except ImportError:  # The light install does without it.
+    from asyncio import run as _run_loop  # type: ignore[assignment]
 
 DEFAULT_GRACE = timedelta(seconds=20)
 
@@ -34,39 +37,46 @@ class Program:
         self._token = token
         self._server_tls = server_tls
         self._implementations: dict[str, Implementation] = {}
-        self._definitions: dict[str, Behavior] = {}
+        self._declarations: dict[str, Declaration] = {}
 
     def behavior(
-        self, behavior_id: str, *, detached: bool = False, **options: Unpack[BehaviorOptions]
+        self,
+        behavior_id: str,
+        *,
+        detached: bool = False,
+        schedule: ScheduleFields | None = None,
+        schedules: Mapping[str, ScheduleFields] | None = None,
+        **options: Unpack[BehaviorOptions],
     ) -> Callable[[_HandlerT], _HandlerT]:
-        """Decorates a function, sync or async, that takes a `Run` and returns a dict or `None`.
+        """Decorates a function, sync or async, that takes a `Run` and returns a result or `None`.
 
         A `detached` run leaves its call at once, without the few seconds and the check that Tocsin
-        can be reached. The other options are what is registered.
+        can be reached. The rest is what is registered: the behavior's options, a `schedule` with
+        the same id as the behavior, and more `schedules` by their ids.
         """
-        definition = to_message(Behavior, behavior_id=behavior_id, **options)
+        if schedule is not None:
+            schedules = {behavior_id: schedule, **(schedules or {})}
+        declaration = Declaration.of(behavior_id, options, schedules)
 
         def add(handler: _HandlerT) -> _HandlerT:
             if behavior_id in self._implementations:
                 raise ValueError(f"the behavior {behavior_id!r} already has a handler")
-            if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
-                raise ValueError(f"the handler of {behavior_id!r} yields, so it would never run")
-            is_async = inspect.iscoroutinefunction(handler)
-            self._implementations[behavior_id] = Implementation(handler, is_async, detached)
-            self._definitions[behavior_id] = definition
+            implementation = implementation_of(behavior_id, handler, detached=detached)
+            self._implementations[behavior_id] = implementation
+            self._declarations[behavior_id] = declaration
             return handler
 
         return add
 
     def remove(self, behavior_id: str) -> None:
         """Drops a handler. Its running attempts go on, and the behavior stays in Tocsin."""
-        del self._implementations[behavior_id], self._definitions[behavior_id]
+        del self._implementations[behavior_id], self._declarations[behavior_id]
 
     def run_until_signalled(self, serving: AbstractAsyncContextManager[object]) -> None:
         """Is `run`, for a program that wraps `serving` in a block of its own."""
         logging.basicConfig(level=logging.INFO, format=FORMAT)
         try:
-            uvloop.run(self._serve_until_signalled(serving))
+            _run_loop(self._serve_until_signalled(serving))
         except (CallError, OSError, ValueError) as error:
             raise SystemExit(f"error: {error}") from None
 
@@ -93,15 +103,12 @@ class Program:
     async def _register_behaviors(self, shared: Behavior) -> None:
         """`shared` says where their executor is."""
         async with Connection(self._server, token=self._token, tls=self._server_tls) as connection:
-            for definition in list(self._definitions.values()):
-                request = RegisterBehaviorRequest(behavior=definition)
-                request.behavior.MergeFrom(shared)
-                for pause in pauses(5):
-                    try:
-                        await connection.behaviors.RegisterBehavior(request)
-                        break
-                    except CallError as error:
-                        if not error.transient:
-                            raise
-                        log.warning("cannot register %s yet: %s", definition.behavior_id, error)
-                    await asyncio.sleep(pause)
+            for pause in pauses(5):
+                try:
+                    await declare(connection, list(self._declarations.values()), shared)
+                    break
+                except CallError as error:
+                    if not error.transient:
+                        raise
+                    log.warning("cannot register %s yet: %s", ", ".join(self._declarations), error)
+                await asyncio.sleep(pause)

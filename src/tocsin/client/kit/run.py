@@ -2,18 +2,27 @@
 
 import operator
 import threading
-from collections.abc import Awaitable, Callable, Mapping
+import typing
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic
 
+from tocsin.client.arguments import Arguments
 from tocsin.client.enums import Trigger
 from tocsin.client.kit.output import Output
 from tocsin.client.kit.output_sender import OutputSender
 from tocsin.structs import from_struct
 from tocsin.v1.execution_pb2 import Progress
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL, ExecuteRequest
+
+if TYPE_CHECKING:  # Python's own has no default before 3.13.
+    from typing_extensions import TypeVar
+
+    ArgumentsT = TypeVar("ArgumentsT", default=dict[str, Any])
+else:
+    ArgumentsT = typing.TypeVar("ArgumentsT")
 
 _LARGEST_OFFSET = 2**61
 _PROGRESS_CHARACTERS = 4096  # More than the server keeps, so that it masks before it cuts.
@@ -32,8 +41,11 @@ class ExternalWork:
     """When it ended by itself, on `time.monotonic`. Then no cancellation changes its outcome."""
 
 
-class Run:
-    """One attempt of an execution. Values are converted only when they are read."""
+class Run(Generic[ArgumentsT]):
+    """One attempt of an execution. Values are converted only when they are read.
+
+    A handler that takes a `Run[T]` gets its `arguments` as a `T`, and any other gets a dict.
+    """
 
     cancelled = False
     """The attempt was cancelled or timed out, or the executor is stopping: end the work."""
@@ -104,8 +116,8 @@ class Run:
         return self._request.traceparent
 
     @cached_property
-    def arguments(self) -> dict[str, Any]:
-        return from_struct(self._request.arguments)
+    def arguments(self) -> ArgumentsT:
+        return from_struct(self._request.arguments)  # type: ignore[return-value]
 
     @property
     def parent_execution_id(self) -> str:
@@ -174,5 +186,5 @@ class Run:
             self._sender.notice(output)
 
 
-Result = Mapping[str, Any] | None
-Handler = Callable[[Run], Result | Awaitable[Result]]
+Result = Arguments | None
+Handler = Callable[[Run[Any]], Result | Awaitable[Result]]

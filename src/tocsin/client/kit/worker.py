@@ -26,8 +26,8 @@ class Worker(Program):
         concurrency: The most attempts that it runs at once.
         worker_id: Its name in Tocsin. Default: the host's name, its process id and a random part.
         grace: How long running attempts get to finish when the worker stops.
-        register: Whether to create or replace the behaviors in Tocsin on starting, if the token
-            may do that.
+        register: Whether to put the declared behaviors and schedules in Tocsin on starting, if the
+            token may do that.
         server: Where Tocsin is. Default: `TOCSIN_SERVER`.
         token: One with EXECUTE on the behaviors. Default: `TOCSIN_TOKEN`.
         server_tls: TLS towards Tocsin. Default: as the environment says.
@@ -91,4 +91,6 @@ class Worker(Program):
                 if error.code is not StatusCode.PERMISSION_DENIED:
                     raise
                 log.info("this token may not register behaviors, so they stay as Tocsin has them")
+                if any(declaration.schedules for declaration in self._declarations.values()):
+                    log.warning("the declared schedules were not applied: %s", error)
         await polling.restart()

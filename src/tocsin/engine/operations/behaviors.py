@@ -11,6 +11,7 @@ from tocsin.delivery.endpoints import check_executor, check_new_secret, check_se
 from tocsin.domain.access import Permit
 from tocsin.domain.audit import ResourceKind
 from tocsin.domain.behavior import Behavior, Secrets, StoredBehavior, changed_fields, check_behavior
+from tocsin.domain.declaring import with_edits_kept
 from tocsin.domain.errors import Checks, ErrorReason, NotFound, WrongState
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.retry import RetryPolicy
@@ -29,7 +30,13 @@ _in_use = partial(WrongState, reason=ErrorReason.BEHAVIOR_IN_USE)
 
 
 async def register(
-    context: Context, permit: Permit, behavior: Behavior, sent: Secrets, *, dry_run: bool
+    context: Context,
+    permit: Permit,
+    behavior: Behavior,
+    sent: Secrets,
+    *,
+    dry_run: bool,
+    keep_edits: bool = False,
 ) -> tuple[StoredBehavior, Change]:
     with Checks() as check:
         check(check_behavior, behavior)
@@ -43,9 +50,14 @@ async def register(
         check_secrets(behavior.executor, secrets)
         if secrets.secret != old_secrets.secret:
             check_new_secret(behavior.executor, secrets.secret)
-        behavior = replace(behavior, has_secret=bool(secrets.secret))
+        last_declared = old.behavior.last_declared if old else None
+        behavior = replace(behavior, has_secret=bool(secrets.secret), last_declared=last_declared)
+        if keep_edits:
+            behavior = with_edits_kept(behavior, old.behavior if old else None)
         fields = changed_fields(old.behavior, old_secrets, behavior, secrets) if old else []
         if old and not fields:
+            if behavior.last_declared != last_declared and not dry_run:
+                await behaviors.put(transaction, replace(old, behavior=behavior))
             return old, Change(name)
         await _check_fits_its_users(transaction, behavior)
         now = await transaction.now()
