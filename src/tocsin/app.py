@@ -6,6 +6,7 @@ import resource
 import secrets
 import signal
 import socket
+import sys
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from ipaddress import ip_address
@@ -54,6 +55,8 @@ class _Stopped(Exception):
 def serve(settings: Settings) -> None:
     configure_logs(settings.log_format)
     _allow_many_files()
+    # After each system call the loop waits this long for a busy thread to give up the interpreter.
+    sys.setswitchinterval(0.0002)
     is_guarded = settings.admin_token or local_accounts.can_tell_users()
     listeners = _Listeners(
         free_address("--listen", settings.listen, settings),

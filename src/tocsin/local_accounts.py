@@ -77,9 +77,14 @@ def user_of_socket(connection: socket.socket) -> int | None:
 
 
 def user_of_grpc_peer(peer: str, local: Endpoint) -> int | None:
+    host, port = split_grpc_peer(peer)
+    return user_at((host, int(port)), local) if port.isdecimal() else None
+
+
+def split_grpc_peer(peer: str) -> tuple[str, str]:
     """`peer` is as `ipv4:127.0.0.1:5000` or `ipv6:%5B::1%5D:5000`, or has no port if it is gone."""
     host, _, port = unquote(peer).partition(":")[2].rpartition(":")
-    return user_at((host.strip("[]"), int(port)), local) if port.isdecimal() else None
+    return host.strip("[]"), port
 
 
 def can_tell_users() -> bool:

@@ -6,17 +6,20 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from tocsin.sharing import FairSemaphore
+
 Item = TypeVar("Item")
 
-_TURN_SECONDS = 0.003
-# Arguments of this size hold a few thousand values at most, and convert within about one turn.
+_TURN_SECONDS = 0.001
+# Arguments of this size hold a few thousand values at most, and convert within a few turns.
 SMALL_BYTES = 4096
 # Each further thread would take another share of the interpreter from the loop.
 _WORKER = ThreadPoolExecutor(1, "aside")
+_WORKERS_TURNS = FairSemaphore(1)
 
 
 async def in_turn(items: Iterable[Item]) -> AsyncIterator[tuple[int, Item]]:
-    """Enumerates, and lets go of the loop every few milliseconds."""
+    """Enumerates, and lets go of the loop every millisecond."""
     turn_ends = time.monotonic() + _TURN_SECONDS
     for index, item in enumerate(items):
         if time.monotonic() > turn_ends:
@@ -26,7 +29,8 @@ async def in_turn(items: Iterable[Item]) -> AsyncIterator[tuple[int, Item]]:
 
 
 async def aside(work: Callable[[], Item]) -> Item:
-    return await asyncio.get_running_loop().run_in_executor(_WORKER, work)
+    async with _WORKERS_TURNS.turn():
+        return await asyncio.get_running_loop().run_in_executor(_WORKER, work)
 
 
 async def aside_if_large(size: int, work: Callable[[], Item]) -> Item:

@@ -129,5 +129,6 @@ def test_an_unknown_execution_is_not_found(tocsin, rpc):
 
 def test_bytes_that_are_no_request_are_an_invalid_argument(tocsin):
     get = tocsin.server.api.channel.unary_unary("/tocsin.v1.ScheduleService/GetSchedule")
+    bearer = ("authorization", f"Bearer {tocsin.server.flags['admin_token']}")
     with invalid("GetScheduleRequest"):
-        get(b"\xff\xff", timeout=PATIENCE)
+        get(b"\xff\xff", timeout=PATIENCE, metadata=[bearer])

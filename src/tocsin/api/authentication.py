@@ -25,6 +25,8 @@ class Credentials:
     """The local account that owns the connection. It counts only if there is no admin token."""
     session_id: bytes | None = None
     """The sign-in that holds the token, if one does."""
+    address: str = ""
+    """The IP address that the connection comes from. It grants nothing."""
 
 
 def bearer_token(authorization: str) -> str | None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 from typing import Any
 
 import grpc
@@ -14,19 +15,18 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from tocsin import local_accounts
+from tocsin.api.admission import MOST_CALLS
 from tocsin.api.authentication import Credentials, bearer_token
-from tocsin.api.gateway import SERVICES, Gateway
+from tocsin.api.gateway import SERVICES, Gateway, Incoming
 from tocsin.api.listening import ListenAddress, ServerTls, cannot_listen, hang_up
 from tocsin.api.status import status_of
 from tocsin.domain import errors, limits
-from tocsin.engine.polls import MOST_POLLS
 
 log = structlog.get_logger()
 
 Call = grpc.aio.ServicerContext[bytes, Any]
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
-_MOST_CALLS = 5000
 _OPTIONS = {
     # Or a second server would share the port in silence.
     "grpc.so_reuseport": 0,
@@ -35,8 +35,8 @@ _OPTIONS = {
     # By default, headers of over 8 KB are refused at random, and a JWT with many groups is larger.
     "grpc.max_metadata_size": limits.HEADER_BYTES,
     "grpc.absolute_max_metadata_size": limits.HEADER_BYTES,
-    "grpc.server.max_pending_requests": _MOST_CALLS + MOST_POLLS,
-    "grpc.server.max_pending_requests_hard_limit": _MOST_CALLS + MOST_POLLS,
+    "grpc.server.max_pending_requests": MOST_CALLS,
+    "grpc.server.max_pending_requests_hard_limit": MOST_CALLS,
     # Frees the streams of clients that have vanished.
     "grpc.keepalive_time_ms": 60_000,
     "grpc.keepalive_permit_without_calls": 1,
@@ -60,7 +60,7 @@ class GrpcServer:
                 for service in SERVICES
             ],
             options=list(_OPTIONS.items()),
-            maximum_concurrent_rpcs=_MOST_CALLS + MOST_POLLS,
+            maximum_concurrent_rpcs=MOST_CALLS,
         )
         self._names = [service.full_name for service in SERVICES]
         self._health = health.aio.HealthServicer()
@@ -106,20 +106,19 @@ class GrpcServer:
         request_type, response_type = map(GetMessageClass, (method.input_type, method.output_type))
 
         # Requests are parsed here, since gRPC would answer a malformed one with INTERNAL.
-        def parse(data: bytes) -> Any:
+        async def parse(data: bytes) -> Any:
             try:
                 return request_type.FromString(data)
-            except (DecodeError, TypeError):  # A call with no request reads as EOF.
+            except DecodeError:
                 raise errors.Invalid(
                     f"the request is not a valid {method.input_type.name}, or is nested deeper "
                     f"than the limit of {limits.JSON_DEPTH} levels"
                 ) from None
 
         async def serve(_: object, call: Call) -> Any:
-            request = None
+            request = Incoming(request_type, partial(_read, call), parse)
             try:
                 credentials = self._admit(call)
-                request = parse(await call.read())
                 if not method.server_streaming:
                     return await self._gateway.call(request, response_type, credentials)
                 stream = self._gateway.stream(request, response_type, credentials)
@@ -127,13 +126,13 @@ class GrpcServer:
                     async for message in messages:
                         await call.write(message)
             except errors.TocsinError as error:
-                await _refuse(call, error, request)
+                await _refuse(call, error, request.message)
             except grpc.aio.BaseError:
                 pass  # The client went away in the middle of a write.
             except Exception:
                 log.exception("call failed", method=method.name)
                 fault = errors.TocsinError("a fault in Tocsin: its log has the details")
-                await _refuse(call, fault, request)
+                await _refuse(call, fault, request.message)
 
         # To gRPC the request is a stream of one, so that it is read after `_admit`. The read fails
         # if the caller has gone, and its port may belong to another account by now.
@@ -146,16 +145,23 @@ class GrpcServer:
         if self._stopping:
             message = "this replica is stopping: try again"
             raise errors.Unavailable(message, reason=errors.ErrorReason.STOPPING)
-        if len(self._calls) - self._gateway.open_polls >= _MOST_CALLS:
-            raise errors.Overloaded(f"this replica holds its limit of {_MOST_CALLS:,} calls")
         if task := asyncio.current_task():
             self._calls.add(task)
             task.add_done_callback(self._calls.discard)
+        address, _ = local_accounts.split_grpc_peer(call.peer())
         if not self._gateway.authenticates:
             user_id = local_accounts.user_of_grpc_peer(call.peer(), self._local)
-            return Credentials(None, user_id=user_id)
+            return Credentials(None, user_id=user_id, address=address)
         metadata = dict(tuple(call.invocation_metadata() or ()))
-        return Credentials(bearer_token(str(metadata.get("authorization", ""))))
+        token = bearer_token(str(metadata.get("authorization", "")))
+        return Credentials(token, address=address)
+
+
+async def _read(call: Call) -> bytes:
+    data = await call.read()
+    if not isinstance(data, bytes):
+        raise errors.Invalid("the call has no request")
+    return data
 
 
 async def _refuse(call: Call, error: errors.TocsinError, request: Message | None) -> None:

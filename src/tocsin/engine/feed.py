@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import AsyncGenerator
 
-from tocsin.domain.errors import CursorExpired, Overloaded, Unavailable
+from tocsin.domain.errors import CursorExpired, Unavailable
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.engine import loops, telemetry
 from tocsin.engine.context import Context
@@ -18,7 +18,6 @@ from tocsin.store.events import EventBatch, Place
 from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 
-_MOST_WATCHERS = 1000
 _BUFFERED_EVENTS = 10_000
 _IDLE_SECONDS = 1.0
 _GRANTS_SECONDS = 1.0
@@ -57,8 +56,6 @@ class Feed:
 
     async def follow(self, after: Place | None) -> AsyncGenerator[EventBatch, None]:
         """Every batch after a place, or from now. The first, and those when idle, are empty."""
-        if self._watchers >= _MOST_WATCHERS:
-            raise Overloaded(f"this replica is at its limit of {_MOST_WATCHERS:,} open streams")
         self._watchers += 1
         try:
             place, rewinds = await self._join(after), self._rewinds

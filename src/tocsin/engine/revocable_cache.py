@@ -5,6 +5,8 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
+from tocsin.sharing import working_for
+
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
@@ -23,16 +25,20 @@ class RevocableCache(Generic[_Key, _Value]):
         self._refreshing = asyncio.Lock()
 
     async def get(self, key: _Key) -> _Value | None:
-        if (now := time.monotonic()) > self._trusted_until:
-            async with self._refreshing:
-                if (now := time.monotonic()) > self._trusted_until:
-                    lately = now - _KEEP_SECONDS
-                    self._used_at = {k: at for k, at in self._used_at.items() if at > lately}
-                    self._entries = await self._find([key, *self._used_at])
-                    self._trusted_until = now + _TRUST_SECONDS
+        if time.monotonic() > self._trusted_until:
+            with working_for(None):
+                await self._refresh(key)
         entries = self._entries
         if key not in entries:
             entries |= await self._find([key])
         if key in entries:
-            self._used_at[key] = now
+            self._used_at[key] = time.monotonic()
         return entries.get(key)
+
+    async def _refresh(self, key: _Key) -> None:
+        async with self._refreshing:
+            if (now := time.monotonic()) > self._trusted_until:
+                lately = now - _KEEP_SECONDS
+                self._used_at = {k: at for k, at in self._used_at.items() if at > lately}
+                self._entries = await self._find([key, *self._used_at])
+                self._trusted_until = now + _TRUST_SECONDS

@@ -1,7 +1,8 @@
 """Shares a replica's connections among API calls, so that one which is stuck holds up no other.
 
-Users and executors each have a lane of connections. A call waits only briefly for a lock. Then it
-gives up its connection and starts again, in a part of its lane that is kept for such calls.
+Users and executors each have a lane of connections, in which accounts take turns. A call waits only
+briefly for a lock. Then it gives up its connection and starts again, in a part of its lane that is
+kept for such calls.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from tocsin.domain.errors import ErrorReason, Unavailable
+from tocsin.sharing import FairSemaphore
 from tocsin.store.clock import steady
 
 Result = TypeVar("Result")
@@ -27,8 +29,8 @@ _REPEATS_AT_ONCE = 2
 class Lane:
     def __init__(self, connections: int) -> None:
         self.size = connections
-        self._connections = asyncio.Semaphore(connections)
-        self._repeats = asyncio.Semaphore(_REPEATS_AT_ONCE)
+        self._connections = FairSemaphore(connections, kept=connections // 4)
+        self._repeats = FairSemaphore(_REPEATS_AT_ONCE)
 
     @property
     def crowded(self) -> bool:
@@ -57,8 +59,8 @@ class Lane:
             try:
                 async with asyncio.timeout(_CALL_SECONDS):
                     if repeat:
-                        await held.enter_async_context(self._repeats)
-                    await held.enter_async_context(self._connections)
+                        await held.enter_async_context(self._repeats.turn())
+                    await held.enter_async_context(self._connections.turn())
             except TimeoutError:
                 raise Unavailable("too many calls are waiting for the database") from None
             yield

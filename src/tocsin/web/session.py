@@ -11,9 +11,9 @@ def credentials_of(gateway: Gateway, request: web.Request) -> Credentials:
     """All but the dashboard's cookie, which only the dashboard's pages may honour."""
     token = bearer_token(request.headers.get("Authorization", ""))
     connection = request.get_extra_info("socket")
-    if gateway.authenticates or connection is None:
-        return Credentials(token)
-    return Credentials(token, user_id=local_accounts.user_of_socket(connection))
+    by_account = connection is not None and not gateway.authenticates
+    user_id = local_accounts.user_of_socket(connection) if by_account else None
+    return Credentials(token, user_id=user_id, address=request.remote or "")
 
 
 class SessionCookie:

@@ -28,10 +28,6 @@ class Workers:
         self._roster = roster
         self._allowed = RevocableCache(self._find_allowed)
 
-    @property
-    def open_polls(self) -> int:
-        return len(self._polls.open)
-
     async def poll(
         self,
         permit: Permit,
