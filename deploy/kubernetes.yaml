@@ -56,16 +56,16 @@ spec:
             - {name: http, containerPort: 7421}
           # A replica listens only once it has migrated the schema.
           startupProbe:
-            grpc: {port: 7420, service: liveness}
+            httpGet: {port: http, path: /healthz}
             periodSeconds: 2
             failureThreshold: 150
           readinessProbe:
-            grpc: {port: 7420}
+            httpGet: {port: http, path: /readyz}
             periodSeconds: 5
             timeoutSeconds: 3
           # This one ignores the database: a restart would lose the outcomes that wait for it.
           livenessProbe:
-            grpc: {port: 7420, service: liveness}
+            httpGet: {port: http, path: /healthz}
             periodSeconds: 10
             timeoutSeconds: 5
           lifecycle:

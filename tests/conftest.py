@@ -103,6 +103,12 @@ def shared_server(start_shared_server):
 
 
 @pytest.fixture
+def transport():
+    """How the API tests reach the server. `over_both_transports` runs one over HTTP as well."""
+    return "grpc"
+
+
+@pytest.fixture
 def executor():
     """A listening `Executor`."""
     with Executor() as executor:

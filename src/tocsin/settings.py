@@ -27,7 +27,7 @@ class Settings:
     """Where to serve gRPC. Port 0 takes a free one. Beyond loopback it needs an admin token."""
 
     http_listen: str = "127.0.0.1:7421"
-    """Where to serve the dashboard and /metrics, by the same rules."""
+    """Where to serve the dashboard, the HTTP API and /metrics, by the same rules."""
 
     public_url: str | None = None
     """The dashboard's URL as people reach it, for links in alerts. Default: the HTTP address."""

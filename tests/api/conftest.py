@@ -25,11 +25,11 @@ def shared_server(start_shared_server):
 
 
 @pytest.fixture
-def tocsin(request, shared_server, shared_executor):
+def tocsin(request, shared_server, shared_executor, transport):
     """A `Tocsin` whose behavior is registered."""
     if "side_by_side" in request.fixturenames:
         return None
-    return _corner(request.node, shared_server, shared_executor)
+    return _corner(request.node, shared_server.over(transport), shared_executor)
 
 
 @pytest.fixture(scope="module")

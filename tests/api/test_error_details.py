@@ -10,6 +10,7 @@ import pytest
 from google.rpc.error_details_pb2 import BadRequest, ErrorInfo
 from google.rpc.status_pb2 import Status
 
+from tests.api.vocabulary import over_both_transports
 from tests.support.manual import ROOT, blocks
 from tests.support.tools import require
 from tocsin.domain.errors import ErrorReason
@@ -28,6 +29,7 @@ def details(call, *args, **fields):
     return info, {v.field: v.description for v in wrong.field_violations}
 
 
+@over_both_transports
 def test_every_wrong_field_of_a_schedule_is_named(tocsin):
     wrong_values = {
         "cron": "0 25 * * *",
@@ -76,6 +78,7 @@ def test_an_apply_names_as_many_as_fit_and_says_if_there_are_more(tocsin, count,
     assert ("more_violations" in info.metadata) == (len(wrong) < count)
 
 
+@over_both_transports
 def test_refusals_with_one_code_have_their_own_reasons(tocsin):
     tocsin.create()
     ended = tocsin.wait(tocsin.trigger()).execution_id

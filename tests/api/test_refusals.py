@@ -2,7 +2,16 @@
 
 import pytest
 
-from tests.api.vocabulary import DAY, HOUR, SECOND, invalid, nested, now, refused
+from tests.api.vocabulary import (
+    DAY,
+    HOUR,
+    SECOND,
+    invalid,
+    nested,
+    now,
+    over_both_transports,
+    refused,
+)
 from tests.support import PATIENCE
 from tocsin.v1.execution_pb2 import InvokeBehaviorRequest
 
@@ -48,6 +57,7 @@ BAD_FIELDS = {
 
 
 @pytest.mark.parametrize("case", BAD_FIELDS)
+@over_both_transports
 def test_a_bad_field_is_refused_on_create_and_on_update(tocsin, case):
     fields, named = BAD_FIELDS[case]
     with invalid(named):
@@ -59,6 +69,7 @@ def test_a_bad_field_is_refused_on_create_and_on_update(tocsin, case):
 
 
 @pytest.mark.parametrize("case", BAD_ARGUMENTS)
+@over_both_transports
 def test_bad_arguments_start_no_run(tocsin, case):
     arguments, named = BAD_ARGUMENTS[case]
     with invalid(named):
@@ -66,6 +77,7 @@ def test_bad_arguments_start_no_run(tocsin, case):
     assert tocsin.history() == []
 
 
+@over_both_transports
 def test_arguments_too_deep_for_protobuf_are_refused_by_name_too(tocsin):
     request = InvokeBehaviorRequest(behavior_id=tocsin.id)
     level = request.arguments
@@ -75,9 +87,10 @@ def test_arguments_too_deep_for_protobuf_are_refused_by_name_too(tocsin):
         tocsin.send("InvokeBehavior", request)
 
 
-def test_values_right_at_each_limit_are_taken_and_delivered(tocsin):
+@over_both_transports
+def test_values_right_at_each_limit_are_taken_and_delivered(tocsin, transport):
     arguments = nested(24) | {"id": 2**53 - 1, "text": "x" * 255 * KIB}
-    tocsin.id = "é" * 255
+    tocsin.id = transport.ljust(255, "é")
     tocsin.register()
     schedule = tocsin.start(
         arguments=arguments,
@@ -114,6 +127,7 @@ def test_a_mistyped_schedule_id_gets_a_suggestion(tocsin):
         tocsin.get("nigthly-backup")
 
 
+@over_both_transports
 def test_an_apply_takes_a_thousand_schedules_at_most(tocsin):
     many = [tocsin.definition(schedule_id=f"many-{n}") for n in range(1001)]
     with invalid("schedules", "1,000"):
@@ -127,6 +141,7 @@ def test_an_unknown_execution_is_not_found(tocsin, rpc):
             tocsin.call(rpc, execution_id=execution_id)
 
 
+@over_both_transports
 def test_bytes_that_are_no_request_are_an_invalid_argument(tocsin):
     get = tocsin.server.api.channel.unary_unary("/tocsin.v1.ScheduleService/GetSchedule")
     bearer = ("authorization", f"Bearer {tocsin.server.flags['admin_token']}")

@@ -20,6 +20,8 @@ from tocsin.v1 import (
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86_400))
 
+over_both_transports = pytest.mark.parametrize("transport", ["grpc", "http"])
+
 METHODS = {
     method.name: (stub, method)
     for stub, module in {

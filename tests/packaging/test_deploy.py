@@ -9,6 +9,7 @@ import kubernetes_validate
 import pytest
 from ruamel.yaml import YAML
 
+from tests.http_api.calls import send
 from tests.support import clean_environment, eventually
 from tests.support.tools import require
 from tocsin.settings import Settings
@@ -70,14 +71,21 @@ def test_every_variable_is_a_setting(file):
     assert variables <= settings
 
 
-def test_the_health_check_needs_no_token_and_follows_the_database(start_server, own_postgres):
+def test_the_health_checks_need_no_token_and_follow_the_database(start_server, own_postgres):
     server = start_server(database_url=own_postgres.url(), admin_token="a" * 32)
+    (container,) = manifests()[0]["spec"]["template"]["spec"]["containers"]
 
     def check():
         return run(sys.executable, DEPLOY / "healthcheck.py", TOCSIN_SERVER=server.address)
 
-    assert check().returncode == 0
+    def probes():
+        names = "startupProbe", "livenessProbe", "readinessProbe"
+        paths = [container[name]["httpGet"]["path"] for name in names]
+        return [send(server, "GET", path, Authorization=None).status for path in paths]
+
+    assert (check().returncode, probes()) == (0, [200, 200, 200])
     own_postgres.stop()
     eventually(lambda: "NOT_SERVING" in check().stderr)
+    assert probes() == [200, 200, 503]
     server.kill()
     assert check().returncode == 1

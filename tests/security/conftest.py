@@ -37,8 +37,9 @@ def server(postgres, issuer, authority):
 
 
 @pytest.fixture
-def admin(request, server, shared_executor):
+def admin(request, server, shared_executor, transport):
     """An `Admin` whose behavior is registered."""
-    admin = Admin(server, shared_executor, re.sub(r"\W+", "-", request.node.name)[:200])
+    name = re.sub(r"\W+", "-", request.node.name)[:200]
+    admin = Admin(server.over(transport), shared_executor, name)
     admin.register()
     return admin

@@ -1,5 +1,6 @@
 """The API tests' vocabulary, spoken with different tokens."""
 
+from collections.abc import Iterator
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -22,9 +23,9 @@ class Person(Tocsin):
         """The name of the status code. Of a stream, only the first message is read."""
         try:
             reply = self.call(rpc, **fields)
-            if isinstance(reply, grpc.RpcContext):
+            if isinstance(reply, Iterator):
                 next(reply)
-                reply.cancel()
+                reply.cancel() if isinstance(reply, grpc.RpcContext) else reply.close()
         except grpc.RpcError as error:
             return error.code().name
         return "OK"

@@ -4,11 +4,12 @@ import asyncio
 
 import asyncpg
 
-from tests.api.vocabulary import refused
+from tests.api.vocabulary import over_both_transports, refused
 from tests.security.people import Person
 from tocsin.v1.schedule_pb2 import DeactivateScheduleRequest
 
 
+@over_both_transports
 def test_a_line_names_the_principal_and_the_ids_and_nothing_that_was_sent(admin):
     since = admin.audit_position()
     ann = admin.person("ann", "INVOKE")

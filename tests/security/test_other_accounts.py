@@ -78,6 +78,9 @@ def test_another_account_is_refused_over_http(open_server):
     with as_other_account(open_server.http_address) as address:
         assert {http_status(address, path) for path in ("/", "/events", "/metrics")} == {403}
         assert http_status(address, "/dispatch/release", b"") == 403
+        with refused("PERMISSION_DENIED", "only its own account"):
+            Api(address, over_http=True).cluster.GetStatus(GetStatusRequest())
+        assert {http_status(address, path) for path in ("/healthz", "/readyz")} == {200}
 
 
 @needs_root

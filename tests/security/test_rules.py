@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from tests.api.vocabulary import METHODS, refused
+from tests.api.vocabulary import METHODS, over_both_transports, refused
 from tests.security.people import ADMIN_TOKEN, METRICS_TOKEN, Person
 from tests.support import accept
 from tocsin.domain import access
@@ -169,8 +169,9 @@ RPCS = {
 }
 
 
-def test_every_rpc_against_every_caller(admin):
-    assert served_rpcs(admin.server) == METHODS.keys() == RPCS.keys() == access.RULES.keys()
+@over_both_transports
+def test_every_rpc_against_every_caller(admin, server):
+    assert served_rpcs(server) == METHODS.keys() == RPCS.keys() == access.RULES.keys()
     admin.create(overlap="OVERLAP_ALLOW")
     unknown = [Person(admin, token) for token in (None, "tocsin_made-up", "x.y.z", METRICS_TOKEN)]
     members = {

@@ -5,6 +5,7 @@ import collections
 import grpc
 from grpc_health.v1 import health_pb2_grpc
 
+from tests.support.connect import ConnectChannel
 from tocsin.v1 import (
     access_pb2_grpc,
     alert_pb2_grpc,
@@ -28,11 +29,14 @@ class Api:
 
         api.schedules.GetSchedule(GetScheduleRequest(schedule_id="nightly")).schedule
 
-    `token` goes with every call. `credentials` are a `grpc.ChannelCredentials`, for TLS.
+    `token` goes with every call. `credentials` are a `grpc.ChannelCredentials`, for TLS. With
+    `over_http` the address is that of the HTTP port, and the calls go by the Connect protocol.
     """
 
-    def __init__(self, address, token=None, credentials=None):
-        if credentials:
+    def __init__(self, address, token=None, credentials=None, over_http=False):
+        if over_http:
+            self.channel, token = ConnectChannel(address, token), None
+        elif credentials:
             self.channel = grpc.secure_channel(address, credentials, CHANNEL_OPTIONS)
         else:
             self.channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)

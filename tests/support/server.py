@@ -99,6 +99,10 @@ class Server:
         self._apis.append(Api(self.address, token, credentials))
         return self._apis[-1]
 
+    def over(self, transport):
+        """This server, with `api` and `connect` speaking "grpc" or "http"."""
+        return _OverHttp(self) if transport == "http" else self
+
     def find_logs(self, event, *, since=0, **fields):
         """The log lines with this event and these fields, from index `since` of `logs` on."""
         wanted = {"event": event, **fields}.items()
@@ -160,3 +164,15 @@ class Server:
                     continue
                 if isinstance(parsed, dict):
                     self.logs.append(parsed)
+
+
+class _OverHttp:
+    def __init__(self, server):
+        self._server = server
+        self.api = self.connect(server.flags.get("admin_token"))
+
+    def __getattr__(self, name):
+        return getattr(self._server, name)
+
+    def connect(self, token=None):
+        return Api(self.http_address, token, over_http=True)

@@ -1,4 +1,4 @@
-"""The one door to the API. Calls over gRPC and from the dashboard all pass through here."""
+"""The one door to the API. Calls over gRPC, over HTTP and from the dashboard all pass here."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, ExitStack, aclosing, asynccontextmanager, suppress
@@ -91,6 +91,10 @@ class Gateway:
         self.authenticates = bool(self._settings.admin_token)
         self._admission = Admission()
         self._slices = TimeSlices()
+
+    @property
+    def ready(self) -> bool:
+        return self._replica.serving
 
     async def call(
         self, request: Message | Incoming, kind: type[Response], credentials: Credentials

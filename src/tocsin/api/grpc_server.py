@@ -7,9 +7,8 @@ from functools import partial
 from typing import Any
 
 import grpc
-import structlog
 from google.protobuf.descriptor import MethodDescriptor
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
@@ -19,10 +18,9 @@ from tocsin.api.admission import MOST_CALLS
 from tocsin.api.authentication import Credentials, bearer_token
 from tocsin.api.gateway import SERVICES, Gateway, Incoming
 from tocsin.api.listening import ListenAddress, ServerTls, cannot_listen, hang_up
-from tocsin.api.status import status_of
+from tocsin.api.requests import parse_request
+from tocsin.api.status import as_refusal, status_of
 from tocsin.domain import errors, limits
-
-log = structlog.get_logger()
 
 Call = grpc.aio.ServicerContext[bytes, Any]
 
@@ -30,8 +28,7 @@ _CODES = {code.value[0]: code for code in grpc.StatusCode}
 _OPTIONS = {
     # Or a second server would share the port in silence.
     "grpc.so_reuseport": 0,
-    # Well over every limit on a field, so that those are refused by name.
-    "grpc.max_receive_message_length": 16 * 1024 * 1024,
+    "grpc.max_receive_message_length": limits.REQUEST_BYTES,
     # By default, headers of over 8 KB are refused at random, and a JWT with many groups is larger.
     "grpc.max_metadata_size": limits.HEADER_BYTES,
     "grpc.absolute_max_metadata_size": limits.HEADER_BYTES,
@@ -106,14 +103,8 @@ class GrpcServer:
         request_type, response_type = map(GetMessageClass, (method.input_type, method.output_type))
 
         # Requests are parsed here, since gRPC would answer a malformed one with INTERNAL.
-        async def parse(data: bytes) -> Any:
-            try:
-                return request_type.FromString(data)
-            except DecodeError:
-                raise errors.Invalid(
-                    f"the request is not a valid {method.input_type.name}, or is nested deeper "
-                    f"than the limit of {limits.JSON_DEPTH} levels"
-                ) from None
+        async def parse(data: bytes) -> Message:
+            return parse_request(request_type, data)
 
         async def serve(_: object, call: Call) -> Any:
             request = Incoming(request_type, partial(_read, call), parse)
@@ -125,14 +116,10 @@ class GrpcServer:
                 async with aclosing(stream) as messages:
                     async for message in messages:
                         await call.write(message)
-            except errors.TocsinError as error:
-                await _refuse(call, error, request.message)
             except grpc.aio.BaseError:
                 pass  # The client went away in the middle of a write.
-            except Exception:
-                log.exception("call failed", method=method.name)
-                fault = errors.TocsinError("a fault in Tocsin: its log has the details")
-                await _refuse(call, fault, request.message)
+            except Exception as error:
+                await _refuse(call, as_refusal(error, method.name), request.message)
 
         # To gRPC the request is a stream of one, so that it is read after `_admit`. The read fails
         # if the caller has gone, and its port may belong to another account by now.

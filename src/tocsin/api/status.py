@@ -2,12 +2,15 @@
 
 from urllib.parse import quote
 
+import structlog
 from google.protobuf.message import Message
 from google.rpc.code_pb2 import Code
 from google.rpc.error_details_pb2 import BadRequest, ErrorInfo
 from google.rpc.status_pb2 import Status
 
 from tocsin.domain import errors, limits
+
+log = structlog.get_logger()
 
 _CODES = {
     errors.Invalid: Code.INVALID_ARGUMENT,
@@ -20,6 +23,8 @@ _CODES = {
     errors.CursorExpired: Code.OUT_OF_RANGE,
     errors.Overloaded: Code.RESOURCE_EXHAUSTED,
     errors.Unavailable: Code.UNAVAILABLE,
+    errors.TimedOut: Code.DEADLINE_EXCEEDED,
+    errors.Unsupported: Code.UNIMPLEMENTED,
 }
 # By default a gRPC client turns trailers of over 8 KB into another error altogether. They hold the
 # message percent-encoded, and the status in base64.
@@ -27,9 +32,20 @@ _TRAILER_BYTES = 7600
 _MESSAGE_BYTES = 1000
 
 
+def as_refusal(error: Exception, method: str) -> errors.TocsinError:
+    """Any other error is a fault, whose text is for the log and not for the caller."""
+    if isinstance(error, errors.TocsinError):
+        return error
+    log.error("call failed", method=method, exc_info=error)
+    return errors.TocsinError("a fault in Tocsin: its log has the details")
+
+
+def code_of(error: errors.TocsinError) -> Code:
+    return next((c for kind, c in _CODES.items() if isinstance(error, kind)), Code.INTERNAL)
+
+
 def status_of(error: errors.TocsinError, request: Message | None) -> Status:
-    code = next((c for kind, c in _CODES.items() if isinstance(error, kind)), Code.INTERNAL)
-    status = Status(code=code, message=limits.cut_error(str(error), _MESSAGE_BYTES))
+    status = Status(code=code_of(error), message=limits.cut_error(str(error), _MESSAGE_BYTES))
     info, wrong = ErrorInfo(domain="tocsin", reason=error.reason), BadRequest()
     room = (_TRAILER_BYTES - len(quote(status.message, " "))) * 3 // 4 - status.ByteSize() - 200
     for violation in error.violations:

@@ -33,8 +33,12 @@ class ErrorReason(StrEnum):
     NOT_ALLOWED = "NOT_ALLOWED"
     ADMIN_ONLY = "ADMIN_ONLY"
     OTHER_ACCOUNT = "OTHER_ACCOUNT"
+    FOREIGN_PAGE = "FOREIGN_PAGE"
     CURSOR_EXPIRED = "CURSOR_EXPIRED"
     OVERLOADED = "OVERLOADED"
+    TOO_LARGE = "TOO_LARGE"
+    TIMED_OUT = "TIMED_OUT"
+    UNSUPPORTED = "UNSUPPORTED"
     UNAVAILABLE = "UNAVAILABLE"
     LOCKED = "LOCKED"
     STOPPING = "STOPPING"
@@ -140,6 +144,18 @@ class Unavailable(TocsinError):
     """The database or this replica cannot serve now. Trying again may work."""
 
     reason = ErrorReason.UNAVAILABLE
+
+
+class TimedOut(TocsinError):
+    """The call's time ran out. A change may or may not have been made."""
+
+    reason = ErrorReason.TIMED_OUT
+
+
+class Unsupported(TocsinError):
+    """The server has no such call, or does not speak that form of it."""
+
+    reason = ErrorReason.UNSUPPORTED
 
 
 class StartupError(TocsinError):

@@ -26,6 +26,8 @@ LOG_OFFSET = 2**62
 PROGRESS_BYTES = 256
 TOKEN_BYTES = 48 * 1024
 HEADER_BYTES = 64 * 1024
+# Well over every limit on a field, so that those are refused by name.
+REQUEST_BYTES = 16 * 1024 * 1024
 FIRST_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 

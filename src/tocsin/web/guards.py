@@ -1,9 +1,11 @@
-"""What keeps other web sites from using a visitor's browser against the dashboard."""
+"""What keeps other web sites from using a visitor's browser against this server."""
 
 import re
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+
+from tocsin.http_api.requests import is_from_our_page
 
 _LOOPBACK_HOST = re.compile(r"(localhost\.?|127(\.[0-9]{1,3}){3}|\[::1\])(:[0-9]+)?", re.IGNORECASE)
 
@@ -42,19 +44,9 @@ async def loopback_hosts(request: web.Request, handler: Handler) -> web.StreamRe
     return await handler(request)
 
 
-@web.middleware
-async def same_origin_writes(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """Stops forged forms, by headers that no page can set. Another port is another origin."""
-    if request.method not in ("GET", "HEAD") and not _is_from_our_page(request):
+def refuse_forged_forms(request: web.Request) -> None:
+    if request.method not in ("GET", "HEAD") and not is_from_our_page(request):
         raise web.HTTPForbidden(
             text="This request did not come from the dashboard's own pages, so nothing was done.\n"
             "A proxy must pass on the Host, Origin and Sec-Fetch-Site headers.\n"
         )
-    return await handler(request)
-
-
-def _is_from_our_page(request: web.Request) -> bool:
-    # Browsers send Sec-Fetch-Site only over TLS and to loopback; Origin they always send.
-    if site := request.headers.get("Sec-Fetch-Site"):
-        return site == "same-origin"
-    return request.headers.get("Origin") in (f"http://{request.host}", f"https://{request.host}")

@@ -16,9 +16,10 @@ from tocsin.api.gateway import Gateway
 from tocsin.domain import errors
 from tocsin.domain.zones import load_zone
 from tocsin.engine.operations.sessions import Session
+from tocsin.http_api.requests import credentials_of
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
 from tocsin.web.clock import Clock
-from tocsin.web.session import SessionCookie, credentials_of
+from tocsin.web.session import SessionCookie
 from tocsin.web.templating import link, render
 
 Reply = TypeVar("Reply", bound=Message)

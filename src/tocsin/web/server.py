@@ -13,9 +13,10 @@ from aiohttp.http import HttpProcessingError
 from tocsin.api.gateway import Gateway
 from tocsin.domain import limits
 from tocsin.domain.errors import Invalid, NotFound, TocsinError, Unauthenticated
-from tocsin.web import guards, session
+from tocsin.http_api.routes import api_routes
+from tocsin.web import guards
 from tocsin.web.pages import actions, editor, executions, feed, overview, schedules, sign_in
-from tocsin.web.request_context import SMALL_FORM, RequestContext, http_status
+from tocsin.web.request_context import SMALL_FORM, RequestContext
 
 Page = Callable[[RequestContext], Awaitable[web.StreamResponse]]
 
@@ -58,7 +59,7 @@ _log.addFilter(_quotes_no_request)
 async def serve_http(
     gateway: Gateway, host: str, port: int, tls: ssl.SSLContext | None
 ) -> AsyncIterator[int]:
-    """Serves the dashboard and /metrics, and yields the port that it bound."""
+    """Serves the dashboard and the API, and yields the port that it bound."""
     runner = web.AppRunner(
         _application(gateway),
         logger=_log,
@@ -76,16 +77,17 @@ async def serve_http(
 
 
 def _application(gateway: Gateway) -> web.Application:
-    app = web.Application(middlewares=[guards.same_origin_writes], client_max_size=SMALL_FORM)
+    app = web.Application(client_max_size=SMALL_FORM)
     if not gateway.authenticates:
-        app.middlewares.insert(0, guards.loopback_hosts)
+        app.middlewares.append(guards.loopback_hosts)
     app.on_response_prepare.append(guards.add_headers)
     feed.end_streams_with(app)
-    app.router.add_get("/metrics", partial(_metrics, gateway))
+    app.add_routes(api_routes(gateway))
     app.router.add_static("/static", Path(__file__).with_name("static"))
     for method, path, page in _PAGES:
         app.add_routes([web.route(method, path, partial(_serve, gateway, page))])
     app.router.add_get("/{anything:.*}", partial(_serve, gateway, _no_such_page))
+    app.router.add_route("*", "/{anything:.*}", _no_such_call)
     return app
 
 
@@ -93,7 +95,12 @@ async def _no_such_page(_: RequestContext) -> web.Response:
     raise NotFound("there is no page at this address")
 
 
+async def _no_such_call(_: web.Request) -> web.Response:
+    raise web.HTTPNotFound(text="Nothing is at this address. /openapi.json lists the calls.\n")
+
+
 async def _serve(gateway: Gateway, page: Page, request: web.Request) -> web.StreamResponse:
+    guards.refuse_forged_forms(request)
     context = RequestContext(gateway, request)
     try:
         await context.open_session()
@@ -104,13 +111,3 @@ async def _serve(gateway: Gateway, page: Page, request: web.Request) -> web.Stre
         return context.refusal(error)
     except UnicodeError:
         return context.refusal(Invalid("the request holds text that is not valid UTF-8"))
-
-
-async def _metrics(gateway: Gateway, request: web.Request) -> web.Response:
-    try:
-        text = await gateway.metrics(session.credentials_of(gateway, request))
-    except TocsinError as error:
-        return web.Response(status=http_status(error), text=f"{error}\n")
-    return web.Response(
-        body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
-    )

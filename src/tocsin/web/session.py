@@ -1,19 +1,8 @@
-"""What an HTTP request shows of who sent it."""
+"""The cookie that keeps a browser signed in to the dashboard."""
 
 from aiohttp import web
 
-from tocsin import local_accounts
-from tocsin.api.authentication import Credentials, bearer_token
 from tocsin.api.gateway import Gateway
-
-
-def credentials_of(gateway: Gateway, request: web.Request) -> Credentials:
-    """All but the dashboard's cookie, which only the dashboard's pages may honour."""
-    token = bearer_token(request.headers.get("Authorization", ""))
-    connection = request.get_extra_info("socket")
-    by_account = connection is not None and not gateway.authenticates
-    user_id = local_accounts.user_of_socket(connection) if by_account else None
-    return Credentials(token, user_id=user_id, address=request.remote or "")
 
 
 class SessionCookie:

@@ -1,0 +1,96 @@
+"""Messages in protobuf's JSON form. A refusal names every field that cannot be read."""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+from google.protobuf import json_format
+from google.protobuf.message import Message
+
+from tocsin.descriptors import Kind, is_list, kind_of, oneof_of
+from tocsin.domain.errors import Checks, Invalid
+from tocsin.domain.limits import JSON_DEPTH, suggestion
+from tocsin.http_api.requests import parse_json
+
+FIELD_MASK = "google.protobuf.FieldMask"
+
+_EXPECTED = {
+    Kind.TEXT: "a string of valid Unicode",
+    Kind.DATE: 'a date such as "2030-01-31"',
+    Kind.BOOL: "true or false",
+    Kind.COUNT: "a whole number that fits its type",
+    Kind.NUMBER: "a number",
+    Kind.TIME: 'a time such as "2030-01-31T09:00:00Z"',
+    Kind.SPAN: 'seconds in a string, such as "90s" or "0.5s"',
+    Kind.JSON: f"an object of up to {JSON_DEPTH} levels, with valid Unicode and no huge number",
+    Kind.MAP: "an object whose values are strings",
+    Kind.MESSAGE: "an object",
+}
+# For a value of the wrong type, protobuf lets the error of whatever it tried first escape.
+_UNREADABLE = (json_format.ParseError, ArithmeticError, AttributeError, TypeError, ValueError)
+
+
+def write_json(message: Message) -> bytes:
+    return msgspec.json.encode(json_format.MessageToDict(message))
+
+
+def read_json(kind: type[Message], body: bytes) -> Message:
+    message = kind()
+    with Checks() as check:
+        _fill(message, parse_json(body), "", check)
+    return message
+
+
+def _fill(message: Message, values: dict[str, Any], parent: str, check: Checks) -> None:
+    """protobuf's own reader stops at the first fault, names no field, and quotes secrets."""
+    fields = _fields_by_either_name(message.DESCRIPTOR)
+    given: dict[object, str] = {}
+    for key, value in values.items():
+        if not (field := fields.get(key)):
+            path, advice = parent + key[:80], suggestion(key[:80], fields)
+            check.add(Invalid(f"there is no field {path!r}{advice}", field=path))
+        elif value is not None:
+            path = parent + field.name
+            if (rival := given.setdefault(oneof_of(field) or field, key)) != key:
+                check.add(Invalid(f"{parent}{key} cannot be given with {rival}", field=path))
+            else:
+                check(_set, message, field, value, path, check)
+
+
+def _set(message: Message, field: Any, value: Any, path: str, check: Checks) -> None:
+    if is_list(field) and not isinstance(value, list):
+        raise Invalid(f"{path} must be a list", field=path)
+    try:
+        if any(_is_misread(field, item) for item in (value if is_list(field) else [value])):
+            raise TypeError
+        if kind_of(field) is not Kind.MESSAGE or field.message_type.full_name == FIELD_MASK:
+            json_format.ParseDict({field.name: value}, message)
+        elif is_list(field):
+            for index, item in enumerate(value):
+                _fill(getattr(message, field.name).add(), item, f"{path}[{index}].", check)
+        else:
+            getattr(message, field.name).SetInParent()
+            _fill(getattr(message, field.name), value, f"{path}.", check)
+    except _UNREADABLE:
+        subject = f"each item of {path}" if is_list(field) else path
+        raise Invalid(f"{subject} must be {_expected(field)}", field=path) from None
+
+
+def _is_misread(field: Any, item: object) -> bool:
+    """protobuf would take `true` for the number 1, and 1.5 for an enum's first value."""
+    if isinstance(item, bool):
+        return kind_of(field) is not Kind.BOOL
+    return isinstance(item, float) and kind_of(field) is Kind.ENUM
+
+
+def _expected(field: Any) -> str:
+    if field.enum_type:
+        return f"one of {', '.join(value.name for value in field.enum_type.values[1:])}"
+    if field.message_type and field.message_type.full_name == FIELD_MASK:
+        return 'names in lowerCamelCase in one string, such as "cron,timeZone"'
+    return _EXPECTED[kind_of(field)]
+
+
+@cache
+def _fields_by_either_name(message: Any) -> dict[str, Any]:
+    return {name: field for field in message.fields for name in (field.json_name, field.name)}
