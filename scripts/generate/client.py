@@ -27,6 +27,7 @@ _KEYWORDS = {
     "ForecastOptions": ("ForecastDispatchRequest", {"time"}),
     "ScheduleFilter": ("ListSchedulesRequest", set()),
     "ExecutionFilter": ("ListExecutionsRequest", set()),
+    "AuditFilter": ("ListAuditRecordsRequest", set()),
     "EventFilter": ("WatchExecutionsRequest", {"cursor"}),
 }
 """Each has a message's fields, less the fields and oneofs that its methods take by themselves."""

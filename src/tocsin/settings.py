@@ -51,7 +51,7 @@ class Settings:
     """How long an attempt outlives the last sign of life from whoever runs it."""
 
     retention: timedelta = timedelta(days=30)
-    """How long executions and events are kept. A schedule keeps its last 10 however old."""
+    """How long executions, events and audit records are kept. Each schedule keeps 10 runs."""
 
     shutdown_grace: timedelta = timedelta(seconds=25)
     """How long running attempts get to finish after SIGTERM."""

@@ -28,6 +28,7 @@ from tocsin.v1.schedule_pb2 import (
     DeactivateScheduleRequest,
     DeleteScheduleRequest,
     ExplainScheduleRequest,
+    ListRevisionsRequest,
     ReactivateScheduleRequest,
     TriggerScheduleRequest,
 )
@@ -71,6 +72,9 @@ def test_edits_leave_nothing_behind_and_why_stays_true(server, executor):
 
     eventually(lambda: fates(server, "edited") == ["CANCELLED/REQUESTED"])
     eventually(lambda: count(server, "transitions", "schedule_id = 'edited'") == 1)
+    eventually(lambda: not count(server, "audit_records"))
+    (revision,) = schedules.ListRevisions(ListRevisionsRequest(**name)).revisions
+    assert revision.number == 8
 
     def why(time):
         return schedules.ExplainSchedule(ExplainScheduleRequest(time=time, **name)).explanation

@@ -58,6 +58,12 @@ def test_it_reads_back_as_it_did_and_still_works(dump, restored, start_server, e
     tocsin = Tocsin(server, executor, "backup")
     successes = tocsin.history(schedule_id="backup", states=["EXECUTION_STATE_SUCCEEDED"])
     assert tocsin.get().last_success_time == successes[-1].end_time
+    (first,) = tocsin.call("ListRevisions", schedule_id="backup").revisions
+    stored = tocsin.get()
+    assert (first.number, first.time, first.principal) == (1, stored.update_time, stored.updated_by)
+    tocsin.update(entity_id="another")
+    restored_id = tocsin.call("RollbackSchedule", schedule_id="backup", number=1).schedule.entity_id
+    assert restored_id == stored.entity_id
     # Registering it at another address would need the secret, which is what is being tested.
     move = f"jsonb_set(definition::jsonb, '{{executor,address}}', '\"{executor.address}\"')"
     sql(restored, f"UPDATE behaviors SET definition = {move} WHERE behavior_id = 'backup'")

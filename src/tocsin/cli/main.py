@@ -37,6 +37,7 @@ _COMMANDS = {
         "alert": ("alerts:app", "Be told when schedules fail, miss runs or recover."),
         "watch": ("watch:watch", "Follow runs as they happen."),
         "why": ("why:why", "Say what a schedule did at some time, or why it did nothing."),
+        "audit": ("audit:audit", "List who changed what, and when."),
         "hold": ("hold:hold", "Stop scheduled runs from starting: all, or some."),
         "forecast": ("forecast:forecast", "Say what would run and what would be skipped."),
         "release": ("hold:release", "End a hold."),

@@ -16,6 +16,8 @@ class Row:
     remark: str = ""
     """A sentence, such as an error, that follows the cells."""
     remark_style: str = "dim"
+    lines: Sequence[Part] = ()
+    """They go under it."""
 
 
 class Table:
@@ -38,6 +40,8 @@ class Table:
             self._widths = [max(pair) for pair in zip_longest(self._widths, sizes, fillvalue=0)]
         for row in rows:
             self._print(row, screen)
+            for line in row.lines:
+                say(self._indent, line)
 
     def _print(self, row: Row, screen: int) -> None:
         line: list[Part] = []

@@ -12,6 +12,7 @@ from tocsin.client.conversion import from_message, to_message
 from tocsin.client.enums import BulkAction, ScheduleState
 from tocsin.client.keywords import (
     AlertOptions,
+    AuditFilter,
     BehaviorOptions,
     CalendarOptions,
     EventFilter,
@@ -26,6 +27,7 @@ from tocsin.client.records import (
     After,
     Alert,
     AnyExecutor,
+    AuditRecord,
     Behavior,
     BulkResult,
     Calendar,
@@ -35,6 +37,7 @@ from tocsin.client.records import (
     Forecast,
     Hold,
     Preview,
+    Revision,
     Schedule,
     Selector,
     Status,
@@ -165,6 +168,23 @@ class Client:
     async def reactivate_schedule(self, schedule_id: str) -> Schedule:
         request = schedule_pb2.ReactivateScheduleRequest(schedule_id=schedule_id)
         return from_message(Schedule, (await self._schedules.ReactivateSchedule(request)).schedule)
+
+    async def list_revisions(
+        self, schedule_id: str, *, max_number: int = 0
+    ) -> AsyncIterator[Revision]:
+        """The definitions that it has had, newest first."""
+        request = to_message(
+            schedule_pb2.ListRevisionsRequest, schedule_id=schedule_id, max_number=max_number
+        )
+        async for revision in listed(self._schedules.ListRevisions, request):
+            yield from_message(Revision, revision)
+
+    async def rollback_schedule(self, schedule_id: str, number: int, *, etag: str = "") -> Schedule:
+        """Gives it the definition of that revision. A deleted schedule comes back."""
+        request = to_message(
+            schedule_pb2.RollbackScheduleRequest, schedule_id=schedule_id, number=number, etag=etag
+        )
+        return from_message(Schedule, (await self._schedules.RollbackSchedule(request)).schedule)
 
     async def bulk_change(
         self,
@@ -349,6 +369,14 @@ class Client:
         request = cluster_pb2.ListWorkersRequest(behavior_id=behavior_id, entity_id=entity_id)
         async for worker in listed(self._cluster.ListWorkers, request):
             yield from_message(WorkerInfo, worker)
+
+    async def list_audit_records(
+        self, **filters: Unpack[AuditFilter]
+    ) -> AsyncIterator[AuditRecord]:
+        """The changes of every resource, newest first."""
+        request = to_message(cluster_pb2.ListAuditRecordsRequest, **filters)
+        async for record in listed(self._cluster.ListAuditRecords, request):
+            yield from_message(AuditRecord, record)
 
     async def hold(self, note: str = "", **options: Unpack[HoldOptions]) -> Hold:
         """Stops scheduled attempts from starting, until its `end_time` or `release`."""

@@ -8,6 +8,7 @@ __all__ = [
     "AfterOutcome",
     "AfterRetries",
     "AlertCondition",
+    "AuditAction",
     "Backoff",
     "BulkAction",
     "CatchUp",
@@ -17,6 +18,7 @@ __all__ = [
     "Overlap",
     "ProblemCause",
     "Reason",
+    "ResourceKind",
     "ScheduleState",
     "Trigger",
     "WaitCause",
@@ -55,6 +57,14 @@ class WebhookFormat(StrEnum):
     PAGERDUTY = "PAGERDUTY"
 
 
+class AuditAction(StrEnum):
+    """What a recorded change did to its resource."""
+
+    CREATE = "CREATE"
+    UPDATE = "UPDATE"
+    DELETE = "DELETE"
+
+
 class ProblemCause(StrEnum):
     """What is wrong with a replica."""
 
@@ -68,6 +78,19 @@ class ProblemCause(StrEnum):
     STATEMENT_REFUSED = "STATEMENT_REFUSED"
     CLOCK_STEPPED = "CLOCK_STEPPED"
     FOLLOWER_STUCK = "FOLLOWER_STUCK"
+
+
+class ResourceKind(StrEnum):
+    """What an audit record is about."""
+
+    SCHEDULE = "SCHEDULE"
+    BEHAVIOR = "BEHAVIOR"
+    CALENDAR = "CALENDAR"
+    ALERT = "ALERT"
+    HOLD = "HOLD"
+    GRANT = "GRANT"
+    TOKEN = "TOKEN"
+    NAMESPACE = "NAMESPACE"
 
 
 class ExecutionState(StrEnum):

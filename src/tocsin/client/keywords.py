@@ -14,6 +14,7 @@ from tocsin.client.enums import (
     OnExcluded,
     Overlap,
     Reason,
+    ResourceKind,
     ScheduleState,
 )
 from tocsin.client.records import (
@@ -26,6 +27,7 @@ from tocsin.client.records import (
 
 __all__ = [
     "AlertOptions",
+    "AuditFilter",
     "BehaviorOptions",
     "CalendarOptions",
     "EventFilter",
@@ -176,6 +178,17 @@ class ExecutionFilter(TypedDict, total=False):
     alert_id: str
     search: str
     order: ExecutionOrder | None
+
+
+class AuditFilter(TypedDict, total=False):
+    """Fields of `ListAuditRecordsRequest`."""
+
+    kinds: Sequence[ResourceKind]
+    resource_id: str
+    id_prefix: str
+    principal: str
+    start_time: datetime | None
+    end_time: datetime | None
 
 
 class EventFilter(TypedDict, total=False):

@@ -11,6 +11,7 @@ from tocsin.client.enums import (
     AfterOutcome,
     AfterRetries,
     AlertCondition,
+    AuditAction,
     Backoff,
     CatchUp,
     ExecutionState,
@@ -18,6 +19,7 @@ from tocsin.client.enums import (
     Overlap,
     ProblemCause,
     Reason,
+    ResourceKind,
     ScheduleState,
     Trigger,
     WaitCause,
@@ -29,6 +31,7 @@ __all__ = [
     "Alert",
     "AnyExecutor",
     "Attempt",
+    "AuditRecord",
     "Behavior",
     "BehaviorHealth",
     "BulkResult",
@@ -52,7 +55,9 @@ __all__ = [
     "Preview",
     "Problem",
     "Progress",
+    "Resource",
     "RetryPolicy",
+    "Revision",
     "Schedule",
     "Selector",
     "Status",
@@ -345,6 +350,7 @@ class Attempt:
     end_time: datetime | None
     error: str
     worker_id: str
+    revision: int
 
 
 @dataclass(frozen=True)
@@ -407,55 +413,6 @@ class WorkerInfo:
 
 
 @dataclass(frozen=True)
-class Event:
-    """One change of an execution's state."""
-
-    execution_id: str
-    schedule_id: str
-    behavior_id: str
-    entity_id: str
-    due_time: datetime
-    state: ExecutionState
-    attempt: int
-    reason: Reason | None
-    detail: str
-    time: datetime
-    covers_until: datetime | None
-    due_count: int
-
-
-@dataclass(frozen=True)
-class MishapGroup:
-    """The runs of one schedule, or one behavior's invocations, that ended in the same way."""
-
-    latest: Execution
-    count: int
-
-
-@dataclass(frozen=True)
-class Mishaps:
-    """Runs that failed, or that were skipped for any reason but EXCLUDED."""
-
-    failed: int
-    skipped: int
-    groups: tuple[MishapGroup, ...]
-    group_count: int
-    truncated: bool
-
-
-@dataclass(frozen=True)
-class HourSummary:
-    """The final executions that were due in one hour."""
-
-    start_time: datetime | None
-    succeeded: int
-    failed: int
-    skipped: int
-    max_lateness: timedelta | None
-    truncated: bool
-
-
-@dataclass(frozen=True)
 class After:
     """Makes a schedule the child of another. Each execution of the parent, scheduled or manual,
     makes at most one run of the child, with the parent's due time and result."""
@@ -512,6 +469,84 @@ class Schedule:
     deactivated_by: str
     access_level: AccessLevel
     last_success_time: datetime | None
+    revision: int
+
+
+@dataclass(frozen=True)
+class Resource:
+    """The definition of a resource, with no secret and nothing that runs change."""
+
+    schedule: Schedule | None
+    behavior: Behavior | None
+    calendar: Calendar | None
+    alert: Alert | None
+    hold: Hold | None
+    grant: Grant | None
+    token: TokenInfo | None
+
+
+@dataclass(frozen=True)
+class AuditRecord:
+    """One change of one resource. It was committed together with the change."""
+
+    time: datetime
+    principal: str
+    kind: ResourceKind
+    resource_id: str
+    action: AuditAction
+    changed_fields: tuple[str, ...]
+    before: Resource | None
+    after: Resource | None
+    revision: int
+
+
+@dataclass(frozen=True)
+class Event:
+    """One change of an execution's state."""
+
+    execution_id: str
+    schedule_id: str
+    behavior_id: str
+    entity_id: str
+    due_time: datetime
+    state: ExecutionState
+    attempt: int
+    reason: Reason | None
+    detail: str
+    time: datetime
+    covers_until: datetime | None
+    due_count: int
+
+
+@dataclass(frozen=True)
+class MishapGroup:
+    """The runs of one schedule, or one behavior's invocations, that ended in the same way."""
+
+    latest: Execution
+    count: int
+
+
+@dataclass(frozen=True)
+class Mishaps:
+    """Runs that failed, or that were skipped for any reason but EXCLUDED."""
+
+    failed: int
+    skipped: int
+    groups: tuple[MishapGroup, ...]
+    group_count: int
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class HourSummary:
+    """The final executions that were due in one hour."""
+
+    start_time: datetime | None
+    succeeded: int
+    failed: int
+    skipped: int
+    max_lateness: timedelta | None
+    truncated: bool
 
 
 @dataclass(frozen=True)
@@ -543,6 +578,19 @@ class Explanation:
     time: datetime
     execution: Execution | None
     previous: Execution | None
+    revision: int
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A schedule as it was after one creation, edit, deactivation, reactivation or deletion."""
+
+    number: int
+    time: datetime
+    principal: str
+    changed_fields: tuple[str, ...]
+    schedule: Schedule
+    action: AuditAction
 
 
 AnyExecutor = GrpcExecutor | WebhookExecutor | EmailExecutor | WorkerExecutor

@@ -364,7 +364,9 @@ class _Decider(Draft):
             )
         if agenda.error_cause and execution.policy.failure_counts:
             self._count_only_failed_attempts()
-        attempt = Attempt(execution.planned_time, now, worker_id=self.gate.worker_id)
+        attempt = Attempt(
+            execution.planned_time, now, worker_id=self.gate.worker_id, revision=job.revision
+        )
         started = replace(
             execution,
             behavior_id=job.behavior_id,

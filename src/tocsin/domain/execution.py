@@ -68,6 +68,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
     outcome_unknown: bool = False
     """It failed in a way that leaves open whether its work was done."""
     worker_id: str = ""
+    revision: int = 0
 
 
 class Execution(Struct, frozen=True, gc=False):

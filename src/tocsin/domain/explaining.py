@@ -3,10 +3,11 @@
 from datetime import datetime, timedelta
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
 from tocsin.domain.execution import Execution, ExecutionState, Reason
-from tocsin.domain.schedule import format_time
+from tocsin.domain.schedule import Schedule, describe, format_time
 from tocsin.domain.spans import format_span
 from tocsin.domain.timetable import TICK
 
@@ -41,6 +42,8 @@ class Explanation(Struct, frozen=True):
     text: str
     execution: Execution | None = None
     previous: Execution | None = None
+    revision: int = 0
+    """Of the definition that it goes by."""
 
     @property
     def lies_upstream(self) -> bool:
@@ -74,6 +77,20 @@ def explain(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -
         return Explanation(time, f"That time has not come yet. {_outlook(agenda, due)}")
     latest = _latest(evidence.executions)
     return Explanation(time, _why_nothing(agenda, time, evidence, now), previous=latest)
+
+
+def explain_by_earlier(
+    agenda: Agenda, earlier: Schedule, time: datetime, evidence: Evidence, now: datetime
+) -> Explanation:
+    """For a time at which the schedule had another definition, and that its future has passed."""
+    job, evidence = earlier.job, replace(evidence, create_time=earlier.create_time)
+    answer = explain(replace(agenda, job=job), time, evidence, now)
+    edited = replace(job, revision=agenda.job.revision) != agenda.job
+    if not edited or earlier.update_time >= time + SECOND:
+        return answer
+    timing = describe(job.rules)
+    then = "" if timing == describe(agenda.job.rules) else f", whose timing was: {timing}"
+    return replace(answer, text=f"{answer.text} That was under revision {job.revision}{then}.")
 
 
 def latest_due_time(

@@ -1,5 +1,6 @@
 """Each edit of a schedule makes a numbered revision: also deactivating, reactivating, deleting."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -20,6 +21,24 @@ class Edit(Struct, frozen=True):
     def redefines(self) -> bool:
         record = self.record
         return record.action is AuditAction.CREATE or record.changed_fields not in ((), ("state",))
+
+
+class Revision(Struct, frozen=True):
+    schedule: Schedule
+    action: AuditAction
+    changed_fields: Sequence[str] = ()
+
+    @property
+    def number(self) -> int:
+        return self.schedule.job.revision
+
+
+def revision_of(schedule: Schedule) -> Revision:
+    """One whose own record has expired, or that is older than audit records."""
+    if schedule.delete_time:
+        return Revision(schedule, AuditAction.DELETE)
+    unedited = schedule.update_time == schedule.create_time
+    return Revision(schedule, AuditAction.CREATE if unedited else AuditAction.UPDATE)
 
 
 def revise(

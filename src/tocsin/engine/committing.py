@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 
-from tocsin.domain.agenda import Agenda, Decision
+from msgspec.structs import replace
+
+from tocsin.domain.agenda import Agenda, Decision, ScheduleState
+from tocsin.domain.audit import ResourceKind
 from tocsin.domain.draft import PartlyLoaded
 from tocsin.domain.outcome import Report
 from tocsin.domain.revisions import Edit
 from tocsin.domain.settling import SYSTEM, settle
 from tocsin.engine import braking, telemetry
 from tocsin.engine.context import Context
-from tocsin.store import agendas, behaviors, schedules
+from tocsin.store import agendas, audit, behaviors, schedules
 from tocsin.store.decisions import save_decisions
 from tocsin.store.transaction import Transaction
 
@@ -19,6 +22,8 @@ async def save(
     transaction: Transaction, decisions: Sequence[Decision], now: datetime, by: str = SYSTEM
 ) -> None:
     await save_decisions(transaction, decisions, now, by)
+    if by == SYSTEM:
+        await _record_self_deactivations(transaction, decisions, now)
     transaction.after_commit.append(telemetry.tally(decisions))
 
 
@@ -63,6 +68,17 @@ async def save_reports(
     await save(transaction, decisions, now)
     await braking.count_failures(transaction, decisions, stored)
     return decisions
+
+
+async def _record_self_deactivations(
+    transaction: Transaction, decisions: Sequence[Decision], now: datetime
+) -> None:
+    """They come of runs, so they change no etag and make no revision."""
+    off = ScheduleState.DEACTIVATED
+    ids = [it.after.schedule_id for it in decisions if it.after.state is off is not it.before.state]
+    for after in await schedules.definitions(transaction, ids) if ids else ():
+        kind, before = ResourceKind.SCHEDULE, replace(after, deactivated=False)
+        audit.record(transaction, kind, after.schedule_id, SYSTEM, now, before, after, ["state"])
 
 
 def judge_each(

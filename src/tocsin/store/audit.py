@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from tocsin.domain.audit import AuditAction, AuditRecord, ResourceKind, as_json, differing
 from tocsin.store.table import Table
-from tocsin.store.transaction import Transaction
+from tocsin.store.transaction import Filter, Transaction
 
-RECORD = Table(
+_RECORD = Table(
     AuditRecord,
     kind="text",
     resource_id="text",
@@ -21,6 +21,15 @@ RECORD = Table(
     changed_fields="text",
     revision="bigint",
 )
+
+
+class AuditQuery(Struct, frozen=True):
+    kinds: list[ResourceKind]
+    resource_id: str = ""
+    id_prefix: str = ""
+    principal: str = ""
+    start_time: datetime | None = None
+    end_time: datetime | None = None
 
 
 def record(
@@ -53,4 +62,23 @@ def record(
 
 
 async def write_gathered(transaction: Transaction) -> None:
-    await transaction.write(RECORD.insert("audit_records"), RECORD.rows(transaction.audit_records))
+    await transaction.write(
+        _RECORD.insert("audit_records"), _RECORD.rows(transaction.audit_records)
+    )
+
+
+async def page(
+    transaction: Transaction, query: AuditQuery, before: str, limit: int
+) -> list[AuditRecord]:
+    """Newest first."""
+    where = Filter()
+    where.add("record_id < {}", before and int(before))
+    where.add("kind = ANY({})", query.kinds)
+    where.add("resource_id = {}", query.resource_id)
+    where.add("starts_with(resource_id, {})", query.id_prefix)
+    where.add("principal = {}", query.principal)
+    where.add("time >= {}", query.start_time)
+    where.add("time < {}", query.end_time)
+    sql = f"SELECT record_id, {_RECORD.select} FROM audit_records"
+    found = await transaction.fetch(f"{sql} {where.page('record_id DESC', limit)}", *where.values)
+    return _RECORD.read_all(found)

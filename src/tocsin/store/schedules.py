@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tocsin.domain.agenda import HIDDEN_STATES, Agenda, ScheduleState
 from tocsin.domain.explaining import Transition
-from tocsin.domain.revisions import Edit
+from tocsin.domain.revisions import Edit, recorded
 from tocsin.domain.schedule import Schedule
 from tocsin.domain.selector import Selector
 from tocsin.domain.settling import SYSTEM
@@ -88,6 +88,19 @@ async def read(
     """Deleted ones too."""
     found = await transaction.fetch(f"{_SELECT} WHERE schedule_id = ANY($1)", list(schedule_ids))
     return {stored.schedule_id: stored for stored in await _complete(transaction, found, named)}
+
+
+async def definitions(transaction: Transaction, schedule_ids: Collection[str]) -> list[Schedule]:
+    """As an audit record would hold them."""
+    found: list[Any] = await transaction.fetch(
+        f"""SELECT state, {_SCHEDULE.select} FROM agendas JOIN schedules USING (schedule_id)
+        WHERE schedule_id = ANY($1)""",
+        list(schedule_ids),
+    )
+    return [
+        recorded(_SCHEDULE.read(row, job=rows.job_from(row)), ScheduleState(row["state"]))
+        for row in found
+    ]
 
 
 async def read_one(

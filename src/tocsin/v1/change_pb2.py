@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16tocsin/v1/change.proto\x12\ttocsin.v1\"5\n\x06\x43hange\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\x12\x0e\n\x06\x66ields\x18\x03 \x03(\tB>\n\rcom.tocsin.v1B\x0b\x43hangeProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16tocsin/v1/change.proto\x12\ttocsin.v1\"5\n\x06\x43hange\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\x12\x0e\n\x06\x66ields\x18\x03 \x03(\t*v\n\x0b\x41uditAction\x12\x1c\n\x18\x41UDIT_ACTION_UNSPECIFIED\x10\x00\x12\x17\n\x13\x41UDIT_ACTION_CREATE\x10\x01\x12\x17\n\x13\x41UDIT_ACTION_UPDATE\x10\x02\x12\x17\n\x13\x41UDIT_ACTION_DELETE\x10\x03\x42>\n\rcom.tocsin.v1B\x0b\x43hangeProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,6 +32,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tocsin.v1.change_pb2', _glo
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rcom.tocsin.v1B\013ChangeProtoP\001Z\022tocsin/v1;tocsinv1\252\002\tTocsin.V1'
+  _globals['_AUDITACTION']._serialized_start=92
+  _globals['_AUDITACTION']._serialized_end=210
   _globals['_CHANGE']._serialized_start=37
   _globals['_CHANGE']._serialized_end=90
 # @@protoc_insertion_point(module_scope)

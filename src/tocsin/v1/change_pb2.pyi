@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -17,6 +18,34 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _AuditAction:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AuditActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AuditAction.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AUDIT_ACTION_UNSPECIFIED: _AuditAction.ValueType  # 0
+    """Not used."""
+    AUDIT_ACTION_CREATE: _AuditAction.ValueType  # 1
+    """It did not exist before."""
+    AUDIT_ACTION_UPDATE: _AuditAction.ValueType  # 2
+    """Some fields changed. For a deactivation or a reactivation that is `state`."""
+    AUDIT_ACTION_DELETE: _AuditAction.ValueType  # 3
+    """It was deleted, revoked or released."""
+
+class AuditAction(_AuditAction, metaclass=_AuditActionEnumTypeWrapper):
+    """What a recorded change did to its resource."""
+
+AUDIT_ACTION_UNSPECIFIED: AuditAction.ValueType  # 0
+"""Not used."""
+AUDIT_ACTION_CREATE: AuditAction.ValueType  # 1
+"""It did not exist before."""
+AUDIT_ACTION_UPDATE: AuditAction.ValueType  # 2
+"""Some fields changed. For a deactivation or a reactivation that is `state`."""
+AUDIT_ACTION_DELETE: AuditAction.ValueType  # 3
+"""It was deleted, revoked or released."""
+Global___AuditAction: _TypeAlias = AuditAction  # noqa: Y015
 
 @_typing.final
 class Change(_message.Message):

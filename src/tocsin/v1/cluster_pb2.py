@@ -23,12 +23,18 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from tocsin.v1 import access_pb2 as tocsin_dot_v1_dot_access__pb2
+from tocsin.v1 import alert_pb2 as tocsin_dot_v1_dot_alert__pb2
+from tocsin.v1 import behavior_pb2 as tocsin_dot_v1_dot_behavior__pb2
+from tocsin.v1 import calendar_pb2 as tocsin_dot_v1_dot_calendar__pb2
+from tocsin.v1 import change_pb2 as tocsin_dot_v1_dot_change__pb2
 from tocsin.v1 import execution_pb2 as tocsin_dot_v1_dot_execution__pb2
 from tocsin.v1 import options_pb2 as tocsin_dot_v1_dot_options__pb2
+from tocsin.v1 import schedule_pb2 as tocsin_dot_v1_dot_schedule__pb2
 from tocsin.v1 import selector_pb2 as tocsin_dot_v1_dot_selector__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17tocsin/v1/cluster.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19tocsin/v1/execution.proto\x1a\x17tocsin/v1/options.proto\x1a\x18tocsin/v1/selector.proto\"\xf6\x01\n\x04Hold\x12\x36\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0f\n\x07held_by\x18\x02 \x01(\t\x12\x0c\n\x04note\x18\x03 \x01(\t\x12\x0f\n\x07hold_id\x18\x04 \x01(\t\x12%\n\x08selector\x18\x05 \x01(\x0b\x32\x13.tocsin.v1.Selector\x12,\n\x08\x65nd_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06strict\x18\x07 \x01(\x08\x12\x0f\n\x07\x66\x61iling\x18\x08 \x01(\x08\x12\x10\n\x08in_force\x18\t \x01(\x08\"p\n\x13UnreachableExecutor\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x19\n\x11waiting_schedules\x18\x03 \x01(\x03\x12\x19\n\x11\x66\x61iling_schedules\x18\x04 \x01(\x03\"h\n\x10UndeliveredAlert\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x1d\n\x15waiting_notifications\x18\x04 \x01(\x03\"]\n\x07Problem\x12.\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x17.tocsin.v1.ProblemCauseB\x06\xc2\x9d$\x02 \x01\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x12\n\nstops_runs\x18\x03 \x01(\x08\"\x12\n\x10GetStatusRequest\"\xee\x04\n\x11GetStatusResponse\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\tprincipal\x18\x03 \x01(\t\x12\r\n\x05\x61\x64min\x18\x04 \x01(\x08\x12\x1d\n\x04hold\x18\x05 \x01(\x0b\x32\x0f.tocsin.v1.Hold\x12\x18\n\x10\x61\x63tive_schedules\x18\x06 \x01(\x03\x12\x17\n\x0fretry_schedules\x18\x07 \x01(\x03\x12\x1d\n\x15\x64\x65\x61\x63tivated_schedules\x18\x08 \x01(\x03\x12\x1a\n\x12\x66inished_schedules\x18\t \x01(\x03\x12\x1a\n\x12running_executions\x18\n \x01(\x03\x12\x19\n\x11waiting_schedules\x18\x0b \x01(\x03\x12\x37\n\x13oldest_waiting_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12=\n\x15unreachable_executors\x18\r \x03(\x0b\x32\x1e.tocsin.v1.UnreachableExecutor\x12\r\n\x05ready\x18\x0e \x01(\x08\x12$\n\x08problems\x18\x0f \x03(\x0b\x32\x12.tocsin.v1.Problem\x12\x0f\n\x07partial\x18\x10 \x01(\x08\x12\x37\n\x12undelivered_alerts\x18\x11 \x03(\x0b\x32\x1b.tocsin.v1.UndeliveredAlert\x12\x1e\n\x05holds\x18\x12 \x03(\x0b\x32\x0f.tocsin.v1.Hold\x12\x19\n\x11\x66\x61iling_schedules\x18\x1e \x01(\x03\"\xda\x01\n\x13HoldDispatchRequest\x12\x0c\n\x04note\x18\x01 \x01(\t\x12\x0f\n\x07hold_id\x18\x02 \x01(\t\x12%\n\x08selector\x18\x03 \x01(\x0b\x32\x13.tocsin.v1.Selector\x12.\n\nstart_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06strict\x18\x06 \x01(\x08\x12\x0f\n\x07\x66\x61iling\x18\x07 \x01(\x08\"5\n\x14HoldDispatchResponse\x12\x1d\n\x04hold\x18\x01 \x01(\x0b\x32\x0f.tocsin.v1.Hold\")\n\x16ReleaseDispatchRequest\x12\x0f\n\x07hold_id\x18\x01 \x01(\t\"\x19\n\x17ReleaseDispatchResponse\"\xd3\x01\n\x17\x46orecastDispatchRequest\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12%\n\x08selector\x18\x04 \x01(\x0b\x32\x13.tocsin.v1.Selector\x12\x0f\n\x07\x66\x61iling\x18\x05 \x01(\x08\x12\x17\n\x0fwithout_hold_id\x18\x06 \x01(\t\x12\x16\n\x0einclude_totals\x18\x07 \x01(\x08\"^\n\x0e\x46orecastTotals\x12\x11\n\twould_run\x18\x01 \x01(\x03\x12\x12\n\nwould_skip\x18\x02 \x01(\x03\x12\x12\n\nwould_wait\x18\x03 \x01(\x03\x12\x11\n\ttruncated\x18\x04 \x01(\x08\"\x8d\x02\n\x18\x46orecastDispatchResponse\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\'\n\twould_run\x18\x02 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12(\n\nwould_skip\x18\x03 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12(\n\nwould_wait\x18\x04 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\x12)\n\x06totals\x18\x06 \x01(\x0b\x32\x19.tocsin.v1.ForecastTotals\"\xa2\x01\n\x06Worker\x12\x11\n\tworker_id\x18\x01 \x01(\t\x12\x11\n\tprincipal\x18\x02 \x01(\t\x12\x14\n\x0c\x62\x65havior_ids\x18\x03 \x03(\t\x12\x12\n\nentity_ids\x18\x04 \x03(\t\x12:\n\x0elast_seen_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0c\n\x04gone\x18\x06 \x01(\x08\"c\n\x12ListWorkersRequest\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x11\n\tentity_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"R\n\x13ListWorkersResponse\x12\"\n\x07workers\x18\x01 \x03(\x0b\x32\x11.tocsin.v1.Worker\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*\x99\x03\n\x0cProblemCause\x12\x1d\n\x19PROBLEM_CAUSE_UNSPECIFIED\x10\x00\x12&\n\"PROBLEM_CAUSE_DATABASE_UNREACHABLE\x10\x01\x12$\n PROBLEM_CAUSE_DATABASE_READ_ONLY\x10\x02\x12\x1f\n\x1bPROBLEM_CAUSE_DATABASE_FULL\x10\x03\x12)\n%PROBLEM_CAUSE_DATABASE_AWAITS_STANDBY\x10\x04\x12\"\n\x1ePROBLEM_CAUSE_REPLICA_OUTDATED\x10\x05\x12\"\n\x1ePROBLEM_CAUSE_REPLICA_STOPPING\x10\x06\x12 \n\x1cPROBLEM_CAUSE_DISPATCH_STUCK\x10\x07\x12#\n\x1fPROBLEM_CAUSE_STATEMENT_REFUSED\x10\x08\x12\x1f\n\x1bPROBLEM_CAUSE_CLOCK_STEPPED\x10\t\x12 \n\x1cPROBLEM_CAUSE_FOLLOWER_STUCK\x10\n2\xc2\x03\n\x0e\x43lusterService\x12K\n\tGetStatus\x12\x1b.tocsin.v1.GetStatusRequest\x1a\x1c.tocsin.v1.GetStatusResponse\"\x03\x90\x02\x01\x12T\n\x0cHoldDispatch\x12\x1e.tocsin.v1.HoldDispatchRequest\x1a\x1f.tocsin.v1.HoldDispatchResponse\"\x03\x90\x02\x02\x12X\n\x0fReleaseDispatch\x12!.tocsin.v1.ReleaseDispatchRequest\x1a\".tocsin.v1.ReleaseDispatchResponse\x12`\n\x10\x46orecastDispatch\x12\".tocsin.v1.ForecastDispatchRequest\x1a#.tocsin.v1.ForecastDispatchResponse\"\x03\x90\x02\x01\x12Q\n\x0bListWorkers\x12\x1d.tocsin.v1.ListWorkersRequest\x1a\x1e.tocsin.v1.ListWorkersResponse\"\x03\x90\x02\x01\x42?\n\rcom.tocsin.v1B\x0c\x43lusterProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17tocsin/v1/cluster.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/access.proto\x1a\x15tocsin/v1/alert.proto\x1a\x18tocsin/v1/behavior.proto\x1a\x18tocsin/v1/calendar.proto\x1a\x16tocsin/v1/change.proto\x1a\x19tocsin/v1/execution.proto\x1a\x17tocsin/v1/options.proto\x1a\x18tocsin/v1/schedule.proto\x1a\x18tocsin/v1/selector.proto\"\xf6\x01\n\x04Hold\x12\x36\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0f\n\x07held_by\x18\x02 \x01(\t\x12\x0c\n\x04note\x18\x03 \x01(\t\x12\x0f\n\x07hold_id\x18\x04 \x01(\t\x12%\n\x08selector\x18\x05 \x01(\x0b\x32\x13.tocsin.v1.Selector\x12,\n\x08\x65nd_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06strict\x18\x07 \x01(\x08\x12\x0f\n\x07\x66\x61iling\x18\x08 \x01(\x08\x12\x10\n\x08in_force\x18\t \x01(\x08\"p\n\x13UnreachableExecutor\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x19\n\x11waiting_schedules\x18\x03 \x01(\x03\x12\x19\n\x11\x66\x61iling_schedules\x18\x04 \x01(\x03\"h\n\x10UndeliveredAlert\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x1d\n\x15waiting_notifications\x18\x04 \x01(\x03\"]\n\x07Problem\x12.\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x17.tocsin.v1.ProblemCauseB\x06\xc2\x9d$\x02 \x01\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x12\n\nstops_runs\x18\x03 \x01(\x08\"\x12\n\x10GetStatusRequest\"\xee\x04\n\x11GetStatusResponse\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\tprincipal\x18\x03 \x01(\t\x12\r\n\x05\x61\x64min\x18\x04 \x01(\x08\x12\x1d\n\x04hold\x18\x05 \x01(\x0b\x32\x0f.tocsin.v1.Hold\x12\x18\n\x10\x61\x63tive_schedules\x18\x06 \x01(\x03\x12\x17\n\x0fretry_schedules\x18\x07 \x01(\x03\x12\x1d\n\x15\x64\x65\x61\x63tivated_schedules\x18\x08 \x01(\x03\x12\x1a\n\x12\x66inished_schedules\x18\t \x01(\x03\x12\x1a\n\x12running_executions\x18\n \x01(\x03\x12\x19\n\x11waiting_schedules\x18\x0b \x01(\x03\x12\x37\n\x13oldest_waiting_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12=\n\x15unreachable_executors\x18\r \x03(\x0b\x32\x1e.tocsin.v1.UnreachableExecutor\x12\r\n\x05ready\x18\x0e \x01(\x08\x12$\n\x08problems\x18\x0f \x03(\x0b\x32\x12.tocsin.v1.Problem\x12\x0f\n\x07partial\x18\x10 \x01(\x08\x12\x37\n\x12undelivered_alerts\x18\x11 \x03(\x0b\x32\x1b.tocsin.v1.UndeliveredAlert\x12\x1e\n\x05holds\x18\x12 \x03(\x0b\x32\x0f.tocsin.v1.Hold\x12\x19\n\x11\x66\x61iling_schedules\x18\x1e \x01(\x03\"\xda\x01\n\x13HoldDispatchRequest\x12\x0c\n\x04note\x18\x01 \x01(\t\x12\x0f\n\x07hold_id\x18\x02 \x01(\t\x12%\n\x08selector\x18\x03 \x01(\x0b\x32\x13.tocsin.v1.Selector\x12.\n\nstart_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06strict\x18\x06 \x01(\x08\x12\x0f\n\x07\x66\x61iling\x18\x07 \x01(\x08\"5\n\x14HoldDispatchResponse\x12\x1d\n\x04hold\x18\x01 \x01(\x0b\x32\x0f.tocsin.v1.Hold\")\n\x16ReleaseDispatchRequest\x12\x0f\n\x07hold_id\x18\x01 \x01(\t\"\x19\n\x17ReleaseDispatchResponse\"\xd3\x01\n\x17\x46orecastDispatchRequest\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12%\n\x08selector\x18\x04 \x01(\x0b\x32\x13.tocsin.v1.Selector\x12\x0f\n\x07\x66\x61iling\x18\x05 \x01(\x08\x12\x17\n\x0fwithout_hold_id\x18\x06 \x01(\t\x12\x16\n\x0einclude_totals\x18\x07 \x01(\x08\"^\n\x0e\x46orecastTotals\x12\x11\n\twould_run\x18\x01 \x01(\x03\x12\x12\n\nwould_skip\x18\x02 \x01(\x03\x12\x12\n\nwould_wait\x18\x03 \x01(\x03\x12\x11\n\ttruncated\x18\x04 \x01(\x08\"\x8d\x02\n\x18\x46orecastDispatchResponse\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\'\n\twould_run\x18\x02 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12(\n\nwould_skip\x18\x03 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12(\n\nwould_wait\x18\x04 \x03(\x0b\x32\x14.tocsin.v1.Execution\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\x12)\n\x06totals\x18\x06 \x01(\x0b\x32\x19.tocsin.v1.ForecastTotals\"\xa2\x01\n\x06Worker\x12\x11\n\tworker_id\x18\x01 \x01(\t\x12\x11\n\tprincipal\x18\x02 \x01(\t\x12\x14\n\x0c\x62\x65havior_ids\x18\x03 \x03(\t\x12\x12\n\nentity_ids\x18\x04 \x03(\t\x12:\n\x0elast_seen_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x0c\n\x04gone\x18\x06 \x01(\x08\"c\n\x12ListWorkersRequest\x12\x13\n\x0b\x62\x65havior_id\x18\x01 \x01(\t\x12\x11\n\tentity_id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"R\n\x13ListWorkersResponse\x12\"\n\x07workers\x18\x01 \x03(\x0b\x32\x11.tocsin.v1.Worker\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xa1\x02\n\x08Resource\x12\'\n\x08schedule\x18\x01 \x01(\x0b\x32\x13.tocsin.v1.ScheduleH\x00\x12\'\n\x08\x62\x65havior\x18\x02 \x01(\x0b\x32\x13.tocsin.v1.BehaviorH\x00\x12\'\n\x08\x63\x61lendar\x18\x03 \x01(\x0b\x32\x13.tocsin.v1.CalendarH\x00\x12!\n\x05\x61lert\x18\x04 \x01(\x0b\x32\x10.tocsin.v1.AlertH\x00\x12\x1f\n\x04hold\x18\x05 \x01(\x0b\x32\x0f.tocsin.v1.HoldH\x00\x12!\n\x05grant\x18\x06 \x01(\x0b\x32\x10.tocsin.v1.GrantH\x00\x12%\n\x05token\x18\x07 \x01(\x0b\x32\x14.tocsin.v1.TokenInfoH\x00\x42\x0c\n\ndefinition\"\xb9\x02\n\x0b\x41uditRecord\x12\x30\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\xc2\x9d$\x02 \x01\x12\x11\n\tprincipal\x18\x02 \x01(\t\x12-\n\x04kind\x18\x03 \x01(\x0e\x32\x17.tocsin.v1.ResourceKindB\x06\xc2\x9d$\x02 \x01\x12\x13\n\x0bresource_id\x18\x04 \x01(\t\x12.\n\x06\x61\x63tion\x18\x05 \x01(\x0e\x32\x16.tocsin.v1.AuditActionB\x06\xc2\x9d$\x02 \x01\x12\x16\n\x0e\x63hanged_fields\x18\x06 \x03(\t\x12#\n\x06\x62\x65\x66ore\x18\x07 \x01(\x0b\x32\x13.tocsin.v1.Resource\x12\"\n\x05\x61\x66ter\x18\x08 \x01(\x0b\x32\x13.tocsin.v1.Resource\x12\x10\n\x08revision\x18\t \x01(\x05\"\x81\x02\n\x17ListAuditRecordsRequest\x12&\n\x05kinds\x18\x01 \x03(\x0e\x32\x17.tocsin.v1.ResourceKind\x12\x13\n\x0bresource_id\x18\x02 \x01(\t\x12\x11\n\tid_prefix\x18\x03 \x01(\t\x12\x11\n\tprincipal\x18\x04 \x01(\t\x12.\n\nstart_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tpage_size\x18\x07 \x01(\x05\x12\x12\n\npage_token\x18\x08 \x01(\t\"\\\n\x18ListAuditRecordsResponse\x12\'\n\x07records\x18\x01 \x03(\x0b\x32\x16.tocsin.v1.AuditRecord\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t*\x99\x03\n\x0cProblemCause\x12\x1d\n\x19PROBLEM_CAUSE_UNSPECIFIED\x10\x00\x12&\n\"PROBLEM_CAUSE_DATABASE_UNREACHABLE\x10\x01\x12$\n PROBLEM_CAUSE_DATABASE_READ_ONLY\x10\x02\x12\x1f\n\x1bPROBLEM_CAUSE_DATABASE_FULL\x10\x03\x12)\n%PROBLEM_CAUSE_DATABASE_AWAITS_STANDBY\x10\x04\x12\"\n\x1ePROBLEM_CAUSE_REPLICA_OUTDATED\x10\x05\x12\"\n\x1ePROBLEM_CAUSE_REPLICA_STOPPING\x10\x06\x12 \n\x1cPROBLEM_CAUSE_DISPATCH_STUCK\x10\x07\x12#\n\x1fPROBLEM_CAUSE_STATEMENT_REFUSED\x10\x08\x12\x1f\n\x1bPROBLEM_CAUSE_CLOCK_STEPPED\x10\t\x12 \n\x1cPROBLEM_CAUSE_FOLLOWER_STUCK\x10\n*\x81\x02\n\x0cResourceKind\x12\x1d\n\x19RESOURCE_KIND_UNSPECIFIED\x10\x00\x12\x1a\n\x16RESOURCE_KIND_SCHEDULE\x10\x01\x12\x1a\n\x16RESOURCE_KIND_BEHAVIOR\x10\x02\x12\x1a\n\x16RESOURCE_KIND_CALENDAR\x10\x03\x12\x17\n\x13RESOURCE_KIND_ALERT\x10\x04\x12\x16\n\x12RESOURCE_KIND_HOLD\x10\x05\x12\x17\n\x13RESOURCE_KIND_GRANT\x10\x06\x12\x17\n\x13RESOURCE_KIND_TOKEN\x10\x07\x12\x1b\n\x17RESOURCE_KIND_NAMESPACE\x10\x08\x32\xa4\x04\n\x0e\x43lusterService\x12K\n\tGetStatus\x12\x1b.tocsin.v1.GetStatusRequest\x1a\x1c.tocsin.v1.GetStatusResponse\"\x03\x90\x02\x01\x12T\n\x0cHoldDispatch\x12\x1e.tocsin.v1.HoldDispatchRequest\x1a\x1f.tocsin.v1.HoldDispatchResponse\"\x03\x90\x02\x02\x12X\n\x0fReleaseDispatch\x12!.tocsin.v1.ReleaseDispatchRequest\x1a\".tocsin.v1.ReleaseDispatchResponse\x12`\n\x10\x46orecastDispatch\x12\".tocsin.v1.ForecastDispatchRequest\x1a#.tocsin.v1.ForecastDispatchResponse\"\x03\x90\x02\x01\x12Q\n\x0bListWorkers\x12\x1d.tocsin.v1.ListWorkersRequest\x1a\x1e.tocsin.v1.ListWorkersResponse\"\x03\x90\x02\x01\x12`\n\x10ListAuditRecords\x12\".tocsin.v1.ListAuditRecordsRequest\x1a#.tocsin.v1.ListAuditRecordsResponse\"\x03\x90\x02\x01\x42?\n\rcom.tocsin.v1B\x0c\x43lusterProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,6 +52,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FORECASTDISPATCHRESPONSE'].fields_by_name['time']._serialized_options = b'\302\235$\002 \001'
   _globals['_WORKER'].fields_by_name['last_seen_time']._loaded_options = None
   _globals['_WORKER'].fields_by_name['last_seen_time']._serialized_options = b'\302\235$\002 \001'
+  _globals['_AUDITRECORD'].fields_by_name['time']._loaded_options = None
+  _globals['_AUDITRECORD'].fields_by_name['time']._serialized_options = b'\302\235$\002 \001'
+  _globals['_AUDITRECORD'].fields_by_name['kind']._loaded_options = None
+  _globals['_AUDITRECORD'].fields_by_name['kind']._serialized_options = b'\302\235$\002 \001'
+  _globals['_AUDITRECORD'].fields_by_name['action']._loaded_options = None
+  _globals['_AUDITRECORD'].fields_by_name['action']._serialized_options = b'\302\235$\002 \001'
   _globals['_CLUSTERSERVICE'].methods_by_name['GetStatus']._loaded_options = None
   _globals['_CLUSTERSERVICE'].methods_by_name['GetStatus']._serialized_options = b'\220\002\001'
   _globals['_CLUSTERSERVICE'].methods_by_name['HoldDispatch']._loaded_options = None
@@ -54,40 +66,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLUSTERSERVICE'].methods_by_name['ForecastDispatch']._serialized_options = b'\220\002\001'
   _globals['_CLUSTERSERVICE'].methods_by_name['ListWorkers']._loaded_options = None
   _globals['_CLUSTERSERVICE'].methods_by_name['ListWorkers']._serialized_options = b'\220\002\001'
-  _globals['_PROBLEMCAUSE']._serialized_start=2637
-  _globals['_PROBLEMCAUSE']._serialized_end=3046
-  _globals['_HOLD']._serialized_start=150
-  _globals['_HOLD']._serialized_end=396
-  _globals['_UNREACHABLEEXECUTOR']._serialized_start=398
-  _globals['_UNREACHABLEEXECUTOR']._serialized_end=510
-  _globals['_UNDELIVEREDALERT']._serialized_start=512
-  _globals['_UNDELIVEREDALERT']._serialized_end=616
-  _globals['_PROBLEM']._serialized_start=618
-  _globals['_PROBLEM']._serialized_end=711
-  _globals['_GETSTATUSREQUEST']._serialized_start=713
-  _globals['_GETSTATUSREQUEST']._serialized_end=731
-  _globals['_GETSTATUSRESPONSE']._serialized_start=734
-  _globals['_GETSTATUSRESPONSE']._serialized_end=1356
-  _globals['_HOLDDISPATCHREQUEST']._serialized_start=1359
-  _globals['_HOLDDISPATCHREQUEST']._serialized_end=1577
-  _globals['_HOLDDISPATCHRESPONSE']._serialized_start=1579
-  _globals['_HOLDDISPATCHRESPONSE']._serialized_end=1632
-  _globals['_RELEASEDISPATCHREQUEST']._serialized_start=1634
-  _globals['_RELEASEDISPATCHREQUEST']._serialized_end=1675
-  _globals['_RELEASEDISPATCHRESPONSE']._serialized_start=1677
-  _globals['_RELEASEDISPATCHRESPONSE']._serialized_end=1702
-  _globals['_FORECASTDISPATCHREQUEST']._serialized_start=1705
-  _globals['_FORECASTDISPATCHREQUEST']._serialized_end=1916
-  _globals['_FORECASTTOTALS']._serialized_start=1918
-  _globals['_FORECASTTOTALS']._serialized_end=2012
-  _globals['_FORECASTDISPATCHRESPONSE']._serialized_start=2015
-  _globals['_FORECASTDISPATCHRESPONSE']._serialized_end=2284
-  _globals['_WORKER']._serialized_start=2287
-  _globals['_WORKER']._serialized_end=2449
-  _globals['_LISTWORKERSREQUEST']._serialized_start=2451
-  _globals['_LISTWORKERSREQUEST']._serialized_end=2550
-  _globals['_LISTWORKERSRESPONSE']._serialized_start=2552
-  _globals['_LISTWORKERSRESPONSE']._serialized_end=2634
-  _globals['_CLUSTERSERVICE']._serialized_start=3049
-  _globals['_CLUSTERSERVICE']._serialized_end=3499
+  _globals['_CLUSTERSERVICE'].methods_by_name['ListAuditRecords']._loaded_options = None
+  _globals['_CLUSTERSERVICE'].methods_by_name['ListAuditRecords']._serialized_options = b'\220\002\001'
+  _globals['_PROBLEMCAUSE']._serialized_start=3748
+  _globals['_PROBLEMCAUSE']._serialized_end=4157
+  _globals['_RESOURCEKIND']._serialized_start=4160
+  _globals['_RESOURCEKIND']._serialized_end=4417
+  _globals['_HOLD']._serialized_start=299
+  _globals['_HOLD']._serialized_end=545
+  _globals['_UNREACHABLEEXECUTOR']._serialized_start=547
+  _globals['_UNREACHABLEEXECUTOR']._serialized_end=659
+  _globals['_UNDELIVEREDALERT']._serialized_start=661
+  _globals['_UNDELIVEREDALERT']._serialized_end=765
+  _globals['_PROBLEM']._serialized_start=767
+  _globals['_PROBLEM']._serialized_end=860
+  _globals['_GETSTATUSREQUEST']._serialized_start=862
+  _globals['_GETSTATUSREQUEST']._serialized_end=880
+  _globals['_GETSTATUSRESPONSE']._serialized_start=883
+  _globals['_GETSTATUSRESPONSE']._serialized_end=1505
+  _globals['_HOLDDISPATCHREQUEST']._serialized_start=1508
+  _globals['_HOLDDISPATCHREQUEST']._serialized_end=1726
+  _globals['_HOLDDISPATCHRESPONSE']._serialized_start=1728
+  _globals['_HOLDDISPATCHRESPONSE']._serialized_end=1781
+  _globals['_RELEASEDISPATCHREQUEST']._serialized_start=1783
+  _globals['_RELEASEDISPATCHREQUEST']._serialized_end=1824
+  _globals['_RELEASEDISPATCHRESPONSE']._serialized_start=1826
+  _globals['_RELEASEDISPATCHRESPONSE']._serialized_end=1851
+  _globals['_FORECASTDISPATCHREQUEST']._serialized_start=1854
+  _globals['_FORECASTDISPATCHREQUEST']._serialized_end=2065
+  _globals['_FORECASTTOTALS']._serialized_start=2067
+  _globals['_FORECASTTOTALS']._serialized_end=2161
+  _globals['_FORECASTDISPATCHRESPONSE']._serialized_start=2164
+  _globals['_FORECASTDISPATCHRESPONSE']._serialized_end=2433
+  _globals['_WORKER']._serialized_start=2436
+  _globals['_WORKER']._serialized_end=2598
+  _globals['_LISTWORKERSREQUEST']._serialized_start=2600
+  _globals['_LISTWORKERSREQUEST']._serialized_end=2699
+  _globals['_LISTWORKERSRESPONSE']._serialized_start=2701
+  _globals['_LISTWORKERSRESPONSE']._serialized_end=2783
+  _globals['_RESOURCE']._serialized_start=2786
+  _globals['_RESOURCE']._serialized_end=3075
+  _globals['_AUDITRECORD']._serialized_start=3078
+  _globals['_AUDITRECORD']._serialized_end=3391
+  _globals['_LISTAUDITRECORDSREQUEST']._serialized_start=3394
+  _globals['_LISTAUDITRECORDSREQUEST']._serialized_end=3651
+  _globals['_LISTAUDITRECORDSRESPONSE']._serialized_start=3653
+  _globals['_LISTAUDITRECORDSRESPONSE']._serialized_end=3745
+  _globals['_CLUSTERSERVICE']._serialized_start=4420
+  _globals['_CLUSTERSERVICE']._serialized_end=4968
 # @@protoc_insertion_point(module_scope)

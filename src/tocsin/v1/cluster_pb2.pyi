@@ -9,7 +9,13 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from tocsin.v1 import access_pb2 as _access_pb2
+from tocsin.v1 import alert_pb2 as _alert_pb2
+from tocsin.v1 import behavior_pb2 as _behavior_pb2
+from tocsin.v1 import calendar_pb2 as _calendar_pb2
+from tocsin.v1 import change_pb2 as _change_pb2
 from tocsin.v1 import execution_pb2 as _execution_pb2
+from tocsin.v1 import schedule_pb2 as _schedule_pb2
 from tocsin.v1 import selector_pb2 as _selector_pb2
 import builtins as _builtins
 import sys
@@ -81,6 +87,54 @@ PROBLEM_CAUSE_CLOCK_STEPPED: ProblemCause.ValueType  # 9
 PROBLEM_CAUSE_FOLLOWER_STUCK: ProblemCause.ValueType  # 10
 """Alerts or chains cannot get past an event. They lose nothing, and other runs still start."""
 Global___ProblemCause: _TypeAlias = ProblemCause  # noqa: Y015
+
+class _ResourceKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ResourceKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ResourceKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    RESOURCE_KIND_UNSPECIFIED: _ResourceKind.ValueType  # 0
+    """Not used."""
+    RESOURCE_KIND_SCHEDULE: _ResourceKind.ValueType  # 1
+    """A schedule."""
+    RESOURCE_KIND_BEHAVIOR: _ResourceKind.ValueType  # 2
+    """A behavior."""
+    RESOURCE_KIND_CALENDAR: _ResourceKind.ValueType  # 3
+    """A calendar."""
+    RESOURCE_KIND_ALERT: _ResourceKind.ValueType  # 4
+    """An alert."""
+    RESOURCE_KIND_HOLD: _ResourceKind.ValueType  # 5
+    """A hold."""
+    RESOURCE_KIND_GRANT: _ResourceKind.ValueType  # 6
+    """A grant. The record has the id of the resource that it is on."""
+    RESOURCE_KIND_TOKEN: _ResourceKind.ValueType  # 7
+    """An API token."""
+    RESOURCE_KIND_NAMESPACE: _ResourceKind.ValueType  # 8
+    """A namespace."""
+
+class ResourceKind(_ResourceKind, metaclass=_ResourceKindEnumTypeWrapper):
+    """What an audit record is about."""
+
+RESOURCE_KIND_UNSPECIFIED: ResourceKind.ValueType  # 0
+"""Not used."""
+RESOURCE_KIND_SCHEDULE: ResourceKind.ValueType  # 1
+"""A schedule."""
+RESOURCE_KIND_BEHAVIOR: ResourceKind.ValueType  # 2
+"""A behavior."""
+RESOURCE_KIND_CALENDAR: ResourceKind.ValueType  # 3
+"""A calendar."""
+RESOURCE_KIND_ALERT: ResourceKind.ValueType  # 4
+"""An alert."""
+RESOURCE_KIND_HOLD: ResourceKind.ValueType  # 5
+"""A hold."""
+RESOURCE_KIND_GRANT: ResourceKind.ValueType  # 6
+"""A grant. The record has the id of the resource that it is on."""
+RESOURCE_KIND_TOKEN: ResourceKind.ValueType  # 7
+"""An API token."""
+RESOURCE_KIND_NAMESPACE: ResourceKind.ValueType  # 8
+"""A namespace."""
+Global___ResourceKind: _TypeAlias = ResourceKind  # noqa: Y015
 
 @_typing.final
 class Hold(_message.Message):
@@ -735,3 +789,211 @@ class ListWorkersResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListWorkersResponse: _TypeAlias = ListWorkersResponse  # noqa: Y015
+
+@_typing.final
+class Resource(_message.Message):
+    """The definition of a resource, with no secret and nothing that runs change."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCHEDULE_FIELD_NUMBER: _builtins.int
+    BEHAVIOR_FIELD_NUMBER: _builtins.int
+    CALENDAR_FIELD_NUMBER: _builtins.int
+    ALERT_FIELD_NUMBER: _builtins.int
+    HOLD_FIELD_NUMBER: _builtins.int
+    GRANT_FIELD_NUMBER: _builtins.int
+    TOKEN_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def schedule(self) -> _schedule_pb2.Schedule:
+        """A schedule. Its `state` is ACTIVE or DEACTIVATED."""
+
+    @_builtins.property
+    def behavior(self) -> _behavior_pb2.Behavior:
+        """A behavior."""
+
+    @_builtins.property
+    def calendar(self) -> _calendar_pb2.Calendar:
+        """A calendar."""
+
+    @_builtins.property
+    def alert(self) -> _alert_pb2.Alert:
+        """An alert."""
+
+    @_builtins.property
+    def hold(self) -> Global___Hold:
+        """A hold."""
+
+    @_builtins.property
+    def grant(self) -> _access_pb2.Grant:
+        """A grant."""
+
+    @_builtins.property
+    def token(self) -> _access_pb2.TokenInfo:
+        """An API token."""
+
+    def __init__(
+        self,
+        *,
+        schedule: _schedule_pb2.Schedule | None = ...,
+        behavior: _behavior_pb2.Behavior | None = ...,
+        calendar: _calendar_pb2.Calendar | None = ...,
+        alert: _alert_pb2.Alert | None = ...,
+        hold: Global___Hold | None = ...,
+        grant: _access_pb2.Grant | None = ...,
+        token: _access_pb2.TokenInfo | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["alert", b"alert", "behavior", b"behavior", "calendar", b"calendar", "definition", b"definition", "grant", b"grant", "hold", b"hold", "schedule", b"schedule", "token", b"token"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert", b"alert", "behavior", b"behavior", "calendar", b"calendar", "definition", b"definition", "grant", b"grant", "hold", b"hold", "schedule", b"schedule", "token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_definition: _TypeAlias = _typing.Literal["schedule", "behavior", "calendar", "alert", "hold", "grant", "token"]  # noqa: Y015
+    _WhichOneofArgType_definition: _TypeAlias = _typing.Literal["definition", b"definition"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_definition) -> _WhichOneofReturnType_definition | None: ...
+
+Global___Resource: _TypeAlias = Resource  # noqa: Y015
+
+@_typing.final
+class AuditRecord(_message.Message):
+    """One change of one resource. It was committed together with the change."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    PRINCIPAL_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    RESOURCE_ID_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELDS_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    principal: _builtins.str
+    """Who made the change; `tocsin` if the server did."""
+    kind: Global___ResourceKind.ValueType
+    """What kind of resource."""
+    resource_id: _builtins.str
+    """Which one."""
+    action: _change_pb2.AuditAction.ValueType
+    """What was done to it."""
+    revision: _builtins.int
+    """The revision of a schedule that it made, if any."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """When, by the database's clock."""
+
+    @_builtins.property
+    def changed_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The top-level fields that an UPDATE changed, secret ones included."""
+
+    @_builtins.property
+    def before(self) -> Global___Resource:
+        """Unset for a CREATE."""
+
+    @_builtins.property
+    def after(self) -> Global___Resource:
+        """Unset for a DELETE."""
+
+    def __init__(
+        self,
+        *,
+        time: _timestamp_pb2.Timestamp | None = ...,
+        principal: _builtins.str = ...,
+        kind: Global___ResourceKind.ValueType = ...,
+        resource_id: _builtins.str = ...,
+        action: _change_pb2.AuditAction.ValueType = ...,
+        changed_fields: _abc.Iterable[_builtins.str] | None = ...,
+        before: Global___Resource | None = ...,
+        after: Global___Resource | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "after", b"after", "before", b"before", "changed_fields", b"changed_fields", "kind", b"kind", "principal", b"principal", "resource_id", b"resource_id", "revision", b"revision", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditRecord: _TypeAlias = AuditRecord  # noqa: Y015
+
+@_typing.final
+class ListAuditRecordsRequest(_message.Message):
+    """The request of `ListAuditRecords`. A record must pass every filter that is set."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KINDS_FIELD_NUMBER: _builtins.int
+    RESOURCE_ID_FIELD_NUMBER: _builtins.int
+    ID_PREFIX_FIELD_NUMBER: _builtins.int
+    PRINCIPAL_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    resource_id: _builtins.str
+    """Only with this id."""
+    id_prefix: _builtins.str
+    """Only with an id that starts with this."""
+    principal: _builtins.str
+    """Only what this principal did."""
+    page_size: _builtins.int
+    """Default 100. A page is cut at 1,000 items or 3 MiB."""
+    page_token: _builtins.str
+    """The `next_page_token` of the page before."""
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[Global___ResourceKind.ValueType]:
+        """Only of one of these kinds."""
+
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """Only at or after this time."""
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """Only before this time."""
+
+    def __init__(
+        self,
+        *,
+        kinds: _abc.Iterable[Global___ResourceKind.ValueType] | None = ...,
+        resource_id: _builtins.str = ...,
+        id_prefix: _builtins.str = ...,
+        principal: _builtins.str = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "id_prefix", b"id_prefix", "kinds", b"kinds", "page_size", b"page_size", "page_token", b"page_token", "principal", b"principal", "resource_id", b"resource_id", "start_time", b"start_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAuditRecordsRequest: _TypeAlias = ListAuditRecordsRequest  # noqa: Y015
+
+@_typing.final
+class ListAuditRecordsResponse(_message.Message):
+    """The reply of `ListAuditRecords`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___AuditRecord]:
+        """One page."""
+
+    def __init__(
+        self,
+        *,
+        records: _abc.Iterable[Global___AuditRecord] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "records", b"records"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAuditRecordsResponse: _TypeAlias = ListAuditRecordsResponse  # noqa: Y015

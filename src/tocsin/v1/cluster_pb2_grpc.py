@@ -61,6 +61,11 @@ class ClusterServiceStub:
                 request_serializer=tocsin_dot_v1_dot_cluster__pb2.ListWorkersRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_cluster__pb2.ListWorkersResponse.FromString,
                 _registered_method=True)
+        self.ListAuditRecords = channel.unary_unary(
+                '/tocsin.v1.ClusterService/ListAuditRecords',
+                request_serializer=tocsin_dot_v1_dot_cluster__pb2.ListAuditRecordsRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_cluster__pb2.ListAuditRecordsResponse.FromString,
+                _registered_method=True)
 
 
 class ClusterServiceServicer:
@@ -107,6 +112,14 @@ class ClusterServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListAuditRecords(self, request, context):
+        """Lists the changes of every resource within the server's retention, newest
+        first. It is for the admin.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ClusterServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -134,6 +147,11 @@ def add_ClusterServiceServicer_to_server(servicer, server):
                     servicer.ListWorkers,
                     request_deserializer=tocsin_dot_v1_dot_cluster__pb2.ListWorkersRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_cluster__pb2.ListWorkersResponse.SerializeToString,
+            ),
+            'ListAuditRecords': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAuditRecords,
+                    request_deserializer=tocsin_dot_v1_dot_cluster__pb2.ListAuditRecordsRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_cluster__pb2.ListAuditRecordsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -273,6 +291,33 @@ class ClusterService:
             '/tocsin.v1.ClusterService/ListWorkers',
             tocsin_dot_v1_dot_cluster__pb2.ListWorkersRequest.SerializeToString,
             tocsin_dot_v1_dot_cluster__pb2.ListWorkersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAuditRecords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ClusterService/ListAuditRecords',
+            tocsin_dot_v1_dot_cluster__pb2.ListAuditRecordsRequest.SerializeToString,
+            tocsin_dot_v1_dot_cluster__pb2.ListAuditRecordsResponse.FromString,
             options,
             channel_credentials,
             insecure,

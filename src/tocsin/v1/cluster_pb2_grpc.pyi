@@ -53,6 +53,10 @@ class ClusterServiceStub:
     """Lists the workers that were seen in the last day, by id. The caller sees its
     own, and those that serve what it may invoke.
     """
+    ListAuditRecords: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.ListAuditRecordsRequest, _cluster_pb2.ListAuditRecordsResponse]
+    """Lists the changes of every resource within the server's retention, newest
+    first. It is for the admin.
+    """
 
 @_typing.type_check_only
 class ClusterServiceAsyncStub(ClusterServiceStub):
@@ -78,6 +82,10 @@ class ClusterServiceAsyncStub(ClusterServiceStub):
     ListWorkers: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ListWorkersRequest, _cluster_pb2.ListWorkersResponse]  # type: ignore[assignment]
     """Lists the workers that were seen in the last day, by id. The caller sees its
     own, and those that serve what it may invoke.
+    """
+    ListAuditRecords: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ListAuditRecordsRequest, _cluster_pb2.ListAuditRecordsResponse]  # type: ignore[assignment]
+    """Lists the changes of every resource within the server's retention, newest
+    first. It is for the admin.
     """
 
 class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -131,6 +139,16 @@ class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_cluster_pb2.ListWorkersResponse, _abc.Awaitable[_cluster_pb2.ListWorkersResponse]]:
         """Lists the workers that were seen in the last day, by id. The caller sees its
         own, and those that serve what it may invoke.
+        """
+
+    @_abc_1.abstractmethod
+    def ListAuditRecords(
+        self,
+        request: _cluster_pb2.ListAuditRecordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_cluster_pb2.ListAuditRecordsResponse, _abc.Awaitable[_cluster_pb2.ListAuditRecordsResponse]]:
+        """Lists the changes of every resource within the server's retention, newest
+        first. It is for the admin.
         """
 
 def add_ClusterServiceServicer_to_server(servicer: ClusterServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

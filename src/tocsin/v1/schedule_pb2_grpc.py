@@ -95,6 +95,16 @@ class ScheduleServiceStub:
                 request_serializer=tocsin_dot_v1_dot_schedule__pb2.ExplainScheduleRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_schedule__pb2.ExplainScheduleResponse.FromString,
                 _registered_method=True)
+        self.ListRevisions = channel.unary_unary(
+                '/tocsin.v1.ScheduleService/ListRevisions',
+                request_serializer=tocsin_dot_v1_dot_schedule__pb2.ListRevisionsRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_schedule__pb2.ListRevisionsResponse.FromString,
+                _registered_method=True)
+        self.RollbackSchedule = channel.unary_unary(
+                '/tocsin.v1.ScheduleService/RollbackSchedule',
+                request_serializer=tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleResponse.FromString,
+                _registered_method=True)
 
 
 class ScheduleServiceServicer:
@@ -191,6 +201,22 @@ class ScheduleServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListRevisions(self, request, context):
+        """Lists the definitions that a schedule has had, newest first. One that was
+        replaced is kept for the server's retention.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RollbackSchedule(self, request, context):
+        """Gives a schedule the definition of an earlier revision, as an edit would. It
+        neither deactivates nor reactivates one. A deleted one is created as it was then.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ScheduleServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -253,6 +279,16 @@ def add_ScheduleServiceServicer_to_server(servicer, server):
                     servicer.ExplainSchedule,
                     request_deserializer=tocsin_dot_v1_dot_schedule__pb2.ExplainScheduleRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_schedule__pb2.ExplainScheduleResponse.SerializeToString,
+            ),
+            'ListRevisions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRevisions,
+                    request_deserializer=tocsin_dot_v1_dot_schedule__pb2.ListRevisionsRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_schedule__pb2.ListRevisionsResponse.SerializeToString,
+            ),
+            'RollbackSchedule': grpc.unary_unary_rpc_method_handler(
+                    servicer.RollbackSchedule,
+                    request_deserializer=tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -580,6 +616,60 @@ class ScheduleService:
             '/tocsin.v1.ScheduleService/ExplainSchedule',
             tocsin_dot_v1_dot_schedule__pb2.ExplainScheduleRequest.SerializeToString,
             tocsin_dot_v1_dot_schedule__pb2.ExplainScheduleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRevisions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ScheduleService/ListRevisions',
+            tocsin_dot_v1_dot_schedule__pb2.ListRevisionsRequest.SerializeToString,
+            tocsin_dot_v1_dot_schedule__pb2.ListRevisionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RollbackSchedule(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.ScheduleService/RollbackSchedule',
+            tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleRequest.SerializeToString,
+            tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleResponse.FromString,
             options,
             channel_credentials,
             insecure,

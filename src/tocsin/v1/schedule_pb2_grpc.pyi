@@ -67,6 +67,14 @@ class ScheduleServiceStub:
     """Says when a definition would run. Nothing needs to be stored."""
     ExplainSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.ExplainScheduleRequest, _schedule_pb2.ExplainScheduleResponse]
     """Says what a schedule did at a given time, or why it did nothing."""
+    ListRevisions: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.ListRevisionsRequest, _schedule_pb2.ListRevisionsResponse]
+    """Lists the definitions that a schedule has had, newest first. One that was
+    replaced is kept for the server's retention.
+    """
+    RollbackSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.RollbackScheduleRequest, _schedule_pb2.RollbackScheduleResponse]
+    """Gives a schedule the definition of an earlier revision, as an edit would. It
+    neither deactivates nor reactivates one. A deleted one is created as it was then.
+    """
 
 @_typing.type_check_only
 class ScheduleServiceAsyncStub(ScheduleServiceStub):
@@ -107,6 +115,14 @@ class ScheduleServiceAsyncStub(ScheduleServiceStub):
     """Says when a definition would run. Nothing needs to be stored."""
     ExplainSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.ExplainScheduleRequest, _schedule_pb2.ExplainScheduleResponse]  # type: ignore[assignment]
     """Says what a schedule did at a given time, or why it did nothing."""
+    ListRevisions: _aio.UnaryUnaryMultiCallable[_schedule_pb2.ListRevisionsRequest, _schedule_pb2.ListRevisionsResponse]  # type: ignore[assignment]
+    """Lists the definitions that a schedule has had, newest first. One that was
+    replaced is kept for the server's retention.
+    """
+    RollbackSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.RollbackScheduleRequest, _schedule_pb2.RollbackScheduleResponse]  # type: ignore[assignment]
+    """Gives a schedule the definition of an earlier revision, as an edit would. It
+    neither deactivates nor reactivates one. A deleted one is created as it was then.
+    """
 
 class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps schedules, and explains them."""
@@ -216,5 +232,25 @@ class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_schedule_pb2.ExplainScheduleResponse, _abc.Awaitable[_schedule_pb2.ExplainScheduleResponse]]:
         """Says what a schedule did at a given time, or why it did nothing."""
+
+    @_abc_1.abstractmethod
+    def ListRevisions(
+        self,
+        request: _schedule_pb2.ListRevisionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_schedule_pb2.ListRevisionsResponse, _abc.Awaitable[_schedule_pb2.ListRevisionsResponse]]:
+        """Lists the definitions that a schedule has had, newest first. One that was
+        replaced is kept for the server's retention.
+        """
+
+    @_abc_1.abstractmethod
+    def RollbackSchedule(
+        self,
+        request: _schedule_pb2.RollbackScheduleRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_schedule_pb2.RollbackScheduleResponse, _abc.Awaitable[_schedule_pb2.RollbackScheduleResponse]]:
+        """Gives a schedule the definition of an earlier revision, as an edit would. It
+        neither deactivates nor reactivates one. A deleted one is created as it was then.
+        """
 
 def add_ScheduleServiceServicer_to_server(servicer: ScheduleServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -52,9 +52,13 @@ def _read_executor(message: pb.Behavior) -> tuple[Executor, Secrets]:
 
 
 def behavior_message(stored: StoredBehavior) -> pb.Behavior:
-    executor = shown(stored.behavior.executor)
+    return definition_message(stored.behavior, stored)
+
+
+def definition_message(behavior: Behavior, *more: object) -> pb.Behavior:
+    executor = shown(behavior.executor)
     chosen = {str(executor.__struct_config__.tag): executor}
-    return to_message(pb.Behavior, stored.behavior, stored, **chosen)
+    return to_message(pb.Behavior, behavior, *more, **chosen)
 
 
 def change_message(change: Change) -> change_pb2.Change:

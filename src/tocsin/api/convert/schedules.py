@@ -40,6 +40,15 @@ def definition_message(schedule: Schedule) -> pb.Schedule:
     return to_message(pb.Schedule, schedule, schedule.job, schedule.job.rules)
 
 
+def recorded_message(schedule: Schedule) -> pb.Schedule:
+    """A revision, whose `state` says only whether it was deactivated."""
+    job = schedule.job
+    state = ScheduleState.DEACTIVATED if schedule.deactivated else ScheduleState.ACTIVE
+    return to_message(
+        pb.Schedule, schedule, job, job.rules, state=state, description=describe(job.rules)
+    )
+
+
 def schedule_message(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:
     schedule, agenda, rules = view.schedule, view.agenda, view.agenda.job.rules
     future = agenda.expected_future

@@ -1,5 +1,6 @@
 from functools import partial
 
+from tocsin.api.convert.access import grant_message
 from tocsin.api.convert.reading import from_message, read_field, read_time
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
@@ -43,7 +44,7 @@ class AccessService(Service):
             request.grant, read_field(request.grant, "level", AccessLevel, "grant.")
         )
         await access.set_grant(self.context, self.permit, grant)
-        return pb.SetGrantResponse(grant=_grant_message(grant))
+        return pb.SetGrantResponse(grant=grant_message(grant))
 
     async def DeleteGrant(self, request: pb.DeleteGrantRequest) -> pb.DeleteGrantResponse:
         levels = [AccessLevel.READ]
@@ -60,7 +61,7 @@ class AccessService(Service):
             request,
             read=partial(access.grant_page, self.context, self.permit, query),
             place_of=grant_place,
-            show=_grant_message,
+            show=grant_message,
         )
         return pb.ListGrantsResponse(grants=page, next_page_token=token)
 
@@ -82,9 +83,3 @@ def _read_grant(message: pb.Grant, level: AccessLevel) -> Grant:
     if grant.entity_id and not grant.on_behavior:
         raise Invalid("grant.entity_id narrows only a grant on a behavior", field="grant.entity_id")
     return grant
-
-
-def _grant_message(grant: Grant) -> pb.Grant:
-    if grant.on_behavior:
-        return to_message(pb.Grant, grant, behavior_id=grant.resource_id)
-    return to_message(pb.Grant, grant, schedule_id=grant.resource_id)

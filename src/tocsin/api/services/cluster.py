@@ -2,6 +2,7 @@ from datetime import datetime
 from functools import partial
 from importlib.metadata import version
 
+from tocsin.api.convert.audit import record_message
 from tocsin.api.convert.executions import execution_message
 from tocsin.api.convert.reading import from_message, read_time
 from tocsin.api.convert.writing import to_message
@@ -10,8 +11,10 @@ from tocsin.api.services.service import Service
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.forecasting import Forecast, ForecastQuery
 from tocsin.domain.holds import Hold
-from tocsin.engine.operations import cluster, holding
+from tocsin.engine.operations import auditing, cluster, holding
+from tocsin.offloading import aside_if_large
 from tocsin.store import workers
+from tocsin.store.audit import AuditQuery
 from tocsin.v1 import cluster_pb2 as pb
 
 _VERSION = version("tocsin")
@@ -89,6 +92,21 @@ class ClusterService(Service):
             show=partial(to_message, pb.Worker),
         )
         return pb.ListWorkersResponse(workers=page, next_page_token=token)
+
+    async def ListAuditRecords(
+        self, request: pb.ListAuditRecordsRequest
+    ) -> pb.ListAuditRecordsResponse:
+        query = from_message(AuditQuery, request)
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(auditing.record_page, self.context, self.permit, query),
+            place_of=lambda record: str(record.record_id),
+            show=lambda record: aside_if_large(
+                len(record.before or "") + len(record.after or ""), partial(record_message, record)
+            ),
+        )
+        return pb.ListAuditRecordsResponse(records=page, next_page_token=token)
 
 
 def _hold_message(hold: Hold, now: datetime) -> pb.Hold:

@@ -2,6 +2,7 @@ from functools import partial
 from uuid import uuid4
 
 from tocsin.api.convert import masks
+from tocsin.api.convert.audit import revision_message
 from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.reading import from_message, read_field, read_time
 from tocsin.api.convert.schedules import read_schedule, schedule_message
@@ -15,6 +16,7 @@ from tocsin.domain.bulk import BulkAction, BulkChange
 from tocsin.domain.schedule import Schedule, check_labels
 from tocsin.domain.selector import Selector
 from tocsin.engine.operations import (
+    auditing,
     behaviors,
     bulk,
     calendars,
@@ -151,9 +153,32 @@ class ScheduleService(Service):
             pb.ExplainScheduleResponse,
             explanation=answer.text,
             time=answer.time,
+            revision=answer.revision,
             execution=await shown(answer.execution) if answer.execution else None,
             previous=await shown(answer.previous) if answer.previous else None,
         )
+
+    async def ListRevisions(self, request: pb.ListRevisionsRequest) -> pb.ListRevisionsResponse:
+        asked = request.schedule_id, request.max_number
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(auditing.revision_page, self.context, self.permit, *asked),
+            place_of=lambda revision: str(revision.number),
+            show=lambda revision: aside_if_large(
+                len(revision.schedule.job.arguments), partial(revision_message, revision)
+            ),
+        )
+        return pb.ListRevisionsResponse(revisions=page, next_page_token=token)
+
+    async def RollbackSchedule(
+        self, request: pb.RollbackScheduleRequest
+    ) -> pb.RollbackScheduleResponse:
+        asked = request.schedule_id, request.number, request.etag
+        view = await auditing.roll_back(
+            self.context, self.permit, *asked, dry_run=request.validate_only
+        )
+        return pb.RollbackScheduleResponse(schedule=await _shown(view))
 
     async def _switch(self, schedule_id: str, action: BulkAction, etag: str = "") -> ScheduleView:
         return await schedules.switch(self.context, self.permit, schedule_id, action, etag)

@@ -2,7 +2,7 @@
 
 from cyclopts import App
 
-from tocsin.cli.schedules import backfill, controlling, editing, reading
+from tocsin.cli.schedules import backfill, controlling, editing, reading, revisions
 
 app = App(name="schedule")
 
@@ -16,3 +16,5 @@ app.command(controlling.reactivate, sort_key=7)
 app.command(controlling.skip, sort_key=8)
 app.command(controlling.trigger, sort_key=9)
 app.command(backfill.backfill, sort_key=10)
+app.command(revisions.history, sort_key=11)
+app.command(revisions.rollback, sort_key=12)

@@ -100,6 +100,7 @@ def run_facts(execution: Execution, zone: Zone, told: str) -> list[tuple[str, Pa
         ("Result", _result(execution.result)),
         ("Behavior", execution.behavior_id),
         ("Entity", execution.entity_id),
+        ("Revision", ", ".join(dict.fromkeys(str(a.revision or "") for a in execution.attempts))),
         ("Started by", execution.started_by),
         ("Follows", execution.parent_execution_id),
         ("Execution", execution.execution_id),

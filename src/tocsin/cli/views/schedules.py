@@ -73,6 +73,7 @@ def show_schedule(schedule: Schedule) -> None:
             ("Labels", ", ".join(format_labels(schedule.labels))),
             ("Started", counted(schedule.run_count, "scheduled run")),
             ("Changed", stamp(schedule.update_time, zone) + editor),
+            ("Revision", str(schedule.revision or "")),
             ("Etag", schedule.etag),
         ]
     )

@@ -12,6 +12,7 @@ from tocsin.client.conversion import from_message, to_message
 from tocsin.client.enums import BulkAction, ScheduleState
 from tocsin.client.keywords import (
     AlertOptions,
+    AuditFilter,
     BehaviorOptions,
     CalendarOptions,
     EventFilter,
@@ -26,6 +27,7 @@ from tocsin.client.records import (
     After,
     Alert,
     AnyExecutor,
+    AuditRecord,
     Behavior,
     BulkResult,
     Calendar,
@@ -35,6 +37,7 @@ from tocsin.client.records import (
     Forecast,
     Hold,
     Preview,
+    Revision,
     Schedule,
     Selector,
     Status,
@@ -164,6 +167,21 @@ class SyncClient:
     def reactivate_schedule(self, schedule_id: str) -> Schedule:
         request = schedule_pb2.ReactivateScheduleRequest(schedule_id=schedule_id)
         return from_message(Schedule, (self._schedules.ReactivateSchedule(request)).schedule)
+
+    def list_revisions(self, schedule_id: str, *, max_number: int = 0) -> Iterator[Revision]:
+        """The definitions that it has had, newest first."""
+        request = to_message(
+            schedule_pb2.ListRevisionsRequest, schedule_id=schedule_id, max_number=max_number
+        )
+        for revision in listed(self._schedules.ListRevisions, request):
+            yield from_message(Revision, revision)
+
+    def rollback_schedule(self, schedule_id: str, number: int, *, etag: str = "") -> Schedule:
+        """Gives it the definition of that revision. A deleted schedule comes back."""
+        request = to_message(
+            schedule_pb2.RollbackScheduleRequest, schedule_id=schedule_id, number=number, etag=etag
+        )
+        return from_message(Schedule, (self._schedules.RollbackSchedule(request)).schedule)
 
     def bulk_change(
         self,
@@ -342,6 +360,12 @@ class SyncClient:
         request = cluster_pb2.ListWorkersRequest(behavior_id=behavior_id, entity_id=entity_id)
         for worker in listed(self._cluster.ListWorkers, request):
             yield from_message(WorkerInfo, worker)
+
+    def list_audit_records(self, **filters: Unpack[AuditFilter]) -> Iterator[AuditRecord]:
+        """The changes of every resource, newest first."""
+        request = to_message(cluster_pb2.ListAuditRecordsRequest, **filters)
+        for record in listed(self._cluster.ListAuditRecords, request):
+            yield from_message(AuditRecord, record)
 
     def hold(self, note: str = "", **options: Unpack[HoldOptions]) -> Hold:
         """Stops scheduled attempts from starting, until its `end_time` or `release`."""

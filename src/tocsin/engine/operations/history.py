@@ -10,12 +10,19 @@ from tocsin.domain.access import Permit
 from tocsin.domain.agenda import Agenda
 from tocsin.domain.errors import NotFound
 from tocsin.domain.execution import OPEN_STATES, Execution, Trigger
-from tocsin.domain.explaining import SECOND, Evidence, Explanation, explain, latest_due_time
+from tocsin.domain.explaining import (
+    SECOND,
+    Evidence,
+    Explanation,
+    explain,
+    explain_by_earlier,
+    latest_due_time,
+)
 from tocsin.domain.holds import HoldsInForce
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import executions, holds, logs, mishaps, schedules
+from tocsin.store import calendars, executions, holds, logs, mishaps, revisions, schedules
 from tocsin.store.executions import ExecutionQuery, HourSummary
 from tocsin.store.mishaps import Mishaps
 from tocsin.store.schedules import StoredSchedule
@@ -113,7 +120,19 @@ async def _explain(
         stored.schedule.create_time,
         history_start=now - context.settings.retention,
     )
-    return explain(stored.agenda, time, evidence, now)
+    agenda = stored.agenda
+    # An edit may have come in the same second, before or after the due time.
+    moment = max([time, *(execution.due_time for execution in scheduled)])
+    undecided = agenda.future and agenda.future.due_time < end
+    earlier = (
+        None if undecided else await revisions.replaced_since(transaction, schedule_id, moment)
+    )
+    if earlier is None:
+        return replace(explain(agenda, time, evidence, now), revision=agenda.job.revision)
+    dates = await calendars.dates_of(transaction, earlier.job.rules.calendars)
+    earlier = replace(earlier, job=calendars.with_dates(earlier.job, dates))
+    answer = explain_by_earlier(agenda, earlier, time, evidence, now)
+    return replace(answer, revision=earlier.job.revision)
 
 
 async def _latest_due_time(transaction: Transaction, agenda: Agenda, now: datetime) -> datetime:
