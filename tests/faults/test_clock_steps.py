@@ -36,7 +36,11 @@ from tests.support.tools import require
 from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
 from tocsin.v1.cluster_pb2 import GetStatusRequest
 from tocsin.v1.execution_pb2 import CompleteExecutionRequest, HeartbeatExecutionRequest
-from tocsin.v1.schedule_pb2 import DeactivateScheduleRequest, ReactivateScheduleRequest
+from tocsin.v1.schedule_pb2 import (
+    DeactivateScheduleRequest,
+    ReactivateScheduleRequest,
+    UpdateScheduleRequest,
+)
 
 MINUTE = timedelta(minutes=1)
 DAY = timedelta(days=1)
@@ -227,6 +231,16 @@ def test_an_hour_back_and_forward_again(start_server, executor, clock, postgres_
     # It was due a minute before it was created, which is within its max_delay.
     create(server, "reboot", executor, every=DAY, start_time=now() - MINUTE)
     tomorrow = schedule(server, "reboot").future.due_time
+    # So was this one, but by a timing that it got only afterwards.
+    start_time = now() - MINUTE
+    create(server, "moved", executor, every=DAY, start_time=now() + HOUR)
+    server.api.schedules.UpdateSchedule(
+        UpdateScheduleRequest(
+            schedule={"schedule_id": "moved", "start_time": start_time},
+            update_mask={"paths": ["start_time"]},
+        )
+    )
+    sql(postgres_url, "UPDATE transitions SET time = 'yesterday' WHERE schedule_id = 'moved'")
     create(server, "tick", executor, every=SECOND, start_time=now())
     runs_at(clock, executor, "tick")
     absent = {"grpc": {"address": f"127.0.0.1:{free_port()}"}}
@@ -237,11 +251,13 @@ def test_an_hour_back_and_forward_again(start_server, executor, clock, postgres_
     assert fate(record) == "SKIPPED/OUTDATED"
 
     step(clock, -HOUR, server)
-    eventually(lambda: time_of(schedule(server, "reboot").future.due_time) < now())
+    for name in ("reboot", "moved"):
+        eventually(lambda name=name: time_of(schedule(server, name).future.due_time) < now())
     step(clock, TRUE, server)
     runs_at(clock, executor, "tick")
     eventually(lambda: schedule(server, "reboot").future.due_time == tomorrow)
-    assert not due_times(executor, "reboot")
+    eventually(lambda: time_of(schedule(server, "moved").future.due_time) == start_time + DAY)
+    assert not due_times(executor, "reboot") + due_times(executor, "moved")
     assert execution(server, record.execution_id) == record
     assert_one_record_each_second(server, executor, "tick")
 

@@ -35,8 +35,8 @@ class History(Struct, frozen=True):
     """Due times with too many records to read. They may have started."""
     expired_until: datetime
     """So may those up to here, whose records may be gone."""
-    active_since: datetime
-    """When it was last created or reactivated."""
+    timed_since: datetime
+    """When it was last created, reactivated or given another timing."""
 
 
 class Replan(Struct, frozen=True):
@@ -85,7 +85,7 @@ def replan(
     draft = Draft(agenda, now)
     draft.agenda = replace(agenda, spent=merged([*agenda.spent, *spent]))
     _plan_from(draft, start)
-    since = max(history.active_since, agenda.anchor)
+    since = max(history.timed_since, agenda.anchor)
     if leapt or since <= now:
         _cancel_before(draft, min(since, now))
     return Replan(draft.decision(), withdrawn, shortened)

@@ -18,8 +18,12 @@ _MOST_AHEAD = 1000
 # Enough to hold the records of one decision that were due before now.
 _MOST_BEHIND = 50
 
-_ACTIVE_SINCE = """(SELECT max(time) FROM transitions
-    WHERE schedule_id = wanted.schedule_id AND state NOT IN ('DEACTIVATED', 'DELETED'))"""
+_TIMED_SINCE = """greatest(
+    (SELECT max(time) FROM transitions
+        WHERE schedule_id = wanted.schedule_id AND state NOT IN ('DEACTIVATED', 'DELETED')),
+    (SELECT time FROM audit_records WHERE resource_id = wanted.schedule_id AND revision > 0
+        AND changed_fields::jsonb ?| '{cron,time_zone,every,start_time}'
+        ORDER BY revision DESC LIMIT 1))"""
 _RECORDS = f"""SELECT execution_id AS id, due_time, coalesce(covers_until, due_time), due_count,
         end_time, attempts <> '[]', reason
     FROM ended_executions WHERE schedule_id = wanted.schedule_id AND origin = 'DUE_TIME'
@@ -36,7 +40,7 @@ async def add(transaction: Transaction, step: Jump) -> None:
     else:
         # Only a step back can have planned a future from before its schedule was set up.
         affected = f"""SELECT schedule_id FROM agendas AS wanted WHERE future_due_time < $1
-            AND greatest(anchor, {_ACTIVE_SINCE}) BETWEEN future_due_time AND $1"""
+            AND greatest(anchor, {_TIMED_SINCE}) BETWEEN future_due_time AND $1"""
     await transaction.execute(
         f"""WITH affected AS ({affected})
         INSERT INTO replans SELECT schedule_id, greatest($1::timestamptz, $2) FROM affected
@@ -82,8 +86,8 @@ async def histories(
         records[schedule_id].append(record)
 
     result = {}
-    for schedule_id, furthest_time, active_since, expired_until in await transaction.fetch(
-        f"""SELECT schedule_id, furthest_time, {_ACTIVE_SINCE}, (SELECT retention_time FROM cluster)
+    for schedule_id, furthest_time, timed_since, expired_until in await transaction.fetch(
+        f"""SELECT schedule_id, furthest_time, {_TIMED_SINCE}, (SELECT retention_time FROM cluster)
         FROM replans AS wanted WHERE schedule_id = ANY($1)""",
         schedule_ids,
     ):
@@ -93,7 +97,7 @@ async def histories(
             records[schedule_id],
             [(max(ahead), furthest_time)] if cut else [],
             expired_until,
-            active_since or FIRST_TIME,
+            timed_since or FIRST_TIME,
         )
     return result
 
