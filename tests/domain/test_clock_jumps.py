@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tocsin.domain import editing
 from tocsin.domain.agenda import RunSettings
-from tocsin.domain.clock_jumps import Jump, cutoff, moved, undone
+from tocsin.domain.clock_jumps import Jump, cutoff, doubtful, moved, undone
 from tocsin.domain.deciding import decide
 from tocsin.domain.execution import OPEN_STATES, Reason
 from tocsin.domain.gate import Gate
@@ -244,3 +244,13 @@ def test_an_edit_under_a_false_clock_does_not_keep_what_the_leap_skipped():
     world.set_clock(timedelta(0))
     world.run(30)
     assert world.started == [START + 30 * MINUTE]
+
+
+def test_only_a_recent_large_step_forward_that_stands_puts_the_time_in_doubt():
+    day, minute = timedelta(days=1), timedelta(minutes=1)
+    step = Jump(datetime(2030, 1, 1, tzinfo=UTC), day, observed=True)
+    assert doubtful([step], step.time + 59 * minute)
+    assert not doubtful([step], step.time + 60 * minute)
+    assert not doubtful([step], step.time - day)
+    others = [replace(step, observed=False), replace(step, size=minute), replace(step, size=-day)]
+    assert not doubtful(others, step.time)

@@ -79,6 +79,7 @@ class ScheduleFields(TypedDict, total=False):
     calendars: Sequence[str]
     on_excluded: OnExcluded | None
     lock: str
+    delete_after_finish: timedelta | None
     state: ScheduleState
 
 
@@ -115,6 +116,7 @@ class PreviewFields(TypedDict, total=False):
     calendars: Sequence[str]
     on_excluded: OnExcluded | None
     lock: str
+    delete_after_finish: timedelta | None
     state: ScheduleState
 
 

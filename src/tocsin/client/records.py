@@ -449,6 +449,7 @@ class Schedule:
     calendars: tuple[str, ...]
     on_excluded: OnExcluded | None
     lock: str
+    delete_after_finish: timedelta | None
     state: ScheduleState
     etag: str
     description: str

@@ -65,6 +65,8 @@ class Agenda(Struct, frozen=True, gc=False):
     last_execution_time: datetime | None = None
     last_execution_status: ExecutionState | None = None
     last_success_time: datetime | None = None
+    finish_time: datetime | None = None
+    """Set while it is FINISHED."""
 
     wake_time: datetime | None = None
     """When the passing of time next calls for a decision."""
@@ -79,6 +81,11 @@ class Agenda(Struct, frozen=True, gc=False):
     @property
     def timetable(self) -> Timetable:
         return Timetable(self.schedule_id, self.job, self.anchor, self.spent)
+
+    @property
+    def self_delete_time(self) -> datetime | None:
+        span = self.job.rules.delete_after_finish
+        return self.finish_time + span if self.finish_time and span is not None else None
 
     def find(self, execution_id: str) -> Execution | None:
         executions = (*self.open, self.future) if self.future else self.open

@@ -10,6 +10,8 @@ from tocsin.domain.execution import Execution
 
 SMALLEST_STEP = timedelta(milliseconds=500)
 SMALLEST_OUTAGE = timedelta(seconds=15)
+_LARGE_STEP = timedelta(minutes=1)
+_DOUBT = timedelta(hours=1)
 
 
 class Jump(Struct, frozen=True):
@@ -50,6 +52,14 @@ def undone(jumps: Sequence[Jump], now: datetime) -> list[datetime]:
         if leapt_now:
             landings.append(jump.time)
     return landings
+
+
+def doubtful(jumps: Sequence[Jump], now: datetime) -> bool:
+    """Whether the clock has lately stepped far forward, which may yet be corrected."""
+    return any(
+        jump.observed and jump.size > _LARGE_STEP and now - _DOUBT < jump.time <= now
+        for jump in jumps
+    )
 
 
 def moved(execution: Execution, step: timedelta) -> Execution:

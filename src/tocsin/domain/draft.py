@@ -180,7 +180,13 @@ class Draft:
                 state = ScheduleState.FINISHED
             else:
                 state = ScheduleState.RETRY if agenda.error_cause else ScheduleState.ACTIVE
-        after = replace(agenda, open=tuple(self.open.values()), state=state, wake_time=wake_time)
+        after = replace(
+            agenda,
+            open=tuple(self.open.values()),
+            state=state,
+            wake_time=wake_time,
+            finish_time=agenda.finish_time or self.now if state is ScheduleState.FINISHED else None,
+        )
         return Decision(self._before, after, self._changes, self.starts)
 
     def _follows_parent(self) -> bool:

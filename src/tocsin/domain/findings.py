@@ -56,11 +56,10 @@ def findings_in(
 
 
 def stopped(change: ScheduleEvent, now: datetime) -> Finding:
-    if change.principal == SYSTEM:
-        condition, detail = AlertCondition.FAILED, "the schedule deactivated itself"
-    else:
-        condition = AlertCondition.RECOVERED
-        detail = f"{change.principal} {change.state.lower()} the schedule"
+    verb, itself = change.state.lower(), change.principal == SYSTEM
+    detail = f"the schedule {verb} itself" if itself else f"{change.principal} {verb} the schedule"
+    gave_up = itself and change.state is ScheduleState.DEACTIVATED
+    condition = AlertCondition.FAILED if gave_up else AlertCondition.RECOVERED
     return Finding(change.schedule_id, condition, None, change.state, detail, now)
 
 

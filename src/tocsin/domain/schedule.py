@@ -84,6 +84,7 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     catch_up: CatchUp | None = None
     overlap: Overlap | None = None
     lock: str = ""
+    delete_after_finish: timedelta | None = None
     fault: str = ""
     """Why the stored rules cannot be used. Such a schedule can only be replaced or deleted."""
 
@@ -195,6 +196,7 @@ def check_rules(rules: Rules) -> None:
         check(limits.check_span, "max_delay", rules.max_delay, least=timedelta(milliseconds=100))
         check(_check_late_runs, rules)
         check(check_lock, rules.lock)
+        check(limits.check_span, "delete_after_finish", rules.delete_after_finish)
 
 
 def check_lock(lock: str) -> None:

@@ -26,6 +26,7 @@ from tocsin.engine.recorder import Recorder
 from tocsin.engine.retention import keep_history_short
 from tocsin.engine.roster import Roster
 from tocsin.engine.routes import Router
+from tocsin.engine.self_deletion import delete_finished
 from tocsin.engine.sender import Sender
 from tocsin.engine.timekeeper import Timekeeper
 from tocsin.engine.tracing import configured_tracer
@@ -73,6 +74,7 @@ class Replica:
             Follower(self.context, Alerting(self.context)).run(),
             Follower(self.context, Chaining()).run(),
             keep_history_short(self.context),
+            delete_finished(self.context),
             Timekeeper(self.context).run(),
             self._executors.close_idle(),
         ):

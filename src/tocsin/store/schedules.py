@@ -18,7 +18,7 @@ from tocsin.store.selectors import add_selector, has_text
 from tocsin.store.table import Table
 from tocsin.store.transaction import Filter, Transaction
 
-LISTED = "state NOT IN ('DELETED', 'UNLISTED')"
+LISTED = "delete_time IS NULL"
 NEEDS_ATTENTION = f"""(error_cause IS NOT NULL
     AND (state IN ('ACTIVE', 'RETRY') OR deactivated_by = '{SYSTEM}'))"""
 
@@ -50,6 +50,8 @@ _EDIT = Table(
 )
 _SELECT = f"""SELECT {rows.AGENDA.select}, {_SCHEDULE.select}
     FROM agendas JOIN schedules USING (schedule_id)"""
+_SELF_DELETING = """FROM agendas WHERE self_delete_time IS NOT NULL
+    AND NOT EXISTS (SELECT FROM chain_links WHERE parent_id = agendas.schedule_id)"""
 
 
 class StoredSchedule(Struct, frozen=True):
@@ -63,6 +65,10 @@ class StoredSchedule(Struct, frozen=True):
     @property
     def deleted(self) -> bool:
         return self.agenda.state in HIDDEN_STATES
+
+    @property
+    def deleted_itself(self) -> bool:
+        return self.agenda.state is ScheduleState.DELETED and self.schedule.updated_by == SYSTEM
 
 
 class ScheduleQuery(Struct, frozen=True):
@@ -129,6 +135,28 @@ async def lock_or_reserve(
         sorted(schedule_ids),
     )
     return await read(transaction, schedule_ids)
+
+
+async def next_self_delete_time(transaction: Transaction) -> datetime | None:
+    time: datetime | None = await transaction.fetchval(
+        f"SELECT self_delete_time {_SELF_DELETING} ORDER BY self_delete_time LIMIT 1"
+    )
+    return time
+
+
+async def lock_to_self_delete(
+    transaction: Transaction, now: datetime, limit: int
+) -> list[StoredSchedule]:
+    locked = await transaction.fetch(
+        f"""SELECT schedule_id {_SELF_DELETING} AND self_delete_time <= $1
+        ORDER BY self_delete_time LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED""",
+        now,
+        limit,
+    )
+    # This statement also sees a child that was added just before the lock was taken.
+    schedule_ids = {schedule_id for (schedule_id,) in locked}
+    schedule_ids -= (await chains.children(transaction, schedule_ids)).keys()
+    return list((await read(transaction, schedule_ids)).values())
 
 
 async def put(transaction: Transaction, schedules: Sequence[Schedule]) -> None:

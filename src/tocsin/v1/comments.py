@@ -733,6 +733,7 @@ COMMENTS = {
     "tocsin.v1.Schedule.create_time": "When it was created.",
     "tocsin.v1.Schedule.cron": "Six fields with seconds first, five as in a crontab, seven as in Quartz, or a macro such as `@daily`.",
     "tocsin.v1.Schedule.deactivated_by": "Who deactivated it; `tocsin` if its retry policy did.",
+    "tocsin.v1.Schedule.delete_after_finish": "Delete it this long after it is FINISHED, however its runs ended. From 0 to 100 years. Default: keep it.",
     "tocsin.v1.Schedule.description": "The timing in words.",
     "tocsin.v1.Schedule.display_name": "A name for people, up to 255 characters.",
     "tocsin.v1.Schedule.effective_max_delay": "The `max_delay` in force.",

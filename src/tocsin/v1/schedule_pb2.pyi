@@ -254,6 +254,7 @@ class Schedule(_message.Message):
     CALENDARS_FIELD_NUMBER: _builtins.int
     ON_EXCLUDED_FIELD_NUMBER: _builtins.int
     LOCK_FIELD_NUMBER: _builtins.int
+    DELETE_AFTER_FINISH_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
@@ -388,6 +389,12 @@ class Schedule(_message.Message):
         """Also exclude the dates of these calendars, by id. Up to 16."""
 
     @_builtins.property
+    def delete_after_finish(self) -> _duration_pb2.Duration:
+        """Delete it this long after it is FINISHED, however its runs ended. From 0 to 100
+        years. Default: keep it.
+        """
+
+    @_builtins.property
     def effective_retry_policy(self) -> _retry_pb2.RetryPolicy:
         """The retry policy in force, with every default filled in."""
 
@@ -456,6 +463,7 @@ class Schedule(_message.Message):
         calendars: _abc.Iterable[_builtins.str] | None = ...,
         on_excluded: Global___OnExcluded.ValueType = ...,
         lock: _builtins.str = ...,
+        delete_after_finish: _duration_pb2.Duration | None = ...,
         state: Global___ScheduleState.ValueType = ...,
         etag: _builtins.str = ...,
         description: _builtins.str = ...,
@@ -478,9 +486,9 @@ class Schedule(_message.Message):
         last_success_time: _timestamp_pb2.Timestamp | None = ...,
         revision: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "start_within", b"start_within", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "delete_after_finish", b"delete_after_finish", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "start_within", b"start_within", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "calendars", b"calendars", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "lock", b"lock", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "on_excluded", b"on_excluded", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "revision", b"revision", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "start_within", b"start_within", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "calendars", b"calendars", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "delete_after_finish", b"delete_after_finish", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "lock", b"lock", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "on_excluded", b"on_excluded", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "revision", b"revision", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "start_within", b"start_within", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_timing: _TypeAlias = _typing.Literal["cron", "every", "at", "after"]  # noqa: Y015
     _WhichOneofArgType_timing: _TypeAlias = _typing.Literal["timing", b"timing"]  # noqa: Y015

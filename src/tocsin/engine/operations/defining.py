@@ -91,6 +91,11 @@ async def apply(
         return await writer.write(all_wanted), writer.changes
 
 
+def _has_run_its_course(stored: StoredSchedule, wanted: Schedule) -> bool:
+    """Or a file that is applied again and again would run it again and again."""
+    return stored.deleted_itself and not changed_fields(stored.schedule, wanted)
+
+
 @contextmanager
 def _at_index(index: int) -> Iterator[None]:
     try:
@@ -177,6 +182,10 @@ class _Writer:
         wanted = replace(wanted, job=calendars.with_dates(wanted.job, self.calendar_dates))
         if stored and not stored.deleted:
             self._redefine(stored, wanted)
+        elif stored and self.may_replace and _has_run_its_course(stored, wanted):
+            finished = replace(stored.agenda, state=ScheduleState.FINISHED)
+            self.results.append(replace(stored, agenda=finished))
+            self.changes.append(Change(wanted.schedule_id))
         elif stored and self.may_replace and wanted.etag:
             raise StaleEtag(
                 "etag is stale: the schedule was deleted. Omit it to create it again", field="etag"
