@@ -25,7 +25,8 @@ def blocks(page, language):
 
 
 def follow(page, tocsin, monkeypatch):
-    for line in "".join(blocks(page, "sh")).splitlines():
+    commands = (block for block in blocks(page, "sh") if "curl" not in block)
+    for line in "".join(commands).splitlines():
         program, *arguments = shlex.split(line.partition(" > ")[0])
         if program == "export":
             monkeypatch.setenv(*arguments[0].split("="))

@@ -165,6 +165,7 @@ class ScheduleFilter(TypedDict, total=False):
     no_success_since: datetime | None
     needs_attention: bool
     chain_of: str
+    skip: int
 
 
 class ExecutionFilter(TypedDict, total=False):

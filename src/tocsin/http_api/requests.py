@@ -6,12 +6,14 @@ import re
 from typing import Any
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from tocsin import local_accounts
 from tocsin.api.authentication import Credentials, bearer_token
 from tocsin.api.gateway import Gateway
 from tocsin.domain import limits
 from tocsin.domain.errors import Denied, ErrorReason, Invalid, Overloaded, TimedOut
+from tocsin.sharing import Account, working_for
 
 _BODY_SECONDS = 60
 _MOST_JSON_VALUES = 1_000_000
@@ -25,6 +27,13 @@ def credentials_of(gateway: Gateway, request: web.Request) -> Credentials:
     by_account = connection is not None and not gateway.authenticates
     user_id = local_accounts.user_of_socket(connection) if by_account else None
     return Credentials(token, user_id=user_id, address=request.remote or "")
+
+
+@web.middleware
+async def charge_to_address(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Work outside the gateway, such as writing JSON, must not queue among the replica's own."""
+    with working_for(Account(f"address {request.remote}")):
+        return await handler(request)
 
 
 def is_from_our_page(request: web.Request) -> bool:

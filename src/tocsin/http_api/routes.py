@@ -10,11 +10,13 @@ from tocsin.http_api import connect
 from tocsin.http_api.errors import http_status
 from tocsin.http_api.openapi import openapi_file
 from tocsin.http_api.requests import credentials_of
+from tocsin.http_api.vcf.calls import vcf_routes
 
 
 def api_routes(gateway: Gateway) -> list[web.RouteDef]:
     return [
         web.route("*", "/tocsin.v1.{rpc:.*}", partial(connect.serve, gateway)),
+        *vcf_routes(gateway),
         web.get("/openapi.json", _openapi),
         web.get("/healthz", _liveness),
         web.get("/readyz", partial(_readiness, gateway)),

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from tocsin import vcf
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.spans import format_span
@@ -15,16 +15,10 @@ from tocsin.domain.webhook_url import masked
 from tocsin.files.node import Node
 from tocsin.files.parsing import parse
 from tocsin.files.secrets import masked_parts, variable_for
-from tocsin.files.source import suggestion
 from tocsin.importers.output import Imported
 from tocsin.structs import from_struct, to_struct
 
-_STATES = ("ACTIVE", "RETRY", "DEACTIVATED")
-_CARRIED_OVER = {
-    ("configuration",): {"config", "retryConfig"},
-    ("configuration", "config"): {"cronExpression", "behaviorId", "entityId"},
-    ("configuration", "retryConfig"): {"maxRetries", "retryDelay"},
-}
+_IDENTIFYING = ("cron", "time_zone", "behavior_id", "entity_id", "arguments")
 
 
 def import_vcf(paths: Sequence[Path], on_remark: Callable[[str], None]) -> Imported:
@@ -75,31 +69,18 @@ def _schedule(record: Node, imported: Imported) -> dict[str, Any] | None:
     body = record.find("entity") or record
     if not body.find("configuration"):
         raise body.problem("this has neither a schedule's `configuration` nor an `execution`")
-    config = body.need("configuration", "config")
-    cron = config.need("cronExpression")
-    schedule: dict[str, Any] = {
-        "cron": " ".join(cron.text().split()),
-        "time_zone": "UTC",
-        "behavior_id": config.need("behaviorId").text().strip(),
-    }
-    if (entity := config.find("entityId")) and entity.text().strip():
-        schedule["entity_id"] = entity.text().strip()
-    if arguments := body.find("arguments"):
-        schedule["arguments"] = from_struct(to_struct(arguments.data()))
-    names = _names(record, schedule)
-    schedule["retry_policy"] = _retry_policy(body)
-    if (state := body.find("state", "executionState")) and state.read(_state) == "DEACTIVATED":
-        schedule["state"] = "DEACTIVATED"
+    schedule = vcf.schedule_of(body)
+    if "arguments" in schedule:
+        schedule["arguments"] = from_struct(to_struct(schedule["arguments"]))
+    _write_spans(schedule["retry_policy"])
     try:
         parse_cron(schedule["cron"])
     except Invalid as error:
-        imported.leave_out(cron.place, error)
+        imported.leave_out(body.need("configuration", "config", "cronExpression").place, error)
         return None
-    for path, known in _CARRIED_OVER.items():
-        for key, value in section.entries().items() if (section := body.find(*path)) else ():
-            if key not in known and not value.is_null:
-                imported.remark(value.place, "this does not carry over")
-    return names | schedule | {"labels": {"source": "vcf"}}
+    for value in vcf.not_carried_over(body):
+        imported.remark(value.place, "this does not carry over")
+    return _names(record, schedule) | schedule
 
 
 def _names(record: Node, schedule: dict[str, Any]) -> dict[str, str]:
@@ -107,75 +88,41 @@ def _names(record: Node, schedule: dict[str, Any]) -> dict[str, str]:
     if given := record.find("id"):
         names = {"schedule_id": given.text().strip()}
     else:
-        digest = hashlib.sha256(json.dumps(schedule, sort_keys=True).encode()).hexdigest()
-        names = {"schedule_id": f"{_name_in(schedule['behavior_id'])}-{digest[:10]}"}
+        work = {name: value for name, value in schedule.items() if name in _IDENTIFYING}
+        digest = hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()
+        names = {"schedule_id": f"{vcf.name_in(schedule['behavior_id'])}-{digest[:10]}"}
     if name := record.find("name"):
         names["display_name"] = name.text()
     return names
 
 
-def _retry_policy(body: Node) -> dict[str, Any]:
-    policy: dict[str, Any] = {}
-    retries = body.find("configuration", "retryConfig", "maxRetries")
-    if retries := retries or body.find("state", "maxRetries"):
-        policy["max_retries"] = _not_negative(retries)
-    if delay := body.find("configuration", "retryConfig", "retryDelay"):
-        policy["retry_delay"] = format_span(timedelta(seconds=_not_negative(delay)))
-    else:
-        policy["backoff"] = "FIXED"  # VCF retries at once, and the default here is to wait.
-    return policy
-
-
-def _state(text: str) -> str:
-    if (state := text.strip().upper()) not in _STATES:
-        raise Invalid(f"{text!r} is not known: {suggestion(text, _STATES)}")
-    return state
-
-
-def _not_negative(node: Node) -> int:
-    if node.integer() < 0:
-        raise node.problem("this cannot be negative")
-    return node.integer()
-
-
-def _name_in(behavior_id: str) -> str:
-    """The name in `urn:vcloud:behavior-interface:NAME:vendor:nss:version`, or the whole id."""
-    found = re.match(r"urn:vcloud:behavior-[a-z]+:([^:]+)", behavior_id)
-    return found[1] if found else behavior_id
+def _write_spans(fields: dict[str, Any]) -> None:
+    fields |= {name: format_span(it) for name, it in fields.items() if isinstance(it, timedelta)}
 
 
 def _webhook(
     record: Node, used: set[str], earlier: dict[str, dict[str, Any]], imported: Imported
 ) -> dict[str, Any] | None:
     execution = record.need("execution")
-    kind = execution.need("type")
-    if kind.text().strip().lower() != "webhook":
+    if not (behavior := vcf.webhook_of(record)):
+        kind = execution.need("type")
         imported.leave_out(kind.place, f"a {kind.text()} behavior needs an executor of your own")
         return None
     name = _behavior_id(record, used)
-    stem = variable_for(_name_in(name))
-    if any(one != name and variable_for(_name_in(one)) == stem for one in earlier):
+    stem = variable_for(vcf.name_in(name))
+    if any(one != name and variable_for(vcf.name_in(one)) == stem for one in earlier):
         stem = variable_for(name)
-    url = execution.need("href").text().strip()
-    webhook: dict[str, Any] = {"url": masked(url, secret_path=False), "format": "VCF"}
-    behavior: dict[str, Any] = {
-        "behavior_id": name,
-        "webhook": webhook,
-        "secret": {"env": f"{stem}_SECRET"},
-        "idempotent": True,  # VCF demands it of every behavior.
-    }
+    _write_spans(behavior)
+    webhook = behavior["webhook"]
+    webhook["url"] = masked(webhook["url"], secret_path=False)
     imported.remark(execution.place, f"set {stem}_SECRET to its _internal_key before you apply")
     for part in masked_parts(webhook["url"]):
         variable = f"{stem}_{part.upper()}"
         webhook[part] = {"env": variable}
         imported.remark(execution.place, f"set {variable} to the {part} in its href")
-    properties = execution.find("execution_properties")
-    for key, value in properties.entries().items() if properties else ():
-        if key == "invocation_timeout":
-            behavior["timeout"] = format_span(timedelta(seconds=_not_negative(value)))
-        else:
-            imported.remark(value.place, "this does not carry over: the default payload is sent")
-    return behavior
+    for value in vcf.not_carried_over(record):
+        imported.remark(value.place, "this does not carry over: the default payload is sent")
+    return {"behavior_id": name, "webhook": webhook, "secret": {"env": f"{stem}_SECRET"}} | behavior
 
 
 def _behavior_id(record: Node, used: set[str]) -> str:
@@ -183,7 +130,7 @@ def _behavior_id(record: Node, used: set[str]) -> str:
     if given := record.find("id"):
         return given.text().strip()
     name = record.need("name")
-    urns = sorted(urn for urn in used if _name_in(urn) == name.text().strip())
+    urns = sorted(urn for urn in used if vcf.name_in(urn) == name.text().strip())
     if len(urns) > 1:
         raise name.problem(f"this could be {' or '.join(urns)}: add the right one as its `id`")
     return urns[0] if urns else name.text().strip()

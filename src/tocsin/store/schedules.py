@@ -81,6 +81,7 @@ class ScheduleQuery(Struct, frozen=True):
     schedule_ids: tuple[str, ...] = ()
     needs_attention: bool = False
     chain_of: str = ""
+    skip: int = 0
 
     def place_of(self, agenda: Agenda) -> str:
         """Where a page that ends with this schedule leaves off."""
@@ -201,6 +202,8 @@ async def page(
         NEEDS_ATTENTION
     ] * query.needs_attention
     sql = f"{_SELECT} {where.where(failing)} ORDER BY {order} LIMIT {where.parameter(limit)}"
+    if query.skip and not after:
+        sql += f" OFFSET {where.parameter(query.skip)}"
     return await _complete(transaction, await transaction.fetch(sql, *where.values), None)
 
 

@@ -559,6 +559,7 @@ COMMENTS = {
     "tocsin.v1.ListSchedulesRequest.page_token": "The `next_page_token` of the page before.",
     "tocsin.v1.ListSchedulesRequest.recent_executions": "How many `recent_executions` to give for each, up to 50.",
     "tocsin.v1.ListSchedulesRequest.search": "Only with this text in the id or display name, in any case.",
+    "tocsin.v1.ListSchedulesRequest.skip": "Leave out this many first, for numbered pages. Ignored with a `page_token`, which is quicker and misses nothing.",
     "tocsin.v1.ListSchedulesRequest.soonest_first": "Only those with a future, ordered by its due time.",
     "tocsin.v1.ListSchedulesRequest.states": "Only in one of these states.",
     "tocsin.v1.ListSchedulesResponse": "The reply of `ListSchedules`.",

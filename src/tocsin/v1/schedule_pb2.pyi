@@ -691,6 +691,7 @@ class ListSchedulesRequest(_message.Message):
     NO_SUCCESS_SINCE_FIELD_NUMBER: _builtins.int
     NEEDS_ATTENTION_FIELD_NUMBER: _builtins.int
     CHAIN_OF_FIELD_NUMBER: _builtins.int
+    SKIP_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """Only of this behavior."""
     entity_id: _builtins.str
@@ -711,6 +712,10 @@ class ListSchedulesRequest(_message.Message):
     """Only those that are `failing`, less those that are FINISHED or were deactivated by hand."""
     chain_of: _builtins.str
     """Only this schedule, and those that `after` joins to it in either direction."""
+    skip: _builtins.int
+    """Leave out this many first, for numbered pages. Ignored with a `page_token`, which
+    is quicker and misses nothing.
+    """
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[Global___ScheduleState.ValueType]:
         """Only in one of these states."""
@@ -739,10 +744,11 @@ class ListSchedulesRequest(_message.Message):
         no_success_since: _timestamp_pb2.Timestamp | None = ...,
         needs_attention: _builtins.bool = ...,
         chain_of: _builtins.str = ...,
+        skip: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["no_success_since", b"no_success_since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "chain_of", b"chain_of", "entity_id", b"entity_id", "failing", b"failing", "labels", b"labels", "needs_attention", b"needs_attention", "no_success_since", b"no_success_since", "page_size", b"page_size", "page_token", b"page_token", "recent_executions", b"recent_executions", "search", b"search", "soonest_first", b"soonest_first", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "chain_of", b"chain_of", "entity_id", b"entity_id", "failing", b"failing", "labels", b"labels", "needs_attention", b"needs_attention", "no_success_since", b"no_success_since", "page_size", b"page_size", "page_token", b"page_token", "recent_executions", b"recent_executions", "search", b"search", "skip", b"skip", "soonest_first", b"soonest_first", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -13,6 +13,7 @@ from aiohttp.http import HttpProcessingError
 from tocsin.api.gateway import Gateway
 from tocsin.domain import limits
 from tocsin.domain.errors import Invalid, NotFound, TocsinError, Unauthenticated
+from tocsin.http_api.requests import charge_to_address
 from tocsin.http_api.routes import api_routes
 from tocsin.web import guards
 from tocsin.web.pages import actions, editor, executions, feed, overview, schedules, sign_in
@@ -77,7 +78,7 @@ async def serve_http(
 
 
 def _application(gateway: Gateway) -> web.Application:
-    app = web.Application(client_max_size=SMALL_FORM)
+    app = web.Application(middlewares=[charge_to_address], client_max_size=SMALL_FORM)
     if not gateway.authenticates:
         app.middlewares.append(guards.loopback_hosts)
     app.on_response_prepare.append(guards.add_headers)

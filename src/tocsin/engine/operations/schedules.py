@@ -29,6 +29,7 @@ async def page(
     context: Context, permit: Permit, query: ScheduleQuery, recent: int, after: str, limit: int
 ) -> list[ScheduleView]:
     limits.check_count("recent_executions", recent, _MOST_RECENT)
+    limits.check_count("skip", query.skip, 2**31 - 1)
     async with context.database.transaction(read_only=True) as transaction:
         found = await schedules.page(transaction, query, permit.caller.viewer, after, limit)
         views = await views_of(context, Guard(transaction, permit), found)
