@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from tocsin.sharing import FairSemaphore
 Item = TypeVar("Item")
 
 _TURN_SECONDS = 0.001
+_WORKERS_TURN_SECONDS = 0.01
 # Arguments of this size hold a few thousand values at most, and convert within a few turns.
 SMALL_BYTES = 4096
 # Each further thread would take another share of the interpreter from the loop.
@@ -36,3 +37,19 @@ async def aside(work: Callable[[], Item]) -> Item:
 async def aside_if_large(size: int, work: Callable[[], Item]) -> Item:
     """For work that grows with a size in bytes."""
     return await aside(work) if size > SMALL_BYTES else work()
+
+
+async def each_aside(items: Iterator[Item]) -> AsyncIterator[Item]:
+    """For items that may be slow to make. It gives up the thread every few milliseconds."""
+
+    def take_some() -> list[Item]:
+        taken, turn_ends = [], time.monotonic() + _WORKERS_TURN_SECONDS
+        for item in items:
+            taken.append(item)
+            if time.monotonic() > turn_ends:
+                break
+        return taken
+
+    while taken := await aside(take_some):
+        for item in taken:
+            yield item

@@ -3,6 +3,8 @@ from itertools import pairwise
 import pytest
 
 from tests.api.vocabulary import DAY, HOUR, MINUTE, SECOND, invalid, utc, when
+from tocsin.api import preview as previewing
+from tocsin.v1.schedule_pb2 import PreviewScheduleRequest
 
 NOON = utc("2024-05-06 12:00")
 
@@ -95,3 +97,12 @@ def test_a_thousand_times_is_the_limit(tocsin):
 def test_a_cron_that_never_fires_is_refused(tocsin, cron):
     with invalid("cron", "never"):
         preview(tocsin, cron=cron)
+
+
+async def test_a_preview_that_takes_too_long_is_cut_and_says_so(monkeypatch):
+    request = PreviewScheduleRequest(schedule={"every": HOUR}, count=1000)
+    whole = await previewing.preview(request, NOON, HOUR)
+    monkeypatch.setattr(previewing, "_PROCESSOR_SECONDS", 0.001)
+    cut = await previewing.preview(request, NOON, HOUR)
+    assert (len(whole.times), whole.truncated, cut.truncated) == (1000, False, True)
+    assert cut.times == whole.times[: len(cut.times)] != whole.times

@@ -112,7 +112,7 @@ def test_a_planned_time_that_is_no_longer_named_is_skipped_once_when_too_late():
     ("cron", "differs"),
     [("0 6 */2 * MON", True), ("0 6 1-7 * */7", True), ("0 6 1 * MON", False), ("@daily", False)],
 )
-def test_the_preview_says_where_kubernetes_takes_either_day(cron, differs):
+async def test_the_preview_says_where_kubernetes_takes_either_day(cron, differs):
     request = PreviewScheduleRequest(schedule=Schedule(cron=cron))
-    description = preview(request, at("12:00"), timedelta(hours=1)).description
+    description = (await preview(request, at("12:00"), timedelta(hours=1))).description
     assert ("Kubernetes takes either" in description) == differs

@@ -62,7 +62,9 @@ def test_the_reference_timeline_and_its_preview():
         "13:34 SUCCEEDED",
         "13:44 SUCCEEDED",
     ]
-    previewed = islice(preview("nightly", run.agenda.job, SETTINGS, at("12:59"), 5), 7)
+    previewed = islice(
+        filter(None, preview("nightly", run.agenda.job, SETTINGS, at("12:59"), 5)), 7
+    )
     assert [time for time, _ in previewed] == run.start_times
 
 

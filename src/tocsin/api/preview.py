@@ -1,8 +1,8 @@
 """`PreviewSchedule`. It needs no server, so the command line calls it too."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
-from itertools import islice
 
 from tocsin.api.convert.reading import read_time
 from tocsin.api.convert.schedules import read_rules
@@ -13,12 +13,14 @@ from tocsin.domain.excluded_dates import NEVER, ExcludedDates
 from tocsin.domain.holds import Hold
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import NO_ARGUMENTS, Job, check_rules, describe
+from tocsin.offloading import each_aside
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
 
 _DEFAULT_COUNT = 10
+_PROCESSOR_SECONDS = 2
 
 
-def preview(
+async def preview(
     request: PreviewScheduleRequest,
     now: datetime,
     default_max_delay: timedelta,
@@ -43,14 +45,31 @@ def preview(
     response = PreviewScheduleResponse(description=describe(rules))
     if rules.cron and (caveat := days_caveat(parse_cron(rules.cron))):
         response.description += f". {caveat}"
-    for time, number in islice(attempts, request.count or _DEFAULT_COUNT):
-        response.times.add().FromDatetime(time)
-        response.attempts.append(number)
+    count = request.count or _DEFAULT_COUNT
+    async for _ in each_aside(_add_times(response, attempts, count)):
+        pass
     unknown_from = min((dates.unknown_from for dates in calendar_dates), default=NEVER)
     if (
         unknown_from < NEVER
-        and len(response.times) < (request.count or _DEFAULT_COUNT)
-        and not rules.at
+        and len(response.times) < count
+        and not (rules.at or response.truncated)
     ):
         response.description += f". Holidays are known until {date.fromordinal(unknown_from - 1)}"
     return response
+
+
+def _add_times(
+    response: PreviewScheduleResponse, attempts: Iterator[tuple[datetime, int] | None], count: int
+) -> Iterator[None]:
+    """The thread does other work between its steps, which is not counted."""
+    spent, began = 0.0, time.thread_time()
+    for attempt in attempts:
+        if attempt:
+            response.times.add().FromDatetime(attempt[0])
+            response.attempts.append(attempt[1])
+        spent += time.thread_time() - began
+        response.truncated = len(response.times) < count and spent > _PROCESSOR_SECONDS
+        if response.truncated or len(response.times) == count:
+            return
+        yield
+        began = time.thread_time()

@@ -63,7 +63,7 @@ async def preview(
         async with remote.connect() as connection:
             reply = await connection.schedules.PreviewSchedule(request)
     else:
-        reply = preview_schedule(request, now, Settings().default_max_delay)
+        reply = await preview_schedule(request, now, Settings().default_max_delay)
     if remote.json:
         print_json(reply)
         return
@@ -76,6 +76,8 @@ async def preview(
     if request.schedule.HasField("after"):
         since = "The parent is supposed to end now" if failing else "It has no times of its own"
         say(f"  {since}: each run has its parent's due time, and starts when that has ended.")
+    elif reply.truncated:
+        say(("  and perhaps more, which would take too long to find", "dim"))
     elif len(reply.times) < (count or 0):
         say(("  and no more", "dim") if reply.times else "  It would never run.")
 

@@ -569,6 +569,7 @@ class Preview:
     description: str
     times: tuple[datetime, ...]
     attempts: tuple[int, ...]
+    truncated: bool
 
 
 @dataclass(frozen=True)

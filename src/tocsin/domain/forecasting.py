@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -28,8 +29,11 @@ def preview(
     now: datetime,
     failing_attempts: int,
     holds: Sequence[Hold] = (),
-) -> Iterator[tuple[datetime, int]]:
-    """The time and number of each attempt, if the first few fail and none takes any time."""
+) -> Iterator[tuple[datetime, int] | None]:
+    """The time and number of each attempt, if the first few fail and none takes any time.
+
+    None stands for a decision that starts nothing, of which there may be very many in a row.
+    """
     agenda = editing.create(editing.vacant(schedule_id, job, now), job, settings, now).after
     if job.rules.after and failing_attempts:
         parent = _supposed_parent(job.rules.after, now)
@@ -40,6 +44,8 @@ def preview(
             now = max(ends)
         decision, _ = decide(agenda, Gate(), settings, now)
         agenda = decision.after
+        if not decision.starts:
+            yield None
         for start in decision.starts:
             attempt = start.execution.latest_attempt
             yield now, attempt.number
@@ -90,6 +96,15 @@ class Forecast(Struct, frozen=True):
     would_run: list[Execution]
     would_skip: list[Execution]
     would_wait: list[Execution]
+
+
+class ForecastInput(NamedTuple):
+    """One forecast can be a thousand runs, so it is made only when it is needed."""
+
+    agenda: Agenda
+    settings: RunSettings
+    now: datetime
+    gate: Gate
 
 
 def forecast(agenda: Agenda, settings: RunSettings, now: datetime, gate: Gate) -> Forecast:

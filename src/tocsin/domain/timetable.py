@@ -14,7 +14,7 @@ from operator import itemgetter
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.excluded_dates import NEVER, ExcludedDates
 from tocsin.domain.limits import FIRST_TIME, LAST_TIME
-from tocsin.domain.schedule import Job, OnExcluded
+from tocsin.domain.schedule import Exclusion, Job, OnExcluded
 from tocsin.domain.zones import load_zone
 
 TICK = timedelta(microseconds=1)
@@ -192,8 +192,7 @@ class Timetable:
 
     def _all_excluded(self) -> tuple[ExcludedDates, ...]:
         if self._excluded is None:
-            own = ExcludedDates.of((e.first_date, e.last_date) for e in self._rules.exclusions)
-            self._excluded = own, *self._calendars
+            self._excluded = _own_dates(self._rules.exclusions), *self._calendars
         return self._excluded
 
     def _day(self, moment: datetime) -> int:
@@ -208,6 +207,11 @@ class Timetable:
     def _midnight(self, day: int) -> datetime:
         midnight = datetime.fromordinal(min(day, LAST_TIME.toordinal() + 1))
         return midnight.replace(tzinfo=load_zone(self._rules.time_zone)).astimezone(UTC)
+
+
+@lru_cache(maxsize=64)
+def _own_dates(exclusions: tuple[Exclusion, ...]) -> ExcludedDates:
+    return ExcludedDates.of((it.first_date, it.last_date) for it in exclusions)
 
 
 # The schedules of a burst mostly ask the same question.

@@ -609,7 +609,7 @@ class ForecastTotals(_message.Message):
     would_wait: _builtins.int
     """Runs that would go on waiting."""
     truncated: _builtins.bool
-    """Only the first 20,000 schedules were counted. The pages have them all."""
+    """Counting stopped after 20,000 schedules or 200,000 executions. The pages have them all."""
     def __init__(
         self,
         *,

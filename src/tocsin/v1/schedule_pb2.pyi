@@ -1305,8 +1305,11 @@ class PreviewScheduleResponse(_message.Message):
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     TIMES_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
     description: _builtins.str
     """The timing in words."""
+    truncated: _builtins.bool
+    """There may be more times, but finding these took the limit of 2 s of the processor."""
     @_builtins.property
     def times(self) -> _containers.RepeatedCompositeFieldContainer[_timestamp_pb2.Timestamp]:
         """When attempts would start, if each took no time."""
@@ -1321,10 +1324,11 @@ class PreviewScheduleResponse(_message.Message):
         description: _builtins.str = ...,
         times: _abc.Iterable[_timestamp_pb2.Timestamp] | None = ...,
         attempts: _abc.Iterable[_builtins.int] | None = ...,
+        truncated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "description", b"description", "times", b"times"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "description", b"description", "times", b"times", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,10 +9,10 @@ from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
 from tocsin.domain.agenda import ScheduleState
-from tocsin.domain.forecasting import Forecast, ForecastQuery
+from tocsin.domain.forecasting import ForecastInput, ForecastQuery, forecast
 from tocsin.domain.holds import Hold
 from tocsin.engine.operations import auditing, cluster, holding
-from tocsin.offloading import aside_if_large
+from tocsin.offloading import aside, aside_if_large
 from tocsin.store import workers
 from tocsin.store.audit import AuditQuery
 from tocsin.v1 import cluster_pb2 as pb
@@ -69,8 +69,8 @@ class ClusterService(Service):
             self.context,
             request,
             read=partial(cluster.forecast_page, self.context, self.permit, query),
-            place_of=lambda forecast: forecast.schedule_id,
-            show=_forecast_message,
+            place_of=lambda pending: pending.agenda.schedule_id,
+            show=lambda pending: aside(partial(_forecast_message, pending)),
         )
         totals = None
         if request.include_totals:
@@ -119,9 +119,10 @@ def _hold_message(hold: Hold, now: datetime) -> pb.Hold:
     )
 
 
-def _forecast_message(forecast: Forecast) -> pb.ForecastDispatchResponse:
+def _forecast_message(pending: ForecastInput) -> pb.ForecastDispatchResponse:
+    made = forecast(*pending)
     return pb.ForecastDispatchResponse(
-        would_run=map(execution_message, forecast.would_run),
-        would_skip=map(execution_message, forecast.would_skip),
-        would_wait=map(execution_message, forecast.would_wait),
+        would_run=map(execution_message, made.would_run),
+        would_skip=map(execution_message, made.would_skip),
+        would_wait=map(execution_message, made.would_wait),
     )

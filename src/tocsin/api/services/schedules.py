@@ -27,7 +27,7 @@ from tocsin.engine.operations import (
     schedules,
 )
 from tocsin.engine.operations.views import ScheduleView
-from tocsin.offloading import aside, aside_if_large, in_turn
+from tocsin.offloading import aside_if_large, in_turn
 from tocsin.store.schedules import ScheduleQuery
 from tocsin.v1 import schedule_pb2 as pb
 
@@ -142,7 +142,7 @@ class ScheduleService(Service):
             context, self.permit, asked.schedule_id, behavior_id, asked.entity_id, asked.labels
         )
         now, max_delay = context.database.clock.now(), context.settings.default_max_delay
-        return await aside(partial(preview, request, now, max_delay, policy, dates, holds))
+        return await preview(request, now, max_delay, policy, dates, holds)
 
     async def ExplainSchedule(
         self, request: pb.ExplainScheduleRequest
@@ -189,5 +189,8 @@ async def _read(message: pb.Schedule, default_id: str = "") -> Schedule:
 
 
 async def _shown(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:
-    size = len(view.agenda.job.arguments)
+    job = view.agenda.job
+    # The search for its next times may have to pass each excluded range.
+    ranges = len(job.rules.exclusions) + sum(len(it.edges) // 2 for it in job.calendar_dates)
+    size = len(job.arguments) + 10 * ranges
     return await aside_if_large(size, partial(schedule_message, view, in_list=in_list))

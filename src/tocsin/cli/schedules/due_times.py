@@ -58,11 +58,13 @@ async def _previewed(
     while True:
         after = times[-1] if times else first - TICK
         request = build(PreviewScheduleRequest, schedule=schedule, after=after, count=PAGE_SIZE)
-        page = (await connection.schedules.PreviewSchedule(request)).times
-        times += map(utc, page)
+        reply = await connection.schedules.PreviewSchedule(request)
+        times += map(utc, reply.times)
         if bisect_right(times, last) > _MOST:
             raise Invalid(f"that range has more than {_MOST:,} due times: backfill it in parts")
-        if len(page) < PAGE_SIZE or times[-1] > last:
+        if reply.truncated and not reply.times:
+            raise Invalid("the due times of that range take too long to find: narrow it")
+        if (len(reply.times) < PAGE_SIZE and not reply.truncated) or times[-1] > last:
             return times
 
 

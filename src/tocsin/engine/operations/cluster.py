@@ -10,21 +10,22 @@ from tocsin.domain import limits
 from tocsin.domain.access import Caller, Permit
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.errors import Unavailable
-from tocsin.domain.forecasting import Forecast, ForecastQuery, ForecastTotals, forecast
+from tocsin.domain.forecasting import ForecastInput, ForecastQuery, ForecastTotals, forecast
 from tocsin.domain.gate import Gate
 from tocsin.domain.holds import Hold, HoldsInForce
 from tocsin.domain.selector import check_selector
 from tocsin.domain.workers import absence
 from tocsin.engine.context import Context
 from tocsin.engine.routes import Router
-from tocsin.offloading import in_turn
+from tocsin.offloading import each_aside, in_turn
 from tocsin.store import agendas, alerts, behaviors, cluster, holds, locks
 from tocsin.store.alerts import Undelivered
 from tocsin.store.cluster import Backlog, Unreached
 from tocsin.store.database import REPLY_SECONDS
 
 _MOST_COUNTED = 20_000
-_COUNTED_AT_ONCE = 200
+_MOST_RECORDS_COUNTED = 200_000
+_COUNTED_AT_ONCE = 100
 
 
 class Status(Struct, frozen=True):
@@ -77,8 +78,8 @@ async def _read_status(context: Context, router: Router, caller: Caller) -> Stat
 
 async def forecast_page(
     context: Context, permit: Permit, query: ForecastQuery, after: str, limit: int
-) -> list[Forecast]:
-    """What each schedule that has something to decide by the query's time would do."""
+) -> list[ForecastInput]:
+    """The schedules that have something to decide by the query's time."""
     limits.check_time("time", query.time)
     check_selector(query.selector)
     async with context.database.transaction(read_only=True) as transaction:
@@ -89,7 +90,7 @@ async def forecast_page(
         held = await holds.covering(transaction, HoldsInForce(staying, query.time), pending)
         lock_states = await locks.read(transaction, {it.job.rules.lock for it in pending} - {""})
     return [
-        forecast(
+        ForecastInput(
             agenda,
             context.run_settings(used.get(agenda.job.behavior_id)),
             query.time,
@@ -100,13 +101,14 @@ async def forecast_page(
 
 
 async def forecast_totals(context: Context, permit: Permit, query: ForecastQuery) -> ForecastTotals:
-    totals, after = ForecastTotals(), ""
-    for _ in range(_MOST_COUNTED // _COUNTED_AT_ONCE):
-        page = await forecast_page(context, permit, query, after, _COUNTED_AT_ONCE)
-        if not page:
-            return totals
-        for one in page:
+    totals, after, schedules, records = ForecastTotals(), "", 0, 0
+    while page := await forecast_page(context, permit, query, after, _COUNTED_AT_ONCE):
+        async for one in each_aside(forecast(*it) for it in page):
+            if schedules >= _MOST_COUNTED or records >= _MOST_RECORDS_COUNTED:
+                totals.truncated = True
+                return totals
             totals.add(one)
-        after = page[-1].schedule_id
-    totals.truncated = bool(await forecast_page(context, permit, query, after, 1))
+            schedules += 1
+            records += len(one.would_run) + len(one.would_skip) + len(one.would_wait)
+        after = page[-1].agenda.schedule_id
     return totals
