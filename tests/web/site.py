@@ -1,6 +1,8 @@
 """A server and its executor, with short ways to set up what a page should show."""
 
+import html
 import http.client
+import re
 import uuid
 from contextlib import closing
 from datetime import timedelta
@@ -40,7 +42,7 @@ class Site:
         self.api.behaviors.RegisterBehavior(RegisterBehaviorRequest(behavior=behavior))
 
     def create(self, schedule_id, **fields):
-        timing = {} if fields.keys() & {"cron", "every", "at"} else {"every": DAY}
+        timing = {} if fields.keys() & {"cron", "every", "at", "after"} else {"every": DAY}
         schedule = {"schedule_id": schedule_id, "behavior_id": "job", **timing, **fields}
         return self.api.schedules.CreateSchedule(CreateScheduleRequest(schedule=schedule)).schedule
 
@@ -94,6 +96,16 @@ class Site:
             response = connection.getresponse()
             response.text = response.read().decode()
         return response
+
+    def read(self, path, **query):
+        """The text of a page's <main> and <footer>, as one line."""
+        page = self.request(f"{path}?{urlencode(query)}" if query else path).text
+        text = re.sub("<[^>]*>", "", page[page.index("<main") :])
+        return " ".join(html.unescape(text).split())
+
+    def follow(self, path, **form):
+        """Submits a form, and reads the page that it leads to."""
+        return self.read(self.submit(path, form).getheader("Location"))
 
     def submit(self, path, form, **headers):
         """A POST as the dashboard's own page would send it."""

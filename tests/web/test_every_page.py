@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support import fail, free_port, succeed
 from tests.web.accessibility import assert_accessible
+from tocsin.v1 import alert_pb2
 from tocsin.v1.cluster_pb2 import HoldDispatchRequest
 
 HOSTILE = "\"'></textarea></title><img/src=x/onerror=alert(1)>{{7*7}}&amp;%2F/../?a=b#é" + "W" * 99
@@ -31,6 +32,11 @@ def pages(site):
     site.update(HOSTILE, start_time=datetime.now(UTC) + timedelta(seconds=1))
     site.create(f"{HOSTILE}2", behavior_id=f"{HOSTILE}2", at=datetime.now(UTC))
     failed = site.wait_for(HOSTILE, "FAILED")
+    site.create(f"{HOSTILE}4", after={"schedule_id": HOSTILE})
+    site.api.alerts.PutAlert(
+        alert_pb2.PutAlertRequest(alert={"alert_id": HOSTILE, "behavior_id": HOSTILE})
+    )
+    site.api.alerts.TestAlert(alert_pb2.TestAlertRequest(alert_id=HOSTILE))
     site.api.cluster.HoldDispatch(HoldDispatchRequest(note=HOSTILE))
     scoped = {"hold_id": HOSTILE, "selector": {"entity_id": HOSTILE}}
     site.api.cluster.HoldDispatch(HoldDispatchRequest(note=HOSTILE, **scoped))
@@ -38,13 +44,21 @@ def pages(site):
         site.url(),
         site.url("/schedules"),
         site.url("/schedules", search=HOSTILE, behavior=HOSTILE, label=HOSTILE),
-        site.url("/schedules/new"),
+        site.url("/schedules/bulk", action="delete", search=HOSTILE),
         site.url("/schedule", id=HOSTILE, why=HOSTILE),
         site.url("/schedule", id=f"{HOSTILE}3"),
         site.url("/schedule/edit", id=HOSTILE),
+        site.url("/schedule/history", id=HOSTILE),
         site.url("/executions", schedule=HOSTILE),
         site.url("/execution", id=succeeded.execution_id),
         site.url("/execution", id=failed.execution_id),
+        site.url("/behaviors"),
+        site.url("/behavior", id=HOSTILE),
+        site.url("/holds"),
+        site.url("/hold", id=HOSTILE),
+        site.url("/holds/new", note=HOSTILE, labels=HOSTILE),
+        site.url("/alerts"),
+        site.url("/alert", id=HOSTILE),
         site.url("/feed"),
     ]
 

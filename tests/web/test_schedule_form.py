@@ -3,8 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tocsin.domain.errors import Invalid
+from tocsin.v1.retry_pb2 import RetryPolicy
 from tocsin.v1.schedule_pb2 import Schedule
-from tocsin.web.schedule_form import edited, fingerprint, refused_controls, texts_of, touched
+from tocsin.web.merging import merge
+from tocsin.web.schedule_form import edited, refused_controls, texts_of, touched
 
 STORED = Schedule(
     schedule_id="backup",
@@ -21,12 +23,14 @@ STORED = Schedule(
 )
 
 
+def form_of(stored, **typed):
+    shown = texts_of(stored)
+    return shown | typed | {f"shown.{name}": text for name, text in shown.items()}
+
+
 def send(stored=STORED, **typed):
     """The edit that a browser would ask for."""
-    shown = texts_of(stored)
-    form = {name: text.replace("\n", "\r\n") for name, text in (shown | typed).items()}
-    form |= {f"shown.{name}": fingerprint(text) for name, text in shown.items()}
-    schedule, mask = edited(stored, touched(form))
+    schedule, mask = edited(stored, touched(form_of(stored, **typed)))
     return schedule, list(mask.paths)
 
 
@@ -109,3 +113,50 @@ def test_a_chained_schedule_keeps_its_parent():
     schedule, paths = send(child, after_outcome="failure")
     assert (schedule.after.schedule_id, paths) == ("dump", ["after"])
     assert send(child, timing="every", every="1h") == (Schedule(every={"seconds": 3600}), ["every"])
+
+
+def test_a_first_retry_policy_starts_from_the_behaviors():
+    inherited = RetryPolicy(backoff="BACKOFF_QUADRATIC", factor=2, max_retries=9)
+    schedule, _ = edited(Schedule(), {"max_retries": "5", "factor": ""}, inherited)
+    assert schedule.retry_policy == RetryPolicy(
+        backoff="BACKOFF_QUADRATIC", factor=2, max_retries=5
+    )
+    assert not edited(Schedule(), {"max_retries": ""}, inherited)[0].HasField("retry_policy")
+    assert edited(STORED, {"max_retries": "5"}, inherited)[0].retry_policy.factor == 1.1
+
+
+def test_two_edits_are_merged_by_key():
+    before = Schedule(arguments={"a": 1, "b": 1, "c": 1, "in": {"x": 1}}, labels={"k": "1"})
+    theirs = Schedule(arguments={"a": True, "b": 1, "in": {"x": 2}}, labels={"k": "1", "t": "2"})
+    form = form_of(before, arguments='{"a": 1, "c": 1, "in": {"x": 1, "y": 3}}', labels="y=3")
+    edit = merge(form, theirs)
+    merged, _ = edited(theirs, edit.changes)
+    assert edit.clashes == []
+    assert merged == Schedule(
+        arguments={"a": True, "in": {"x": 2, "y": 3}}, labels={"t": "2", "y": "3"}
+    )
+
+
+@pytest.mark.parametrize(
+    ("theirs", "typed", "clashes"),
+    [
+        ({"arguments": {"a": 2}}, {"arguments": '{"a": 3}'}, [("Arguments › a", "2", "3")]),
+        ({"arguments": {"a": 2}}, {"arguments": ""}, [("Arguments › a", "2", "")]),
+        ({"arguments": {"a": 2}}, {"arguments": '{"a":2}'}, []),
+        ({"cron": "@weekly"}, {"cron": "@hourly"}, [("Cron", "@weekly", "@hourly")]),
+        ({"cron": "@weekly"}, {"timing": "every", "every": "1h"}, [("Cron", "@weekly", "")]),
+        ({"cron": "@weekly"}, {"display_name": "Mine"}, []),
+    ],
+)
+def test_only_two_changes_of_one_thing_clash(theirs, typed, clashes):
+    before = {"cron": "@daily", "arguments": {"a": 1}}
+    assert (
+        merge(form_of(Schedule(**before), **typed), Schedule(**before | theirs)).clashes == clashes
+    )
+
+
+def test_a_text_that_cannot_be_read_is_merged_once_it_is_mended():
+    theirs = Schedule(arguments={"theirs": 1})
+    edit = merge(form_of(Schedule(), arguments="{oops"), theirs)
+    mended = {"arguments": '{"mine": 2}', "shown.arguments": edit.shown["arguments"]}
+    assert {*edited(theirs, merge(mended, theirs).changes)[0].arguments} == {"mine", "theirs"}

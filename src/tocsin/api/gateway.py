@@ -91,6 +91,7 @@ class Gateway:
         self.authenticates = bool(self._settings.admin_token)
         self._admission = Admission()
         self._slices = TimeSlices()
+        self.listen = self._settings.listen
 
     @property
     def ready(self) -> bool:

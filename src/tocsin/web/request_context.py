@@ -82,7 +82,12 @@ class RequestContext:
                 await self.gateway.call(GetStatusRequest(), GetStatusResponse, self.credentials)
                 request = request.clone(client_max_size=_LARGEST_FORM)
             fields = await request.post()
-            self._form = {name: text for name, text in fields.items() if isinstance(text, str)}
+            # A browser sends every line break as CR LF.
+            self._form = {
+                name: text.replace("\r\n", "\n")
+                for name, text in fields.items()
+                if isinstance(text, str)
+            }
         return self._form
 
     async def form(self) -> Mapping[str, str]:

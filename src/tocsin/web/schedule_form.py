@@ -1,10 +1,9 @@
 """A schedule as the texts of a form, and the edit that a sent form asks for.
 
-The form carries a fingerprint of each text that it showed. Only a text that no longer matches is
+The form carries each text that it showed. Only a text that no longer matches is
 read back, so an edit cannot round or erase what its author did not touch.
 """
 
-import hashlib
 import re
 from collections.abc import Mapping
 from datetime import UTC
@@ -14,6 +13,8 @@ from google.protobuf.field_mask_pb2 import FieldMask
 from tocsin.descriptors import Kind, is_list
 from tocsin.domain.errors import Checks, Invalid, TocsinError
 from tocsin.domain.zones import load_zone
+from tocsin.v1.options_pb2 import SECTION_RETRIES
+from tocsin.v1.retry_pb2 import RetryPolicy
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.wording.inputs import Input, inputs_of
 from tocsin.wording.times import zone_of
@@ -53,30 +54,35 @@ def texts_of(schedule: Schedule) -> dict[str, str]:
     return {"timing": schedule.WhichOneof("timing") or "cron", **texts}
 
 
-def fingerprint(text: str) -> str:
-    # A browser sends every line break as CR LF.
-    return hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest()[:16]
-
-
 def touched(form: Mapping[str, str]) -> dict[str, str]:
-    """The texts that the author changed. A form with no fingerprints is all theirs."""
+    """The texts that the author changed. A form that showed nothing is all theirs."""
     changed = {
         name: form[name]
         for name in ("timing", *CONTROLS)
-        if name in form and fingerprint(form[name]) != form.get(f"shown.{name}")
+        if name in form and form[name] != form.get(f"shown.{name}")
     }
     if any(field.alternative for name, field in CONTROLS.items() if name in changed):
         changed["timing"] = form.get("timing", "cron")
     return changed
 
 
-def edited(stored: Schedule, changes: Mapping[str, str]) -> tuple[Schedule, FieldMask]:
-    """`stored` with the changes made, and the fields that they reach."""
+def edited(
+    stored: Schedule, changes: Mapping[str, str], inherited: RetryPolicy | None = None
+) -> tuple[Schedule, FieldMask]:
+    """`stored` with the changes made, and the fields that they reach.
+
+    A policy is taken whole, so a schedule's first one starts from the one that it `inherited`.
+    """
     schedule = Schedule()
     schedule.CopyFrom(stored)
     timing = changes.get("timing", "")
     shown = {name: field for name, field in CONTROLS.items() if field.alternative in ("", timing)}
     texts = {name: changes[name].strip() for name in shown if name in changes}
+    if inherited and not stored.HasField("retry_policy"):
+        retries = names_in(SECTION_RETRIES)
+        texts = {name: text for name, text in texts.items() if text or name not in retries}
+        if texts.keys() & retries:
+            schedule.retry_policy.CopyFrom(inherited)
     first = next((name for name, field in shown.items() if field.alternative), None)
     if first and not texts.get(first, timing == stored.WhichOneof("timing")):
         raise Invalid("say when it should run").within(first)
@@ -101,7 +107,7 @@ def _show(field: Input, schedule: Schedule) -> str:
         # With its offset, so that it stays the same moment if the zone is edited.
         return str(time.ToDatetime(UTC).astimezone(zone_of(schedule)).isoformat(" "))
     texts = field.texts(schedule)
-    return "\n".join(texts if field.kind is Kind.JSON else map(_one_line, texts))
+    return "\n".join(texts if field.kind is Kind.JSON else map(one_line, texts))
 
 
 def _read(field: Input, text: str, schedule: Schedule) -> object:
@@ -117,7 +123,7 @@ def _read(field: Input, text: str, schedule: Schedule) -> object:
 
 def read_pairs(lines: list[str], stored: Mapping[str, str]) -> dict[str, str]:
     """A line that shows a `stored` pair means that pair, even with spaces or = in its key."""
-    shown = {_one_line(f"{key}={value}").strip(): (key, value) for key, value in stored.items()}
+    shown = {one_line(f"{key}={value}").strip(): (key, value) for key, value in stored.items()}
     pairs = []
     for line in filter(None, map(str.strip, lines)):
         key, value = shown.get(line) or map(str.strip, split_label(line))
@@ -125,6 +131,6 @@ def read_pairs(lines: list[str], stored: Mapping[str, str]) -> dict[str, str]:
     return without_conflicts(pairs)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     """A browser would drop a line break from an input, and the text would seem to be edited."""
     return re.sub("[\r\n]+", " ", text)

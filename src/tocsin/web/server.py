@@ -16,7 +16,20 @@ from tocsin.domain.errors import Invalid, NotFound, TocsinError, Unauthenticated
 from tocsin.http_api.requests import charge_to_address
 from tocsin.http_api.routes import api_routes
 from tocsin.web import guards
-from tocsin.web.pages import actions, editor, executions, feed, overview, schedules, sign_in
+from tocsin.web.pages import (
+    actions,
+    alerts,
+    behaviors,
+    bulk,
+    editor,
+    executions,
+    feed,
+    holds,
+    overview,
+    revisions,
+    schedules,
+    sign_in,
+)
 from tocsin.web.request_context import SMALL_FORM, RequestContext
 
 Page = Callable[[RequestContext], Awaitable[web.StreamResponse]]
@@ -27,10 +40,14 @@ _PAGES: tuple[tuple[str, str, Page], ...] = (
     ("GET", "/schedules/new", editor.show_new),
     ("POST", "/schedules/new", editor.create),
     ("POST", "/schedules/preview", editor.preview),
+    ("GET", "/schedules/bulk", bulk.ask),
+    ("POST", "/schedules/bulk", bulk.carry_out),
     # Ids go in the query: in a path, a browser would resolve the ids "." and "..".
     ("GET", "/schedule", schedules.show_one),
     ("GET", "/schedule/edit", editor.show_edit),
     ("POST", "/schedule/edit", editor.save),
+    ("GET", "/schedule/history", revisions.show_all),
+    ("POST", "/schedule/rollback", revisions.roll_back),
     ("POST", "/schedule/trigger", actions.trigger),
     ("POST", "/schedule/deactivate", actions.deactivate),
     ("POST", "/schedule/reactivate", actions.reactivate),
@@ -38,7 +55,18 @@ _PAGES: tuple[tuple[str, str, Page], ...] = (
     ("GET", "/executions", executions.show_all),
     ("GET", "/execution", executions.show_one),
     ("POST", "/execution/cancel", actions.cancel),
-    ("POST", "/dispatch/release", actions.release),
+    ("POST", "/execution/skip", actions.skip),
+    ("GET", "/execution/log", executions.show_log),
+    ("GET", "/behaviors", behaviors.show_all),
+    ("GET", "/behavior", behaviors.show_one),
+    ("GET", "/holds", holds.show_all),
+    ("GET", "/holds/new", holds.show_new),
+    ("POST", "/holds/new", holds.create),
+    ("GET", "/hold", holds.show_one),
+    ("POST", "/dispatch/release", holds.release),
+    ("GET", "/alerts", alerts.show_all),
+    ("GET", "/alert", alerts.show_one),
+    ("POST", "/alert/test", alerts.send_test),
     ("GET", "/feed", feed.show),
     ("GET", "/events", feed.stream),
     ("GET", "/sign-in", sign_in.show),

@@ -8,12 +8,16 @@ from urllib.parse import urlencode
 from tocsin.domain.spans import roughly
 from tocsin.v1.access_pb2 import AccessLevel
 from tocsin.v1.options_pb2 import Section
+from tocsin.v1.schedule_pb2 import AfterOutcome
 from tocsin.web import charts, schedule_form, wording
+from tocsin.wording.behaviors import behavior_facts, executor_of
 from tocsin.wording.enums import word
-from tocsin.wording.inputs import other_inputs
+from tocsin.wording.inputs import other_facts, other_inputs
+from tocsin.wording.logs import excerpt, format_progress, plain
 from tocsin.wording.retries import describe_retries
-from tocsin.wording.selectors import covered_by
-from tocsin.wording.values import counted, format_duration, format_struct
+from tocsin.wording.revisions import describe_change, differences, revision_differences
+from tocsin.wording.selectors import covered_by, selected
+from tocsin.wording.values import counted, format_duration, format_labels, format_struct
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -46,6 +50,18 @@ def _environment() -> "Environment":
         roughly=roughly,
         counted=counted,
         covered_by=covered_by,
+        selected=selected,
+        describe_change=describe_change,
+        differences=differences,
+        revision_differences=revision_differences,
+        plain=plain,
+        excerpt=excerpt,
+        format_progress=format_progress,
+        format_labels=format_labels,
+        behavior_facts=behavior_facts,
+        executor_of=executor_of,
+        other_facts=other_facts,
+        AfterOutcome=AfterOutcome,
         describe_retries=describe_retries,
         format_duration=format_duration,
         format_struct=format_struct,

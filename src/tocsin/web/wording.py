@@ -1,14 +1,23 @@
 """The API's values in the words that the pages use."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
+from google.protobuf.struct_pb2 import Struct
+
+from tocsin.domain.settling import SYSTEM
 from tocsin.domain.spans import roughly
+from tocsin.structs import from_struct
+from tocsin.v1.alert_pb2 import Alert, AlertCondition
+from tocsin.v1.behavior_pb2 import Behavior
+from tocsin.v1.cluster_pb2 import GetStatusResponse
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
 from tocsin.v1.schedule_pb2 import Schedule, ScheduleState
 from tocsin.wording.enums import phrase, word
+from tocsin.wording.logs import plain
 from tocsin.wording.values import counted
 
 ON_TIME = timedelta(seconds=5)
@@ -32,7 +41,9 @@ def is_manual(execution: Execution) -> bool:
 
 
 def attempt_state(attempt: Attempt, execution: Execution) -> str:
-    return "failed" if attempt.error else state(execution)
+    """The attempt that a cancellation cut short has that as its error, but it did not fail."""
+    cut_short = state(execution) == "cancelled" and attempt.end_time == execution.end_time
+    return "failed" if attempt.error and not cut_short else state(execution)
 
 
 def attempt_length(attempt: Attempt, now: datetime) -> timedelta:
@@ -61,3 +72,52 @@ def name(schedule: Schedule) -> str:
 def tally(executions: Iterable[Execution]) -> str:
     counts = Counter(state(execution) for execution in executions)
     return ", ".join(f"{number} {name}" for name, number in counts.items())
+
+
+def needs_attention(schedule: Schedule) -> bool:
+    return bool(schedule.last_error) and (
+        state(schedule) == "retry" or schedule.deactivated_by == SYSTEM
+    )
+
+
+def origin(execution: Execution) -> str:
+    """How it came about, unless by a due time."""
+    if execution.alert_id:
+        return "notification"
+    return "manual" if is_manual(execution) else "chained" if execution.parent_execution_id else ""
+
+
+def health(subject: Alert | Behavior) -> tuple[str, str]:
+    """A mark, and the words beside it."""
+    if isinstance(subject, Alert):
+        if subject.delivery_error:
+            return "alert", "Undelivered"
+        return (
+            ("skipped", f"{subject.unresolved:,} open")
+            if subject.unresolved
+            else ("active", "Quiet")
+        )
+    if not subject.health.HasField("reachable"):
+        return "late", "Connecting"
+    if subject.HasField("worker"):
+        present = subject.health.present_workers
+        return ("active", counted(present, "worker")) if present else ("alert", "No worker")
+    return ("active", "Reachable") if subject.health.reachable else ("alert", "Unreachable")
+
+
+def conditions(alert: Alert) -> str:
+    return ", ".join(word(AlertCondition, it) for it in alert.effective_conditions).capitalize()
+
+
+def may_hold(status: GetStatusResponse) -> bool:
+    return status.admin
+
+
+def fields(struct: Struct) -> dict[str, str]:
+    """Each key, with its value as lines: a text as it reads, and anything else as JSON."""
+    return {
+        key: plain(value)
+        if isinstance(value, str) and value
+        else json.dumps(value, indent=2, ensure_ascii=False)
+        for key, value in from_struct(struct).items()
+    }

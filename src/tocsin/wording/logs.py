@@ -9,6 +9,7 @@ _STYLE = re.compile(r"\x1b\[[0-9;:?]{0,64}[A-Za-z]")
 _UNFINISHED = re.compile(r"(\x1b(\[[0-9;:?]{0,64})?|\r)\Z")
 _BREAK = re.compile(r"\r?\n|\r")
 _WORDS = re.compile(r"[^\n\t]+")
+_FIRST_WORDS = 60
 
 
 class PlainLog:
@@ -39,6 +40,22 @@ class PlainLog:
         if text:
             self._is_in_line = not text.endswith("\n")
         return _WORDS.sub(lambda words: printable(words[0]), text)
+
+
+def plain(text: str) -> str:
+    """A whole text as `PlainLog` shows it, with no line break at its end."""
+    log = PlainLog()
+    return (log.add(text) + log.finish()).rstrip("\n")
+
+
+def excerpt(error: str, lines: int = 4, characters: int = 320) -> str:
+    """Its first words say how a command ended, and its last lines mostly say why."""
+    text = "\n".join(line for line in plain(error).split("\n") if line.strip())
+    end = "\n".join(text.split("\n")[-lines:])[-characters:]
+    if len(text) - len(end) <= _FIRST_WORDS:
+        return text
+    start = text[:_FIRST_WORDS].partition("\n")[0]
+    return f"{start} …\n{end}"
 
 
 def format_progress(execution: Execution) -> str:

@@ -2,7 +2,8 @@
 
 from aiohttp import web
 
-from tocsin.v1 import cluster_pb2, execution_pb2, schedule_pb2
+from tocsin.domain.errors import ErrorReason, NotFound, WrongState
+from tocsin.v1 import execution_pb2, schedule_pb2
 from tocsin.web.request_context import RequestContext, redirect
 from tocsin.wording.typed_times import Lean, parse_moment
 
@@ -25,15 +26,19 @@ async def deactivate(context: RequestContext) -> web.Response:
 
 async def reactivate(context: RequestContext) -> web.Response:
     request = schedule_pb2.ReactivateScheduleRequest(schedule_id=await context.field("id"))
-    await context.call(request, schedule_pb2.ReactivateScheduleResponse)
-    return redirect("/schedule", id=request.schedule_id, notice="reactivated")
+    schedule = (await context.call(request, schedule_pb2.ReactivateScheduleResponse)).schedule
+    notice = "spent" if schedule.state == schedule_pb2.SCHEDULE_STATE_FINISHED else "reactivated"
+    return redirect("/schedule", id=request.schedule_id, notice=notice)
 
 
 async def delete(context: RequestContext) -> web.Response:
     request = schedule_pb2.DeleteScheduleRequest(
         schedule_id=await context.field("id"), etag=await context.field("etag")
     )
-    await context.call(request, schedule_pb2.DeleteScheduleResponse)
+    try:
+        await context.call(request, schedule_pb2.DeleteScheduleResponse)
+    except NotFound:
+        return redirect("/schedules", notice="absent")
     return redirect("/schedules", notice="deleted")
 
 
@@ -45,7 +50,19 @@ async def cancel(context: RequestContext) -> web.Response:
     return redirect("/execution", id=execution.execution_id, notice="cancelled")
 
 
-async def release(context: RequestContext) -> web.Response:
-    request = cluster_pb2.ReleaseDispatchRequest(hold_id=await context.field("id"))
-    await context.call(request, cluster_pb2.ReleaseDispatchResponse)
-    return redirect("/", notice="released")
+async def skip(context: RequestContext) -> web.Response:
+    """Unlike `cancel`, it touches no run that has begun while the question was being read."""
+    execution_id = await context.field("id")
+    request = execution_pb2.GetExecutionRequest(execution_id=execution_id)
+    execution = (await context.call(request, execution_pb2.GetExecutionResponse)).execution
+    if not execution.attempts:
+        skipping = execution_pb2.CancelExecutionRequest(
+            execution_id=execution_id, only_if_waiting=True
+        )
+        try:
+            await context.call(skipping, execution_pb2.CancelExecutionResponse)
+            return redirect("/schedule", id=execution.schedule_id, notice="skipped")
+        except WrongState as error:
+            if error.reason is not ErrorReason.EXECUTION_RUNNING:
+                raise
+    raise WrongState("that run was not skipped: it has started")

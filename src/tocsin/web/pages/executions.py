@@ -1,37 +1,77 @@
 """The list of executions, and the page of one."""
 
 from contextlib import aclosing, suppress
+from datetime import datetime, timedelta
+from typing import Any
 
 from aiohttp import web
 
-from tocsin.domain.errors import NotFound
+from tocsin.domain.errors import Invalid, NotFound
 from tocsin.v1 import execution_pb2
-from tocsin.v1.execution_pb2 import Execution, ExecutionState, StreamLogRequest, StreamLogResponse
+from tocsin.v1.execution_pb2 import ExecutionState, StreamLogRequest, StreamLogResponse
 from tocsin.v1.schedule_pb2 import Schedule
-from tocsin.web.pages.lookups import find_behavior, get_schedule
-from tocsin.web.request_context import RequestContext
+from tocsin.web.pages.lookups import UNDER_WAY, get_schedule, list_executions, may_edit
+from tocsin.web.request_context import RequestContext, http_status
 from tocsin.wording.enums import words
-from tocsin.wording.logs import PlainLog, format_progress
+from tocsin.wording.logs import format_progress, plain
+from tocsin.wording.times import utc
+from tocsin.wording.typed_times import Lean, parse_moment
+from tocsin.wording.values import about, parse_count
 
 _PAGE = 50
+_UNDER_WAY_SHOWN = 10
 _LOG_CHARACTERS = 20_000
-
-# Futures are due last of all, so they would fill the first pages.
-BEGUN = [state for word, state in words(ExecutionState).items() if word != "created"]
+_PERIODS = {"Today": (0, 24), "Last night": (-6, 8), "Yesterday": (-24, 0)}
+"""In hours from the last midnight."""
 
 
 async def show_all(context: RequestContext) -> web.Response:
-    state = words(ExecutionState).get(context.query("state"))
-    request = execution_pb2.ListExecutionsRequest(
-        schedule_id=context.query("schedule"),
-        behavior_id=context.query("behavior"),
-        entity_id=context.query("entity"),
-        states=[state] if state else BEGUN,
-        page_size=_PAGE,
-        page_token=context.query("page"),
+    now = utc((await context.status()).time)
+    page, under_way, error = execution_pb2.ListExecutionsResponse(), None, None
+    try:
+        filters = _filters(context, now)
+        if "order" in filters and not (filters["states"] or context.query("page")):
+            asked = filters | {"order": None, "states": UNDER_WAY}
+            under_way = await list_executions(context, page_size=_UNDER_WAY_SHOWN, **asked)
+        token = context.query("page")
+        page = await list_executions(context, page_size=_PAGE, page_token=token, **filters)
+    except Invalid as refusal:
+        error = refusal
+    midnight = now.astimezone(context.zone).replace(hour=0, minute=0)
+    periods = {
+        name: [f"{midnight + timedelta(hours=hour):%Y-%m-%dT%H:%M}" for hour in hours]
+        for name, hours in _PERIODS.items()
+    }
+    return await context.page(
+        "executions.html",
+        http_status(error) if error else 200,
+        page=page,
+        under_way=under_way,
+        periods=periods,
+        error=error,
     )
-    page = await context.call(request, execution_pb2.ListExecutionsResponse)
-    return await context.page("executions.html", page=page)
+
+
+def _filters(context: RequestContext, now: datetime) -> dict[str, Any]:
+    """What has ended goes by its end, unless a period is asked for. Futures must be asked for."""
+    state = words(ExecutionState).get(context.query("state"))
+    filters = {
+        "search": context.query("search"),
+        "schedule_id": context.query("schedule"),
+        "behavior_id": context.query("behavior"),
+        "entity_id": context.query("entity"),
+        "states": [state] if state else [],
+    }
+    period = {}
+    for name, field in (("from", "start_time"), ("until", "end_time")):
+        if text := context.query(name):
+            with about(name):
+                period[field] = parse_moment(text, context.zone, Lean.PAST)
+    if state in (*UNDER_WAY, execution_pb2.EXECUTION_STATE_CREATED):
+        return filters | period
+    if period:
+        return filters | period | {"end_time": min(now, period.get("end_time", now))}
+    return filters | {"order": execution_pb2.EXECUTION_ORDER_END_TIME}
 
 
 async def show_one(context: RequestContext) -> web.Response:
@@ -41,25 +81,29 @@ async def show_one(context: RequestContext) -> web.Response:
     if execution.schedule_id:
         with suppress(NotFound):
             schedule = await get_schedule(context, execution.schedule_id)
+    attempt, log = await _log(context) if execution.attempts else (0, "")
     return await context.page(
         "execution.html",
         execution=execution,
         schedule=schedule,
         progress=format_progress(execution),
-        log=await _end_of_log(context, execution) if execution.attempts else "",
-        may_invoke=bool(schedule and await find_behavior(context, schedule.behavior_id)),
+        logged_attempt=attempt,
+        log=plain(log[-_LOG_CHARACTERS:]),
+        log_is_cut=len(log) > _LOG_CHARACTERS,
+        may_edit=schedule and await may_edit(context, schedule),
     )
 
 
-async def _end_of_log(context: RequestContext, execution: Execution) -> str:
-    request = StreamLogRequest(execution_id=execution.execution_id, attempt=len(execution.attempts))
+async def show_log(context: RequestContext) -> web.Response:
+    return web.Response(text=plain((await _log(context))[1]))
+
+
+async def _log(context: RequestContext) -> tuple[int, str]:
+    """The number of the attempt that is asked for, or else of the latest, and all that it kept."""
+    request = StreamLogRequest(
+        execution_id=context.query("id"), attempt=parse_count(context.query("attempt") or "0")
+    )
     stream = context.gateway.stream(request, StreamLogResponse, context.credentials)
     async with aclosing(stream) as messages:
-        text = "".join([message.text async for message in messages])
-    if len(text) > _LOG_CHARACTERS:
-        text = (
-            f"[… for the rest: tocsin execution logs {request.execution_id}]\n"
-            + (text[-_LOG_CHARACTERS:])
-        )
-    plain = PlainLog()
-    return plain.add(text) + plain.finish()
+        pieces = [message async for message in messages]
+    return pieces[0].attempt, "".join(piece.text for piece in pieces)

@@ -5,18 +5,21 @@ import json
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
+from functools import partial
 
 from aiohttp import web
 
 from tocsin.domain.errors import CursorExpired, Invalid, TocsinError
 from tocsin.v1 import execution_pb2
-from tocsin.v1.execution_pb2 import Event, WatchExecutionsResponse
-from tocsin.web.pages.executions import BEGUN
+from tocsin.v1.execution_pb2 import Event, ExecutionState, WatchExecutionsResponse
+from tocsin.web.pages.lookups import list_executions
 from tocsin.web.request_context import RequestContext
+from tocsin.wording.enums import words
 
 _STOPPING = web.AppKey("stopping", asyncio.Event)
 _SECONDS_BETWEEN_MESSAGES = 0.5
 _ROWS = 20
+_BEGUN = [state for word, state in words(ExecutionState).items() if word != "created"]
 _TROUBLE = {
     execution_pb2.EXECUTION_STATE_RETRYING,
     execution_pb2.EXECUTION_STATE_FAILED,
@@ -60,7 +63,24 @@ def end_streams_with(app: web.Application) -> None:
 
 
 async def show(context: RequestContext) -> web.Response:
-    return await context.page("feed.html")
+    """It begins with the latest outcomes, so that it has what happened while it was not open."""
+    latest = partial(list_executions, context, order=execution_pb2.EXECUTION_ORDER_END_TIME)
+    trouble = await latest(states=_TROUBLE, page_size=_ROWS)
+    ended = {
+        execution.execution_id: Event(
+            execution_id=execution.execution_id,
+            schedule_id=execution.schedule_id,
+            behavior_id=execution.behavior_id,
+            state=execution.state,
+            attempt=len(execution.attempts),
+            reason=execution.reason,
+            detail=execution.detail,
+            time=execution.end_time,
+        )
+        for execution in (*trouble.executions, *(await latest(page_size=_ROWS)).executions)
+    }
+    events = sorted(ended.values(), key=lambda event: event.time.ToNanoseconds(), reverse=True)
+    return await context.page("feed.html", events=events, trouble=_TROUBLE)
 
 
 async def stream(context: RequestContext) -> web.StreamResponse:
@@ -75,7 +95,7 @@ async def stream(context: RequestContext) -> web.StreamResponse:
 async def _stream_from(
     context: RequestContext, cursor: str, after_gap: bool = False
 ) -> web.StreamResponse:
-    request = execution_pb2.WatchExecutionsRequest(cursor=cursor, states=BEGUN)
+    request = execution_pb2.WatchExecutionsRequest(cursor=cursor, states=_BEGUN)
     watch = context.gateway.stream(request, WatchExecutionsResponse, context.credentials)
     async with aclosing(watch) as messages:
         digest = Digest()

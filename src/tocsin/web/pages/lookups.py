@@ -1,11 +1,24 @@
 """The calls that several pages make."""
 
+from typing import Any
+
 from tocsin.domain.errors import Invalid, NotFound
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.v1 import behavior_pb2, schedule_pb2
+from tocsin.v1.access_pb2 import ACCESS_LEVEL_READ_WRITE
 from tocsin.v1.behavior_pb2 import Behavior
+from tocsin.v1.execution_pb2 import (
+    EXECUTION_ORDER_END_TIME,
+    EXECUTION_STATE_RETRYING,
+    EXECUTION_STATE_RUNNING,
+    Execution,
+    ListExecutionsRequest,
+    ListExecutionsResponse,
+)
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web.request_context import RequestContext
+
+UNDER_WAY = [EXECUTION_STATE_RUNNING, EXECUTION_STATE_RETRYING]
 
 
 async def get_schedule(context: RequestContext, schedule_id: str) -> Schedule:
@@ -29,6 +42,27 @@ async def find_behavior(context: RequestContext, behavior_id: str) -> Behavior |
         if found or not page.next_page_token:
             return found
         listing.page_token = page.next_page_token
+
+
+async def may_edit(context: RequestContext, schedule: Schedule) -> bool:
+    """The same rights let the viewer trigger and reactivate it."""
+    may_write = schedule.access_level >= ACCESS_LEVEL_READ_WRITE
+    return may_write and bool(await find_behavior(context, schedule.behavior_id))
+
+
+async def list_executions(context: RequestContext, **fields: Any) -> ListExecutionsResponse:
+    return await context.call(ListExecutionsRequest(**fields), ListExecutionsResponse)
+
+
+async def latest_executions(context: RequestContext, count: int, **filters: Any) -> list[Execution]:
+    """Those that are under way, and then those that ended last."""
+    under_way = await list_executions(context, states=UNDER_WAY, page_size=count // 2, **filters)
+    ended = await list_executions(
+        context, order=EXECUTION_ORDER_END_TIME, page_size=count, **filters
+    )
+    # One may have ended between the two calls.
+    by_id = {each.execution_id: each for each in (*under_way.executions, *ended.executions)}
+    return list(by_id.values())[:count]
 
 
 async def suggested_behaviors(context: RequestContext) -> list[Behavior]:

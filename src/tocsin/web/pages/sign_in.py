@@ -17,7 +17,8 @@ def ask(context: RequestContext) -> web.Response:
     """Answers in place of the page that was asked for, and comes back to it afterwards."""
     reading = context.request.method != "POST"
     error = None if reading else "Nothing was changed. Sign in again, then repeat it."
-    after = context.request.raw_path if reading else "/"
+    form_page = re.sub("^https?://[^/]*", "", context.request.headers.get("Referer", "/"))
+    after = context.request.raw_path if reading else form_page
     return context.html("sign_in.html", 401, error=error, after=after)
 
 

@@ -4,6 +4,8 @@ import { morph } from "./morph.js";
 
 const LEAST_PAUSE = 1000;
 const LONGEST_PAUSE = 15_000;
+const TIME_TO_AIM = 4000;
+const LINK_IN_AIM = "[data-key] a:hover";
 const FEED_ROWS = 200;
 
 const main = document.querySelector("main");
@@ -17,15 +19,18 @@ document.cookie = `tocsin-zone=${encodeURIComponent(zone)}; path=/; max-age=3153
 const address = new URL(location);
 if (address.searchParams.has("notice")) {
   address.searchParams.delete("notice");
+  address.searchParams.delete("count");
   history.replaceState(null, "", address);
 }
 
 let changed = document.documentElement.dataset.zone !== zone;
 let connection = "Connecting";
 let paused = false;
+let pointedAt = 0;
 
 function showPulse() {
-  pulse.textContent = pulse.dataset.state = paused ? "Paused" : connection;
+  const waits = paused || (connection === "Live" && main.querySelector(LINK_IN_AIM));
+  pulse.textContent = pulse.dataset.state = waits ? "Paused" : connection;
 }
 
 function hear({ data }) {
@@ -36,19 +41,32 @@ function hear({ data }) {
   if (concernsUs || state !== connection) changed = true;
   connection = state;
   showPulse();
-  if (feed && data.rows) addRows(paused ? heldBack : feed, data.rows);
+  if (data.offline) document.getElementById("stale").hidden = false;
+  if (feed && data.rows) {
+    heldBack.insertAdjacentHTML("afterbegin", data.rows);
+    trim(heldBack);
+  }
 }
 
-function addRows(list, rows) {
-  list.insertAdjacentHTML("afterbegin", rows);
+function showHeldBack() {
+  const keys = new Set([...heldBack.children].map((row) => row.dataset.key ?? "gap"));
+  // The page came with the latest outcomes, and the stream may tell of them again.
+  for (const row of [...feed.children]) if (keys.has(row.dataset.key)) row.remove();
+  feed.prepend(...heldBack.children);
+  trim(feed);
+}
+
+function trim(list) {
   for (const kind of [".trouble", ":not(.trouble)"]) {
     [...list.querySelectorAll(`li${kind}`)].slice(FEED_ROWS).forEach((row) => row.remove());
   }
 }
 
-// What a confirmation is about must not change while it is being read.
+// A question must not change while it is read, nor a row move while the pointer is aimed at it.
 function isLeftAlone() {
-  return paused || document.hidden || main.querySelector(":popover-open");
+  const aimed = Date.now() - pointedAt < TIME_TO_AIM ? "[data-key]:hover" : LINK_IN_AIM;
+  const inUse = main.querySelector(`${aimed}, :popover-open:not([data-current])`);
+  return paused || document.hidden || inUse;
 }
 
 async function refresh() {
@@ -75,7 +93,9 @@ async function keepFresh() {
   const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
   let last = Date.now();
   for (;;) {
-    if (!isLeftAlone() && (changed || Date.now() - last > LONGEST_PAUSE)) {
+    // A log, or the runs that wait for a hold, change with no event to tell of it.
+    const moving = "moving" in main.dataset;
+    if (!isLeftAlone() && (changed || moving || Date.now() - last > LONGEST_PAUSE)) {
       changed = false;
       last = Date.now();
       await refresh();
@@ -101,9 +121,10 @@ if ("live" in main.dataset) {
   pulse.hidden = false;
   pulse.addEventListener("click", () => {
     paused = !paused;
-    feed?.prepend(...heldBack.children);
     showPulse();
   });
+  main.addEventListener("pointermove", () => (pointedAt = Date.now()));
+  if (feed) setInterval(() => heldBack.firstElementChild && !isLeftAlone() && showHeldBack(), 200);
   listen();
   keepFresh();
 }

@@ -3,7 +3,9 @@
 
 export function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
-    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    // A log that only grows keeps what the viewer has selected in it.
+    if (fresh.data.startsWith(old.data)) old.appendData(fresh.data.slice(old.length));
+    else old.data = fresh.data;
     return;
   }
   if (old.hasAttribute("data-keep")) return;
@@ -27,8 +29,8 @@ export function morph(old, fresh) {
   });
 }
 
-// A button never turns into another one under the viewer's finger.
+// Neither a button nor a row ever turns into another one.
 function kind(node) {
   if (node.nodeName === "BUTTON") return `BUTTON ${node.textContent}`;
-  return `${node.nodeName} ${node.getAttribute?.("id")} ${node.classList?.[0]}`;
+  return `${node.nodeName} ${node.id} ${node.dataset?.key} ${node.classList?.[0]}`;
 }

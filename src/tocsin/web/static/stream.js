@@ -1,8 +1,8 @@
 // A worker that holds the one event stream of all tabs, and resumes it by cursor.
 
 const RETRY_PAUSE = 2000;
-// Even an idle stream repeats its cursor, so silence means a connection that was lost unnoticed.
-const LONGEST_SILENCE = 45_000;
+// An idle stream repeats its cursor every second or two, so silence means that the server is gone.
+const LONGEST_SILENCE = 6000;
 
 const tabs = new Set(self.postMessage ? [self] : []);
 let cursor = "";
