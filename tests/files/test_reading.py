@@ -210,6 +210,7 @@ def test_a_version_needs_quotes_only_where_it_could_be_a_number(read, write):
 
 
 TRICKY = ["", "<<", "=", "~", "null", "010", "1_000", "1e3", "0x1F", ".5", "2030-01-31", " a", "😀"]
+TRICKY += ["- a", "a: b", "a #b", "---", "a:", "[a]", "*/5", "\U000e0001"]
 TEXT = st.sampled_from(TRICKY) | st.text() | st.text("\x85\u2028\ufeff\x7f\xa0 \n\t#:-'\"\\?a")
 NUMBER = st.integers(1 - 2**53, 2**53 - 1) | st.floats(-1e15, 1e15).filter(bool)
 VALUE = st.recursive(
@@ -217,6 +218,25 @@ VALUE = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
     max_leaves=6,
 )
+
+
+@pytest.mark.parametrize(
+    ("typed", "read_as"),
+    [
+        ("&db:prod text", "text"),
+        ('"\\ud83d\\ude00"', "😀"),
+        ("[::1, yes, 1e3]", ["::1", "yes", 1000]),
+    ],
+)
+def test_yaml_is_version_1_2_where_libyaml_would_differ(write, typed, read_as):
+    text = f"schedules:\n- schedule_id: a\n  arguments:\n    key: {typed}\n"
+    assert from_struct(messages(write("f.yaml", text.encode()))[0].arguments) == {"key": read_as}
+
+
+def test_a_very_long_key_is_written_so_that_it_can_be_read(write):
+    schedule = Schedule(schedule_id="a", arguments={"k" * 1100: {"j" * 1100: 1}})
+    text = to_yaml({"schedules": [to_entry(schedule)]})
+    assert messages(write("f.yaml", text.encode())) == [schedule]
 
 
 def test_what_is_written_reads_back_the_same(write):

@@ -6,20 +6,19 @@ stays "1.10", and a date in `arguments` stays a string.
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ruamel.yaml import nodes
+from msgspec import Struct
 
 from tocsin.domain.errors import Invalid
+from tocsin.files.scalars import CORE
 from tocsin.files.source import Place, is_json, suggestion
 from tocsin.structs import MAX_DEPTH
 
 _T = TypeVar("_T")
 
-_CORE = "tag:yaml.org,2002:"
 _KINDS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value", "merge"}
 # Not 0644, 1_000 or 0x1F, which may as well be a file mode, a name or an id.
 _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -30,8 +29,7 @@ _CHANGED_AS_NUMBER = re.compile(r"\+.*|-?[0-9]*\.[0-9]+0")
 _MOST_VALUES = 2**17
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(Struct, frozen=True, gc=False):
     _raw: Any
     _path: Path
     _field: str = ""
@@ -47,11 +45,11 @@ class Node:
 
     @property
     def is_mapping(self) -> bool:
-        return isinstance(self._raw, nodes.MappingNode)
+        return bool(self._raw.id == "mapping")
 
     @property
     def is_list(self) -> bool:
-        return isinstance(self._raw, nodes.SequenceNode)
+        return bool(self._raw.id == "sequence")
 
     def problem(self, cause: object) -> Invalid:
         return self.place.problem(cause)
@@ -66,7 +64,7 @@ class Node:
                 continue
             merged.add(id(mapping._raw))
             for name, value in mapping._own_entries(self._field).items():
-                if value._key.tag == f"{_CORE}merge":
+                if value._key.tag == f"{CORE}merge":
                     waiting += reversed(value.items()) if value.is_list else [value]
                 else:
                     found.setdefault(name, value)
@@ -101,7 +99,7 @@ class Node:
         ]
 
     def text(self) -> str:
-        if self.is_mapping or self.is_list:
+        if self._raw.id != "scalar":
             raise self.problem("this must be one value: put it in quotes if it is text")
         if self.is_null:
             raise self.problem("this has no value: put it in quotes if it is text")
@@ -170,15 +168,18 @@ class Node:
 
     @property
     def _kind(self) -> str:
-        kind: str = self._raw.tag.removeprefix(_CORE)
+        kind: str = self._raw.tag.removeprefix(CORE)
         if kind not in _KINDS:
             raise self.problem(f"the tag {self._raw.tag} means nothing here: use quotes for text")
         return kind
 
     def _typed(self) -> str:
+        text: str = self._raw.value
+        if text.isascii():
+            return text
         try:
             # JSON writes an emoji as two escapes, which the parser leaves apart.
-            return str(self._raw.value).encode("utf-16", "surrogatepass").decode("utf-16")
+            return text.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeDecodeError:
             raise self.problem("this has half of a Unicode surrogate pair") from None
 

@@ -2,15 +2,27 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
+from yaml import CBaseLoader, YAMLError, compose_all
 
 from tocsin.domain.errors import Invalid
 from tocsin.files.node import Node
+from tocsin.files.scalars import CORE, tag_of
 from tocsin.files.source import Place, is_json, name_of, read_bytes, undecodable
+
+# libyaml's composer would overflow the stack of the process.
+_DEEPEST_FOR_LIBYAML = 100
+# What it reads otherwise than YAML 1.2 does: an anchor with one of these marks in its name, a tag,
+# Unicode's line breaks, a byte order mark past the start, and a tab. A zero byte shows UTF-16.
+_MISREAD = re.compile(
+    rb"&[\w-]+[?:%@`]|!(?<![^\s\[{,:]!)|\xc2\x85|\xe2\x80[\xa8\xa9]|\xef(?<!\A.)\xbb\xbf|[\t\0]"
+)
 
 _HINTS = {
     r"cron:\s*[*@]": "put a cron expression that starts with * or @ in quotes",
@@ -27,7 +39,7 @@ def parse(path: Path) -> list[Node]:
     yaml.composer.warn_double_anchors = False
     try:
         source = _json_as_yaml(path, data) if is_json(path) else data
-        documents = [Node(root, path) for root in yaml.compose_all(source)]
+        documents = [Node(root, path) for root in _quickly(source) or yaml.compose_all(source)]
     except MarkedYAMLError as error:
         raise _syntax_problem(path, error) from None
     except ReaderError as error:
@@ -44,6 +56,32 @@ def parse(path: Path) -> list[Node]:
     if documents := [document for document in documents if not document.is_null]:
         return documents
     raise Invalid(f"{name_of(path)}: it is empty")
+
+
+def _quickly(source: bytes | str) -> list[Any] | None:
+    """libyaml is fifteen times as fast, but it refuses some YAML 1.2 and explains less."""
+    data = source.encode(errors="surrogatepass") if isinstance(source, str) else source
+    with suppress(YAMLError, RecursionError, ValueError):
+        if not _MISREAD.search(data):
+            return list(compose_all(data, _Libyaml))
+    return None
+
+
+class _Libyaml(CBaseLoader):
+    depth = 0
+
+    def descend_resolver(self, *_: object) -> None:
+        self.depth += 1
+        if self.depth > _DEEPEST_FOR_LIBYAML:
+            raise RecursionError
+
+    def ascend_resolver(self) -> None:
+        self.depth -= 1
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        if value is None:
+            return f"{CORE}{kind.id[:3]}"
+        return tag_of(value) if implicit[0] else f"{CORE}str"
 
 
 def _json_as_yaml(path: Path, data: bytes) -> str:

@@ -1,16 +1,16 @@
 """Writes messages of the API in the form that files have."""
 
-import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
-
-from ruamel.yaml import YAML
-from ruamel.yaml.representer import SafeRepresenter
 
 from tocsin.descriptors import Kind, info, is_list, kind_of, settable, short_names
 from tocsin.domain.spans import format_span
+from tocsin.files.scalars import written
 from tocsin.structs import from_struct
 from tocsin.wording.printable import printable
+
+# A longer one needs a `?` before it.
+_LONGEST_SIMPLE_KEY = 1000
 
 
 def to_entry(message: Any) -> dict[str, Any]:
@@ -23,16 +23,28 @@ def to_entry(message: Any) -> dict[str, Any]:
 
 
 def to_yaml(document: dict[str, Any], remarks: Iterable[str] = ()) -> str:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Representer = _Representer
-    yaml.default_flow_style = False
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.width = 2**30
-    yaml.indent(sequence=4, offset=2)
-    text = io.StringIO()
-    text.writelines(f"# {printable(remark)}\n" for remark in remarks)
-    yaml.dump(document, text)
-    return text.getvalue()
+    """The libraries are either slow, or cannot indent a list under its key."""
+    lines = [*(f"# {printable(remark)}" for remark in remarks), *_lines(document)]
+    return "\n".join([*lines, ""])
+
+
+def _lines(value: object) -> Iterator[str]:
+    if value and isinstance(value, dict):
+        for key, item in value.items():
+            if len(name := written(key)) > _LONGEST_SIMPLE_KEY:
+                yield f"? {name}"
+                name = ""
+            if item and isinstance(item, dict | list):
+                yield f"{name}:"
+                yield from (f"  {line}" for line in _lines(item))
+            else:
+                yield f"{name}: {written(item)}"
+    elif value and isinstance(value, list):
+        for first, *others in map(_lines, value):
+            yield f"- {first}"
+            yield from (f"  {line}" for line in others)
+    else:
+        yield written(value)
 
 
 def _value(field: Any, value: Any) -> object:
@@ -52,16 +64,3 @@ def _value(field: Any, value: Any) -> object:
         case Kind.MESSAGE:
             return to_entry(value)
     return value
-
-
-class _Representer(SafeRepresenter):
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> Any:
-        # Only double quotes have escapes, which keep controls from the reader's terminal.
-        style = None if text.isprintable() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style=style)
-
-
-_Representer.add_representer(str, _Representer.represent_text)

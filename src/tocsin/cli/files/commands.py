@@ -1,5 +1,6 @@
 """`tocsin apply`, `tocsin diff` and `tocsin export`."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -118,6 +119,8 @@ def _read(
     if prune != bool(label):
         raise Invalid("--prune and --label KEY=VALUE go together: the label says what may go")
     selector = parse_labels(label)
+    # Nearly all that is made from here on is kept, so looking for garbage would be time lost.
+    gc.set_threshold(200_000)
     definitions = read_definitions(files)
     if prune and definitions.empty_files:
         empty = name_of(definitions.empty_files[0])
