@@ -5,6 +5,7 @@ import base64
 import socket
 import ssl
 import time
+from functools import partial
 from types import SimpleNamespace
 
 import aiohttp
@@ -13,6 +14,7 @@ from yarl import URL
 from tocsin.delivery import vcf_tasks, webhook_formats, webhook_replies
 from tocsin.delivery.call import Call
 from tocsin.delivery.endpoints import refuse_link_local, request_url, tls_context
+from tocsin.delivery.kept_connections import KeptConnections
 from tocsin.delivery.link import LinkContext, cause_of
 from tocsin.delivery.probing_link import ProbingLink, Sockets
 from tocsin.domain.behavior import Secrets, WebhookExecutor, WebhookFormat
@@ -42,12 +44,14 @@ class WebhookLink(ProbingLink):
         self._server_name = (executor.tls and executor.tls.server_name) or None
         hooks = aiohttp.TraceConfig()
         hooks.on_request_headers_sent.append(self._check_before_sending)
+        # Without TLS a new connection is cheap, and no server can be about to close it.
+        connector = (
+            KeptConnections if self._tls else partial(aiohttp.TCPConnector, force_close=True)
+        )
         self._session = aiohttp.ClientSession(
-            # A kept connection could be found closed only after the attempt had been sent on it.
-            connector=aiohttp.TCPConnector(
+            connector=connector(
                 ssl=self._tls or True,
                 limit=0,
-                force_close=True,
                 resolver=self._resolver,
                 use_dns_cache=False,
                 socket_factory=self._open_socket,
@@ -141,6 +145,8 @@ class WebhookLink(ProbingLink):
                 return self._unsent(f"could not connect to {self._place}: {cause_of(cause)}")
             if isinstance(error, TimeoutError):
                 return timed_out(timeout)
+            if isinstance(self._session.connector, KeptConnections):
+                self._session.connector.distrust()
             message = f"the request to {self._place} failed: {_breach_of(error)}"
             return Failed(message, unknown=True)
 
