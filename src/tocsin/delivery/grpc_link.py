@@ -77,6 +77,8 @@ class GrpcLink(Link):
                 self._queue.peers.remove(known[ip][0])
                 tasks.create_task(_close_when_idle(*known.pop(ip)))
             self._on_change()
+            if host.strip("[]") in ips:
+                return
             await asyncio.sleep(_LOOK_UP_WHILE_DOWN_SECONDS)
             if not self.down:
                 await asyncio.sleep(_LOOK_UP_SECONDS - _LOOK_UP_WHILE_DOWN_SECONDS)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import grpc
 
-from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS
+from tocsin.delivery.link import CONNECT_SECONDS, LONGEST_RECONNECT_SECONDS
 from tocsin.domain.behavior import Secrets, Tls
 
 _State = grpc.ChannelConnectivity
@@ -23,7 +23,7 @@ _OPTIONS: dict[str, Any] = {
     "grpc.http.max_concurrent_streams_reject_on_client": 1,
     # The defaults would leave runs waiting for up to two minutes after an executor is back.
     "grpc.initial_reconnect_backoff_ms": 100,
-    "grpc.max_reconnect_backoff_ms": int(RECONNECT_SECONDS * 1000),
+    "grpc.max_reconnect_backoff_ms": LONGEST_RECONNECT_SECONDS * 1000,
     # Despite its name, this is the time that one try to connect may take.
     "grpc.min_reconnect_backoff_ms": CONNECT_SECONDS * 1000,
     # Finds a dead peer during a long call. Servers hang up on more than a ping in five minutes.

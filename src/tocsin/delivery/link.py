@@ -19,6 +19,8 @@ log = structlog.get_logger()
 
 CONNECT_SECONDS = 3
 RECONNECT_SECONDS = 0.5
+LONGEST_RECONNECT_SECONDS = 2
+"""The pause between tries grows to this, so that many executors that stay down cost little."""
 
 
 @dataclass(frozen=True)

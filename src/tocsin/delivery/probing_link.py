@@ -13,7 +13,13 @@ import aiohttp
 
 from tocsin.delivery.call import Call
 from tocsin.delivery.endpoints import refuse_link_local
-from tocsin.delivery.link import CONNECT_SECONDS, RECONNECT_SECONDS, Link, LinkContext
+from tocsin.delivery.link import (
+    CONNECT_SECONDS,
+    LONGEST_RECONNECT_SECONDS,
+    RECONNECT_SECONDS,
+    Link,
+    LinkContext,
+)
 from tocsin.domain.gate import Obstacle
 from tocsin.domain.outcome import Outcome, Unsent
 
@@ -51,6 +57,7 @@ class ProbingLink(Link):
         self._sockets.room -= calls
 
     async def run(self) -> None:
+        pause = RECONNECT_SECONDS
         try:
             while True:
                 await self._wanted.wait()
@@ -59,8 +66,10 @@ class ProbingLink(Link):
                 self._good_until = 0 if problem else time.monotonic() + _UNUSED_PROBE_SECONDS
                 self._found(problem)
                 if problem and time.monotonic() < self._asked_at + _INTEREST_SECONDS:
-                    await asyncio.sleep(RECONNECT_SECONDS)
+                    await asyncio.sleep(pause)
+                    pause = min(1.5 * pause, LONGEST_RECONNECT_SECONDS)
                 else:
+                    pause = RECONNECT_SECONDS
                     self._wanted.clear()
         finally:
             await self._resolver.close()
