@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from scripts.generate import client, protos, schema, sync
+from scripts.generate import client, protos, schema, service_config, sync
 
 _PACKAGE = protos.ROOT / "src" / "tocsin"
 _NOTICE = "# Written by `make stubs`. Change {}, not this file.\n"
@@ -23,6 +23,7 @@ for name, source in sync.modules().items():
     files[path] = _module(path, source, f"client/{name}")
 files[_PACKAGE / "v1" / "comments.py"] = _NOTICE.format("the protos") + protos.comments_module()
 files[schema.PATH] = schema.render()
+files[service_config.PATH] = service_config.render()
 for path, text in files.items():
     if sys.argv[1:] != ["--check"]:
         path.write_text(text, encoding="utf-8")

@@ -3,19 +3,18 @@
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any
 
 from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
+from tocsin.descriptors import comment_places
+
 ROOT = Path(__file__).parents[2]
 _PATHS = sorted(path for path in (ROOT / "protos").rglob("*.proto") if path.stem != "options")
-_MEMBERS = ("service", "method", "message_type", "field", "oneof_decl", "enum_type", "value")
 
 
 def files() -> dict[str, FileDescriptor]:
@@ -31,7 +30,7 @@ def comments() -> dict[str, str]:
         compiled = FileDescriptorSet.FromString(output.read())
     found = {}
     for file in compiled.file:
-        names = dict(_places(file, file.package))
+        names = dict(comment_places(file, file.package))
         for location in file.source_code_info.location:
             if name := names.get(tuple(location.path)):
                 found[name] = " ".join(location.leading_comments.split())
@@ -41,11 +40,3 @@ def comments() -> dict[str, str]:
 def comments_module() -> str:
     table = json.dumps(comments(), indent=4, ensure_ascii=False)
     return f'"""The comments in the protos, by full name."""\n\nCOMMENTS = {table}\n'
-
-
-def _places(parent: Any, name: str, path: tuple[int, ...] = ()) -> Iterator[tuple[Any, str]]:
-    """A comment's place is a path of field numbers and indexes in the file's descriptor."""
-    yield path, name if path else ""
-    for field, members in parent.ListFields():
-        for index, member in enumerate(members if field.name in _MEMBERS else ()):
-            yield from _places(member, f"{name}.{member.name}", (*path, field.number, index))

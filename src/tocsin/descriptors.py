@@ -1,5 +1,6 @@
 """What the protos say about a field. Their options are explained in `options.proto`."""
 
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
 from typing import Any
@@ -33,6 +34,7 @@ _SCALARS = {
     FieldDescriptor.TYPE_DOUBLE: Kind.NUMBER,
     FieldDescriptor.TYPE_ENUM: Kind.ENUM,
 }
+_MEMBERS = ("service", "method", "message_type", "field", "oneof_decl", "enum_type", "value")
 _WELL_KNOWN = {
     "google.protobuf.Timestamp": Kind.TIME,
     "google.protobuf.Duration": Kind.SPAN,
@@ -76,3 +78,13 @@ def short_names(enum: Any) -> dict[str, int]:
     unspecified, *values = enum.values
     prefix = unspecified.name.removesuffix("UNSPECIFIED")
     return {value.name.removeprefix(prefix): value.number for value in values}
+
+
+def comment_places(
+    parent: Any, name: str, path: tuple[int, ...] = ()
+) -> Iterator[tuple[tuple[int, ...], str]]:
+    """Each full name in a `FileDescriptorProto`, after its path of field numbers and indexes."""
+    yield path, name if path else ""
+    for field, members in parent.ListFields():
+        for index, member in enumerate(members if field.name in _MEMBERS else ()):
+            yield from comment_places(member, f"{name}.{member.name}", (*path, field.number, index))

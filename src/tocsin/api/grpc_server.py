@@ -11,13 +11,13 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from tocsin import local_accounts
 from tocsin.api.admission import MOST_CALLS
 from tocsin.api.authentication import Credentials, bearer_token
 from tocsin.api.gateway import SERVICES, Gateway, Incoming
 from tocsin.api.listening import ListenAddress, ServerTls, cannot_listen, hang_up
+from tocsin.api.reflection import reflection_handlers
 from tocsin.api.requests import parse_request
 from tocsin.api.status import as_refusal, status_of
 from tocsin.domain import errors, limits
@@ -62,8 +62,8 @@ class GrpcServer:
         self._names = [service.full_name for service in SERVICES]
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        reflection.enable_server_reflection(
-            [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+        self._server.add_generic_rpc_handlers(
+            reflection_handlers([*self._names, health.SERVICE_NAME])
         )
 
     @asynccontextmanager
