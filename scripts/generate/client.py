@@ -20,6 +20,9 @@ _RENAMED = {
 _KEYWORDS = {
     "BehaviorOptions": ("Behavior", {"behavior_id", "executor", "secret"}),
     "ScheduleFields": ("Schedule", {"schedule_id"}),
+    "NamespaceOptions": ("Namespace", {"namespace_id"}),
+    "GrantTarget": ("Grant", {"principal", "level"}),
+    "GrantFilter": ("ListGrantsRequest", set()),
     "CalendarOptions": ("Calendar", {"calendar_id"}),
     "PreviewFields": ("Schedule", {"schedule_id", "after"}),
     "AlertOptions": ("Alert", {"alert_id", "behavior_id"}),

@@ -20,15 +20,18 @@ class Person(Tocsin):
         self.token, self.principal = token, principal
 
     def outcome(self, rpc, **fields):
-        """The name of the status code. Of a stream, only the first message is read."""
+        return self.attempt(rpc, **fields)[0]
+
+    def attempt(self, rpc, **fields):
+        """The name of the status code, and what was said. Of a stream, only the first message."""
         try:
             reply = self.call(rpc, **fields)
             if isinstance(reply, Iterator):
-                next(reply)
-                reply.cancel() if isinstance(reply, grpc.RpcContext) else reply.close()
+                stream, reply = reply, next(reply)
+                stream.cancel() if isinstance(stream, grpc.RpcContext) else stream.close()
         except grpc.RpcError as error:
-            return error.code().name
-        return "OK"
+            return error.code().name, error.details()
+        return "OK", str(reply)
 
 
 class Admin(Tocsin):
@@ -41,6 +44,18 @@ class Admin(Tocsin):
         person = Person(self, created.token, principal)
         person.token_id = created.info.token_id
         return person
+
+    def team(self, *allowed_hosts, **fields):
+        """The same corner in a new namespace, whose owner has registered its behavior."""
+        name = f"team-{uuid4().hex[:12]}"
+        team = Team(self.server, self.executor, f"{name}/job")
+        hosts = allowed_hosts or ["127.0.0.1"]
+        self.call(
+            "PutNamespace", namespace={"namespace_id": name, "allowed_hosts": hosts, **fields}
+        )
+        team.owner = team.member("FULL_CONTROL")
+        team.owner.register()
+        return team
 
     def grant(self, principal, level):
         resource = "behavior_id" if level == "INVOKE" else "schedule_id"
@@ -56,3 +71,17 @@ class Admin(Tocsin):
     def audit_position(self):
         self.audit(len(self.server.logs))
         return len(self.server.logs)
+
+
+class Team(Admin):
+    @property
+    def name(self):
+        return self.id.partition("/")[0]
+
+    def member(self, level):
+        person = self.person(level.lower())
+        self.call("SetGrant", grant=self.level(person.principal, level))
+        return person
+
+    def level(self, principal, level):
+        return {"principal": principal, "namespace_id": self.name, "level": f"ACCESS_LEVEL_{level}"}

@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from tests.api.vocabulary import METHODS, over_both_transports, refused
+from tests.api.vocabulary import DAY, METHODS, now, over_both_transports, refused
 from tests.security.people import ADMIN_TOKEN, METRICS_TOKEN, Person
 from tests.support import accept
 from tocsin.domain import access
@@ -27,12 +27,26 @@ class Needs:
     attempt_token: bool = False
     own_alert: bool = False
     execute: bool = False
+    owner: bool = False
+    """The owner of a namespace may also, within it."""
+    member: bool = False
+
+    def outcome_in_namespace(self, level):
+        """For a caller with only this level on the namespace. The neighbour has none."""
+        if self.admin:
+            return "OK" if self.owner and level == "FULL_CONTROL" else "PERMISSION_DENIED"
+        if not level:
+            hidden = self.level or self.invoke or self.own_alert or self.execute or self.member
+            return "NOT_FOUND" if hidden else "OK"
+        needed = "FULL_CONTROL" if self.owner or self.execute else self.level
+        enough = LEVELS.index(level) >= max(LEVELS.index(needed), 2 * self.invoke)
+        return "OK" if enough else "PERMISSION_DENIED"
 
     def outcome(self, level, invoke):
         """What is not granted at all does not exist. What can be seen is denied."""
         if self.execute:
             return "NOT_FOUND"
-        if self.own_alert:
+        if self.own_alert or self.member:
             return "NOT_FOUND"
         if self.admin:
             return "PERMISSION_DENIED"
@@ -46,11 +60,27 @@ TOKEN, ADMIN, INVOKE = Needs(), Needs(admin=True), Needs(invoke=True)
 READ, STOP, OWN = (Needs(level) for level in LEVELS[1:])
 START, ATTEMPT = Needs("READ_WRITE", invoke=True), Needs(attempt_token=True)
 EXECUTE = Needs(execute=True)
-OWN_ALERT = Needs(own_alert=True)
+OWN_ALERT, EDIT_ALERT = Needs(own_alert=True), Needs(own_alert=True, owner=True)
+OWNER, MEMBER = Needs(admin=True, owner=True), Needs(member=True)
 
 
 def nothing(admin):
     return {}
+
+
+def fresh_id(admin):
+    return f"{admin.id}-{uuid4()}"
+
+
+def namespace(admin):
+    name = admin.id.partition("/")[0] if "/" in admin.id else uuid4().hex
+    admin.call("PutNamespace", namespace={"namespace_id": name, "allowed_hosts": ["127.0.0.1"]})
+    return {"namespace_id": name}
+
+
+def empty_namespace(admin):
+    created = admin.call("PutNamespace", namespace={"namespace_id": uuid4().hex})
+    return {"namespace_id": created.namespace.namespace_id}
 
 
 def behavior(admin):
@@ -62,7 +92,9 @@ def schedule(admin):
 
 
 def new_behavior(admin):
-    return {"behavior": {"behavior_id": str(uuid4()), "grpc": {"address": admin.executor.address}}}
+    return {
+        "behavior": {"behavior_id": fresh_id(admin), "grpc": {"address": admin.executor.address}}
+    }
 
 
 def unused_behavior(admin):
@@ -76,7 +108,7 @@ def calendar(admin):
 
 
 def polled_behavior(admin):
-    behavior = {"behavior_id": str(uuid4()), "worker": {}}
+    behavior = {"behavior_id": fresh_id(admin), "worker": {}}
     admin.call("RegisterBehavior", behavior=behavior)
     return {"behavior_ids": [behavior["behavior_id"]], "wait": {}}
 
@@ -97,12 +129,21 @@ def attempt(admin):
 
 
 def new_alert(admin):
-    selector = {"schedule_id": "none"}
-    return {"alert": {"alert_id": str(uuid4()), "behavior_id": admin.id, "selector": selector}}
+    selector = {"schedule_id": fresh_id(admin)}
+    return {"alert": {"alert_id": fresh_id(admin), "behavior_id": admin.id, "selector": selector}}
 
 
 def alert(admin):
     return {"alert_id": admin.call("PutAlert", **new_alert(admin)).alert.alert_id}
+
+
+def new_hold(admin):
+    return {"hold_id": admin.id, "note": str(uuid4())} if "/" in admin.id else {}
+
+
+def hold(admin):
+    request = new_hold(admin)
+    return request and {"hold_id": admin.call("HoldDispatch", **request).hold.hold_id}
 
 
 def set_grant(admin):
@@ -112,10 +153,10 @@ def set_grant(admin):
 
 # What it needs, whether it is audited, and what makes a request that would work.
 RPCS = {
-    "RegisterBehavior": (ADMIN, True, new_behavior),
+    "RegisterBehavior": (OWNER, True, new_behavior),
     "GetBehavior": (INVOKE, False, behavior),
     "ListBehaviors": (TOKEN, False, nothing),
-    "DeleteBehavior": (ADMIN, True, unused_behavior),
+    "DeleteBehavior": (OWNER, True, unused_behavior),
     "CreateSchedule": (INVOKE, True, lambda a: {"schedule": a.definition(schedule_id="")}),
     "GetSchedule": (READ, False, schedule),
     "ListSchedules": (TOKEN, False, nothing),
@@ -149,26 +190,41 @@ RPCS = {
     "PollAttempts": (EXECUTE, False, polled_behavior),
     "EndPolls": (TOKEN, False, nothing),
     "ListWorkers": (TOKEN, False, nothing),
-    "PutCalendar": (ADMIN, True, lambda a: {"calendar": {"calendar_id": a.id}}),
+    "PutCalendar": (OWNER, True, lambda a: {"calendar": {"calendar_id": a.id}}),
     "GetCalendar": (TOKEN, False, calendar),
     "ListCalendars": (TOKEN, False, nothing),
-    "DeleteCalendar": (ADMIN, True, calendar),
-    "PutAlert": (INVOKE, True, new_alert),
+    "DeleteCalendar": (OWNER, True, calendar),
+    "PutAlert": (Needs(invoke=True, owner=True), True, new_alert),
     "GetAlert": (OWN_ALERT, False, alert),
     "ListAlerts": (TOKEN, False, nothing),
-    "DeleteAlert": (OWN_ALERT, True, alert),
-    "TestAlert": (OWN_ALERT, True, alert),
+    "DeleteAlert": (EDIT_ALERT, True, alert),
+    "TestAlert": (EDIT_ALERT, True, alert),
     "GetStatus": (TOKEN, False, nothing),
-    "HoldDispatch": (ADMIN, True, nothing),
-    "ReleaseDispatch": (ADMIN, True, nothing),
+    "HoldDispatch": (OWNER, True, new_hold),
+    "ReleaseDispatch": (OWNER, True, hold),
     "ForecastDispatch": (TOKEN, False, nothing),
-    "ListAuditRecords": (ADMIN, False, nothing),
+    "ListAuditRecords": (OWNER, False, nothing),
     "CreateToken": (ADMIN, True, lambda a: {"principal": "guest"}),
     "ListTokens": (ADMIN, False, nothing),
     "RevokeToken": (ADMIN, True, lambda a: {"token_id": a.person("guest").token_id}),
     "SetGrant": (OWN, True, lambda a: {"grant": a.grant("guest", "READ")}),
     "DeleteGrant": (OWN, True, set_grant),
     "ListGrants": (OWN, False, schedule),
+    "PutNamespace": (ADMIN, True, lambda a: {"namespace": {"namespace_id": uuid4().hex}}),
+    "GetNamespace": (MEMBER, False, namespace),
+    "ListNamespaces": (TOKEN, False, nothing),
+    "DeleteNamespace": (ADMIN, True, empty_namespace),
+}
+
+# Where the outcome in a namespace does not follow from the table. To create is refused by the id
+# alone, so that the neighbour does not learn whether it is taken.
+IN_A_NAMESPACE = {
+    **{
+        (rpc, None): "PERMISSION_DENIED" for rpc in ("CreateSchedule", "ApplySchedules", "PutAlert")
+    },
+    ("ListAuditRecords", None): "OK",
+    ("GetBehavior", "READ"): "OK",
+    ("GetCalendar", None): "NOT_FOUND",
 }
 
 
@@ -214,6 +270,33 @@ def test_every_rpc_against_every_caller(admin, server):
                 request = prepare(admin)
         logged = [line for line in admin.audit(since) if line["method"] == rpc]
         assert [(line["principal"], line["outcome"]) for line in logged] == lines, rpc
+
+
+def test_every_rpc_against_an_owner_and_a_neighbour(admin):
+    team, neighbour = admin.team(), admin.team().owner
+    callers = {None: neighbour, **{level: team.member(level) for level in LEVELS[1:]}}
+    team.create(overlap="OVERLAP_ALLOW")
+    for prepare in (calendar, alert, set_grant, cancelled_execution):
+        prepare(team)
+    team.call("HoldDispatch", hold_id=f"{team.id}-later", start_time=now() + DAY)
+    team.wait(team.invoke())
+
+    for rpc, (needs, _, prepare) in RPCS.items():
+        if needs.attempt_token:
+            continue
+        team.call("ApplySchedules", schedules=[team.definition(overlap="OVERLAP_ALLOW")])
+        team.reactivate()
+        code = "OK"
+        for level, caller in callers.items():
+            if code == "OK":
+                request = prepare(team)
+            if rpc == "CreateSchedule":
+                request["schedule"]["schedule_id"] = fresh_id(team)
+            code, said = caller.attempt(rpc, **request)
+            expected = IN_A_NAMESPACE.get((rpc, level)) or needs.outcome_in_namespace(level)
+            assert code == expected, (rpc, level, said)
+            if caller is neighbour and team.name not in str(request):
+                assert team.name not in said, rpc
 
 
 def served_rpcs(server):

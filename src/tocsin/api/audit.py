@@ -26,11 +26,22 @@ _IDS = (
     "alert_id",
     "hold_id",
     "calendar_id",
+    "namespace_id",
     "execution_id",
     "token_id",
     "principal",
 )
-_RESOURCES = ("schedule", "behavior", "alert", "hold", "calendar", "execution", "grant", "info")
+_RESOURCES = (
+    "schedule",
+    "behavior",
+    "alert",
+    "hold",
+    "calendar",
+    "namespace",
+    "execution",
+    "grant",
+    "info",
+)
 
 
 def changed(method: str, caller: Caller, request: Message, response: Message) -> None:

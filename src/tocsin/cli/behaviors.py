@@ -29,6 +29,8 @@ from tocsin.v1.execution_pb2 import InvokeBehaviorRequest
 
 app = App(name="behavior")
 
+_MOST_NAMED = 50
+
 
 @flags_for(Behavior)
 class BehaviorFlags:
@@ -68,10 +70,12 @@ async def register(
 
 @app.command(sort_key=2)
 async def get(behavior_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Show one behavior. Its secret is never shown."""
+    """Show one behavior, and to its owner the schedules that use it. Its secret is never shown."""
     async with remote.connect() as connection:
         reply = await connection.behaviors.GetBehavior(GetBehaviorRequest(behavior_id=behavior_id))
-    print_json(reply.behavior) if remote.json else show_behavior(reply.behavior)
+    named, more = reply.schedule_ids[:_MOST_NAMED], reply.schedule_count - _MOST_NAMED
+    used_by = ", ".join(named) + (f" and {more:,} more" if more > 0 else "")
+    print_json(reply.behavior) if remote.json else show_behavior(reply.behavior, used_by=used_by)
 
 
 @app.command(sort_key=3)

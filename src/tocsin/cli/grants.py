@@ -20,6 +20,7 @@ from tocsin.v1.access_pb2 import (
     SetGrantRequest,
 )
 from tocsin.wording.enums import word
+from tocsin.wording.grants import target_of
 
 app = App(name="grant")
 
@@ -32,32 +33,36 @@ async def set_(
     *,
     schedule: Id = None,
     behavior: Id = None,
+    namespace: Id = None,
     entity: Id = None,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
-    """Give a principal a level on a schedule, in place of any that it had, or one on a behavior.
+    """Give a principal a level on a schedule, a behavior or a namespace.
 
     Parameters
     ----------
     principal
         A token's principal, `user:SUBJECT` of a JWT, or `group:NAME`.
     level
-        `invoke` and `execute` are for a behavior, and the others are for a schedule.
+        `invoke` and `execute` are for a behavior, and the others, which replace one another, for a
+        schedule. A namespace takes any.
     schedule
         On this schedule.
     behavior
         On this behavior.
+    namespace
+        On this namespace, and so on all that is in it.
     entity
         Only for the behavior's runs on this entity.
     """
-    grant = _grant(principal, schedule, behavior, entity)
+    grant = _grant(principal, schedule, behavior, namespace, entity)
     assign(grant, level=level)
     async with remote.connect() as connection:
         grant = (await connection.access.SetGrant(SetGrantRequest(grant=grant))).grant
     if remote.json:
         print_json(grant)
     else:
-        say(f"{principal} now has {word(AccessLevel, grant.level)} on {_resource(grant)}.")
+        say(f"{principal} now has {word(AccessLevel, grant.level)} on {target_of(grant)}.")
 
 
 @app.command(sort_key=2)
@@ -66,6 +71,7 @@ async def list_(
     principal: Id = None,
     schedule: Id = None,
     behavior: Id = None,
+    namespace: Id = None,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
     """List the grants that you may change.
@@ -78,9 +84,15 @@ async def list_(
         Only on this schedule.
     behavior
         Only on this behavior.
+    namespace
+        Only on this namespace, or on what is in it.
     """
     request = build(
-        ListGrantsRequest, principal=principal, schedule_id=schedule, behavior_id=behavior
+        ListGrantsRequest,
+        principal=principal,
+        schedule_id=schedule,
+        behavior_id=behavior,
+        namespace_id=namespace,
     )
     headings = ("principal", "level", "on")
     async with remote.connect() as connection:
@@ -96,6 +108,7 @@ async def delete(
     *,
     schedule: Id = None,
     behavior: Id = None,
+    namespace: Id = None,
     entity: Id = None,
     remote: Remote = DEFAULT_REMOTE,
 ) -> None:
@@ -104,44 +117,40 @@ async def delete(
     Parameters
     ----------
     level
-        On a behavior, only `invoke` or only `execute`. Default both.
+        Take away only this one of the levels that it has there. Default all.
     schedule
         On this schedule.
     behavior
         On this behavior.
+    namespace
+        On this namespace, and so on all that is in it.
     entity
         The grant that is only for this entity.
     """
-    grant = _grant(principal, schedule, behavior, entity)
+    grant = _grant(principal, schedule, behavior, namespace, entity)
     assign(grant, level=level)
     async with remote.connect() as connection:
         reply = await connection.access.DeleteGrant(DeleteGrantRequest(grant=grant))
     if remote.json:
         print_json(reply)
     else:
-        say(f"{principal} no longer has that grant on {_resource(grant)}.")
+        say(f"{principal} no longer has that grant on {target_of(grant)}.")
 
 
 def _grant(
-    principal: str, schedule_id: str | None, behavior_id: str | None, entity_id: str | None
+    principal: str, schedule: Id, behavior: Id, namespace: Id, entity_id: str | None
 ) -> Grant:
-    if (schedule_id is None) == (behavior_id is None):
-        raise Invalid("give either --schedule or --behavior")
+    if [schedule, behavior, namespace].count(None) != 2:
+        raise Invalid("give either --schedule or --behavior, or else --namespace")
     return build(
         Grant,
         principal=principal,
-        schedule_id=schedule_id,
-        behavior_id=behavior_id,
+        schedule_id=schedule,
+        behavior_id=behavior,
+        namespace_id=namespace,
         entity_id=entity_id,
     )
 
 
-def _resource(grant: Grant) -> str:
-    if grant.schedule_id:
-        return f"schedule {grant.schedule_id}"
-    narrowed = f" for entity {grant.entity_id}" if grant.entity_id else ""
-    return f"behavior {grant.behavior_id}{narrowed}"
-
-
 def _row(grant: Grant) -> Row:
-    return Row([grant.principal, word(AccessLevel, grant.level), _resource(grant)])
+    return Row([grant.principal, word(AccessLevel, grant.level), target_of(grant)])

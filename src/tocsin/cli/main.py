@@ -44,7 +44,8 @@ _COMMANDS = {
     },
     "Set up": {
         "token": ("tokens:app", "Create and revoke API tokens."),
-        "grant": ("grants:app", "Say who may use a schedule or a behavior."),
+        "namespace": ("namespaces:app", "Give a team a part of its own."),
+        "grant": ("grants:app", "Say who may use a schedule, a behavior or a namespace."),
         "upgrade-postgres": (
             "upgrade_postgres:upgrade_postgres",
             "Move the private database to a newer PostgreSQL.",

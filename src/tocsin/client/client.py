@@ -9,7 +9,7 @@ from uuid import uuid4
 from tocsin.client.arguments import Arguments
 from tocsin.client.connection import Connection, Tls, listed
 from tocsin.client.conversion import from_message, to_message
-from tocsin.client.enums import BulkAction, ScheduleState
+from tocsin.client.enums import AccessLevel, BulkAction, ScheduleState
 from tocsin.client.keywords import (
     AlertOptions,
     AuditFilter,
@@ -18,7 +18,10 @@ from tocsin.client.keywords import (
     EventFilter,
     ExecutionFilter,
     ForecastOptions,
+    GrantFilter,
+    GrantTarget,
     HoldOptions,
+    NamespaceOptions,
     PreviewFields,
     ScheduleFields,
     ScheduleFilter,
@@ -35,7 +38,9 @@ from tocsin.client.records import (
     Execution,
     Explanation,
     Forecast,
+    Grant,
     Hold,
+    Namespace,
     Preview,
     Revision,
     Schedule,
@@ -45,6 +50,7 @@ from tocsin.client.records import (
 )
 from tocsin.client.watch import Watch
 from tocsin.v1 import (
+    access_pb2,
     alert_pb2,
     behavior_pb2,
     calendar_pb2,
@@ -74,6 +80,7 @@ class Client:
         self._executions = self.connection.executions
         self._calendars = self.connection.calendars
         self._alerts = self.connection.alerts
+        self._access = self.connection.access
         self._cluster = self.connection.cluster
 
     async def __aenter__(self) -> Self:
@@ -334,6 +341,46 @@ class Client:
     async def delete_calendar(self, calendar_id: str) -> None:
         request = calendar_pb2.DeleteCalendarRequest(calendar_id=calendar_id)
         await self._calendars.DeleteCalendar(request)
+
+    async def put_namespace(
+        self, namespace_id: str, **options: Unpack[NamespaceOptions]
+    ) -> Namespace:
+        """Creates or replaces a namespace. `set_grant` gives it an owner."""
+        namespace = {"namespace_id": namespace_id, **options}
+        request = to_message(access_pb2.PutNamespaceRequest, namespace=namespace)
+        return from_message(Namespace, (await self._access.PutNamespace(request)).namespace)
+
+    async def get_namespace(self, namespace_id: str) -> Namespace:
+        request = access_pb2.GetNamespaceRequest(namespace_id=namespace_id)
+        return from_message(Namespace, (await self._access.GetNamespace(request)).namespace)
+
+    async def list_namespaces(self) -> AsyncIterator[Namespace]:
+        request = access_pb2.ListNamespacesRequest()
+        async for namespace in listed(self._access.ListNamespaces, request):
+            yield from_message(Namespace, namespace)
+
+    async def delete_namespace(self, namespace_id: str) -> None:
+        request = access_pb2.DeleteNamespaceRequest(namespace_id=namespace_id)
+        await self._access.DeleteNamespace(request)
+
+    async def set_grant(
+        self, principal: str, level: AccessLevel | str, **target: Unpack[GrantTarget]
+    ) -> Grant:
+        grant = {"principal": principal, "level": level, **target}
+        request = to_message(access_pb2.SetGrantRequest, grant=grant)
+        return from_message(Grant, (await self._access.SetGrant(request)).grant)
+
+    async def list_grants(self, **filters: Unpack[GrantFilter]) -> AsyncIterator[Grant]:
+        request = to_message(access_pb2.ListGrantsRequest, **filters)
+        async for grant in listed(self._access.ListGrants, request):
+            yield from_message(Grant, grant)
+
+    async def delete_grant(
+        self, principal: str, level: AccessLevel | str | None = None, **target: Unpack[GrantTarget]
+    ) -> None:
+        """With no level, all that the principal has there."""
+        grant = {"principal": principal, "level": level, **target}
+        await self._access.DeleteGrant(to_message(access_pb2.DeleteGrantRequest, grant=grant))
 
     async def put_alert(
         self, alert_id: str, behavior_id: str, **options: Unpack[AlertOptions]

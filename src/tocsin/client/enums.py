@@ -27,7 +27,8 @@ __all__ = [
 
 
 class AccessLevel(StrEnum):
-    """What a grant allows. On a schedule, each level includes those before it."""
+    """What a grant allows. Each of the first three includes those before it. On a namespace, a
+    level applies to all that is in it."""
 
     READ = "READ"
     READ_WRITE = "READ_WRITE"

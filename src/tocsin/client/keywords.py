@@ -33,7 +33,10 @@ __all__ = [
     "EventFilter",
     "ExecutionFilter",
     "ForecastOptions",
+    "GrantFilter",
+    "GrantTarget",
     "HoldOptions",
+    "NamespaceOptions",
     "PreviewFields",
     "ScheduleFields",
     "ScheduleFilter",
@@ -81,6 +84,31 @@ class ScheduleFields(TypedDict, total=False):
     lock: str
     delete_after_finish: timedelta | None
     state: ScheduleState
+
+
+class NamespaceOptions(TypedDict, total=False):
+    """Fields of `Namespace`."""
+
+    allowed_hosts: Sequence[str]
+    max_schedules: int
+
+
+class GrantTarget(TypedDict, total=False):
+    """Fields of `Grant`."""
+
+    schedule_id: str
+    behavior_id: str
+    namespace_id: str
+    entity_id: str
+
+
+class GrantFilter(TypedDict, total=False):
+    """Fields of `ListGrantsRequest`."""
+
+    principal: str
+    schedule_id: str
+    behavior_id: str
+    namespace_id: str
 
 
 class CalendarOptions(TypedDict, total=False):

@@ -52,6 +52,7 @@ __all__ = [
     "HourSummary",
     "MishapGroup",
     "Mishaps",
+    "Namespace",
     "Preview",
     "Problem",
     "Progress",
@@ -72,13 +73,28 @@ __all__ = [
 
 @dataclass(frozen=True)
 class Grant:
-    """A principal's level on one schedule or behavior."""
+    """A principal's level on one schedule, behavior or namespace."""
 
     principal: str
     schedule_id: str | None
     behavior_id: str | None
+    namespace_id: str | None
     level: AccessLevel | None
     entity_id: str
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """A team's own part: every schedule, behavior, calendar, alert, hold and lock whose id
+    starts with the namespace's id and a slash."""
+
+    namespace_id: str
+    allowed_hosts: tuple[str, ...]
+    max_schedules: int
+    schedule_count: int
+    access_level: AccessLevel
+    create_time: datetime
+    update_time: datetime
 
 
 @dataclass(frozen=True)
@@ -275,6 +291,7 @@ class Hold:
     strict: bool
     failing: bool
     in_force: bool
+    namespace_id: str
 
 
 @dataclass(frozen=True)
@@ -484,6 +501,7 @@ class Resource:
     hold: Hold | None
     grant: Grant | None
     token: TokenInfo | None
+    namespace: Namespace | None
 
 
 @dataclass(frozen=True)

@@ -21,16 +21,25 @@ SCHEDULE_LEVELS = (AccessLevel.READ, AccessLevel.READ_WRITE, AccessLevel.FULL_CO
 BEHAVIOR_LEVELS = (AccessLevel.INVOKE, AccessLevel.EXECUTE)
 
 
+def reaches(level: AccessLevel | None, needed: AccessLevel) -> bool:
+    return level in SCHEDULE_LEVELS[SCHEDULE_LEVELS.index(needed) :]
+
+
 class Grant(Struct, frozen=True):
     principal: str
     resource_id: str
     level: AccessLevel
     entity_id: str = ""
     """The only entity that a grant on a behavior is for, if it is not for all."""
+    on_namespace: bool = False
 
     @property
     def on_behavior(self) -> bool:
-        return self.level in BEHAVIOR_LEVELS
+        return self.level in BEHAVIOR_LEVELS and not self.on_namespace
+
+    @property
+    def kind(self) -> str:
+        return "namespace" if self.on_namespace else "behavior" if self.on_behavior else "schedule"
 
 
 class Token(Struct, frozen=True):
@@ -50,11 +59,6 @@ class Caller(Struct, frozen=True):
         """The principals whose grants bound what it sees, or None if nothing does."""
         return None if self.admin else [self.principal, *self.groups]
 
-    def grants_as_creator(self, schedule_ids: list[str]) -> list[Grant]:
-        if self.admin:
-            return []
-        return [Grant(self.principal, name, AccessLevel.FULL_CONTROL) for name in schedule_ids]
-
 
 ADMIN = Caller("admin", admin=True)
 ANONYMOUS = Caller("anonymous", admin=True)
@@ -73,7 +77,7 @@ class Audience(Enum):
 class Rule(Struct, frozen=True):
     audience: Audience = Audience.MEMBER
     level: AccessLevel = AccessLevel.READ
-    """Needed on each existing schedule that the call touches."""
+    """Needed on each existing schedule that the call touches, or else on the namespace."""
     invoke: bool = False
     """INVOKE is needed on the behavior that it names, or that the schedule will have."""
     changes: bool = False
@@ -90,10 +94,10 @@ _OWNS = Rule(level=AccessLevel.FULL_CONTROL, changes=True)
 REUSE_OF_ID = _OWNS
 
 RULES = {
-    "RegisterBehavior": _ADMIN_CHANGES,
+    "RegisterBehavior": _OWNS,
     "GetBehavior": Rule(invoke=True),
     "ListBehaviors": _READS,
-    "DeleteBehavior": _ADMIN_CHANGES,
+    "DeleteBehavior": _OWNS,
     "CreateSchedule": _STARTS,
     "GetSchedule": _READS,
     "ListSchedules": _READS,
@@ -124,26 +128,31 @@ RULES = {
     "PollAttempts": _READS,
     "EndPolls": _READS,
     "ListWorkers": _READS,
-    "PutCalendar": _ADMIN_CHANGES,
+    "PutCalendar": _OWNS,
     "GetCalendar": _READS,
     "ListCalendars": _READS,
-    "DeleteCalendar": _ADMIN_CHANGES,
+    "DeleteCalendar": _OWNS,
     "PutAlert": Rule(invoke=True, changes=True),
     "GetAlert": _READS,
     "ListAlerts": _READS,
     "DeleteAlert": Rule(changes=True),
     "TestAlert": Rule(invoke=True, changes=True),
     "GetStatus": _READS,
-    "HoldDispatch": _ADMIN_CHANGES,
-    "ReleaseDispatch": _ADMIN_CHANGES,
+    "HoldDispatch": _OWNS,
+    "ReleaseDispatch": _OWNS,
     "ForecastDispatch": _READS,
-    "ListAuditRecords": _ADMIN_READS,
+    "ListAuditRecords": Rule(level=AccessLevel.FULL_CONTROL),
     "CreateToken": _ADMIN_CHANGES,
     "ListTokens": _ADMIN_READS,
     "RevokeToken": _ADMIN_CHANGES,
     "SetGrant": _OWNS,
     "DeleteGrant": _OWNS,
     "ListGrants": Rule(level=AccessLevel.FULL_CONTROL),
+    # It is the admin's, but a reader may ask whether a file's entry is unchanged.
+    "PutNamespace": Rule(changes=True),
+    "GetNamespace": _READS,
+    "ListNamespaces": _READS,
+    "DeleteNamespace": _ADMIN_CHANGES,
 }
 
 
@@ -158,6 +167,23 @@ def require_admin(caller: Caller, action: str) -> None:
         raise Denied(
             f"only the admin may {action}, and you are {caller.principal!r}",
             reason=ErrorReason.ADMIN_ONLY,
+        )
+
+
+def require_on_namespace(
+    caller: Caller,
+    levels: Mapping[str, AccessLevel] | None,
+    namespace_id: str,
+    needed: AccessLevel,
+    action: str,
+    field: str | tuple[()] = (),
+) -> None:
+    """`levels` are the caller's on namespaces, or None for the admin."""
+    if levels is not None and not reaches(levels.get(namespace_id), needed):
+        raise Denied(
+            f"it needs {needed} on the namespace {namespace_id!r} to {action}, and "
+            f"{caller.principal!r} has {levels.get(namespace_id, 'no level')} there",
+            field=field,
         )
 
 
@@ -194,6 +220,10 @@ class Rights(Struct, frozen=True):
         """Whether it has one of these levels on the behavior, for any entity at all."""
         return self.permit.caller.admin or any((behavior_id, it) in self.entities for it in levels)
 
+    def sees(self, behavior_id: str) -> bool:
+        """EXECUTE shows nothing. READ comes from the behavior's namespace."""
+        return self.knows(behavior_id, AccessLevel.INVOKE, AccessLevel.READ)
+
     def require(self, level: AccessLevel, behavior_id: str, entity_id: str) -> None:
         caller, entities = self.permit.caller, self.entities.get((behavior_id, level), set())
         if caller.admin or "" in entities or entity_id in entities:
@@ -209,8 +239,7 @@ class Rights(Struct, frozen=True):
         )
 
     def allows(self, schedule_id: str, rule: Rule) -> bool:
-        level = self.level(schedule_id)
-        return level in SCHEDULE_LEVELS[SCHEDULE_LEVELS.index(rule.level) :]
+        return reaches(self.level(schedule_id), rule.level)
 
     def check(self, schedule_id: str, behavior_id: str, entity_id: str) -> None:
         """Holds the caller to the rule, on a schedule that it can see, with this behavior."""

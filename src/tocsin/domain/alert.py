@@ -52,9 +52,6 @@ class StoredAlert(Struct, frozen=True):
     create_time: datetime
     update_time: datetime
 
-    def belongs_to(self, caller: Caller) -> bool:
-        return caller.admin or caller.principal == self.owner.principal
-
 
 def changed_fields(old: Alert, new: Alert) -> list[str]:
     return [name for name in Alert.__struct_fields__ if getattr(old, name) != getattr(new, name)]

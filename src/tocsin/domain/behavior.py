@@ -189,6 +189,8 @@ class StoredBehavior(Struct, frozen=True):
     sealed_secrets: bytes | None
     create_time: datetime
     update_time: datetime
+    allowed_hosts: tuple[str, ...] | None = None
+    """Those of its namespace, or None if the admin chose its address."""
 
 
 def changed_fields(old: Behavior, had: Secrets, new: Behavior, has: Secrets) -> list[str]:

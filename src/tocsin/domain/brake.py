@@ -8,7 +8,7 @@ from msgspec import Struct
 from tocsin.domain import limits
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.execution import Execution, ExecutionState, Reason
-from tocsin.domain.holds import Hold
+from tocsin.domain.holds import Hold, hold_id_of
 from tocsin.domain.selector import Selector
 from tocsin.domain.settling import SYSTEM
 from tocsin.domain.spans import format_span
@@ -39,10 +39,6 @@ def check_brake(behavior_id: str, brake: HoldAfterFailures | None) -> None:
         if not 1 <= brake.count <= _MOST_FAILURES:
             field = "hold_after_failures.count"
             raise Invalid(f"{field} must be from 1 to {_MOST_FAILURES:,}", field=field)
-
-
-def hold_id_of(behavior_id: str) -> str:
-    return f"failures:{behavior_id}"
 
 
 def changes_count(settled: Execution) -> bool:

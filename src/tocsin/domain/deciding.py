@@ -343,7 +343,7 @@ class _Decider(Draft):
 
     def _lock_obstacle(self, *, replacing: bool = False) -> Obstacle | None:
         """It is asked last, so that a run joins the line only when nothing else stops it."""
-        lock = self.agenda.job.rules.lock
+        lock = self.agenda.job.rules.lock_id
         if not lock:
             return None
         return lock_obstacle(lock, self.gate, () if replacing else self.open.values())
@@ -375,7 +375,7 @@ class _Decider(Draft):
             detail="",
             wait_cause=None,
             attempts=(*execution.attempts, attempt),
-            lock=job.rules.lock,
+            lock=job.rules.lock_id,
             lease_end=now + self._settings.lease,
             alive_time=None,
             deadline=now + self._settings.timeout,

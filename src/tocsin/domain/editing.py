@@ -11,6 +11,7 @@ from tocsin.domain.draft import Draft
 from tocsin.domain.errors import ErrorReason, Invalid, WrongState
 from tocsin.domain.execution import Execution, Reason, new_execution_id
 from tocsin.domain.limits import EXCLUSIONS
+from tocsin.domain.namespace import prefix_of
 from tocsin.domain.origins import Origin
 from tocsin.domain.schedule import Job, Overlap, Rules, format_time
 from tocsin.domain.spans import format_span
@@ -154,8 +155,9 @@ def trigger(
 
 def invoke(job: Job, by: str, now: datetime) -> Decision:
     """Adds a run of no schedule. With an agenda of its own, it takes the path of any other."""
-    # A user's id has no space, so none can clash with this.
-    agenda = Agenda(f"invocation {uuid4()}", job, anchor=now, state=ScheduleState.UNLISTED)
+    # A user's id has no space, so none can clash with this. It is in its behavior's namespace.
+    name = f"{prefix_of(job.behavior_id)}invocation {uuid4()}"
+    agenda = Agenda(name, job, anchor=now, state=ScheduleState.UNLISTED)
     return add_run(agenda, Origin.INVOCATION, now, by, now)
 
 

@@ -12,11 +12,17 @@ from msgspec.structs import replace
 
 from tocsin.domain import limits
 from tocsin.domain.errors import Checks, ErrorReason, Invalid, WrongState
+from tocsin.domain.namespace import MOST_IN_ONE, Namespace, namespace_id_of
 from tocsin.domain.origins import RunPolicy
 from tocsin.domain.schedule import Job, Rules, format_time
 from tocsin.domain.selector import Selector, check_selector
 
 MOST_HOLDS = 256
+
+
+def hold_id_of(behavior_id: str) -> str:
+    """That of the hold which the behavior's brake sets."""
+    return f"failures:{behavior_id}"
 
 
 class Hold(Struct, frozen=True):
@@ -38,6 +44,12 @@ class Hold(Struct, frozen=True):
     @property
     def covers_all(self) -> bool:
         return self.selector == Selector() and not self.failing
+
+    @property
+    def namespace_id(self) -> str:
+        """If that exists. A brake's hold is in its behavior's."""
+        braked = self.selector.behavior_id
+        return namespace_id_of(braked if self.hold_id == hold_id_of(braked) else self.hold_id)
 
     def ended(self, now: datetime) -> bool:
         return self.end_time is not None and self.end_time <= now
@@ -79,7 +91,7 @@ class HoldsInForce:
     ) -> Hold | None:
         """Of those that cover a schedule, the strictest, and then the one that lasts longest.
 
-        The `schedule_id` of a run of no schedule is empty.
+        The `schedule_id` of a run of no schedule is only the prefix of its behavior's id.
         """
         parts = (None, schedule_id, job.entity_id, job.behavior_id, *labels.items())
         covering = (
@@ -95,9 +107,16 @@ def _weight(hold: Hold) -> tuple[bool, datetime, str]:
     return hold.strict, hold.end_time or limits.LAST_TIME, hold.hold_id
 
 
-def placed(wanted: Hold, holds: Mapping[str, Hold], now: datetime) -> Hold:
-    """The hold that a request makes, or the one among `holds` that it only repeats."""
+def placed(
+    wanted: Hold, holds: Mapping[str, Hold], now: datetime, namespace: Namespace | None = None
+) -> Hold:
+    """The hold that a request makes, or the one that it only repeats.
+
+    `holds` are those of the namespace, or else those of none.
+    """
     _check(wanted, now)
+    if namespace:
+        wanted = replace(wanted, selector=wanted.selector.confined_to(namespace.prefix))
     if wanted.start_time and wanted.start_time <= now:
         wanted = replace(wanted, start_time=None)
     if not wanted.hold_id:
@@ -105,11 +124,13 @@ def placed(wanted: Hold, holds: Mapping[str, Hold], now: datetime) -> Hold:
         if wanted.covers_all and unnamed and _terms(unnamed, now) == _terms(wanted, now):
             return unnamed
         if unnamed or not wanted.covers_all:
-            wanted = _named(wanted)
+            wanted = _named(wanted, namespace.prefix if namespace else "")
     old = holds.get(wanted.hold_id)
     if old and (_terms(old, now), old.note) == (_terms(wanted, now), wanted.note):
         return old
-    if wanted.hold_id and not old and len(holds) >= MOST_HOLDS:
+    if namespace and not old:
+        namespace.check_room("hold", len(holds) + 1, MOST_IN_ONE["hold"])
+    elif wanted.hold_id and not old and len(holds) >= MOST_HOLDS:
         raise WrongState(f"the limit is {MOST_HOLDS} holds: release one, or widen a selector")
     return replace(wanted, create_time=now, queue="")
 
@@ -126,10 +147,10 @@ def displaced(wanted: Hold, holds: Mapping[str, Hold], now: datetime) -> Hold | 
     return _named(unnamed) if _terms(wanted, now) == plain != _terms(unnamed, now) else None
 
 
-def _named(hold: Hold) -> Hold:
+def _named(hold: Hold, prefix: str = "") -> Hold:
     """The id follows from the hold, so a request that is sent twice makes only one."""
     digest = hashlib.blake2b(msgspec.json.encode(hold, order="sorted"), digest_size=5)
-    return replace(hold, hold_id=f"hold-{digest.hexdigest()}")
+    return replace(hold, hold_id=f"{prefix}hold-{digest.hexdigest()}")
 
 
 def _terms(hold: Hold, now: datetime) -> object:

@@ -35,8 +35,11 @@ _RULES = Rules(
 
 
 def agenda_prefix(alert_id: str) -> str:
-    """Starts the agenda's id for every alert that has had this id. A user's id has no space."""
-    return f"alert {alert_id} "
+    """Starts the agenda's id for every alert that has had this id, and so shares its namespace.
+
+    A user's id has no space.
+    """
+    return f"{alert_id} alert "
 
 
 def new_agenda_id(alert_id: str) -> str:

@@ -85,8 +85,15 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     overlap: Overlap | None = None
     lock: str = ""
     delete_after_finish: timedelta | None = None
+    lock_prefix: str = ""
+    """That of the namespace to which its lock is local."""
     fault: str = ""
     """Why the stored rules cannot be used. Such a schedule can only be replaced or deleted."""
+
+    @property
+    def lock_id(self) -> str:
+        """The lock `db1` of the namespace `db` is `db/db1` to everyone."""
+        return self.lock and self.lock_prefix + self.lock.removeprefix(self.lock_prefix)
 
     @property
     def keeps_all(self) -> bool:
@@ -155,7 +162,7 @@ def format_time(time: datetime, rules: Rules) -> str:
 
 EDITABLE_FIELDS = (
     *("display_name", "labels", "behavior_id", "entity_id", "arguments"),
-    *(name for name in Rules.__struct_fields__ if name != "fault"),
+    *(name for name in Rules.__struct_fields__ if name not in ("lock_prefix", "fault")),
 )
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tocsin.domain import limits
-from tocsin.domain.errors import Checks, Invalid
+from tocsin.domain.errors import Checks, Denied, Invalid
 from tocsin.domain.schedule import check_labels
 
 
@@ -28,6 +29,19 @@ class Selector(Struct, frozen=True, omit_defaults=True):
             and schedule_id.startswith(self.id_prefix)
             and self.labels.items() <= labels.items()
         )
+
+    def stays_within(self, prefix: str) -> bool:
+        return self.schedule_id.startswith(prefix) or self.id_prefix.startswith(prefix)
+
+    def confined_to(self, prefix: str) -> "Selector":
+        """For an alert or a hold in the namespace with this prefix."""
+        for name in ("schedule_id", "id_prefix"):
+            if not (text := getattr(self, name)).startswith(prefix) and text:
+                raise Denied(
+                    f"selector.{name} {text!r} is outside the namespace: start it with {prefix!r}",
+                    field=f"selector.{name}",
+                )
+        return self if self.stays_within(prefix) else replace(self, id_prefix=prefix)
 
 
 def check_selector(selector: Selector) -> None:

@@ -164,7 +164,7 @@ class Router:
             if stored is None:
                 raise WrongState(f"behavior {behavior_id!r} cannot be read: register it again")
             secrets = self._open_secrets(behavior_id, stored.sealed_secrets)
-            target = Target(stored.behavior, secrets, settings.lease)
+            target = Target(stored.behavior, secrets, settings.lease, stored.allowed_hosts)
             if isinstance(stored.behavior.executor, WorkerExecutor):
                 return Route(settings, self._polls, target, update_time=stored.update_time)
             return Route(settings, self._executors.link(target), target)

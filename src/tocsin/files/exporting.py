@@ -20,7 +20,7 @@ async def export_document(connection: Connection, labels: Mapping[str, str]) -> 
     needed: defaultdict[ResourceKind[Any], set[str]] = defaultdict(set)
     for kind in reversed(KINDS):
         if not labels:
-            found[kind] = [one async for one in kind.stored(connection)]
+            found[kind] = await kind.exportable(connection)
             continue
         chosen = {kind.id_of(one): one for one in await kind.labelled(connection, labels)}
         chosen |= await kind.find(connection, sorted(needed[kind] - chosen.keys()))

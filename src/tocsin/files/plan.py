@@ -29,8 +29,8 @@ async def make_plan(
     for kind in reversed(KINDS):
         # Files that do not speak of a kind leave it to whoever manages it otherwise.
         if prune and kind in files.by_kind:
-            labelled = await kind.labelled(connection, prune)
-            doomed = [one for one in labelled if kind.id_of(one) not in files.of(kind)]
+            prunable = await kind.prunable(connection, prune, files.by_kind)
+            doomed = [one for one in prunable if kind.id_of(one) not in files.of(kind)]
             ordered = kind.in_deletion_order(doomed, files.of(kind).values())
             plan.deletions.extend((kind, one) for one in ordered)
     return plan

@@ -1,29 +1,17 @@
-"""Tokens and grants."""
+"""Tokens, and what principals may do by their grants on things and on namespaces."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, Literal
 
-from msgspec import Struct
-from msgspec.structs import astuple, replace
-
 from tocsin.domain.access import SCHEDULE_LEVELS, AccessLevel, Grant, Token
-from tocsin.store.transaction import Columns, Filter, Transaction
+from tocsin.store import namespaces
+from tocsin.store.transaction import Filter, Transaction
+
+IS_SCHEDULE_LEVEL = "level NOT IN ('INVOKE', 'EXECUTE')"
 
 _TOKEN = "token_id, principal, create_time, expire_time"
-_GRANTS = """(
-    SELECT 'behavior' AS kind, behavior_id AS resource_id, principal, level, entity_id
-    FROM behavior_grants
-    UNION ALL SELECT 'schedule', schedule_id, principal, level, '' FROM schedule_grants
-    JOIN agendas USING (schedule_id) WHERE state <> 'UNLISTED'
-) AS grants"""
-_ORDER = "kind, resource_id, principal, level, entity_id"
-
-
-class GrantQuery(Struct, frozen=True):
-    principal: str
-    schedule_id: str
-    behavior_id: str
+_MOST_NAMED = 500
 
 
 async def add_token(transaction: Transaction, token: Token, token_hash: bytes) -> None:
@@ -53,14 +41,53 @@ async def delete_token(transaction: Transaction, token_id: str) -> Token | None:
     return Token(*row) if row else None
 
 
+def on_schedule(column: str) -> str:
+    """A table of each principal and level that counts on the schedule whose id is in `column`."""
+    return f"""(
+        SELECT principal, level FROM schedule_grants AS own WHERE own.schedule_id = {column}
+        UNION ALL SELECT principal, level FROM namespace_grants
+        WHERE namespace_id = {namespaces.id_of(column)} AND {IS_SCHEDULE_LEVEL}
+    ) AS granted"""
+
+
+def on_behavior(column: str) -> str:
+    """The same for a behavior, with the entity. READ on its namespace only lets one see it."""
+    return f"""(
+        SELECT principal, level, entity_id FROM behavior_grants AS own
+        WHERE own.behavior_id = {column}
+        UNION ALL SELECT principal, implied, '' FROM namespace_grants, unnest(CASE level
+            WHEN 'READ_WRITE' THEN ARRAY['INVOKE']
+            WHEN 'FULL_CONTROL' THEN ARRAY['INVOKE', 'EXECUTE'] ELSE ARRAY[level]
+        END) AS implied WHERE namespace_id = {namespaces.id_of(column)}
+    ) AS granted"""
+
+
+def by_namespace(column: str, outside: str) -> str:
+    """For `Filter.add` with a viewer. What is in a namespace is seen by those who may read that."""
+    return f"""CASE WHEN {namespaces.id_of(column)} IN (SELECT namespace_id FROM namespaces)
+        THEN {namespaces.id_of(column)} IN (
+            SELECT namespace_id FROM namespace_grants
+            WHERE principal = ANY({{}}) AND {IS_SCHEDULE_LEVEL}
+        ) ELSE {outside} END"""
+
+
 async def levels(
     transaction: Transaction, principals: list[str], schedule_ids: Collection[str]
 ) -> dict[str, AccessLevel]:
     """The highest level that any of the principals has on each schedule."""
+    if not schedule_ids:
+        return {}
     found = await transaction.fetch(
-        """SELECT schedule_id, level FROM schedule_grants
-        WHERE principal = ANY($1) AND schedule_id = ANY($2)
-        ORDER BY array_position($3::text[], level)""",
+        f"""SELECT * FROM (
+            SELECT id, level FROM unnest($2::text[]) AS id, LATERAL {on_schedule("id")}
+            WHERE principal = ANY($1)
+            UNION ALL SELECT schedule_id, 'FULL_CONTROL' FROM schedule_creators
+            WHERE schedule_id = ANY($2) AND principal = ANY($1)
+            AND {namespaces.id_of("schedule_id")} IN (
+                SELECT namespace_id FROM namespace_grants
+                WHERE principal = ANY($1) AND level = 'READ_WRITE'
+            )
+        ) AS held ORDER BY array_position($3::text[], level)""",
         principals,
         list(schedule_ids),
         SCHEDULE_LEVELS,
@@ -68,80 +95,76 @@ async def levels(
     return {schedule_id: AccessLevel(level) for schedule_id, level in found}
 
 
+async def namespace_levels(
+    transaction: Transaction, principals: list[str]
+) -> dict[str, AccessLevel]:
+    """The highest level that any of the principals has on each namespace that they may read."""
+    found = await transaction.fetch(
+        f"""SELECT namespace_id, level FROM namespace_grants
+        WHERE principal = ANY($1) AND {IS_SCHEDULE_LEVEL}
+        ORDER BY array_position($2::text[], level)""",
+        principals,
+        SCHEDULE_LEVELS,
+    )
+    return {namespace_id: AccessLevel(level) for namespace_id, level in found}
+
+
 async def behavior_grants(
     transaction: Transaction, principals: Collection[str], behavior_ids: Collection[str]
 ) -> list[Grant]:
+    if not behavior_ids:
+        return []
     found = await transaction.fetch(
-        """SELECT principal, behavior_id, level, entity_id FROM behavior_grants
-        WHERE principal = ANY($1) AND behavior_id = ANY($2)""",
+        f"""SELECT principal, id, level, entity_id
+        FROM unnest($2::text[]) AS id, LATERAL {on_behavior("id")} WHERE principal = ANY($1)""",
         list(principals),
         list(behavior_ids),
     )
-    return _grants(found)
+    return [Grant(who, what, AccessLevel(level), entity) for who, what, level, entity in found]
 
 
 async def readable_by(
     transaction: Transaction, schedule_ids: Collection[str]
 ) -> dict[str, set[str]]:
-    """For each principal with a grant on any of the schedules, which of them."""
-    schedules = defaultdict(set)
-    sql = "SELECT principal, schedule_id FROM schedule_grants WHERE schedule_id = ANY($1)"
-    for principal, schedule_id in await transaction.fetch(sql, list(schedule_ids)):
-        schedules[principal].add(schedule_id)
-    return schedules
-
-
-async def put_grants(transaction: Transaction, grants: list[Grant]) -> None:
-    await transaction.write(
-        f"""{Columns(principal="text", schedule_id="text", level="text").insert("schedule_grants")}
-        ON CONFLICT (principal, schedule_id) DO UPDATE SET level = excluded.level""",
-        [(g.principal, g.resource_id, g.level) for g in grants if not g.on_behavior],
+    """For each principal that may read any of the schedules, which of them."""
+    found: list[Any] = await transaction.fetch(
+        f"""SELECT principal, array_agg(id)
+        FROM unnest($1::text[]) AS id, LATERAL {on_schedule("id")} GROUP BY principal""",
+        list(schedule_ids),
     )
-    columns = Columns(principal="text", behavior_id="text", level="text", entity_id="text")
-    await transaction.write(
-        f"{columns.insert('behavior_grants')} ON CONFLICT DO NOTHING",
-        [astuple(grant) for grant in grants if grant.on_behavior],
-    )
+    return defaultdict(set, {principal: set(ids) for principal, ids in found})
 
 
-async def delete_grant(transaction: Transaction, grant: Grant) -> Grant | None:
-    """On a schedule, whatever its level. Returns the grant as it was."""
-    if grant.on_behavior:
-        sql = """DELETE FROM behavior_grants
-            WHERE (principal, behavior_id, level, entity_id) = ($1, $2, $3, $4) RETURNING true"""
-        return grant if await transaction.fetchval(sql, *astuple(grant)) else None
-    sql = "DELETE FROM schedule_grants WHERE principal = $1 AND schedule_id = $2 RETURNING level"
-    level = await transaction.fetchval(sql, grant.principal, grant.resource_id)
-    return replace(grant, level=AccessLevel(level)) if level else None
+async def add_visible(
+    transaction: Transaction,
+    where: Filter,
+    viewer: list[str] | None,
+    kind: Literal["schedule", "behavior"] = "schedule",
+) -> None:
+    """Hides the rows whose `schedule_id` or `behavior_id` none of the principals may see.
 
-
-def grant_place(grant: Grant) -> str:
-    """Where a page that ends with this grant leaves off."""
-    kind = "behavior" if grant.on_behavior else "schedule"
-    return "\n".join([kind, grant.resource_id, grant.principal, grant.level, grant.entity_id])
-
-
-async def grant_page(
-    transaction: Transaction, query: GrantQuery, viewer: list[str] | None, after: str, limit: int
-) -> list[Grant]:
-    """A viewer sees the grants on the schedules that it has FULL_CONTROL of."""
-    where = Filter()
-    where.add("principal = {}", query.principal)
-    where.add("kind = 'schedule' AND resource_id = {}", query.schedule_id)
-    where.add("kind = 'behavior' AND resource_id = {}", query.behavior_id)
-    place = ", ".join(f"({{}}::text[])[{number}]" for number in range(1, 6))
-    where.add(f"({_ORDER}) > ({place})", after and after.split("\n"))
-    where.add(
-        """kind = 'schedule' AND resource_id IN (SELECT schedule_id FROM schedule_grants
-        WHERE principal = ANY({}) AND level = 'FULL_CONTROL')""",
+    The namespaces are read first, since PostgreSQL finds the quick way only if it knows them.
+    """
+    if viewer is None:
+        return
+    column, table = f"{kind}_id", f"{kind}_grants"
+    showing = IS_SCHEDULE_LEVEL if kind == "schedule" else "level <> 'EXECUTE'"
+    held = f"WHERE principal = ANY({{}}) AND {showing}"
+    ((namespace_ids, others),) = await transaction.fetch(
+        f"""SELECT ids, CASE WHEN ids <> '{{}}' THEN ARRAY(
+            SELECT {column} FROM {table} {held.format("$1")} LIMIT {_MOST_NAMED}
+        ) END FROM (
+            SELECT ARRAY(SELECT DISTINCT namespace_id FROM namespace_grants {held.format("$1")})
+        ) AS found(ids)""",
         viewer,
     )
-    sql = f"SELECT principal, resource_id, level, entity_id FROM {_GRANTS}"
-    return _grants(await transaction.fetch(f"{sql} {where.page(_ORDER, limit)}", *where.values))
-
-
-def _grants(found: list[Any]) -> list[Grant]:
-    return [Grant(who, what, AccessLevel(level), entity) for who, what, level, entity in found]
+    ways = [namespaces.within(column, f"{where.parameter(it)}::text") for it in namespace_ids]
+    if others is None or len(others) == _MOST_NAMED:
+        granted = held.format(where.parameter(viewer))
+        ways.append(f"{column} IN (SELECT {column} FROM {table} {granted})")
+    elif others:
+        ways.append(f"{column} = ANY({where.parameter(others)})")
+    where.require(f"({' OR '.join(ways)})")
 
 
 async def ids_near(
@@ -152,7 +175,7 @@ async def ids_near(
 ) -> list[str]:
     """The visible ids that sort nearest, as candidates for a suggestion."""
     where = Filter(*(["delete_time IS NULL"] if kind == "schedule" else []))
-    where.add_viewer(viewer, kind)
+    await add_visible(transaction, where, viewer, kind)
     near = where.parameter(mistyped)
     sides = (
         f"(SELECT {kind}_id FROM {kind}s {where.where([f'{kind}_id {side} {near}'])} "

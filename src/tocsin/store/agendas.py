@@ -15,7 +15,7 @@ from tocsin.domain.forecasting import ForecastQuery
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.schedule import Overlap
-from tocsin.store import calendars, replans, rows
+from tocsin.store import access, calendars, replans, rows
 from tocsin.store.locks import LINE_ORDER, NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.selectors import add_selector
@@ -180,7 +180,7 @@ async def read_pending(
     where.add("(wake_time <= {} OR wait_cause IS NOT NULL)", query.time)
     where.add("schedule_id > {}", after)
     add_selector(where, query.selector)
-    where.add_viewer(viewer)
+    await access.add_visible(transaction, where, viewer)
     sql = f"{_SELECT} JOIN schedules USING (schedule_id) {where.page('schedule_id', limit)}"
     found = await transaction.fetch(sql, *where.values)
     return (await _load(transaction, found, None))[0]

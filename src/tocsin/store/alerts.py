@@ -7,15 +7,23 @@ import msgspec
 import structlog
 from msgspec import Struct
 
-from tocsin.domain.access import Caller
+from tocsin.domain.access import ADMIN, Caller
 from tocsin.domain.alert import MOST_ALERTS, StoredAlert
 from tocsin.domain.alert_timers import Timers
-from tocsin.store import rows
+from tocsin.store import access, rows
 from tocsin.store.transaction import Columns, Filter, Transaction
 
 log = structlog.get_logger()
 
 FOLLOWER = "alerts"
+
+# Why its owner may no longer have it send anything. It is null while all is well.
+_LAPSE = f"""CASE WHEN viewer IS NULL THEN NULL WHEN NOT EXISTS (
+        SELECT FROM {access.on_behavior("alerts.behavior_id")}
+        WHERE principal = ANY(viewer) AND level = 'INVOKE' AND entity_id = ''
+    ) THEN owner || ', who put it, has lost INVOKE on ' || behavior_id || ': put it again'
+    WHEN NOT {access.by_namespace("alert_id", outside="true").format("viewer")}
+    THEN owner || ', who put it, has left its namespace: put it again' END"""
 
 
 class Undelivered(Struct, frozen=True):
@@ -25,8 +33,13 @@ class Undelivered(Struct, frozen=True):
     waiting_notifications: int
 
 
-async def read(transaction: Transaction, alert_id: str) -> StoredAlert | None:
-    text = await transaction.fetchval("SELECT definition FROM alerts WHERE alert_id = $1", alert_id)
+async def read(
+    transaction: Transaction, alert_id: str, caller: Caller = ADMIN
+) -> StoredAlert | None:
+    where = _visible(caller)
+    where.require(f"alert_id = {where.parameter(alert_id)}")
+    sql = f"SELECT definition FROM alerts {where.where()}"
+    text = await transaction.fetchval(sql, *where.values)
     return _alert_from(text) if text else None
 
 
@@ -38,6 +51,11 @@ async def page(
     sql = f"SELECT definition FROM alerts {where.page('alert_id', limit)}"
     found = await transaction.fetch(sql, *where.values)
     return [stored for (text,) in found if (stored := _alert_from(text))]
+
+
+async def has_lapsed(transaction: Transaction, stored: StoredAlert) -> bool:
+    sql = f"SELECT {_LAPSE} FROM alerts WHERE alert_id = $1"
+    return not stored.owner.admin and bool(await transaction.fetchval(sql, stored.alert.alert_id))
 
 
 async def with_timers(transaction: Transaction) -> list[tuple[StoredAlert, Timers]]:
@@ -64,14 +82,15 @@ async def notified_by(transaction: Transaction, behavior_id: str) -> str | None:
 async def put(transaction: Transaction, stored: StoredAlert) -> None:
     """Its scans are made anew."""
     await transaction.execute(
-        """INSERT INTO alerts VALUES ($1, $2, $3, $4, $5, '{}') ON CONFLICT (alert_id) DO UPDATE
-        SET behavior_id = $2, agenda_id = $3, owner = $4, definition = $5,
+        """INSERT INTO alerts VALUES ($1, $2, $3, $4, $5, '{}', $6) ON CONFLICT (alert_id) DO UPDATE
+        SET behavior_id = $2, agenda_id = $3, owner = $4, definition = $5, viewer = $6,
             timers = alerts.timers::jsonb - 'scans'""",
         stored.alert.alert_id,
         stored.alert.behavior_id,
         stored.agenda_id,
         stored.owner.principal,
         rows.to_json(stored),
+        stored.owner.viewer,
     )
 
 
@@ -86,14 +105,15 @@ async def delete(transaction: Transaction, alert_id: str) -> None:
 async def undelivered(
     transaction: Transaction, caller: Caller, alert_ids: Sequence[str] = ()
 ) -> list[Undelivered]:
-    """Those whose oldest open notification is in trouble, or else whose last one was lost.
+    """Those that may not send, whose oldest open notification is stuck, or whose last was lost.
 
     A sample that arrives shows that the way is open again.
     """
     where = _visible(caller)
     where.add("alert_id = ANY({})", list(alert_ids))
     found = await transaction.fetch(
-        f"""SELECT alert_id, behavior_id, coalesce(trouble, loss), coalesce(waiting, 0) FROM alerts
+        f"""SELECT alert_id, behavior_id, coalesce(lapse, trouble, loss), coalesce(waiting, 0)
+        FROM alerts CROSS JOIN LATERAL (SELECT {_LAPSE} AS lapse) AS rights
         LEFT JOIN LATERAL (
             SELECT count(*) OVER () AS waiting, CASE WHEN wait_cause = 'UNREACHABLE' THEN detail
                 ELSE coalesce(attempts::json -> -1 ->> 'error', attempts::json -> -2 ->> 'error')
@@ -107,7 +127,7 @@ async def undelivered(
             WHERE schedule_id = agenda_id AND (origin = 'NOTIFICATION' OR state = 'SUCCEEDED')
             ORDER BY execution_id DESC LIMIT 1
         ) AS latest ON true
-        {where.where(["coalesce(trouble, loss) IS NOT NULL"])} ORDER BY alert_id""",
+        {where.where(["coalesce(lapse, trouble, loss) IS NOT NULL"])} ORDER BY alert_id""",
         *where.values,
     )
     return [Undelivered(*row) for row in found]
@@ -115,7 +135,7 @@ async def undelivered(
 
 def _visible(caller: Caller) -> Filter:
     where = Filter()
-    where.add("owner = {}", not caller.admin and caller.principal)
+    where.add(access.by_namespace("alert_id", outside="owner = ({}::text[])[1]"), caller.viewer)
     return where
 
 

@@ -1,11 +1,14 @@
 """Audit records. A transaction gathers its own, and writes them together as it commits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
 from tocsin.domain.audit import AuditAction, AuditRecord, ResourceKind, as_json, differing
+from tocsin.domain.holds import hold_id_of
+from tocsin.domain.namespace import Namespace
+from tocsin.store import namespaces
 from tocsin.store.table import Table
 from tocsin.store.transaction import Filter, Transaction
 
@@ -68,10 +71,16 @@ async def write_gathered(transaction: Transaction) -> None:
 
 
 async def page(
-    transaction: Transaction, query: AuditQuery, before: str, limit: int
+    transaction: Transaction,
+    query: AuditQuery,
+    only: Mapping[str, Namespace] | None,
+    before: str,
+    limit: int,
 ) -> list[AuditRecord]:
-    """Newest first."""
+    """Newest first, and `only` of these namespaces."""
     where = Filter()
+    if only is not None:
+        where.require(f"({' OR '.join(_belongs_to(it, where) for it in only.values()) or 'false'})")
     where.add("record_id < {}", before and int(before))
     where.add("kind = ANY({})", query.kinds)
     where.add("resource_id = {}", query.resource_id)
@@ -82,3 +91,17 @@ async def page(
     sql = f"SELECT record_id, {_RECORD.select} FROM audit_records"
     found = await transaction.fetch(f"{sql} {where.page('record_id DESC', limit)}", *where.values)
     return _RECORD.read_all(found)
+
+
+def _belongs_to(namespace: Namespace, where: Filter) -> str:
+    """What its ids were before it was made was somebody else's."""
+    name = f"{where.parameter(namespace.namespace_id)}::text"
+    brakes = f"{where.parameter(hold_id_of(namespace.namespace_id))}::text"
+    return f"""time >= {where.parameter(namespace.create_time)} AND (
+        {namespaces.within("resource_id", name)}
+        OR kind = 'HOLD' AND {namespaces.within("resource_id", brakes)}
+        OR resource_id = {name} AND CASE kind
+            WHEN 'GRANT' THEN (coalesce(after, before)::json ->> 'on_namespace')::boolean
+            ELSE kind = 'NAMESPACE'
+        END
+    )"""

@@ -9,7 +9,7 @@ import structlog
 
 from tocsin.domain.behavior import Behavior, StoredBehavior
 from tocsin.domain.gate import RecentStarts
-from tocsin.store import rows
+from tocsin.store import access, namespaces, rows
 from tocsin.store.transaction import Columns, Filter, Transaction
 
 log = structlog.get_logger()
@@ -19,7 +19,10 @@ Lock = Literal["", "FOR KEY SHARE", "FOR NO KEY UPDATE", "FOR UPDATE"]
 # Each round reads every behavior that has runs waiting, so a smaller cache would never hit.
 MOST_CACHED = 16_384
 
-_SELECT = "SELECT behavior_id, definition, sealed_secrets, create_time, update_time FROM behaviors"
+_SELECT = f"""SELECT behavior_id, definition, sealed_secrets, create_time, update_time,
+    CASE WHEN confined THEN coalesce((
+        SELECT allowed_hosts FROM namespaces WHERE namespace_id = {namespaces.id_of("behavior_id")}
+    ), '{{}}') END FROM behaviors"""
 
 
 async def read(
@@ -39,7 +42,7 @@ async def page(
 ) -> list[StoredBehavior]:
     where = Filter()
     where.add("behavior_id > {}", after)
-    where.add_viewer(viewer, "behavior")
+    await access.add_visible(transaction, where, viewer, "behavior")
     sql = f"{_SELECT} {where.page('behavior_id', limit)}"
     return _readable(await transaction.fetch(sql, *where.values))
 
@@ -56,13 +59,16 @@ async def with_a_query(transaction: Transaction) -> list[StoredBehavior]:
 
 async def put(transaction: Transaction, stored: StoredBehavior) -> None:
     await transaction.execute(
-        """INSERT INTO behaviors VALUES ($1, $2, $3, $4, $5) ON CONFLICT (behavior_id) DO UPDATE
-        SET definition = $2, sealed_secrets = $3, update_time = $5""",
+        """INSERT INTO behaviors
+        (behavior_id, definition, sealed_secrets, create_time, update_time, confined)
+        VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (behavior_id) DO UPDATE
+        SET definition = $2, sealed_secrets = $3, update_time = $5, confined = $6""",
         stored.behavior.behavior_id,
         rows.to_json(stored.behavior),
         stored.sealed_secrets,
         stored.create_time,
         stored.update_time,
+        stored.allowed_hosts is not None,
     )
     transaction.hint.wake_by(stored.update_time)
 
@@ -82,6 +88,17 @@ async def scheduled_by(
         without_entity,
     )
     return schedule_id
+
+
+async def users(transaction: Transaction, behavior_id: str, most: int) -> tuple[list[str], int]:
+    """The first schedules that use the behavior, and how many there are."""
+    found = await transaction.fetch(
+        """SELECT schedule_id, count(*) OVER () FROM schedules
+        WHERE behavior_id = $1 AND delete_time IS NULL ORDER BY schedule_id LIMIT $2""",
+        behavior_id,
+        most,
+    )
+    return [row[0] for row in found], found[0][1] if found else 0
 
 
 async def open_execution_of(transaction: Transaction, behavior_id: str) -> str | None:
@@ -122,8 +139,8 @@ async def put_recent_starts(transaction: Transaction, starts: dict[str, RecentSt
 def _readable(found: list[Any]) -> list[StoredBehavior]:
     """One that cannot be read is as good as missing, until it is registered again."""
     return [
-        StoredBehavior(behavior, *rest)
-        for behavior_id, definition, *rest in found
+        StoredBehavior(behavior, sealed, created, updated, None if hosts is None else tuple(hosts))
+        for behavior_id, definition, sealed, created, updated, hosts in found
         if (behavior := _behavior_from(behavior_id, definition))
     ]
 

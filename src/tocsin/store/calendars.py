@@ -12,9 +12,9 @@ from tocsin.domain.excluded_dates import ExcludedDates
 from tocsin.domain.limits import CALENDARS
 from tocsin.domain.schedule import Job
 from tocsin.offloading import in_turn
-from tocsin.store import rows
+from tocsin.store import access, rows
 from tocsin.store.table import Row, Table
-from tocsin.store.transaction import Transaction
+from tocsin.store.transaction import Filter, Transaction
 
 Lock = Literal["", "FOR KEY SHARE", "FOR UPDATE"]
 
@@ -40,15 +40,25 @@ async def read(
     return None if row is None else _stored(dict(row))
 
 
-async def page(transaction: Transaction, after: str, limit: int) -> list[StoredCalendar]:
-    sql = f"{_SELECT} WHERE calendar_id > $1 ORDER BY calendar_id LIMIT $2"
-    return [
-        _stored(dict(row)) async for _, row in in_turn(await transaction.fetch(sql, after, limit))
-    ]
+async def page(
+    transaction: Transaction, viewer: list[str] | None, after: str, limit: int
+) -> list[StoredCalendar]:
+    where = _visible(viewer)
+    where.add("calendar_id > {}", after)
+    found = await transaction.fetch(f"{_SELECT} {where.page('calendar_id', limit)}", *where.values)
+    return [_stored(dict(row)) async for _, row in in_turn(found)]
 
 
-async def ids(transaction: Transaction) -> list[str]:
-    return [name for (name,) in await transaction.fetch("SELECT calendar_id FROM calendars")]
+async def ids(transaction: Transaction, viewer: list[str] | None) -> list[str]:
+    where = _visible(viewer)
+    sql = f"SELECT calendar_id FROM calendars {where.where()}"
+    return [name for (name,) in await transaction.fetch(sql, *where.values)]
+
+
+def _visible(viewer: list[str] | None) -> Filter:
+    where = Filter()
+    where.add(access.by_namespace("calendar_id", outside="true"), viewer)
+    return where
 
 
 async def exclude_writers(transaction: Transaction) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
 from tocsin.domain.execution import Execution
+from tocsin.store import access
 from tocsin.store.rows import ENDED
 from tocsin.store.transaction import Filter, Transaction
 
@@ -19,6 +20,8 @@ class Link(NamedTuple):
     """It follows what comes after this place in the event log."""
     readable: bool
     """Whoever last defined it may still read the parent."""
+    by_reader: bool
+    """They may do no more than that, so the child must not be in its parent's way."""
 
 
 async def exist(transaction: Transaction) -> bool:
@@ -27,9 +30,12 @@ async def exist(transaction: Transaction) -> bool:
 
 async def links_from(transaction: Transaction, parent_ids: Collection[str]) -> list[Link]:
     found = await transaction.fetch(
-        """SELECT schedule_id, parent_id, position, viewer IS NULL OR EXISTS (
-            SELECT FROM schedule_grants WHERE schedule_id = parent_id AND principal = ANY(viewer)
-        ) FROM chain_links WHERE parent_id = ANY($1) ORDER BY schedule_id""",
+        f"""SELECT schedule_id, parent_id, position, viewer IS NULL OR reads,
+            viewer IS NOT NULL AND writes IS NOT TRUE
+        FROM chain_links, LATERAL (
+            SELECT count(*) > 0 AS reads, bool_or(level <> 'READ') AS writes
+            FROM {access.on_schedule("parent_id")} WHERE principal = ANY(viewer)
+        ) AS author WHERE parent_id = ANY($1) ORDER BY schedule_id""",
         list(parent_ids),
     )
     return [Link(*row) for row in found]
@@ -60,7 +66,7 @@ async def members(
 ) -> list[str]:
     """This id, and all that is joined to it through schedules that the viewer may read."""
     where = Filter()
-    where.add_viewer(viewer)
+    await access.add_visible(transaction, where, viewer)
     found = await transaction.fetch(
         f"""WITH RECURSIVE chain AS (
             SELECT {where.parameter(schedule_id)}::text COLLATE "C" AS schedule_id

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.gate import WaitCause
+from tocsin.store import access
 from tocsin.store.schedules import LISTED, NEEDS_ATTENTION
 from tocsin.store.transaction import Filter, Transaction
 
@@ -54,20 +55,20 @@ async def identity(transaction: Transaction) -> Identity:
 async def count_schedules(
     transaction: Transaction, viewer: list[str] | None
 ) -> dict[ScheduleState, int]:
-    where = _visible(viewer)
+    where = await _visible(transaction, viewer)
     sql = f"SELECT state, count(*) FROM agendas {where.where()} GROUP BY state"
     return {ScheduleState(state): n for state, n in await transaction.fetch(sql, *where.values)}
 
 
 async def count_running(transaction: Transaction, viewer: list[str] | None) -> int:
-    where = _visible(viewer, "state = 'RUNNING'")
+    where = await _visible(transaction, viewer, "state = 'RUNNING'")
     sql = f"SELECT count(*) FROM open_executions {where.where()}"
     count: int = await transaction.fetchval(sql, *where.values)
     return count
 
 
 async def backlog(transaction: Transaction, viewer: list[str] | None) -> Backlog:
-    where = _visible(viewer)
+    where = await _visible(transaction, viewer)
 
     async def select(columns: str, condition: str, tail: str = "") -> list[Any]:
         sql = f"SELECT {columns} FROM agendas {where.where([condition])} {tail}"
@@ -93,7 +94,7 @@ async def unreached(
     transaction: Transaction, viewer: list[str] | None, workers_since: datetime
 ) -> list[Unreached]:
     """Those with the most waiting first. Workers that were seen since that time are back."""
-    where = _visible(viewer, "error_cause = 'UNREACHABLE'")
+    where = await _visible(transaction, viewer, "error_cause = 'UNREACHABLE'")
     found = await transaction.fetch(
         f"""SELECT behavior_id, max(last_error),
             count(*) FILTER (WHERE wait_cause = 'UNREACHABLE'), count(*)
@@ -112,7 +113,7 @@ async def behavior_counts(
     transaction: Transaction, behavior_ids: list[str], viewer: list[str] | None, since: datetime
 ) -> dict[str, BehaviorHealth]:
     """Workers that were not seen since that time are gone."""
-    where = _visible(viewer, "behavior_id = wanted.id")
+    where = await _visible(transaction, viewer, "behavior_id = wanted.id")
     seen = where.parameter(since)
     found = await transaction.fetch(
         f"""SELECT * FROM unnest({where.parameter(behavior_ids)}::text[]) AS wanted(id), LATERAL (
@@ -133,7 +134,7 @@ async def behavior_counts(
     return {behavior_id: BehaviorHealth(*counts) for behavior_id, *counts in found}
 
 
-def _visible(viewer: list[str] | None, *conditions: str) -> Filter:
+async def _visible(transaction: Transaction, viewer: list[str] | None, *conditions: str) -> Filter:
     where = Filter(*conditions)
-    where.add_viewer(viewer)
+    await access.add_visible(transaction, where, viewer)
     return where

@@ -17,6 +17,7 @@ from tocsin.domain.execution import (
     lowest_execution_id,
 )
 from tocsin.domain.notifying import agenda_prefix
+from tocsin.store import access
 from tocsin.store.rows import BRIEF, CALLED_OFF, CANCELLED_AHEAD, ENDED, OPEN
 from tocsin.store.selectors import has_text
 from tocsin.store.transaction import Filter, Transaction
@@ -99,7 +100,8 @@ async def page(
     limit: int,
 ) -> list[Execution]:
     """The latest first. Each source is read in index order, and they are merged here."""
-    where = _filter(query, viewer)
+    where = _filter(query)
+    await access.add_visible(transaction, where, viewer)
     if query.order is ExecutionOrder.END_TIME:
         return await _by_end_time(transaction, query, where, before, limit)
     where.add("execution_id < {}", before)
@@ -139,7 +141,7 @@ def _sources(query: ExecutionQuery) -> list[tuple[str, str]]:
     return sources
 
 
-def _filter(query: ExecutionQuery, viewer: list[str] | None) -> Filter:
+def _filter(query: ExecutionQuery) -> Filter:
     where = Filter()
     where.add("schedule_id = {}", query.schedule_id)
     where.add("behavior_id = {}", query.behavior_id)
@@ -161,7 +163,6 @@ def _filter(query: ExecutionQuery, viewer: list[str] | None) -> Filter:
     if query.end_time:
         where.add("execution_id < {}", lowest_execution_id(query.end_time, milliseconds_later=1))
         where.add("due_time < {}", query.end_time)
-    where.add_viewer(viewer)
     return where
 
 
@@ -207,7 +208,7 @@ async def summarize(
     """By due time. The first hour also has what was due before it, and skipped since."""
     summaries = [HourSummary(hour) for hour in hours]
     where = Filter()
-    where.add_viewer(viewer)
+    await access.add_visible(transaction, where, viewer)
     lows = where.parameter([lowest_execution_id(hour) for hour in hours])
     highs = where.parameter([lowest_execution_id(hour + _HOUR) for hour in hours])
     for state in (ExecutionState.SUCCEEDED, ExecutionState.FAILED, ExecutionState.SKIPPED):
@@ -221,7 +222,7 @@ async def summarize(
             summaries[place - 1].add(state, *figures)
 
     where = Filter("state = 'SKIPPED'")
-    where.add_viewer(viewer)
+    await access.add_visible(transaction, where, viewer)
     where.add("execution_id < {}", lowest_execution_id(hours[0]))
     for row in await transaction.fetch(
         f"""SELECT {_FIGURES} FROM ({_latest_ended(where.where())}) AS counted

@@ -12,6 +12,7 @@ from tocsin.domain.alert import StoredAlert
 from tocsin.domain.alert_wording import News
 from tocsin.domain.findings import Finding, Known
 from tocsin.domain.notification import LISTED_SCHEDULES, AlertCondition
+from tocsin.store import access
 from tocsin.store.table import Table
 from tocsin.store.transaction import Columns, Transaction
 
@@ -97,9 +98,8 @@ async def forget_unreadable(transaction: Transaction, stored: StoredAlert) -> No
     """Drops the schedules on which the alert's owner has lost its grants."""
     if viewer := stored.owner.viewer:
         await transaction.execute(
-            """DELETE FROM findings WHERE alert_id = $1 AND NOT EXISTS (
-                SELECT FROM schedule_grants
-                WHERE principal = ANY($2) AND schedule_id = findings.schedule_id
+            f"""DELETE FROM findings WHERE alert_id = $1 AND NOT EXISTS (
+                SELECT FROM {access.on_schedule("findings.schedule_id")} WHERE principal = ANY($2)
             )""",
             stored.alert.alert_id,
             viewer,

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from tocsin.domain.agenda import Agenda, ScheduleState
 from tocsin.domain.brake import CountedFailure
 from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce
-from tocsin.store import rows
+from tocsin.domain.namespace import prefix_of
+from tocsin.store import access, rows
 from tocsin.store.selectors import add_selector
 from tocsin.store.table import Table
 from tocsin.store.transaction import Columns, Filter, Transaction
@@ -45,19 +46,23 @@ async def covering(
     held = {}
     for agenda in agendas:
         name, failing = agenda.schedule_id, agenda.error_cause is not None
-        shown = "" if agenda.state is ScheduleState.UNLISTED else name
+        shown = prefix_of(name) if agenda.state is ScheduleState.UNLISTED else name
         if hold := in_force.on(shown, agenda.job, labels.get(name, {}), failing=failing):
             held[name] = hold
     return held
 
 
 async def concerns(transaction: Transaction, hold: Hold, viewer: list[str] | None) -> bool:
-    """A selector names things, so it is shown only to those who may read a schedule it matches."""
+    """A selector names things, so it is shown to those who may read its namespace or a match."""
     if viewer is None or hold.covers_all:
+        return True
+    if hold.namespace_id and hold.namespace_id in await access.namespace_levels(
+        transaction, viewer
+    ):
         return True
     where = Filter()
     add_selector(where, hold.selector)
-    where.add_viewer(viewer)
+    await access.add_visible(transaction, where, viewer)
     sql = f"SELECT EXISTS (SELECT FROM schedules {where.where()})"
     return bool(await transaction.fetchval(sql, *where.values))
 

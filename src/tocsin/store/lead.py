@@ -50,13 +50,13 @@ async def idle_until(
 
 
 async def keep_rules_still(transaction: Transaction) -> None:
-    """Whoever changes a hold or a calendar then waits for this transaction, which can see that.
+    """Whoever changes a hold, calendar or namespace then waits for this transaction, which sees it.
 
     It could not see that while it waited itself, or if its replica froze, so both are cut short.
     """
     await transaction.execute(
         """SET LOCAL lock_timeout = '20ms'; SET LOCAL idle_in_transaction_session_timeout = '1s';
-        LOCK holds, calendars IN SHARE MODE"""
+        LOCK holds, calendars, namespaces IN SHARE MODE"""
     )
 
 

@@ -5,6 +5,7 @@ from zlib import crc32
 
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.locks import Locks
+from tocsin.store import namespaces
 from tocsin.store.transaction import Transaction
 
 # PostgreSQL has room for only a few thousand advisory locks, so the names share these.
@@ -54,3 +55,38 @@ async def read(transaction: Transaction, names: Collection[str]) -> Locks:
         if schedule_id:
             locks.first[name] = since, last_run or FIRST_TIME, schedule_id
     return locks
+
+
+async def out_of_reach(transaction: Transaction, names: list[str], viewer: list[str]) -> set[str]:
+    """Those locks of no namespace that schedules have, and none that the viewer may edit."""
+    using = """SELECT FROM schedules WHERE rules ->> 'lock' = name AND delete_time IS NULL
+        AND rules ->> 'lock_prefix' IS NULL"""
+    found = await transaction.fetch(
+        f"""SELECT name FROM unnest($1::text[]) AS name WHERE EXISTS ({using}) AND NOT EXISTS (
+            {using} AND EXISTS (
+                SELECT FROM schedule_grants WHERE schedule_id = schedules.schedule_id
+                AND principal = ANY($2) AND level <> 'READ'
+            )
+        )""",
+        names,
+        viewer,
+    )
+    return {name for (name,) in found}
+
+
+async def make_local(transaction: Transaction, namespace_id: str) -> None:
+    """Moves the locks of what a new namespace takes in, with their holders and their lines."""
+    inside = namespaces.within("schedule_id", "$1::text")
+    moved = "NOT starts_with({0}, $1 || '/') AND {0} <> ''"
+    for sql in (
+        f"SELECT FROM agendas WHERE {inside} ORDER BY schedule_id FOR NO KEY UPDATE",
+        f"""UPDATE schedules
+        SET rules = rules::jsonb || jsonb_build_object('lock_prefix', $1 || '/')
+        WHERE {inside} AND rules ->> 'lock' IS NOT NULL""",
+        f"""UPDATE agendas SET wait_lock = $1 || '/' || wait_lock
+        WHERE {inside} AND {moved.format("wait_lock")}""",
+        f"""UPDATE open_executions AS own SET lock = $1 || '/' || lock
+        WHERE {inside} AND {moved.format("lock")}
+        AND NOT EXISTS (SELECT {_HELD} AND lock = $1 || '/' || own.lock)""",
+    ):
+        await transaction.execute(sql, namespace_id)

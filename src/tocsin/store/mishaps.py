@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from tocsin.domain.execution import Execution
+from tocsin.store import access
 from tocsin.store.rows import BRIEF, ENDED
 from tocsin.store.transaction import Filter, Transaction
 
@@ -32,7 +33,7 @@ async def since(
 ) -> Mishaps:
     """By end time: the record of a long outage is due before the day in which it ended."""
     where = Filter(_IS_MISHAP)
-    where.add_viewer(viewer)
+    await access.add_visible(transaction, where, viewer)
     where.add("end_time >= {}", start)
     found: list[Any] = await transaction.fetch(
         f"""WITH groups AS (

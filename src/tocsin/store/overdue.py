@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tocsin.domain.alert import StoredAlert
 from tocsin.domain.clock_jumps import cutoff
 from tocsin.domain.notification import AlertCondition
-from tocsin.store import clock_jumps
+from tocsin.store import access, clock_jumps
 from tocsin.store.findings import NOT_RECOVERED
 from tocsin.store.rows import ACTIVE
 from tocsin.store.selectors import add_selector
@@ -41,7 +41,7 @@ async def scan(
 ) -> Scan:
     alert, where = stored.alert, Filter()
     add_selector(where, alert.selector)
-    where.add_viewer(stored.owner.viewer)
+    await access.add_visible(transaction, where, stored.owner.viewer)
     limit = await _latest_overdue(transaction, condition, alert.spans[condition], now)
     bound = where.parameter(limit)
     # PostgreSQL leaves out the join where the selector needs none of its columns.

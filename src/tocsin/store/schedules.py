@@ -13,7 +13,7 @@ from tocsin.domain.revisions import Edit, recorded
 from tocsin.domain.schedule import Schedule
 from tocsin.domain.selector import Selector
 from tocsin.domain.settling import SYSTEM
-from tocsin.store import agendas, calendars, chains, rows
+from tocsin.store import access, agendas, calendars, chains, rows
 from tocsin.store.selectors import add_selector, has_text
 from tocsin.store.table import Table
 from tocsin.store.transaction import Filter, Transaction
@@ -197,7 +197,7 @@ async def page(
     if query.chain_of:
         members = await chains.members(transaction, query.chain_of, viewer)
         where.add("schedule_id = ANY({})", members)
-    where.add_viewer(viewer)
+    await access.add_visible(transaction, where, viewer)
     failing = ["error_cause IS NOT NULL"] * query.failing + [
         NEEDS_ATTENTION
     ] * query.needs_attention

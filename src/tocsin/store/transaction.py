@@ -114,12 +114,8 @@ class Filter:
         if value:
             self._conditions.append(condition.replace("{}", self.parameter(value)))
 
-    def add_viewer(self, viewer: list[str] | None, resource: str = "schedule") -> None:
-        """Hides what none of the principals has a grant on. EXECUTE shows nothing."""
-        granted = f"SELECT {resource}_id FROM {resource}_grants WHERE principal = ANY({{}})"
-        if resource == "behavior":
-            granted += " AND level = 'INVOKE'"
-        self.add(f"{resource}_id IN ({granted})", viewer)
+    def require(self, condition: str) -> None:
+        self._conditions.append(condition)
 
     def where(self, more: Iterable[str] = ()) -> str:
         return "WHERE " + " AND ".join(["true", *self._conditions, *more])

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from tocsin.domain.workers import REMEMBERED_FOR, Work, WorkerInfo, WorkerName
+from tocsin.store import access
 from tocsin.store.transaction import Columns, Filter, Transaction
 
 _SEEN = Columns(
@@ -140,11 +141,10 @@ async def page(
         after and after.split("\n", 1),
     )
     where.add(
-        """(principal = ANY({}) OR EXISTS (
-            SELECT FROM behavior_grants AS grants
-            WHERE grants.principal = ANY({}) AND grants.behavior_id = workers.behavior_id
-            AND level = 'INVOKE'
-            AND (grants.entity_id IN ('', workers.entity_id) OR workers.entity_id = '')
+        f"""(principal = ANY({{}}) OR EXISTS (
+            SELECT FROM {access.on_behavior("workers.behavior_id")}
+            WHERE granted.principal = ANY({{}}) AND level <> 'EXECUTE'
+            AND (granted.entity_id IN ('', workers.entity_id) OR workers.entity_id = '')
         ))""",
         viewer,
     )

@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from tocsin.v1 import change_pb2 as _change_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -32,17 +33,21 @@ class _AccessLevelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccessLev
     """See a schedule, its executions and its events."""
     ACCESS_LEVEL_READ_WRITE: _AccessLevel.ValueType  # 2
     """Deactivate it and cancel its runs. With INVOKE on its behavior, also edit,
-    reactivate and trigger it.
+    reactivate and trigger it. In a namespace, also create schedules and invoke behaviors.
     """
     ACCESS_LEVEL_FULL_CONTROL: _AccessLevel.ValueType  # 3
-    """Delete it, change its grants and reuse its id."""
+    """Delete it, change its grants and reuse its id. On a namespace, own it: keep its
+    behaviors, calendars, alerts, holds and grants.
+    """
     ACCESS_LEVEL_INVOKE: _AccessLevel.ValueType  # 4
     """On a behavior: see it, invoke it and schedule it."""
     ACCESS_LEVEL_EXECUTE: _AccessLevel.ValueType  # 5
     """On a behavior: take its runs as a worker. It allows nothing else."""
 
 class AccessLevel(_AccessLevel, metaclass=_AccessLevelEnumTypeWrapper):
-    """What a grant allows. On a schedule, each level includes those before it."""
+    """What a grant allows. Each of the first three includes those before it. On a
+    namespace, a level applies to all that is in it.
+    """
 
 ACCESS_LEVEL_UNSPECIFIED: AccessLevel.ValueType  # 0
 """No access."""
@@ -50,10 +55,12 @@ ACCESS_LEVEL_READ: AccessLevel.ValueType  # 1
 """See a schedule, its executions and its events."""
 ACCESS_LEVEL_READ_WRITE: AccessLevel.ValueType  # 2
 """Deactivate it and cancel its runs. With INVOKE on its behavior, also edit,
-reactivate and trigger it.
+reactivate and trigger it. In a namespace, also create schedules and invoke behaviors.
 """
 ACCESS_LEVEL_FULL_CONTROL: AccessLevel.ValueType  # 3
-"""Delete it, change its grants and reuse its id."""
+"""Delete it, change its grants and reuse its id. On a namespace, own it: keep its
+behaviors, calendars, alerts, holds and grants.
+"""
 ACCESS_LEVEL_INVOKE: AccessLevel.ValueType  # 4
 """On a behavior: see it, invoke it and schedule it."""
 ACCESS_LEVEL_EXECUTE: AccessLevel.ValueType  # 5
@@ -62,13 +69,14 @@ Global___AccessLevel: _TypeAlias = AccessLevel  # noqa: Y015
 
 @_typing.final
 class Grant(_message.Message):
-    """A principal's level on one schedule or behavior."""
+    """A principal's level on one schedule, behavior or namespace."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PRINCIPAL_FIELD_NUMBER: _builtins.int
     SCHEDULE_ID_FIELD_NUMBER: _builtins.int
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
+    NAMESPACE_ID_FIELD_NUMBER: _builtins.int
     LEVEL_FIELD_NUMBER: _builtins.int
     ENTITY_ID_FIELD_NUMBER: _builtins.int
     principal: _builtins.str
@@ -77,28 +85,89 @@ class Grant(_message.Message):
     """A schedule: READ, READ_WRITE or FULL_CONTROL."""
     behavior_id: _builtins.str
     """A behavior: INVOKE or EXECUTE."""
+    namespace_id: _builtins.str
+    """A namespace: any level."""
     level: Global___AccessLevel.ValueType
     """What it allows."""
     entity_id: _builtins.str
-    """Narrows INVOKE or EXECUTE to the runs of this entity. Default all runs."""
+    """Narrows a grant on a behavior to the runs of this entity. Default all runs."""
     def __init__(
         self,
         *,
         principal: _builtins.str = ...,
         schedule_id: _builtins.str = ...,
         behavior_id: _builtins.str = ...,
+        namespace_id: _builtins.str = ...,
         level: Global___AccessLevel.ValueType = ...,
         entity_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "resource", b"resource", "schedule_id", b"schedule_id"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "namespace_id", b"namespace_id", "resource", b"resource", "schedule_id", b"schedule_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "entity_id", b"entity_id", "level", b"level", "principal", b"principal", "resource", b"resource", "schedule_id", b"schedule_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "entity_id", b"entity_id", "level", b"level", "namespace_id", b"namespace_id", "principal", b"principal", "resource", b"resource", "schedule_id", b"schedule_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_resource: _TypeAlias = _typing.Literal["schedule_id", "behavior_id"]  # noqa: Y015
+    _WhichOneofReturnType_resource: _TypeAlias = _typing.Literal["schedule_id", "behavior_id", "namespace_id"]  # noqa: Y015
     _WhichOneofArgType_resource: _TypeAlias = _typing.Literal["resource", b"resource"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_resource) -> _WhichOneofReturnType_resource | None: ...
 
 Global___Grant: _TypeAlias = Grant  # noqa: Y015
+
+@_typing.final
+class Namespace(_message.Message):
+    """A team's own part: every schedule, behavior, calendar, alert, hold and lock whose
+    id starts with the namespace's id and a slash.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMESPACE_ID_FIELD_NUMBER: _builtins.int
+    ALLOWED_HOSTS_FIELD_NUMBER: _builtins.int
+    MAX_SCHEDULES_FIELD_NUMBER: _builtins.int
+    SCHEDULE_COUNT_FIELD_NUMBER: _builtins.int
+    ACCESS_LEVEL_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    UPDATE_TIME_FIELD_NUMBER: _builtins.int
+    namespace_id: _builtins.str
+    """Up to 63 letters, digits, dots, dashes and underscores."""
+    max_schedules: _builtins.int
+    """The most schedules that it may have. Default no limit."""
+    schedule_count: _builtins.int
+    """What counts towards `max_schedules`: its schedules, and those in no namespace
+    that run its behaviors.
+    """
+    access_level: Global___AccessLevel.ValueType
+    """The caller's level on it."""
+    @_builtins.property
+    def allowed_hosts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Where its owners' behaviors may point: a name, `*.suffix`, or an address range such
+        as `10.1.0.0/16`. Up to 100. Default none, which leaves only workers.
+        """
+
+    @_builtins.property
+    def create_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was first put."""
+
+    @_builtins.property
+    def update_time(self) -> _timestamp_pb2.Timestamp:
+        """When it last changed."""
+
+    def __init__(
+        self,
+        *,
+        namespace_id: _builtins.str = ...,
+        allowed_hosts: _abc.Iterable[_builtins.str] | None = ...,
+        max_schedules: _builtins.int = ...,
+        schedule_count: _builtins.int = ...,
+        access_level: Global___AccessLevel.ValueType = ...,
+        create_time: _timestamp_pb2.Timestamp | None = ...,
+        update_time: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "update_time", b"update_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "allowed_hosts", b"allowed_hosts", "create_time", b"create_time", "max_schedules", b"max_schedules", "namespace_id", b"namespace_id", "schedule_count", b"schedule_count", "update_time", b"update_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Namespace: _TypeAlias = Namespace  # noqa: Y015
 
 @_typing.final
 class TokenInfo(_message.Message):
@@ -294,6 +363,9 @@ class SetGrantRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     GRANT_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    validate_only: _builtins.bool
+    """Check it and report the change, but store nothing."""
     @_builtins.property
     def grant(self) -> Global___Grant:
         """The grant."""
@@ -302,10 +374,11 @@ class SetGrantRequest(_message.Message):
         self,
         *,
         grant: Global___Grant | None = ...,
+        validate_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -318,18 +391,24 @@ class SetGrantResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     GRANT_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def grant(self) -> Global___Grant:
         """The grant as stored."""
+
+    @_builtins.property
+    def change(self) -> _change_pb2.Change:
+        """What changed. Its id is that of the grant's resource."""
 
     def __init__(
         self,
         *,
         grant: Global___Grant | None = ...,
+        change: _change_pb2.Change | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "grant", b"grant"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["grant", b"grant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "grant", b"grant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -344,8 +423,8 @@ class DeleteGrantRequest(_message.Message):
     GRANT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def grant(self) -> Global___Grant:
-        """Its principal, resource and entity. On a behavior, INVOKE or EXECUTE takes away
-        only that level. Any other level is ignored.
+        """Its principal, resource and entity. INVOKE or EXECUTE takes away only that level.
+        On a namespace, another level leaves those two alone. With none, all go.
         """
 
     def __init__(
@@ -389,6 +468,7 @@ class ListGrantsRequest(_message.Message):
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    NAMESPACE_ID_FIELD_NUMBER: _builtins.int
     principal: _builtins.str
     """Only to this principal."""
     schedule_id: _builtins.str
@@ -399,6 +479,8 @@ class ListGrantsRequest(_message.Message):
     """Default 100, at most 1,000."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    namespace_id: _builtins.str
+    """Only on this namespace, or on what is in it."""
     def __init__(
         self,
         *,
@@ -407,10 +489,11 @@ class ListGrantsRequest(_message.Message):
         behavior_id: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        namespace_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "page_size", b"page_size", "page_token", b"page_token", "principal", b"principal", "schedule_id", b"schedule_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "namespace_id", b"namespace_id", "page_size", b"page_size", "page_token", b"page_token", "principal", b"principal", "schedule_id", b"schedule_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -443,3 +526,200 @@ class ListGrantsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListGrantsResponse: _TypeAlias = ListGrantsResponse  # noqa: Y015
+
+@_typing.final
+class PutNamespaceRequest(_message.Message):
+    """The request of `PutNamespace`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    validate_only: _builtins.bool
+    """Check it and report the change, but store nothing."""
+    @_builtins.property
+    def namespace(self) -> Global___Namespace:
+        """The whole definition."""
+
+    def __init__(
+        self,
+        *,
+        namespace: Global___Namespace | None = ...,
+        validate_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["namespace", b"namespace"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["namespace", b"namespace", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutNamespaceRequest: _TypeAlias = PutNamespaceRequest  # noqa: Y015
+
+@_typing.final
+class PutNamespaceResponse(_message.Message):
+    """The reply of `PutNamespace`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def namespace(self) -> Global___Namespace:
+        """The namespace as stored."""
+
+    @_builtins.property
+    def change(self) -> _change_pb2.Change:
+        """What changed."""
+
+    def __init__(
+        self,
+        *,
+        namespace: Global___Namespace | None = ...,
+        change: _change_pb2.Change | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "namespace", b"namespace"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "namespace", b"namespace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutNamespaceResponse: _TypeAlias = PutNamespaceResponse  # noqa: Y015
+
+@_typing.final
+class GetNamespaceRequest(_message.Message):
+    """The request of `GetNamespace`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMESPACE_ID_FIELD_NUMBER: _builtins.int
+    namespace_id: _builtins.str
+    """Which namespace."""
+    def __init__(
+        self,
+        *,
+        namespace_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["namespace_id", b"namespace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetNamespaceRequest: _TypeAlias = GetNamespaceRequest  # noqa: Y015
+
+@_typing.final
+class GetNamespaceResponse(_message.Message):
+    """The reply of `GetNamespace`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def namespace(self) -> Global___Namespace:
+        """The namespace."""
+
+    def __init__(
+        self,
+        *,
+        namespace: Global___Namespace | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["namespace", b"namespace"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["namespace", b"namespace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetNamespaceResponse: _TypeAlias = GetNamespaceResponse  # noqa: Y015
+
+@_typing.final
+class ListNamespacesRequest(_message.Message):
+    """The request of `ListNamespaces`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """Default 100, at most 1,000."""
+    page_token: _builtins.str
+    """The `next_page_token` of the page before."""
+    def __init__(
+        self,
+        *,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListNamespacesRequest: _TypeAlias = ListNamespacesRequest  # noqa: Y015
+
+@_typing.final
+class ListNamespacesResponse(_message.Message):
+    """The reply of `ListNamespaces`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMESPACES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def namespaces(self) -> _containers.RepeatedCompositeFieldContainer[Global___Namespace]:
+        """One page."""
+
+    def __init__(
+        self,
+        *,
+        namespaces: _abc.Iterable[Global___Namespace] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["namespaces", b"namespaces", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListNamespacesResponse: _TypeAlias = ListNamespacesResponse  # noqa: Y015
+
+@_typing.final
+class DeleteNamespaceRequest(_message.Message):
+    """The request of `DeleteNamespace`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMESPACE_ID_FIELD_NUMBER: _builtins.int
+    namespace_id: _builtins.str
+    """Which namespace."""
+    def __init__(
+        self,
+        *,
+        namespace_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["namespace_id", b"namespace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteNamespaceRequest: _TypeAlias = DeleteNamespaceRequest  # noqa: Y015
+
+@_typing.final
+class DeleteNamespaceResponse(_message.Message):
+    """The reply of `DeleteNamespace`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteNamespaceResponse: _TypeAlias = DeleteNamespaceResponse  # noqa: Y015

@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class AccessServiceStub:
-    """Keeps API tokens and grants. Tokens, and grants on behaviors, are for the
-    admin; grants on a schedule are for whoever has FULL_CONTROL of it.
+    """Keeps API tokens, namespaces and grants. Tokens and namespaces are for the admin.
+    Grants are for whoever has FULL_CONTROL of their schedule or namespace.
     """
 
     def __init__(self, channel):
@@ -66,11 +66,31 @@ class AccessServiceStub:
                 request_serializer=tocsin_dot_v1_dot_access__pb2.ListGrantsRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_access__pb2.ListGrantsResponse.FromString,
                 _registered_method=True)
+        self.PutNamespace = channel.unary_unary(
+                '/tocsin.v1.AccessService/PutNamespace',
+                request_serializer=tocsin_dot_v1_dot_access__pb2.PutNamespaceRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_access__pb2.PutNamespaceResponse.FromString,
+                _registered_method=True)
+        self.GetNamespace = channel.unary_unary(
+                '/tocsin.v1.AccessService/GetNamespace',
+                request_serializer=tocsin_dot_v1_dot_access__pb2.GetNamespaceRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_access__pb2.GetNamespaceResponse.FromString,
+                _registered_method=True)
+        self.ListNamespaces = channel.unary_unary(
+                '/tocsin.v1.AccessService/ListNamespaces',
+                request_serializer=tocsin_dot_v1_dot_access__pb2.ListNamespacesRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_access__pb2.ListNamespacesResponse.FromString,
+                _registered_method=True)
+        self.DeleteNamespace = channel.unary_unary(
+                '/tocsin.v1.AccessService/DeleteNamespace',
+                request_serializer=tocsin_dot_v1_dot_access__pb2.DeleteNamespaceRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_access__pb2.DeleteNamespaceResponse.FromString,
+                _registered_method=True)
 
 
 class AccessServiceServicer:
-    """Keeps API tokens and grants. Tokens, and grants on behaviors, are for the
-    admin; grants on a schedule are for whoever has FULL_CONTROL of it.
+    """Keeps API tokens, namespaces and grants. Tokens and namespaces are for the admin.
+    Grants are for whoever has FULL_CONTROL of their schedule or namespace.
     """
 
     def CreateToken(self, request, context):
@@ -95,8 +115,8 @@ class AccessServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetGrant(self, request, context):
-        """Gives a principal a level on a schedule, in place of any it had, or one more
-        on a behavior.
+        """Gives a principal a level. READ, READ_WRITE or FULL_CONTROL takes the place
+        of any of those three that it had there.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -111,6 +131,35 @@ class AccessServiceServicer:
 
     def ListGrants(self, request, context):
         """Lists the grants that the caller may change.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutNamespace(self, request, context):
+        """Creates or replaces a namespace. A new one takes in the ids that already start
+        with its name and a slash. There may be 1,000 namespaces.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetNamespace(self, request, context):
+        """Returns one namespace.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListNamespaces(self, request, context):
+        """Lists the namespaces that the caller may read, by id.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteNamespace(self, request, context):
+        """Deletes a namespace and the grants on it. It is FAILED_PRECONDITION unless it is empty.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -149,6 +198,26 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     request_deserializer=tocsin_dot_v1_dot_access__pb2.ListGrantsRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_access__pb2.ListGrantsResponse.SerializeToString,
             ),
+            'PutNamespace': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutNamespace,
+                    request_deserializer=tocsin_dot_v1_dot_access__pb2.PutNamespaceRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_access__pb2.PutNamespaceResponse.SerializeToString,
+            ),
+            'GetNamespace': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetNamespace,
+                    request_deserializer=tocsin_dot_v1_dot_access__pb2.GetNamespaceRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_access__pb2.GetNamespaceResponse.SerializeToString,
+            ),
+            'ListNamespaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListNamespaces,
+                    request_deserializer=tocsin_dot_v1_dot_access__pb2.ListNamespacesRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_access__pb2.ListNamespacesResponse.SerializeToString,
+            ),
+            'DeleteNamespace': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteNamespace,
+                    request_deserializer=tocsin_dot_v1_dot_access__pb2.DeleteNamespaceRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_access__pb2.DeleteNamespaceResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'tocsin.v1.AccessService', rpc_method_handlers)
@@ -158,8 +227,8 @@ def add_AccessServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AccessService:
-    """Keeps API tokens and grants. Tokens, and grants on behaviors, are for the
-    admin; grants on a schedule are for whoever has FULL_CONTROL of it.
+    """Keeps API tokens, namespaces and grants. Tokens and namespaces are for the admin.
+    Grants are for whoever has FULL_CONTROL of their schedule or namespace.
     """
 
     @staticmethod
@@ -314,6 +383,114 @@ class AccessService:
             '/tocsin.v1.AccessService/ListGrants',
             tocsin_dot_v1_dot_access__pb2.ListGrantsRequest.SerializeToString,
             tocsin_dot_v1_dot_access__pb2.ListGrantsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutNamespace(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.AccessService/PutNamespace',
+            tocsin_dot_v1_dot_access__pb2.PutNamespaceRequest.SerializeToString,
+            tocsin_dot_v1_dot_access__pb2.PutNamespaceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetNamespace(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.AccessService/GetNamespace',
+            tocsin_dot_v1_dot_access__pb2.GetNamespaceRequest.SerializeToString,
+            tocsin_dot_v1_dot_access__pb2.GetNamespaceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListNamespaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.AccessService/ListNamespaces',
+            tocsin_dot_v1_dot_access__pb2.ListNamespacesRequest.SerializeToString,
+            tocsin_dot_v1_dot_access__pb2.ListNamespacesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteNamespace(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/tocsin.v1.AccessService/DeleteNamespace',
+            tocsin_dot_v1_dot_access__pb2.DeleteNamespaceRequest.SerializeToString,
+            tocsin_dot_v1_dot_access__pb2.DeleteNamespaceResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,8 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AccessServiceStub:
-    """Keeps API tokens and grants. Tokens, and grants on behaviors, are for the
-    admin; grants on a schedule are for whoever has FULL_CONTROL of it.
+    """Keeps API tokens, namespaces and grants. Tokens and namespaces are for the admin.
+    Grants are for whoever has FULL_CONTROL of their schedule or namespace.
     """
 
     @_typing.overload
@@ -42,18 +42,28 @@ class AccessServiceStub:
     RevokeToken: _grpc.UnaryUnaryMultiCallable[_access_pb2.RevokeTokenRequest, _access_pb2.RevokeTokenResponse]
     """Deletes a token. It stops working on every replica within seconds."""
     SetGrant: _grpc.UnaryUnaryMultiCallable[_access_pb2.SetGrantRequest, _access_pb2.SetGrantResponse]
-    """Gives a principal a level on a schedule, in place of any it had, or one more
-    on a behavior.
+    """Gives a principal a level. READ, READ_WRITE or FULL_CONTROL takes the place
+    of any of those three that it had there.
     """
     DeleteGrant: _grpc.UnaryUnaryMultiCallable[_access_pb2.DeleteGrantRequest, _access_pb2.DeleteGrantResponse]
     """Takes a grant away."""
     ListGrants: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListGrantsRequest, _access_pb2.ListGrantsResponse]
     """Lists the grants that the caller may change."""
+    PutNamespace: _grpc.UnaryUnaryMultiCallable[_access_pb2.PutNamespaceRequest, _access_pb2.PutNamespaceResponse]
+    """Creates or replaces a namespace. A new one takes in the ids that already start
+    with its name and a slash. There may be 1,000 namespaces.
+    """
+    GetNamespace: _grpc.UnaryUnaryMultiCallable[_access_pb2.GetNamespaceRequest, _access_pb2.GetNamespaceResponse]
+    """Returns one namespace."""
+    ListNamespaces: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListNamespacesRequest, _access_pb2.ListNamespacesResponse]
+    """Lists the namespaces that the caller may read, by id."""
+    DeleteNamespace: _grpc.UnaryUnaryMultiCallable[_access_pb2.DeleteNamespaceRequest, _access_pb2.DeleteNamespaceResponse]
+    """Deletes a namespace and the grants on it. It is FAILED_PRECONDITION unless it is empty."""
 
 @_typing.type_check_only
 class AccessServiceAsyncStub(AccessServiceStub):
-    """Keeps API tokens and grants. Tokens, and grants on behaviors, are for the
-    admin; grants on a schedule are for whoever has FULL_CONTROL of it.
+    """Keeps API tokens, namespaces and grants. Tokens and namespaces are for the admin.
+    Grants are for whoever has FULL_CONTROL of their schedule or namespace.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -64,17 +74,27 @@ class AccessServiceAsyncStub(AccessServiceStub):
     RevokeToken: _aio.UnaryUnaryMultiCallable[_access_pb2.RevokeTokenRequest, _access_pb2.RevokeTokenResponse]  # type: ignore[assignment]
     """Deletes a token. It stops working on every replica within seconds."""
     SetGrant: _aio.UnaryUnaryMultiCallable[_access_pb2.SetGrantRequest, _access_pb2.SetGrantResponse]  # type: ignore[assignment]
-    """Gives a principal a level on a schedule, in place of any it had, or one more
-    on a behavior.
+    """Gives a principal a level. READ, READ_WRITE or FULL_CONTROL takes the place
+    of any of those three that it had there.
     """
     DeleteGrant: _aio.UnaryUnaryMultiCallable[_access_pb2.DeleteGrantRequest, _access_pb2.DeleteGrantResponse]  # type: ignore[assignment]
     """Takes a grant away."""
     ListGrants: _aio.UnaryUnaryMultiCallable[_access_pb2.ListGrantsRequest, _access_pb2.ListGrantsResponse]  # type: ignore[assignment]
     """Lists the grants that the caller may change."""
+    PutNamespace: _aio.UnaryUnaryMultiCallable[_access_pb2.PutNamespaceRequest, _access_pb2.PutNamespaceResponse]  # type: ignore[assignment]
+    """Creates or replaces a namespace. A new one takes in the ids that already start
+    with its name and a slash. There may be 1,000 namespaces.
+    """
+    GetNamespace: _aio.UnaryUnaryMultiCallable[_access_pb2.GetNamespaceRequest, _access_pb2.GetNamespaceResponse]  # type: ignore[assignment]
+    """Returns one namespace."""
+    ListNamespaces: _aio.UnaryUnaryMultiCallable[_access_pb2.ListNamespacesRequest, _access_pb2.ListNamespacesResponse]  # type: ignore[assignment]
+    """Lists the namespaces that the caller may read, by id."""
+    DeleteNamespace: _aio.UnaryUnaryMultiCallable[_access_pb2.DeleteNamespaceRequest, _access_pb2.DeleteNamespaceResponse]  # type: ignore[assignment]
+    """Deletes a namespace and the grants on it. It is FAILED_PRECONDITION unless it is empty."""
 
 class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Keeps API tokens and grants. Tokens, and grants on behaviors, are for the
-    admin; grants on a schedule are for whoever has FULL_CONTROL of it.
+    """Keeps API tokens, namespaces and grants. Tokens and namespaces are for the admin.
+    Grants are for whoever has FULL_CONTROL of their schedule or namespace.
     """
 
     @_abc_1.abstractmethod
@@ -107,8 +127,8 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _access_pb2.SetGrantRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.SetGrantResponse, _abc.Awaitable[_access_pb2.SetGrantResponse]]:
-        """Gives a principal a level on a schedule, in place of any it had, or one more
-        on a behavior.
+        """Gives a principal a level. READ, READ_WRITE or FULL_CONTROL takes the place
+        of any of those three that it had there.
         """
 
     @_abc_1.abstractmethod
@@ -126,5 +146,39 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.ListGrantsResponse, _abc.Awaitable[_access_pb2.ListGrantsResponse]]:
         """Lists the grants that the caller may change."""
+
+    @_abc_1.abstractmethod
+    def PutNamespace(
+        self,
+        request: _access_pb2.PutNamespaceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.PutNamespaceResponse, _abc.Awaitable[_access_pb2.PutNamespaceResponse]]:
+        """Creates or replaces a namespace. A new one takes in the ids that already start
+        with its name and a slash. There may be 1,000 namespaces.
+        """
+
+    @_abc_1.abstractmethod
+    def GetNamespace(
+        self,
+        request: _access_pb2.GetNamespaceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.GetNamespaceResponse, _abc.Awaitable[_access_pb2.GetNamespaceResponse]]:
+        """Returns one namespace."""
+
+    @_abc_1.abstractmethod
+    def ListNamespaces(
+        self,
+        request: _access_pb2.ListNamespacesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.ListNamespacesResponse, _abc.Awaitable[_access_pb2.ListNamespacesResponse]]:
+        """Lists the namespaces that the caller may read, by id."""
+
+    @_abc_1.abstractmethod
+    def DeleteNamespace(
+        self,
+        request: _access_pb2.DeleteNamespaceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.DeleteNamespaceResponse, _abc.Awaitable[_access_pb2.DeleteNamespaceResponse]]:
+        """Deletes a namespace and the grants on it. It is FAILED_PRECONDITION unless it is empty."""
 
 def add_AccessServiceServicer_to_server(servicer: AccessServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

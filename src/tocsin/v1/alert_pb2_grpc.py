@@ -26,8 +26,9 @@ if _version_not_supported:
 
 
 class AlertServiceStub:
-    """Keeps alerts, which run a behavior to tell people about their schedules. Only
-    the admin and whoever first put an alert can see it.
+    """Keeps alerts, which run a behavior to tell people about their schedules. One in
+    a namespace watches only that, and its owners keep it. Any other is seen only by
+    the admin and whoever first put it.
     """
 
     def __init__(self, channel):
@@ -64,8 +65,9 @@ class AlertServiceStub:
 
 
 class AlertServiceServicer:
-    """Keeps alerts, which run a behavior to tell people about their schedules. Only
-    the admin and whoever first put an alert can see it.
+    """Keeps alerts, which run a behavior to tell people about their schedules. One in
+    a namespace watches only that, and its owners keep it. Any other is seen only by
+    the admin and whoever first put it.
     """
 
     def PutAlert(self, request, context):
@@ -142,8 +144,9 @@ def add_AlertServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AlertService:
-    """Keeps alerts, which run a behavior to tell people about their schedules. Only
-    the admin and whoever first put an alert can see it.
+    """Keeps alerts, which run a behavior to tell people about their schedules. One in
+    a namespace watches only that, and its owners keep it. Any other is seen only by
+    the admin and whoever first put it.
     """
 
     @staticmethod

@@ -27,8 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AlertServiceStub:
-    """Keeps alerts, which run a behavior to tell people about their schedules. Only
-    the admin and whoever first put an alert can see it.
+    """Keeps alerts, which run a behavior to tell people about their schedules. One in
+    a namespace watches only that, and its owners keep it. Any other is seen only by
+    the admin and whoever first put it.
     """
 
     @_typing.overload
@@ -51,8 +52,9 @@ class AlertServiceStub:
 
 @_typing.type_check_only
 class AlertServiceAsyncStub(AlertServiceStub):
-    """Keeps alerts, which run a behavior to tell people about their schedules. Only
-    the admin and whoever first put an alert can see it.
+    """Keeps alerts, which run a behavior to tell people about their schedules. One in
+    a namespace watches only that, and its owners keep it. Any other is seen only by
+    the admin and whoever first put it.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -71,8 +73,9 @@ class AlertServiceAsyncStub(AlertServiceStub):
     """Sends a sample notification, with one attempt. Returns at once."""
 
 class AlertServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Keeps alerts, which run a behavior to tell people about their schedules. Only
-    the admin and whoever first put an alert can see it.
+    """Keeps alerts, which run a behavior to tell people about their schedules. One in
+    a namespace watches only that, and its owners keep it. Any other is seen only by
+    the admin and whoever first put it.
     """
 
     @_abc_1.abstractmethod

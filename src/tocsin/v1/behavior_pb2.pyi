@@ -581,18 +581,30 @@ class GetBehaviorResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BEHAVIOR_FIELD_NUMBER: _builtins.int
+    SCHEDULE_IDS_FIELD_NUMBER: _builtins.int
+    SCHEDULE_COUNT_FIELD_NUMBER: _builtins.int
+    schedule_count: _builtins.int
+    """How many there are in all."""
     @_builtins.property
     def behavior(self) -> Global___Behavior:
         """The behavior."""
+
+    @_builtins.property
+    def schedule_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first 1,000 schedules that use it, whoever's they are. Only for the admin and
+        the owners of its namespace.
+        """
 
     def __init__(
         self,
         *,
         behavior: Global___Behavior | None = ...,
+        schedule_ids: _abc.Iterable[_builtins.str] | None = ...,
+        schedule_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["behavior", b"behavior"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior", b"behavior"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior", b"behavior", "schedule_count", b"schedule_count", "schedule_ids", b"schedule_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

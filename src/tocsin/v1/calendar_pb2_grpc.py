@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class CalendarServiceStub:
-    """Keeps calendars: dates that many schedules exclude. Anyone may read them and
-    name them in a schedule, and only the admin may change them.
+    """Keeps calendars: dates that many schedules exclude. One in a namespace is for its
+    schedules, and its owners change it. Anyone may use the others, which the admin keeps.
     """
 
     def __init__(self, channel):
@@ -59,8 +59,8 @@ class CalendarServiceStub:
 
 
 class CalendarServiceServicer:
-    """Keeps calendars: dates that many schedules exclude. Anyone may read them and
-    name them in a schedule, and only the admin may change them.
+    """Keeps calendars: dates that many schedules exclude. One in a namespace is for its
+    schedules, and its owners change it. Anyone may use the others, which the admin keeps.
     """
 
     def PutCalendar(self, request, context):
@@ -124,8 +124,8 @@ def add_CalendarServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CalendarService:
-    """Keeps calendars: dates that many schedules exclude. Anyone may read them and
-    name them in a schedule, and only the admin may change them.
+    """Keeps calendars: dates that many schedules exclude. One in a namespace is for its
+    schedules, and its owners change it. Anyone may use the others, which the admin keeps.
     """
 
     @staticmethod

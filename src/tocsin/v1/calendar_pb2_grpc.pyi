@@ -27,8 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CalendarServiceStub:
-    """Keeps calendars: dates that many schedules exclude. Anyone may read them and
-    name them in a schedule, and only the admin may change them.
+    """Keeps calendars: dates that many schedules exclude. One in a namespace is for its
+    schedules, and its owners change it. Anyone may use the others, which the admin keeps.
     """
 
     @_typing.overload
@@ -48,8 +48,8 @@ class CalendarServiceStub:
 
 @_typing.type_check_only
 class CalendarServiceAsyncStub(CalendarServiceStub):
-    """Keeps calendars: dates that many schedules exclude. Anyone may read them and
-    name them in a schedule, and only the admin may change them.
+    """Keeps calendars: dates that many schedules exclude. One in a namespace is for its
+    schedules, and its owners change it. Anyone may use the others, which the admin keeps.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -65,8 +65,8 @@ class CalendarServiceAsyncStub(CalendarServiceStub):
     """Deletes a calendar. It is FAILED_PRECONDITION while a schedule names it."""
 
 class CalendarServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Keeps calendars: dates that many schedules exclude. Anyone may read them and
-    name them in a schedule, and only the admin may change them.
+    """Keeps calendars: dates that many schedules exclude. One in a namespace is for its
+    schedules, and its owners change it. Anyone may use the others, which the admin keeps.
     """
 
     @_abc_1.abstractmethod

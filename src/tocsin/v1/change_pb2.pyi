@@ -59,7 +59,7 @@ class Change(_message.Message):
     CREATED_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """The id of the schedule, behavior, calendar or alert."""
+    """The id of the resource."""
     created: _builtins.bool
     """It did not exist before."""
     @_builtins.property

@@ -151,6 +151,7 @@ class Hold(_message.Message):
     STRICT_FIELD_NUMBER: _builtins.int
     FAILING_FIELD_NUMBER: _builtins.int
     IN_FORCE_FIELD_NUMBER: _builtins.int
+    NAMESPACE_ID_FIELD_NUMBER: _builtins.int
     held_by: _builtins.str
     """Who set it."""
     note: _builtins.str
@@ -163,6 +164,8 @@ class Hold(_message.Message):
     """It covers a schedule only while that is failing."""
     in_force: _builtins.bool
     """It has begun."""
+    namespace_id: _builtins.str
+    """If there is a namespace of this id, its owners may release the hold."""
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """When it began, or begins."""
@@ -187,10 +190,11 @@ class Hold(_message.Message):
         strict: _builtins.bool = ...,
         failing: _builtins.bool = ...,
         in_force: _builtins.bool = ...,
+        namespace_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "selector", b"selector", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "failing", b"failing", "held_by", b"held_by", "hold_id", b"hold_id", "in_force", b"in_force", "note", b"note", "selector", b"selector", "start_time", b"start_time", "strict", b"strict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "failing", b"failing", "held_by", b"held_by", "hold_id", b"hold_id", "in_force", b"in_force", "namespace_id", b"namespace_id", "note", b"note", "selector", b"selector", "start_time", b"start_time", "strict", b"strict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -803,6 +807,7 @@ class Resource(_message.Message):
     HOLD_FIELD_NUMBER: _builtins.int
     GRANT_FIELD_NUMBER: _builtins.int
     TOKEN_FIELD_NUMBER: _builtins.int
+    NAMESPACE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def schedule(self) -> _schedule_pb2.Schedule:
         """A schedule. Its `state` is ACTIVE or DEACTIVATED."""
@@ -831,6 +836,10 @@ class Resource(_message.Message):
     def token(self) -> _access_pb2.TokenInfo:
         """An API token."""
 
+    @_builtins.property
+    def namespace(self) -> _access_pb2.Namespace:
+        """A namespace."""
+
     def __init__(
         self,
         *,
@@ -841,12 +850,13 @@ class Resource(_message.Message):
         hold: Global___Hold | None = ...,
         grant: _access_pb2.Grant | None = ...,
         token: _access_pb2.TokenInfo | None = ...,
+        namespace: _access_pb2.Namespace | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["alert", b"alert", "behavior", b"behavior", "calendar", b"calendar", "definition", b"definition", "grant", b"grant", "hold", b"hold", "schedule", b"schedule", "token", b"token"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["alert", b"alert", "behavior", b"behavior", "calendar", b"calendar", "definition", b"definition", "grant", b"grant", "hold", b"hold", "namespace", b"namespace", "schedule", b"schedule", "token", b"token"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert", b"alert", "behavior", b"behavior", "calendar", b"calendar", "definition", b"definition", "grant", b"grant", "hold", b"hold", "schedule", b"schedule", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert", b"alert", "behavior", b"behavior", "calendar", b"calendar", "definition", b"definition", "grant", b"grant", "hold", b"hold", "namespace", b"namespace", "schedule", b"schedule", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_definition: _TypeAlias = _typing.Literal["schedule", "behavior", "calendar", "alert", "hold", "grant", "token"]  # noqa: Y015
+    _WhichOneofReturnType_definition: _TypeAlias = _typing.Literal["schedule", "behavior", "calendar", "alert", "hold", "grant", "token", "namespace"]  # noqa: Y015
     _WhichOneofArgType_definition: _TypeAlias = _typing.Literal["definition", b"definition"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_definition) -> _WhichOneofReturnType_definition | None: ...
 

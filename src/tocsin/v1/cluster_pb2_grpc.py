@@ -83,7 +83,8 @@ class ClusterServiceServicer:
 
     def HoldDispatch(self, request, context):
         """Stops scheduled attempts from starting, on every replica and across restarts.
-        Running attempts go on. Holds stack, and there can be 256.
+        Running attempts go on. Holds stack, and there can be 256, and 32 more in each
+        namespace. One whose id is in a namespace covers only that, and its owners may set it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -114,7 +115,7 @@ class ClusterServiceServicer:
 
     def ListAuditRecords(self, request, context):
         """Lists the changes of every resource within the server's retention, newest
-        first. It is for the admin.
+        first. An owner sees those in its namespaces, and the admin sees all.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -41,7 +41,8 @@ class ClusterServiceStub:
     """
     HoldDispatch: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.HoldDispatchRequest, _cluster_pb2.HoldDispatchResponse]
     """Stops scheduled attempts from starting, on every replica and across restarts.
-    Running attempts go on. Holds stack, and there can be 256.
+    Running attempts go on. Holds stack, and there can be 256, and 32 more in each
+    namespace. One whose id is in a namespace covers only that, and its owners may set it.
     """
     ReleaseDispatch: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.ReleaseDispatchRequest, _cluster_pb2.ReleaseDispatchResponse]
     """Ends one hold, or calls off one that has not begun."""
@@ -55,7 +56,7 @@ class ClusterServiceStub:
     """
     ListAuditRecords: _grpc.UnaryUnaryMultiCallable[_cluster_pb2.ListAuditRecordsRequest, _cluster_pb2.ListAuditRecordsResponse]
     """Lists the changes of every resource within the server's retention, newest
-    first. It is for the admin.
+    first. An owner sees those in its namespaces, and the admin sees all.
     """
 
 @_typing.type_check_only
@@ -71,7 +72,8 @@ class ClusterServiceAsyncStub(ClusterServiceStub):
     """
     HoldDispatch: _aio.UnaryUnaryMultiCallable[_cluster_pb2.HoldDispatchRequest, _cluster_pb2.HoldDispatchResponse]  # type: ignore[assignment]
     """Stops scheduled attempts from starting, on every replica and across restarts.
-    Running attempts go on. Holds stack, and there can be 256.
+    Running attempts go on. Holds stack, and there can be 256, and 32 more in each
+    namespace. One whose id is in a namespace covers only that, and its owners may set it.
     """
     ReleaseDispatch: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ReleaseDispatchRequest, _cluster_pb2.ReleaseDispatchResponse]  # type: ignore[assignment]
     """Ends one hold, or calls off one that has not begun."""
@@ -85,7 +87,7 @@ class ClusterServiceAsyncStub(ClusterServiceStub):
     """
     ListAuditRecords: _aio.UnaryUnaryMultiCallable[_cluster_pb2.ListAuditRecordsRequest, _cluster_pb2.ListAuditRecordsResponse]  # type: ignore[assignment]
     """Lists the changes of every resource within the server's retention, newest
-    first. It is for the admin.
+    first. An owner sees those in its namespaces, and the admin sees all.
     """
 
 class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -110,7 +112,8 @@ class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_cluster_pb2.HoldDispatchResponse, _abc.Awaitable[_cluster_pb2.HoldDispatchResponse]]:
         """Stops scheduled attempts from starting, on every replica and across restarts.
-        Running attempts go on. Holds stack, and there can be 256.
+        Running attempts go on. Holds stack, and there can be 256, and 32 more in each
+        namespace. One whose id is in a namespace covers only that, and its owners may set it.
         """
 
     @_abc_1.abstractmethod
@@ -148,7 +151,7 @@ class ClusterServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_cluster_pb2.ListAuditRecordsResponse, _abc.Awaitable[_cluster_pb2.ListAuditRecordsResponse]]:
         """Lists the changes of every resource within the server's retention, newest
-        first. It is for the admin.
+        first. An owner sees those in its namespaces, and the admin sees all.
         """
 
 def add_ClusterServiceServicer_to_server(servicer: ClusterServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from google.protobuf.message import Message
 
-from tocsin.api.convert.access import grant_message
 from tocsin.api.convert.behaviors import definition_message
+from tocsin.api.convert.grants import grant_message
 from tocsin.api.convert.schedules import recorded_message
 from tocsin.api.convert.writing import to_message
 from tocsin.domain.access import Grant, Token
@@ -17,6 +17,7 @@ from tocsin.domain.audit import AuditAction, AuditRecord, ResourceKind
 from tocsin.domain.behavior import Behavior
 from tocsin.domain.calendar import Calendar
 from tocsin.domain.holds import Hold
+from tocsin.domain.namespace import Namespace
 from tocsin.domain.revisions import Revision
 from tocsin.domain.schedule import Schedule
 from tocsin.v1 import access_pb2, alert_pb2, calendar_pb2, cluster_pb2, schedule_pb2
@@ -35,6 +36,7 @@ _KINDS: dict[ResourceKind, tuple[type, Callable[[Any], Message]]] = {
     ResourceKind.HOLD: (Hold, _hold_message),
     ResourceKind.GRANT: (Grant, grant_message),
     ResourceKind.TOKEN: (Token, partial(to_message, access_pb2.TokenInfo)),
+    ResourceKind.NAMESPACE: (Namespace, partial(to_message, access_pb2.Namespace)),
 }
 """How each kind is stored, and how it is shown."""
 

@@ -1,20 +1,15 @@
 from functools import partial
 
-from tocsin.api.convert.access import grant_message
-from tocsin.api.convert.reading import from_message, read_field, read_time
+from tocsin.api.convert.behaviors import change_message
+from tocsin.api.convert.grants import grant_message, read_doomed_grants, read_grant
+from tocsin.api.convert.reading import from_message, read_time
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import page_of
 from tocsin.api.services.service import Service
-from tocsin.domain.access import BEHAVIOR_LEVELS, AccessLevel, Grant
-from tocsin.domain.errors import Invalid
-from tocsin.engine.operations import access
-from tocsin.store.access import GrantQuery, grant_place
+from tocsin.domain.namespace import Namespace
+from tocsin.engine.operations import access, namespaces
+from tocsin.store import grants
 from tocsin.v1 import access_pb2 as pb
-
-_NAMED_LEVELS = {
-    pb.ACCESS_LEVEL_INVOKE: [AccessLevel.INVOKE],
-    pb.ACCESS_LEVEL_EXECUTE: [AccessLevel.EXECUTE],
-}
 
 
 class AccessService(Service):
@@ -40,46 +35,54 @@ class AccessService(Service):
         return pb.RevokeTokenResponse()
 
     async def SetGrant(self, request: pb.SetGrantRequest) -> pb.SetGrantResponse:
-        grant = _read_grant(
-            request.grant, read_field(request.grant, "level", AccessLevel, "grant.")
+        grant = read_grant(request.grant)
+        change = await access.set_grant(
+            self.context, self.permit, grant, dry_run=request.validate_only
         )
-        await access.set_grant(self.context, self.permit, grant)
-        return pb.SetGrantResponse(grant=grant_message(grant))
+        return pb.SetGrantResponse(grant=grant_message(grant), change=change_message(change))
 
     async def DeleteGrant(self, request: pb.DeleteGrantRequest) -> pb.DeleteGrantResponse:
-        levels = [AccessLevel.READ]
-        if request.grant.behavior_id:
-            levels = _NAMED_LEVELS.get(request.grant.level, list(BEHAVIOR_LEVELS))
-        grants = [_read_grant(request.grant, level) for level in levels]
-        await access.delete_grant(self.context, self.permit, grants)
+        await access.delete_grant(self.context, self.permit, read_doomed_grants(request.grant))
         return pb.DeleteGrantResponse()
 
     async def ListGrants(self, request: pb.ListGrantsRequest) -> pb.ListGrantsResponse:
-        query = from_message(GrantQuery, request)
+        query = from_message(grants.GrantQuery, request)
         page, token = await page_of(
             self.context,
             request,
             read=partial(access.grant_page, self.context, self.permit, query),
-            place_of=grant_place,
+            place_of=grants.place_of,
             show=grant_message,
         )
         return pb.ListGrantsResponse(grants=page, next_page_token=token)
 
+    async def PutNamespace(self, request: pb.PutNamespaceRequest) -> pb.PutNamespaceResponse:
+        wanted = from_message(Namespace, request.namespace)
+        view, change = await namespaces.put(
+            self.context, self.permit, wanted, dry_run=request.validate_only
+        )
+        return pb.PutNamespaceResponse(namespace=_shown(view), change=change_message(change))
 
-def _read_grant(message: pb.Grant, level: AccessLevel) -> Grant:
-    resource_id = message.schedule_id or message.behavior_id
-    grant = Grant(message.principal, resource_id, level, message.entity_id)
-    if not grant.resource_id:
-        raise Invalid(
-            "grant.schedule_id or grant.behavior_id is required",
-            field=("grant.schedule_id", "grant.behavior_id"),
+    async def GetNamespace(self, request: pb.GetNamespaceRequest) -> pb.GetNamespaceResponse:
+        view = await namespaces.get(self.context, self.permit, request.namespace_id)
+        return pb.GetNamespaceResponse(namespace=_shown(view))
+
+    async def ListNamespaces(self, request: pb.ListNamespacesRequest) -> pb.ListNamespacesResponse:
+        page, token = await page_of(
+            self.context,
+            request,
+            read=partial(namespaces.page, self.context, self.permit),
+            place_of=lambda view: view.namespace.namespace_id,
+            show=_shown,
         )
-    if grant.on_behavior != bool(message.behavior_id):
-        raise Invalid(
-            "grant.level must be INVOKE or EXECUTE on a behavior, and READ, READ_WRITE or "
-            "FULL_CONTROL on a schedule",
-            field="grant.level",
-        )
-    if grant.entity_id and not grant.on_behavior:
-        raise Invalid("grant.entity_id narrows only a grant on a behavior", field="grant.entity_id")
-    return grant
+        return pb.ListNamespacesResponse(namespaces=page, next_page_token=token)
+
+    async def DeleteNamespace(
+        self, request: pb.DeleteNamespaceRequest
+    ) -> pb.DeleteNamespaceResponse:
+        await namespaces.delete(self.context, self.permit, request.namespace_id)
+        return pb.DeleteNamespaceResponse()
+
+
+def _shown(view: namespaces.NamespaceView) -> pb.Namespace:
+    return to_message(pb.Namespace, view.namespace, view)

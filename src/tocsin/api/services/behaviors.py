@@ -28,7 +28,8 @@ class BehaviorService(Service):
         behavior = behavior_message(stored)
         if request.include_health:
             await self._add_health([behavior])
-        return pb.GetBehaviorResponse(behavior=behavior)
+        ids, count = await behaviors.users(self.context, self.permit, request.behavior_id)
+        return pb.GetBehaviorResponse(behavior=behavior, schedule_ids=ids, schedule_count=count)
 
     async def ListBehaviors(self, request: pb.ListBehaviorsRequest) -> pb.ListBehaviorsResponse:
         page, token = await page_of(

@@ -20,14 +20,14 @@ class CalendarService(Service):
         return pb.PutCalendarResponse(calendar=self._shown(stored), change=change_message(change))
 
     async def GetCalendar(self, request: pb.GetCalendarRequest) -> pb.GetCalendarResponse:
-        stored = await calendars.get(self.context, request.calendar_id)
+        stored = await calendars.get(self.context, self.permit, request.calendar_id)
         return pb.GetCalendarResponse(calendar=self._shown(stored))
 
     async def ListCalendars(self, request: pb.ListCalendarsRequest) -> pb.ListCalendarsResponse:
         page, token = await page_of(
             self.context,
             request,
-            read=partial(calendars.page, self.context),
+            read=partial(calendars.page, self.context, self.permit),
             place_of=lambda stored: stored.calendar.calendar_id,
             show=calendar_message,
         )

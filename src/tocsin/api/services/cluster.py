@@ -51,7 +51,7 @@ class ClusterService(Service):
     async def HoldDispatch(self, request: pb.HoldDispatchRequest) -> pb.HoldDispatchResponse:
         wanted = from_message(Hold, request, held_by=self.permit.caller.principal)
         return pb.HoldDispatchResponse(
-            hold=_hold_message(*await holding.hold(self.context, wanted))
+            hold=_hold_message(*await holding.hold(self.context, self.permit, wanted))
         )
 
     async def ReleaseDispatch(

@@ -136,7 +136,9 @@ class ScheduleService(Service):
         policy = await behaviors.retry_policy(context, self.permit, behavior_id)
         calendar_ids = request.schedule.calendars
         limits.check_entries("calendars", calendar_ids, limits.CALENDARS_OF_A_SCHEDULE)
-        dates = await calendars.dates_of(context, calendar_ids)
+        dates = await calendars.dates_of(
+            context, self.permit, request.schedule.schedule_id, calendar_ids
+        )
         asked = request.schedule
         holds = await holding.with_an_end(
             context, self.permit, asked.schedule_id, behavior_id, asked.entity_id, asked.labels

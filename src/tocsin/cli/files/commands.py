@@ -36,10 +36,11 @@ async def apply(
     Parameters
     ----------
     files
-        YAML or JSON with `behaviors`, `calendars`, `schedules` and `alerts`. `-` is standard input.
+        YAML or JSON with lists such as `behaviors` and `schedules`. `-` is standard input.
     prune
         Delete the schedules that have every `--label` and are not in the files. If the files list
-        `alerts`, the same goes for alerts whose selector has every `--label`.
+        `alerts`, the same goes for alerts whose selector has every `--label`. If they list
+        `grants`, others' grants go from all that the files define or give a grant on.
     label
         What `--prune` may delete.
     """
@@ -73,7 +74,7 @@ async def diff(
     Parameters
     ----------
     files
-        YAML or JSON with `behaviors`, `calendars`, `schedules` and `alerts`. `-` is standard input.
+        YAML or JSON with lists such as `behaviors` and `schedules`. `-` is standard input.
     prune
         Also show what `apply --prune` would delete.
     label

@@ -14,7 +14,8 @@ def behavior_row(behavior: Behavior) -> Row:
     return Row([behavior.behavior_id, executor], limits_of(behavior))
 
 
-def show_behavior(behavior: Behavior, headline: str = "") -> None:
+def show_behavior(behavior: Behavior, headline: str = "", used_by: str = "") -> None:
     say(headline, (behavior.behavior_id, "bold"))
     changed = behavior.HasField("update_time") and not headline
-    facts([*behavior_facts(behavior), ("Changed", stamp(behavior.update_time) if changed else "")])
+    when = stamp(behavior.update_time) if changed else ""
+    facts([*behavior_facts(behavior), ("Used by", used_by), ("Changed", when)])

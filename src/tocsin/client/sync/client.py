@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from tocsin.client.arguments import Arguments
 from tocsin.client.conversion import from_message, to_message
-from tocsin.client.enums import BulkAction, ScheduleState
+from tocsin.client.enums import AccessLevel, BulkAction, ScheduleState
 from tocsin.client.keywords import (
     AlertOptions,
     AuditFilter,
@@ -18,7 +18,10 @@ from tocsin.client.keywords import (
     EventFilter,
     ExecutionFilter,
     ForecastOptions,
+    GrantFilter,
+    GrantTarget,
     HoldOptions,
+    NamespaceOptions,
     PreviewFields,
     ScheduleFields,
     ScheduleFilter,
@@ -35,7 +38,9 @@ from tocsin.client.records import (
     Execution,
     Explanation,
     Forecast,
+    Grant,
     Hold,
+    Namespace,
     Preview,
     Revision,
     Schedule,
@@ -46,6 +51,7 @@ from tocsin.client.records import (
 from tocsin.client.sync.connection import SyncConnection, Tls, listed
 from tocsin.client.sync.watch import SyncWatch
 from tocsin.v1 import (
+    access_pb2,
     alert_pb2,
     behavior_pb2,
     calendar_pb2,
@@ -75,6 +81,7 @@ class SyncClient:
         self._executions = self.connection.executions
         self._calendars = self.connection.calendars
         self._alerts = self.connection.alerts
+        self._access = self.connection.access
         self._cluster = self.connection.cluster
 
     def __enter__(self) -> Self:
@@ -329,6 +336,44 @@ class SyncClient:
     def delete_calendar(self, calendar_id: str) -> None:
         request = calendar_pb2.DeleteCalendarRequest(calendar_id=calendar_id)
         self._calendars.DeleteCalendar(request)
+
+    def put_namespace(self, namespace_id: str, **options: Unpack[NamespaceOptions]) -> Namespace:
+        """Creates or replaces a namespace. `set_grant` gives it an owner."""
+        namespace = {"namespace_id": namespace_id, **options}
+        request = to_message(access_pb2.PutNamespaceRequest, namespace=namespace)
+        return from_message(Namespace, (self._access.PutNamespace(request)).namespace)
+
+    def get_namespace(self, namespace_id: str) -> Namespace:
+        request = access_pb2.GetNamespaceRequest(namespace_id=namespace_id)
+        return from_message(Namespace, (self._access.GetNamespace(request)).namespace)
+
+    def list_namespaces(self) -> Iterator[Namespace]:
+        request = access_pb2.ListNamespacesRequest()
+        for namespace in listed(self._access.ListNamespaces, request):
+            yield from_message(Namespace, namespace)
+
+    def delete_namespace(self, namespace_id: str) -> None:
+        request = access_pb2.DeleteNamespaceRequest(namespace_id=namespace_id)
+        self._access.DeleteNamespace(request)
+
+    def set_grant(
+        self, principal: str, level: AccessLevel | str, **target: Unpack[GrantTarget]
+    ) -> Grant:
+        grant = {"principal": principal, "level": level, **target}
+        request = to_message(access_pb2.SetGrantRequest, grant=grant)
+        return from_message(Grant, (self._access.SetGrant(request)).grant)
+
+    def list_grants(self, **filters: Unpack[GrantFilter]) -> Iterator[Grant]:
+        request = to_message(access_pb2.ListGrantsRequest, **filters)
+        for grant in listed(self._access.ListGrants, request):
+            yield from_message(Grant, grant)
+
+    def delete_grant(
+        self, principal: str, level: AccessLevel | str | None = None, **target: Unpack[GrantTarget]
+    ) -> None:
+        """With no level, all that the principal has there."""
+        grant = {"principal": principal, "level": level, **target}
+        self._access.DeleteGrant(to_message(access_pb2.DeleteGrantRequest, grant=grant))
 
     def put_alert(self, alert_id: str, behavior_id: str, **options: Unpack[AlertOptions]) -> Alert:
         """Creates or replaces an alert, whose notifications are runs of that behavior."""

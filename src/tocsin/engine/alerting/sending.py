@@ -9,7 +9,7 @@ from tocsin.domain.alert_timers import Timers, peers_awaited_until
 from tocsin.domain.alert_wording import notification_of
 from tocsin.domain.notification import AlertCondition
 from tocsin.engine import committing
-from tocsin.store import agendas, findings
+from tocsin.store import agendas, alerts, findings
 from tocsin.store.transaction import Transaction
 
 
@@ -24,7 +24,8 @@ async def send_due(
         return
     locked, _ = await agendas.lock_free(transaction, [stored.agenda_id])
     ready: list[AlertCondition] = []
-    if locked and len(locked[0].open) < notifying.MOST_WAITING:
+    has_room = locked and len(locked[0].open) < notifying.MOST_WAITING
+    if has_room and not await alerts.has_lapsed(transaction, stored):
         await findings.forget_unreadable(transaction, stored)
         ready = await _ready(transaction, stored, timers, due, now)
     for condition in due:

@@ -5,15 +5,15 @@ import secrets
 from datetime import datetime
 
 from tocsin.domain import limits
-from tocsin.domain.access import ADMIN, ANONYMOUS, EXECUTOR, Grant, Permit, Token, require_admin
-from tocsin.domain.audit import ResourceKind
+from tocsin.domain.access import ADMIN, ANONYMOUS, EXECUTOR, Grant, Permit, Token
+from tocsin.domain.audit import ResourceKind, differing
 from tocsin.domain.errors import Invalid, NotFound, WrongState
 from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import access, audit
-from tocsin.store.access import GrantQuery
-from tocsin.store.transaction import Transaction
+from tocsin.engine.operations.views import Change
+from tocsin.store import access, audit, grants, namespaces
+from tocsin.store.grants import GrantQuery
 
 TOKEN_PREFIX = "tocsin_"
 
@@ -65,22 +65,32 @@ async def revoke_token(context: Context, permit: Permit, token_id: str) -> None:
         audit.record(transaction, ResourceKind.TOKEN, token_id, by, now, old, None)
 
 
-async def set_grant(context: Context, permit: Permit, grant: Grant) -> None:
-    async with context.database.transaction() as transaction:
-        await _check_may_change(transaction, permit, grant)
-        old = await access.delete_grant(transaction, grant)
-        await access.put_grants(transaction, [grant])
-        if old != grant:
+async def set_grant(context: Context, permit: Permit, grant: Grant, *, dry_run: bool) -> Change:
+    name = grant.resource_id
+    _check(grant)
+    async with context.database.transaction(read_only=dry_run) as transaction:
+        guard = Guard(transaction, permit)
+        own = grant.principal in (permit.caller.viewer or ())
+        if dry_run and own and await grants.read(transaction, grant) == grant:
+            return Change(name)
+        await _check_may_change(guard, grant, lock=not dry_run)
+        old = await grants.read(transaction, grant)
+        if old != grant and not dry_run:
+            await grants.put(transaction, grant)
+            await _check_still_owns(guard, grant)
             by, now = permit.caller.principal, await transaction.now()
-            audit.record(transaction, ResourceKind.GRANT, grant.resource_id, by, now, old, grant)
+            audit.record(transaction, ResourceKind.GRANT, name, by, now, old, grant)
+        return Change(name, old is None, differing(old, grant))
 
 
-async def delete_grant(context: Context, permit: Permit, grants: list[Grant]) -> None:
-    """`grants` differ only in their level, and at least one of them must exist."""
-    grant = grants[0]
+async def delete_grant(context: Context, permit: Permit, doomed: list[Grant]) -> None:
+    """They differ only in their level, and at least one of them must exist."""
+    _check(grant := doomed[0])
     async with context.database.transaction() as transaction:
-        await _check_may_change(transaction, permit, grant)
-        deleted = [await access.delete_grant(transaction, each) for each in grants]
+        guard = Guard(transaction, permit)
+        await _check_may_change(guard, grant, lock=True)
+        deleted = [await grants.delete(transaction, each) for each in doomed]
+        await _check_still_owns(guard, grant)
         by, now = permit.caller.principal, await transaction.now()
         for old in filter(None, deleted):
             audit.record(transaction, ResourceKind.GRANT, old.resource_id, by, now, old, None)
@@ -92,24 +102,48 @@ async def delete_grant(context: Context, permit: Permit, grants: list[Grant]) ->
 async def grant_page(
     context: Context, permit: Permit, query: GrantQuery, after: str, limit: int
 ) -> list[Grant]:
-    if query.behavior_id:
-        require_admin(permit.caller, "list the grants on a behavior")
     async with context.database.transaction(read_only=True) as transaction:
+        guard, viewer = Guard(transaction, permit), permit.caller.viewer
+        if query.behavior_id:
+            await guard.require_owner("behavior", query.behavior_id)
+        if query.namespace_id:
+            await _require_owner(guard, query.namespace_id)
         if query.schedule_id:
-            await Guard(transaction, permit).permitted(query.schedule_id, deleted_too=True)
-        return await access.grant_page(transaction, query, permit.caller.viewer, after, limit)
+            await guard.permitted(query.schedule_id, deleted_too=True)
+            viewer = None
+        return await grants.page(transaction, query, viewer, after, limit)
 
 
-async def _check_may_change(transaction: Transaction, permit: Permit, grant: Grant) -> None:
+def _check(grant: Grant) -> None:
     limits.check_name("grant.principal", grant.principal)
-    limits.check_text(
-        f"grant.{'behavior' if grant.on_behavior else 'schedule'}_id", grant.resource_id
-    )
+    limits.check_text(f"grant.{grant.kind}_id", grant.resource_id)
     if grant.entity_id:
         limits.check_name("grant.entity_id", grant.entity_id)
-    guard = Guard(transaction, permit)
-    if grant.on_behavior:
-        require_admin(permit.caller, "change the grants on a behavior")
-        await guard.behavior(grant.resource_id, "FOR KEY SHARE")
+
+
+async def _check_may_change(guard: Guard, grant: Grant, *, lock: bool) -> None:
+    name = grant.resource_id
+    if grant.on_namespace:
+        # The second time, it is known that nobody else is changing the owners.
+        await _require_owner(guard, name)
+        if lock:
+            await namespaces.take_turn(guard.transaction, name)
+            await _require_owner(guard, name)
+    elif grant.on_behavior:
+        await guard.require_owner("behavior", name)
+        await guard.behavior(name, "FOR KEY SHARE" if lock else "")
     else:
-        await guard.permitted(grant.resource_id, lock=True, deleted_too=True)
+        await guard.permitted(name, lock=lock, deleted_too=True)
+
+
+async def _require_owner(guard: Guard, namespace_id: str) -> None:
+    await guard.require_owner_of(await guard.namespace(namespace_id), "grant")
+
+
+async def _check_still_owns(guard: Guard, grant: Grant) -> None:
+    """Or one line that is missing from a file could lock a team out of its namespace."""
+    if grant.on_namespace and not await guard.owns(f"{grant.resource_id}/"):
+        raise WrongState(
+            f"you own {grant.resource_id!r} by the grant to {grant.principal!r}, so only another "
+            "owner or the admin may take it away"
+        )

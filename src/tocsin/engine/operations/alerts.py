@@ -22,12 +22,14 @@ from tocsin.domain.audit import ResourceKind
 from tocsin.domain.errors import AlreadyExists, Invalid, NotFound, WrongState
 from tocsin.domain.execution import Execution
 from tocsin.domain.limits import LAST_TIME, no_such
+from tocsin.domain.namespace import Namespace
 from tocsin.domain.schedule import Schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.namespaces import require_room
 from tocsin.engine.operations.views import Change
-from tocsin.store import access, alerts, audit, findings, followers, schedules
+from tocsin.store import alerts, audit, findings, followers, grants, namespaces, schedules
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
@@ -45,13 +47,21 @@ async def put(
     caller = permit.caller
     async with context.database.transaction(read_only=dry_run) as transaction:
         guard = Guard(transaction, permit)
+        name = alert.alert_id
+        namespace = (await namespaces.around(transaction, [name], lock=not dry_run)).get(name)
+        if namespace:
+            alert = replace(alert, selector=alert.selector.confined_to(namespace.prefix))
+        seen = await alerts.read(transaction, name, caller)
+        lapsed = seen is not None and await alerts.has_lapsed(transaction, seen)
+        if dry_run and seen and seen.alert == alert and not lapsed:
+            return (await _views(transaction, caller, [seen]))[0], Change(name)
         # Comes before any lock, or a caller who is refused could keep every alert waiting.
-        old, position = await _replaceable(transaction, guard, alert, lock=False), 0
+        old, position = await _replaceable(guard, alert, namespace, lock=False), 0
         if not dry_run:
             position = await followers.start(transaction, alerts.FOLLOWER)
-            old = await _replaceable(transaction, guard, alert, lock=True)
+            old = await _replaceable(guard, alert, namespace, lock=True)
         now = await transaction.now()
-        fields = changed_fields(old.alert, alert) if old else []
+        fields = changed_fields(old.alert, alert) + ["owner"] * lapsed if old else []
         if old is None:
             agenda_id = notifying.new_agenda_id(alert.alert_id)
             stored = StoredAlert(alert, caller, agenda_id, position, now, now)
@@ -61,8 +71,8 @@ async def put(
             # Its owner may be in other groups by now.
             stored = replace(old, owner=caller) if caller.principal == old.owner.principal else old
         if stored != old and not dry_run:
-            await _save(transaction, old, stored, now)
-            name, before, told = alert.alert_id, old and old.alert, fields or ["owner"] * bool(old)
+            await _save(transaction, old, stored, namespace, now)
+            before, told = old and old.alert, fields or ["owner"] * bool(old)
             by = caller.principal
             audit.record(transaction, ResourceKind.ALERT, name, by, now, before, alert, told)
         (view,) = await _views(transaction, caller, [stored])
@@ -71,7 +81,7 @@ async def put(
 
 async def get(context: Context, permit: Permit, alert_id: str) -> AlertView:
     async with context.database.transaction(read_only=True) as transaction:
-        stored = await _own(transaction, permit.caller, alert_id)
+        stored = await _visible(transaction, permit.caller, alert_id)
         return (await _views(transaction, permit.caller, [stored]))[0]
 
 
@@ -84,9 +94,9 @@ async def page(context: Context, permit: Permit, after: str, limit: int) -> list
 async def delete(context: Context, permit: Permit, alert_id: str) -> None:
     by = permit.caller.principal
     async with context.database.transaction() as transaction:
-        await _own(transaction, permit.caller, alert_id)
+        await _require_own(Guard(transaction, permit), alert_id)
         await followers.start(transaction, alerts.FOLLOWER)
-        old = await _own(transaction, permit.caller, alert_id)
+        old = await _visible(transaction, permit.caller, alert_id)
         queue = await _lock_queue(transaction, old)
         now = await transaction.now()
         await committing.save(transaction, [notifying.cancel_all(queue.agenda, by, now)], now, by)
@@ -100,11 +110,11 @@ async def delete(context: Context, permit: Permit, alert_id: str) -> None:
 async def send_sample(context: Context, permit: Permit, alert_id: str) -> Execution:
     by = permit.caller.principal
     async with context.database.transaction() as transaction:
-        stored = await _own(transaction, permit.caller, alert_id)
+        stored = await _require_own(Guard(transaction, permit), alert_id)
         await _require_invoke(Guard(transaction, permit), stored.alert.behavior_id)
         queue = await _lock_queue(transaction, stored)
         # It may have been deleted during the wait for the lock.
-        await _own(transaction, permit.caller, alert_id)
+        await _visible(transaction, permit.caller, alert_id)
         now = await transaction.now()
         notification = sample(alert_id, by, context.settings.public_url, now)
         decision = notifying.notify(queue.agenda, notification, now)
@@ -112,28 +122,37 @@ async def send_sample(context: Context, permit: Permit, alert_id: str) -> Execut
         return decision.changes[0]
 
 
-async def _own(transaction: Transaction, caller: Caller, alert_id: str) -> StoredAlert:
+async def _visible(transaction: Transaction, caller: Caller, alert_id: str) -> StoredAlert:
     if not alert_id:
         raise Invalid("alert_id is required", field="alert_id")
-    stored = await alerts.read(transaction, alert_id)
-    if stored and stored.belongs_to(caller):
+    if stored := await alerts.read(transaction, alert_id, caller):
         return stored
     known = [one.alert.alert_id for one in await alerts.page(transaction, caller, "", MOST_ALERTS)]
     raise no_such("alert", alert_id, known)
 
 
+async def _require_own(guard: Guard, alert_id: str) -> StoredAlert:
+    stored = await _visible(guard.transaction, guard.permit.caller, alert_id)
+    for namespace in (await namespaces.around(guard.transaction, [alert_id])).values():
+        await guard.require_owner_of(namespace, "alert")
+    return stored
+
+
 async def _replaceable(
-    transaction: Transaction, guard: Guard, alert: Alert, *, lock: bool
+    guard: Guard, alert: Alert, namespace: Namespace | None, *, lock: bool
 ) -> StoredAlert | None:
     """Refuses what the caller may not put, and returns the alert that it would replace."""
-    caller, name = guard.permit.caller, alert.behavior_id
+    transaction, caller, name = guard.transaction, guard.permit.caller, alert.behavior_id
+    if namespace:
+        await guard.require_owner_of(namespace, "alert")
     check_notifier((await guard.behavior(name, "FOR KEY SHARE" if lock else "")).behavior)
     await _require_invoke(guard, name)
-    if old := await alerts.read(transaction, alert.alert_id):
-        if old.belongs_to(caller):
-            return old
+    if old := await alerts.read(transaction, alert.alert_id, caller):
+        return old
+    if await alerts.read(transaction, alert.alert_id):
         message = f"alert_id {alert.alert_id!r} is taken: choose another"
         raise AlreadyExists(message, field="alert_id")
+    await require_room(transaction, namespace, "alert")
     if await alerts.count(transaction) >= MOST_ALERTS:
         raise WrongState(f"there are {MOST_ALERTS:,} alerts, which is the limit: delete one")
     if (
@@ -151,7 +170,11 @@ async def _require_invoke(guard: Guard, behavior_id: str) -> None:
 
 
 async def _save(
-    transaction: Transaction, old: StoredAlert | None, stored: StoredAlert, now: datetime
+    transaction: Transaction,
+    old: StoredAlert | None,
+    stored: StoredAlert,
+    namespace: Namespace | None,
+    now: datetime,
 ) -> None:
     by, job = stored.owner.principal, notifying.job_of(stored.alert)
     # Retention leaves the agenda alone until the alert is deleted.
@@ -162,9 +185,9 @@ async def _save(
         queue = await _lock_queue(transaction, old)
         await schedules.put(transaction, [holder])
         await committing.save(transaction, [notifying.redirect(queue.agenda, job, now)], now, by)
-        await access.delete_grant(transaction, _history_grant(old))
-    if not stored.owner.admin:
-        await access.put_grants(transaction, [_history_grant(stored)])
+        await grants.delete(transaction, _history_grant(old))
+    if not (stored.owner.admin or namespace):
+        await grants.put(transaction, _history_grant(stored))
     await alerts.put(transaction, stored)
 
 

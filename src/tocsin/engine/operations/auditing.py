@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from tocsin.domain import limits
-from tocsin.domain.access import Permit
+from tocsin.domain.access import Permit, require_admin
 from tocsin.domain.audit import AuditRecord
 from tocsin.domain.errors import Invalid, NotFound
 from tocsin.domain.revisions import Revision
@@ -11,7 +11,7 @@ from tocsin.engine.context import Context
 from tocsin.engine.operations import defining
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import ScheduleView
-from tocsin.store import audit, revisions
+from tocsin.store import audit, namespaces, revisions
 from tocsin.store.audit import AuditQuery
 
 
@@ -30,7 +30,12 @@ async def record_page(
     context: Context, permit: Permit, query: AuditQuery, before: str, limit: int
 ) -> list[AuditRecord]:
     async with context.database.transaction(read_only=True) as transaction:
-        return await audit.page(transaction, query, before, limit)
+        owned = None
+        if not permit.caller.admin:
+            owned = await namespaces.read(transaction, await Guard(transaction, permit).owned())
+            if not owned:
+                require_admin(permit.caller, "read the audit records of what is in no namespace")
+        return await audit.page(transaction, query, owned, before, limit)
 
 
 async def roll_back(

@@ -8,17 +8,20 @@ from functools import partial
 from msgspec.structs import replace
 
 from tocsin.delivery.endpoints import check_executor, check_new_secret, check_secrets
+from tocsin.delivery.hosts import host_refusal, hosts_of
 from tocsin.domain.access import Permit
 from tocsin.domain.audit import ResourceKind
 from tocsin.domain.behavior import Behavior, Secrets, StoredBehavior, changed_fields, check_behavior
 from tocsin.domain.declaring import with_edits_kept
 from tocsin.domain.errors import Checks, ErrorReason, NotFound, WrongState
 from tocsin.domain.gate import WaitCause
+from tocsin.domain.limits import PAGE_SIZE
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.secret_keeping import shown, with_kept_secrets, with_webhook_sealed
 from tocsin.domain.workers import ANY_ENTITY, absence, no_worker
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.namespaces import require_room
 from tocsin.engine.operations.views import Change
 from tocsin.engine.routes import Router
 from tocsin.store import alerts, audit, behaviors, cluster
@@ -42,7 +45,20 @@ async def register(
         check(check_behavior, behavior)
         check(check_executor, behavior.executor)
     name = behavior.behavior_id
+    refusal = None
+    if not permit.caller.admin:
+        async with context.database.transaction(read_only=True) as transaction:
+            guard = Guard(transaction, permit)
+            if dry_run and (seen := await _as_a_reader_sees_it(guard, behavior, sent)):
+                return seen, Change(name)
+            namespace = await guard.require_owner("behavior", name)
+        # Names are looked up outside any transaction, since that can take seconds.
+        refusal = await host_refusal(
+            behavior.executor, namespace.allowed_hosts if namespace else ()
+        )
     async with context.database.transaction(read_only=dry_run) as transaction:
+        guard = Guard(transaction, permit)
+        namespace = await guard.require_owner("behavior", name, lock=not dry_run)
         old = (await behaviors.read(transaction, [name], "" if dry_run else "FOR UPDATE")).get(name)
         old_secrets = _stored_secrets(context, old, sent) if old else Secrets()
         old_executor = (old.behavior if old else behavior).executor
@@ -59,10 +75,19 @@ async def register(
             if behavior.last_declared != last_declared and not dry_run:
                 await behaviors.put(transaction, replace(old, behavior=behavior))
             return old, Change(name)
+        if refusal:
+            raise refusal
+        if not old:
+            await require_room(transaction, namespace, "behavior")
         await _check_fits_its_users(transaction, behavior)
         now = await transaction.now()
         sealed = context.vault.seal(secrets)
         stored = StoredBehavior(behavior, sealed, old.create_time if old else now, now)
+        if namespace and not permit.caller.admin:
+            stored = replace(stored, allowed_hosts=namespace.allowed_hosts)
+        elif old and hosts_of(behavior.executor) & hosts_of(old_executor):
+            # The admin has not chosen these hosts merely by changing something else.
+            stored = replace(stored, allowed_hosts=old.allowed_hosts)
         if not dry_run:
             await behaviors.put(transaction, stored)
             _record(transaction, permit, name, now, old, stored, fields)
@@ -72,6 +97,14 @@ async def register(
 async def get(context: Context, permit: Permit, behavior_id: str) -> StoredBehavior:
     async with context.database.transaction(read_only=True) as transaction:
         return await Guard(transaction, permit).behavior(behavior_id)
+
+
+async def users(context: Context, permit: Permit, behavior_id: str) -> tuple[list[str], int]:
+    """For its owner, the first schedules that use it and how many there are."""
+    async with context.database.transaction(read_only=True) as transaction:
+        if await Guard(transaction, permit).owns(behavior_id):
+            return await behaviors.users(transaction, behavior_id, PAGE_SIZE)
+    return [], 0
 
 
 async def retry_policy(context: Context, permit: Permit, behavior_id: str) -> RetryPolicy | None:
@@ -110,7 +143,9 @@ async def health(
 
 async def delete(context: Context, permit: Permit, behavior_id: str) -> None:
     async with context.database.transaction() as transaction:
-        old = await Guard(transaction, permit).behavior(behavior_id, "FOR UPDATE")
+        guard = Guard(transaction, permit)
+        await guard.require_owner("behavior", behavior_id)
+        old = await guard.behavior(behavior_id, "FOR UPDATE")
         refusal = f"behavior {behavior_id!r} is in use"
         if schedule_id := await behaviors.scheduled_by(transaction, behavior_id):
             raise _in_use(f"{refusal}: first delete its schedules, such as {schedule_id!r}")
@@ -135,6 +170,21 @@ async def seal_clear_urls(transaction: Transaction, vault: Vault) -> None:
                 await behaviors.put(
                     transaction, replace(stored, behavior=behavior, sealed_secrets=sealed)
                 )
+
+
+async def _as_a_reader_sees_it(
+    guard: Guard, behavior: Behavior, sent: Secrets
+) -> StoredBehavior | None:
+    """The stored one, if what was sent is what a reader is shown. No secret is compared."""
+    name = behavior.behavior_id
+    if not (await guard.rights(behavior_ids=[name])).sees(name):
+        return None
+    for old in (await behaviors.read(guard.transaction, [name])).values():
+        executor, masks = with_webhook_sealed(shown(old.behavior.executor), Secrets())
+        plain = replace(old.behavior, executor=executor, has_secret=False, last_declared=None)
+        if (behavior, sent) == (plain, masks):
+            return old
+    return None
 
 
 def _record(

@@ -126,6 +126,8 @@ async def _carry_out(
     if not asked.validate_only:
         await committing.save_edits(transaction, edits, now, by)
         await committing.save(transaction, decisions, now, by)
+        if action is BulkAction.DELETE:
+            await linking.stop_orphans(transaction, {it.schedule.schedule_id for it in edits})
     return results
 
 

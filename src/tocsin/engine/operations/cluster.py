@@ -88,7 +88,7 @@ async def forecast_page(
         stored = await holds.read(transaction)
         staying = [hold for hold in stored if hold.hold_id != query.without_hold_id]
         held = await holds.covering(transaction, HoldsInForce(staying, query.time), pending)
-        lock_states = await locks.read(transaction, {it.job.rules.lock for it in pending} - {""})
+        lock_states = await locks.read(transaction, {it.job.rules.lock_id for it in pending} - {""})
     return [
         ForecastInput(
             agenda,

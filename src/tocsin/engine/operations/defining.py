@@ -7,20 +7,22 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from tocsin.domain import editing
-from tocsin.domain.access import REUSE_OF_ID, AccessLevel, Permit
+from tocsin.domain.access import REUSE_OF_ID, AccessLevel, Permit, reaches
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.behavior import StoredBehavior, check_use
 from tocsin.domain.errors import AlreadyExists, Checks, Invalid, StaleEtag, TocsinError
+from tocsin.domain.namespace import prefix_of
 from tocsin.domain.revisions import Edit, revise
-from tocsin.domain.schedule import Schedule, changed_fields, check_schedule
+from tocsin.domain.schedule import Job, Schedule, changed_fields, check_schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
+from tocsin.engine.operations.boundaries import Boundaries
 from tocsin.engine.operations.calendars import require_calendars
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change, ScheduleView, views_of
 from tocsin.offloading import in_turn
-from tocsin.store import access, behaviors, calendars, schedules
+from tocsin.store import behaviors, calendars, schedules
 from tocsin.store.requests import Request
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
@@ -33,6 +35,8 @@ async def create(
     check_schedule(wanted)
     async with context.database.transaction(read_only=dry_run) as transaction:
         guard = Guard(transaction, permit)
+        if not (request[1] or permit.caller.admin):
+            wanted = await _in_namespace_of_behavior(guard, wanted)
         once = Request(transaction, *request, "create", permit.caller.principal)
         if not dry_run:
             if schedule_id := await once.made():
@@ -42,6 +46,15 @@ async def create(
         writer = _Writer(context, transaction, guard, dry_run, may_replace=False)
         await writer.check_rights([wanted])
         return (await writer.write([wanted]))[0]
+
+
+async def _in_namespace_of_behavior(guard: Guard, wanted: Schedule) -> Schedule:
+    """Where a generated id belongs, if the caller may create there."""
+    prefix = prefix_of(wanted.job.behavior_id)
+    levels = await guard.namespace_levels() if prefix else None
+    if levels and reaches(levels.get(prefix[:-1]), AccessLevel.READ_WRITE):
+        return replace(wanted, schedule_id=prefix + wanted.schedule_id)
+    return wanted
 
 
 async def update(
@@ -104,6 +117,11 @@ def _at_index(index: int) -> Iterator[None]:
         raise error.within(f"schedules[{index}]") from None
 
 
+def _differences(stored: StoredSchedule, wanted: Schedule) -> list[str]:
+    deactivates = wanted.deactivated and stored.agenda.state is not ScheduleState.DEACTIVATED
+    return changed_fields(stored.schedule, wanted) + ["state"] * deactivates
+
+
 @dataclass
 class _Writer:
     context: Context
@@ -135,6 +153,10 @@ class _Writer:
         await linking.relink(
             self.guard, all_wanted, self.existing, edited_ids, self.locate, dry_run=self.dry_run
         )
+        await self.boundaries.require_room(
+            ((self._live_job(edit.schedule.schedule_id), edit.schedule) for edit in self.edits),
+            lock=not self.dry_run,
+        )
         created = [change.resource_id for change in self.changes if change.created]
         if not self.dry_run:
             await self._save(created)
@@ -143,6 +165,8 @@ class _Writer:
     async def _load(self, all_wanted: list[Schedule], *, lock: bool) -> None:
         schedule_ids = {wanted.schedule_id for wanted in all_wanted}
         behavior_ids = {wanted.job.behavior_id for wanted in all_wanted}
+        jobs = {wanted.schedule_id: wanted.job for wanted in all_wanted}
+        self.boundaries = await Boundaries.of(self.guard, jobs, lock=lock)
         read = schedules.lock_or_reserve if lock else schedules.read
         self.existing = await read(self.transaction, schedule_ids)
         self.behaviors = await behaviors.read(
@@ -157,6 +181,10 @@ class _Writer:
     async def _admit(self, wanted: Schedule) -> StoredBehavior:
         schedule_id, job = wanted.schedule_id, wanted.job
         stored = self.existing.get(schedule_id)
+        if not (
+            self.may_replace and self._live_job(schedule_id) and self.rights.level(schedule_id)
+        ):
+            self.boundaries.require_may_create(schedule_id)
         if stored and not self._may_take(stored):
             raise AlreadyExists(
                 f"schedule_id {schedule_id!r} is taken: choose another", field="schedule_id"
@@ -165,21 +193,31 @@ class _Writer:
         # Whoever can read a schedule already knows that its behavior exists.
         known = live and live.agenda.job.behavior_id == job.behavior_id
         behavior = self.behaviors.get(job.behavior_id)
-        if behavior is None or not (
-            known or self.rights.knows(job.behavior_id, AccessLevel.INVOKE)
-        ):
+        if behavior is None or not (known or self.rights.sees(job.behavior_id)):
             raise await self.guard.missing("behavior", job.behavior_id)
         if live:
             self.rights.check(schedule_id, job.behavior_id, job.entity_id)
         else:
             self.rights.require(AccessLevel.INVOKE, job.behavior_id, job.entity_id)
+        self.boundaries.check(schedule_id, job, self._live_job(schedule_id))
         return behavior
 
+    def _live_job(self, schedule_id: str) -> Job | None:
+        stored = self.existing.get(schedule_id)
+        return stored.agenda.job if stored and not stored.deleted else None
+
     async def _add(self, wanted: Schedule) -> None:
-        behavior, stored = await self._admit(wanted), self.existing.get(wanted.schedule_id)
+        name, stored = wanted.schedule_id, self.existing.get(wanted.schedule_id)
+        asks = self.dry_run and self.may_replace and self.rights.level(name)
+        if asks and stored and not stored.deleted and not _differences(stored, wanted):
+            # A reader's file may hold it.
+            self._redefine(stored, wanted)
+            return
+        behavior = await self._admit(wanted)
         check_use(behavior.behavior, wanted.job.entity_id, scheduled=True)
-        await require_calendars(self.transaction, wanted.job.rules.calendars, self.calendar_dates)
-        wanted = replace(wanted, job=calendars.with_dates(wanted.job, self.calendar_dates))
+        await require_calendars(self.guard, wanted.job.rules.calendars, self.calendar_dates)
+        job = self.boundaries.with_local_lock(name, wanted.job)
+        wanted = replace(wanted, job=calendars.with_dates(job, self.calendar_dates))
         if stored and not stored.deleted:
             self._redefine(stored, wanted)
         elif stored and self.may_replace and _has_run_its_course(stored, wanted):
@@ -196,11 +234,12 @@ class _Writer:
     async def _save(self, created: list[str]) -> None:
         caller = self.guard.permit.caller
         await committing.save_edits(self.transaction, self.edits, self.now, caller.principal)
-        await access.put_grants(self.transaction, caller.grants_as_creator(created))
+        await self.boundaries.give_control(created)
 
     def _may_take(self, stored: StoredSchedule) -> bool:
         if stored.deleted:
-            return self.rights.allows(stored.schedule_id, REUSE_OF_ID)
+            name = stored.schedule_id
+            return self.boundaries.may_create(name) or self.rights.allows(name, REUSE_OF_ID)
         return self.may_replace and self.rights.level(stored.schedule_id) is not None
 
     def _create(
@@ -218,11 +257,9 @@ class _Writer:
     def _redefine(self, stored: StoredSchedule, wanted: Schedule) -> None:
         now, by = self.now, self.guard.permit.caller.principal
         stored.schedule.check_etag(wanted.etag)
-        fields = changed_fields(stored.schedule, wanted)
+        fields = _differences(stored, wanted)
         if "cron" in fields or "time_zone" in fields:
             editing.check_fires(wanted.job.rules, now)
-        if wanted.deactivated and stored.agenda.state is not ScheduleState.DEACTIVATED:
-            fields.append("state")
         self.changes.append(Change(wanted.schedule_id, fields=fields))
         if not fields:
             self.results.append(stored)

@@ -4,13 +4,14 @@ from collections.abc import Collection
 from typing import Literal
 from uuid import UUID
 
-from tocsin.domain.access import AccessLevel, Permit, Rights
+from tocsin.domain.access import AccessLevel, Permit, Rights, require_on_namespace
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.behavior import StoredBehavior
-from tocsin.domain.errors import Invalid, NotFound
+from tocsin.domain.errors import Denied, ErrorReason, Invalid, NotFound
 from tocsin.domain.execution import Execution
 from tocsin.domain.limits import no_such
-from tocsin.store import access, behaviors, executions, schedules
+from tocsin.domain.namespace import MOST_NAMESPACES, Namespace, namespace_id_of
+from tocsin.store import access, behaviors, executions, namespaces, schedules
 from tocsin.store.agendas import Named
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
@@ -72,11 +73,57 @@ class Guard:
     async def behavior(self, behavior_id: str, lock: behaviors.Lock = "") -> StoredBehavior:
         if not behavior_id:
             raise Invalid("behavior_id is required", field="behavior_id")
-        if (await self.rights(behavior_ids=[behavior_id])).knows(behavior_id, AccessLevel.INVOKE):
+        if (await self.rights(behavior_ids=[behavior_id])).sees(behavior_id):
             found = await behaviors.read(self.transaction, [behavior_id], lock)
             if found:
                 return found[behavior_id]
         raise await self.missing("behavior", behavior_id)
+
+    async def namespace(self, namespace_id: str) -> Namespace:
+        if not namespace_id:
+            raise Invalid("namespace_id is required", field="namespace_id")
+        readable = await self.namespace_levels()
+        found = await namespaces.read(self.transaction, [namespace_id])
+        if found and (readable is None or namespace_id in readable):
+            return found[namespace_id]
+        known = await namespaces.page(self.transaction, readable, "", MOST_NAMESPACES)
+        raise no_such("namespace", namespace_id, (it.namespace_id for it in known))
+
+    async def namespace_levels(self) -> dict[str, AccessLevel] | None:
+        """None for the admin, who owns them all."""
+        viewer = self.permit.caller.viewer
+        return await access.namespace_levels(self.transaction, viewer) if viewer else None
+
+    async def require_owner_of(self, namespace: Namespace, kind: str) -> None:
+        caller, levels = self.permit.caller, await self.namespace_levels()
+        needed, action = AccessLevel.FULL_CONTROL, f"manage its {kind}s"
+        require_on_namespace(caller, levels, namespace.namespace_id, needed, action)
+
+    async def require_owner(
+        self, kind: str, resource_id: str, *, lock: bool = False
+    ) -> Namespace | None:
+        """Returns the id's namespace. What is in none is the admin's."""
+        caller = self.permit.caller
+        found = await namespaces.around(self.transaction, [resource_id], lock=lock)
+        if namespace := found.get(resource_id):
+            await self.require_owner_of(namespace, kind)
+        elif not caller.admin:
+            owned = await self.owned()
+            advice = f": start its id with '{min(owned)}/'" if owned else ""
+            raise Denied(
+                f"only the admin may manage a {kind} that is in no namespace, and you are "
+                f"{caller.principal!r}{advice}",
+                reason=ErrorReason.ADMIN_ONLY,
+            )
+        return namespace
+
+    async def owned(self) -> list[str]:
+        """The namespaces that it owns by a grant."""
+        levels = await self.namespace_levels() or {}
+        return [name for name, level in levels.items() if level is AccessLevel.FULL_CONTROL]
+
+    async def owns(self, resource_id: str) -> bool:
+        return self.permit.caller.admin or namespace_id_of(resource_id) in await self.owned()
 
     async def execution(self, execution_id: str) -> Execution:
         try:

@@ -10,29 +10,40 @@ from tocsin.domain.agenda import Agenda
 from tocsin.domain.audit import ResourceKind, differing
 from tocsin.domain.clock_jumps import cutoff
 from tocsin.domain.errors import NotFound
-from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, displaced, placed
+from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, displaced, hold_id_of, placed
 from tocsin.domain.limits import suggestion
+from tocsin.domain.namespace import Namespace
 from tocsin.engine.context import Context
-from tocsin.store import audit, clock_jumps, holds
+from tocsin.engine.operations.guard import Guard
+from tocsin.store import audit, clock_jumps, holds, namespaces
 from tocsin.store.transaction import Transaction
 
 _KEPT_AFTER_END = timedelta(hours=1)
 
 
-async def hold(context: Context, wanted: Hold) -> tuple[Hold, datetime]:
+async def hold(context: Context, permit: Permit, wanted: Hold) -> tuple[Hold, datetime]:
     """Also returns the time."""
+    selector, name = wanted.selector, wanted.hold_id
+    if not (name or permit.caller.admin):
+        name = selector.schedule_id or selector.id_prefix or selector.behavior_id
     async with context.database.transaction() as transaction:
-        return await place(transaction, wanted), await transaction.now()
+        namespace = await Guard(transaction, permit).require_owner("hold", name, lock=True)
+        return await place(transaction, wanted, namespace), await transaction.now()
 
 
-async def place(transaction: Transaction, wanted: Hold) -> Hold:
+async def place(transaction: Transaction, wanted: Hold, namespace: Namespace | None = None) -> Hold:
     await holds.take_turn(transaction)
     now, stored = await transaction.now(), await holds.read(transaction)
-    current = {hold.hold_id: hold for hold in stored if not hold.ended(now)}
+    teams = await namespaces.read(transaction, {hold.namespace_id for hold in stored})
+    current = {
+        hold.hold_id: hold
+        for hold in stored
+        if not hold.ended(now) and teams.get(hold.namespace_id) == namespace
+    }
     if earlier := displaced(wanted, current, now):
         await holds.put(transaction, earlier, now)
         _record(transaction, wanted.held_by, now, current.pop(""), earlier)
-    result = placed(wanted, current, now)
+    result = placed(wanted, current, now, namespace)
     if result != current.get(result.hold_id):
         await _forget_ended(transaction, stored, now)
         await holds.put(transaction, result, now)
@@ -76,8 +87,15 @@ async def with_an_end(
 
 async def release(context: Context, permit: Permit, hold_id: str) -> None:
     async with context.database.transaction() as transaction:
+        # It is judged by its id alone, so that a stranger does not learn whether it exists.
+        owned = hold_id.removeprefix(hold_id_of(""))
+        namespace = await Guard(transaction, permit).require_owner("hold", owned)
         await holds.take_turn(transaction)
-        stored = {hold.hold_id: hold for hold in await holds.read(transaction)}
+        stored = {
+            hold.hold_id: hold
+            for hold in await holds.read(transaction)
+            if permit.caller.admin or (namespace and hold.namespace_id == namespace.namespace_id)
+        }
         if hold_id in stored:
             old, by, now = stored[hold_id], permit.caller.principal, await transaction.now()
             await holds.delete(transaction, [old], now)

@@ -1,22 +1,27 @@
 """Keeps chains whole: every child has a parent that its author may read, and none is a cycle."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from operator import attrgetter
 
-from tocsin.domain import chain_shape
-from tocsin.domain.agenda import Agenda
+from tocsin.domain import chain_shape, editing
+from tocsin.domain.access import AccessLevel
+from tocsin.domain.agenda import STOPPED_STATES, Agenda
 from tocsin.domain.errors import NotFound, WrongState
 from tocsin.domain.execution import Execution
 from tocsin.domain.explaining import SECOND
 from tocsin.domain.limits import suggestion
+from tocsin.domain.revisions import revise
 from tocsin.domain.schedule import Schedule
+from tocsin.domain.settling import SYSTEM
+from tocsin.engine import committing
 from tocsin.engine.operations.guard import Guard
-from tocsin.store import chains, executions, followers
+from tocsin.store import chains, executions, followers, schedules
 from tocsin.store.executions import ExecutionQuery
 from tocsin.store.schedules import StoredSchedule
+from tocsin.store.transaction import Transaction
 
 _MOST_READ = 20
 
@@ -47,10 +52,12 @@ async def relink(
     known = {*edited, *await chains.followable(transaction, visible, lock=not dry_run)}
     above = await chains.ancestry(transaction, parent_ids)
     graph = {name: parent for name, parent in above.items() if name not in edited} | parents
+    # Readers' children are counted apart, so that they cannot use up the parent's own.
     counts = Counter(
         link.parent_id
         for link in await chains.links_from(transaction, parent_ids)
         if link.schedule_id not in edited
+        and link.by_reader == (rights.level(link.parent_id) is AccessLevel.READ)
     )
     rooted: set[str] = set()
     for index, schedule in enumerate(wanted):
@@ -65,13 +72,38 @@ async def relink(
 
 
 async def undeletable(guard: Guard, schedule_ids: Collection[str]) -> dict[str, WrongState]:
-    """The refusal for each of these locked schedules that would leave children behind."""
-    refusals, below = {}, await chains.children(guard.transaction, schedule_ids)
+    """The refusal for each of these locked schedules that would leave children behind.
+
+    A mere reader's child stops only the admin, who can delete that too.
+    """
+    links = await chains.links_from(guard.transaction, schedule_ids)
+    rights = await guard.rights([link.schedule_id for link in links])
+    below = defaultdict(list)
+    for link in links:
+        if guard.permit.caller.admin or not link.by_reader:
+            below[link.parent_id].append(link.schedule_id)
+    refusals = {}
     for parent_id, children in chain_shape.still_followed(schedule_ids, below).items():
-        rights = await guard.rights(children)
         visible = [name for name in children if rights.level(name)]
         refusals[parent_id] = chain_shape.has_children(parent_id, len(children), visible)
     return refusals
+
+
+async def stop_orphans(transaction: Transaction, deleted_ids: Collection[str]) -> None:
+    """Deactivates the children that these have left, which their own alerts report as FAILED."""
+    links = await chains.links_from(transaction, deleted_ids) if deleted_ids else []
+    if not (orphan_ids := [link.schedule_id for link in links]):
+        return
+    await schedules.lock_all(transaction, orphan_ids)
+    found, now = await schedules.read(transaction, orphan_ids), await transaction.now()
+    edits = [
+        revise(it.schedule, it.schedule, editing.deactivate(it.agenda, SYSTEM, now), SYSTEM, now)
+        for it in found.values()
+        if it.agenda.state not in STOPPED_STATES
+        and (after := it.agenda.job.rules.after)
+        and after.schedule_id in deleted_ids
+    ]
+    await committing.save_edits(transaction, edits, now)
 
 
 async def parent_at(guard: Guard, child: Agenda, due_time: datetime) -> Execution | None:

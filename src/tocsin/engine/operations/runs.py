@@ -11,9 +11,10 @@ from tocsin.domain.schedule import Job, Schedule, check_lock
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
+from tocsin.engine.operations.boundaries import Boundaries
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.holding import refuse_during_freeze
-from tocsin.store import access, schedules
+from tocsin.store import grants, schedules
 from tocsin.store.requests import Request
 
 
@@ -54,12 +55,17 @@ async def invoke(context: Context, permit: Permit, job: Job, request_id: str) ->
         rights = await guard.rights(behavior_ids=[job.behavior_id])
         rights.require(AccessLevel.INVOKE, job.behavior_id, job.entity_id)
         check_use(stored.behavior, job.entity_id, scheduled=False)
+        name = job.behavior_id
+        boundaries = await Boundaries.of(guard, {name: job}, lock=bool(job.rules.lock))
+        boundaries.check(name, job)
+        job = boundaries.with_local_lock(name, job)
         now = await transaction.now()
         decision = editing.invoke(job, by, now)
         await refuse_during_freeze(transaction, decision.after, now)
         schedule_id = decision.after.schedule_id
         await schedules.put_unlisted(transaction, Schedule(schedule_id, job).saved(by, now, now))
-        await access.put_grants(transaction, permit.caller.grants_as_creator([schedule_id]))
+        if not (permit.caller.admin or boundaries.may_create(name)):
+            await grants.give_full_control(transaction, by, [schedule_id])
         await committing.save(transaction, [decision], now, by)
         await once.remember(decision.changes[0].execution_id)
         return decision.changes[0]

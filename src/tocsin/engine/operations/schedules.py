@@ -63,4 +63,6 @@ async def switch(
             edit = revise(stored.schedule, stored.schedule, decision, by, now)
             stored = StoredSchedule(edit.schedule, edit.decision.after)
             await committing.save_edits(transaction, [edit], now, by)
+            if stored.deleted:
+                await linking.stop_orphans(transaction, [schedule_id])
         return (await views_of(context, guard, [stored]))[0]

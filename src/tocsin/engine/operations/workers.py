@@ -6,7 +6,7 @@ from itertools import chain
 from typing import TypeVar
 
 from tocsin.delivery.call import Call
-from tocsin.domain.access import BEHAVIOR_LEVELS, AccessLevel, Caller, Grant, Permit, Rights
+from tocsin.domain.access import AccessLevel, Caller, Grant, Permit, Rights
 from tocsin.domain.behavior import StoredBehavior, WorkerExecutor
 from tocsin.domain.errors import NotFound, TocsinError, WrongState
 from tocsin.domain.workers import ANY_ENTITY, Work, WorkerInfo, WorkerName, absence, check_poll
@@ -98,7 +98,7 @@ def _check(rights: Rights, work: Work, stored: Mapping[str, StoredBehavior]) -> 
     """A refusal names the behavior by its place, so that a worker can go on without it."""
     for place, behavior_id in enumerate(work.behavior_ids):
         try:
-            if behavior_id not in stored or not rights.knows(behavior_id, *BEHAVIOR_LEVELS):
+            if behavior_id not in stored or not rights.knows(behavior_id, *AccessLevel):
                 raise NotFound(f"there is no behavior {behavior_id!r}")
             for entity_id in work.entity_ids or [ANY_ENTITY]:
                 rights.require(AccessLevel.EXECUTE, behavior_id, entity_id)

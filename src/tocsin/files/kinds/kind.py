@@ -79,12 +79,25 @@ class ResourceKind(ABC, Generic[M]):
             except CallError as error:
                 raise located(error, {self.name: one}) from None
 
+    async def exportable(self, connection: Connection) -> list[M]:
+        """What an export with no labels holds."""
+        return [one async for one in self.stored(connection)]
+
     async def labelled(self, connection: Connection, labels: Mapping[str, str]) -> list[M]:
         """Those that `--label` selects, to export or to prune."""
         return []
 
+    async def prunable(
+        self,
+        connection: Connection,
+        labels: Mapping[str, str],
+        files: Mapping["ResourceKind[Any]", Mapping[str, FileEntry[Any]]],
+    ) -> list[M]:
+        """Those that `--prune` deletes unless the files have them."""
+        return await self.labelled(connection, labels)
+
     def prune(self, connection: Connection, resources: Sequence[M]) -> AsyncIterator[str]:
-        """Deletes what `labelled` gave, and yields each id unless it was already gone."""
+        """Deletes what `prunable` gave, and yields each id unless it was already gone."""
         raise NotImplementedError
 
     async def find(self, connection: Connection, ids: Collection[str]) -> dict[str, M]:

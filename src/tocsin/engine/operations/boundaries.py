@@ -1,0 +1,110 @@
+"""Keeps schedules and runs from reaching into a namespace, or out of their own."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from tocsin.domain.access import AccessLevel, reaches, require_on_namespace
+from tocsin.domain.errors import Denied
+from tocsin.domain.namespace import Namespace
+from tocsin.domain.schedule import Job, Schedule
+from tocsin.engine.operations.guard import Guard
+from tocsin.store import grants, locks, namespaces
+
+
+@dataclass
+class Boundaries:
+    guard: Guard
+    around: Mapping[str, Namespace]
+    """The namespace of each id at hand that is in one."""
+    levels: Mapping[str, AccessLevel] | None
+    others_locks: Collection[str] = ()
+
+    @classmethod
+    async def of(cls, guard: Guard, jobs: Mapping[str, Job], *, lock: bool) -> "Boundaries":
+        """`jobs` are by the ids of their schedules, or for an invocation of its behavior."""
+        named = {*jobs}
+        for job in jobs.values():
+            named.update((job.behavior_id, job.rules.lock, *job.rules.calendars))
+        around = await namespaces.around(guard.transaction, named, lock=lock)
+        boundaries = cls(guard, around, await guard.namespace_levels() if around else {})
+        shared = {job.rules.lock for name, job in jobs.items() if name not in around}
+        shared -= {"", *around}
+        if shared and (viewer := guard.permit.caller.viewer):
+            boundaries.others_locks = await locks.out_of_reach(guard.transaction, [*shared], viewer)
+        return boundaries
+
+    def may_create(self, resource_id: str) -> bool:
+        """By a level on the namespace that it is in."""
+        return reaches(self._level(resource_id), AccessLevel.READ_WRITE)
+
+    def require_may_create(self, schedule_id: str) -> None:
+        if namespace := self.around.get(schedule_id):
+            self._require_write(namespace, "create a schedule", "schedule_id")
+
+    def check(self, name: str, job: Job, old: Job | None = None) -> None:
+        """What the schedule already names stays allowed, whoever edits it."""
+        caller, own, lock = self.guard.permit.caller, self.around.get(name), job.rules.lock
+        if caller.admin:
+            return
+        for calendar_id in {*job.rules.calendars} - {*(old.rules.calendars if old else ())}:
+            if (other := self.around.get(calendar_id)) and other != own:
+                raise Denied(
+                    f"calendars: only a schedule in the namespace {other.namespace_id!r} may name "
+                    f"{calendar_id!r}",
+                    field="calendars",
+                )
+        if not lock or (old and old.rules.lock == lock):
+            return
+        if namespace := own or self.around.get(lock):
+            self._require_write(namespace, "name a lock", "lock")
+        elif lock in self.others_locks:
+            raise Denied(
+                f"lock {lock!r} is in use: to share it needs READ_WRITE on a schedule that has it, "
+                f"which {caller.principal!r} lacks",
+                field="lock",
+            )
+
+    def with_local_lock(self, name: str, job: Job) -> Job:
+        prefix = self.around[name].prefix if job.rules.lock and name in self.around else ""
+        if prefix == job.rules.lock_prefix:
+            return job
+        return replace(job, rules=replace(job.rules, lock_prefix=prefix))
+
+    async def require_room(
+        self, changes: Iterable[tuple[Job | None, Schedule]], *, lock: bool
+    ) -> None:
+        """Each change is the job that a schedule had, if it existed, and what it is to be."""
+        added: Counter[Namespace] = Counter()
+        for old, new in changes:
+            own, job = self.around.get(new.schedule_id), new.job
+            home = own or self.around.get(job.behavior_id)
+            was_there = home and old and (own or old.behavior_id.startswith(home.prefix))
+            if home and home.max_schedules and not was_there:
+                added[home] += 1
+        for namespace in sorted(added, key=lambda it: it.namespace_id):
+            if lock:
+                await namespaces.take_turn(self.guard.transaction, namespace.namespace_id)
+            count = await namespaces.schedule_count(self.guard.transaction, namespace.namespace_id)
+            namespace.check_room("schedule", count + added[namespace], namespace.max_schedules)
+
+    async def give_control(self, schedule_ids: Sequence[str]) -> None:
+        """To their creator. In a namespace it lasts only as long as the level on that."""
+        transaction, caller = self.guard.transaction, self.guard.permit.caller
+        if not caller.admin:
+            outside = [name for name in schedule_ids if name not in self.around]
+            await grants.give_full_control(transaction, caller.principal, outside)
+        inside = [name for name in schedule_ids if name in self.around]
+        await grants.note_creator(transaction, caller.principal, inside)
+
+    def _level(self, resource_id: str) -> AccessLevel | None:
+        if not (namespace := self.around.get(resource_id)):
+            return None
+        levels = self.levels
+        return AccessLevel.FULL_CONTROL if levels is None else levels.get(namespace.namespace_id)
+
+    def _require_write(self, namespace: Namespace, action: str, field: str) -> None:
+        caller, name = self.guard.permit.caller, namespace.namespace_id
+        require_on_namespace(caller, self.levels, name, AccessLevel.READ_WRITE, action, field)

@@ -1,0 +1,106 @@
+"""Namespaces, and counts of what is in them."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from msgspec.structs import astuple
+
+from tocsin.domain.namespace import Namespace, namespace_id_of
+from tocsin.store.transaction import Filter, Transaction
+
+_SELECT = f"SELECT {', '.join(Namespace.__struct_fields__)} FROM namespaces"
+
+
+def id_of(column: str) -> str:
+    """`namespace_id_of` in SQL."""
+    return f"left({column}, greatest(strpos({column}, '/') - 1, 0))"
+
+
+def within(column: str, namespace_id: str) -> str:
+    """A range, which an index serves in order. `0` is the character after the slash."""
+    return f"({column} >= {namespace_id} || '/' AND {column} < {namespace_id} || '0')"
+
+
+async def read(
+    transaction: Transaction, namespace_ids: Collection[str], *, lock: bool = False
+) -> dict[str, Namespace]:
+    """The lock keeps every namespace from being made, changed or deleted until the commit."""
+    if not namespace_ids:
+        return {}
+    sql = f"{_SELECT} WHERE namespace_id = ANY($1) {'FOR KEY SHARE' if lock else ''}"
+    return {it.namespace_id: it for it in _all(await transaction.fetch(sql, list(namespace_ids)))}
+
+
+async def around(
+    transaction: Transaction, resource_ids: Iterable[str], *, lock: bool = False
+) -> dict[str, Namespace]:
+    """The namespace of each of these ids that is in one."""
+    named = {name: namespace_id for name in resource_ids if (namespace_id := namespace_id_of(name))}
+    found = await read(transaction, set(named.values()), lock=lock)
+    return {name: found[it] for name, it in named.items() if it in found}
+
+
+async def page(
+    transaction: Transaction, among: Collection[str] | None, after: str, limit: int
+) -> list[Namespace]:
+    where = Filter()
+    if among is not None:
+        where.require(f"namespace_id = ANY({where.parameter(list(among))})")
+    where.add("namespace_id > {}", after)
+    sql = f"{_SELECT} {where.page('namespace_id', limit)}"
+    return _all(await transaction.fetch(sql, *where.values))
+
+
+async def total(transaction: Transaction) -> int:
+    return int(await transaction.fetchval("SELECT count(*) FROM namespaces"))
+
+
+async def exclude_writers(transaction: Transaction) -> None:
+    """Waits also for whoever has locked a namespace that is yet to be made, and found none."""
+    await transaction.execute("LOCK namespaces IN EXCLUSIVE MODE")
+
+
+async def take_turn(transaction: Transaction, namespace_id: str) -> None:
+    """Those who add to a namespace count one at a time."""
+    sql = "SELECT FROM namespaces WHERE namespace_id = $1 FOR NO KEY UPDATE"
+    await transaction.execute(sql, namespace_id)
+
+
+async def put(transaction: Transaction, namespace: Namespace) -> None:
+    await transaction.execute(
+        """INSERT INTO namespaces VALUES ($1, $2, $3, $4, $5) ON CONFLICT (namespace_id) DO UPDATE
+        SET allowed_hosts = $2, max_schedules = $3, update_time = $5""",
+        *astuple(namespace),
+    )
+    transaction.hint.wake_by(namespace.update_time)
+
+
+async def delete(transaction: Transaction, namespace_id: str) -> None:
+    await transaction.execute("DELETE FROM namespaces WHERE namespace_id = $1", namespace_id)
+
+
+async def contents(transaction: Transaction, namespace_id: str, kind: str) -> tuple[int, str]:
+    """How many schedules, behaviors, calendars or alerts are in it, and the first one's id."""
+    live = "AND delete_time IS NULL" if kind == "schedule" else ""
+    ((count, first),) = await transaction.fetch(
+        f"""SELECT count(*), min({kind}_id) FROM {kind}s
+        WHERE {within(f"{kind}_id", "$1::text")} {live}""",
+        namespace_id,
+    )
+    return count, first
+
+
+async def schedule_count(transaction: Transaction, namespace_id: str) -> int:
+    """With those in no namespace that run its behaviors, or another id would evade the limit."""
+    count: int = await transaction.fetchval(
+        f"""SELECT count(*) FROM schedules WHERE delete_time IS NULL AND (
+            {within("schedule_id", "$1::text")} OR {within("behavior_id", "$1::text")}
+            AND {id_of("schedule_id")} NOT IN (SELECT namespace_id FROM namespaces)
+        )""",
+        namespace_id,
+    )
+    return count
+
+
+def _all(found: list[Any]) -> list[Namespace]:
+    return [Namespace(name, tuple(hosts), *rest) for name, hosts, *rest in found]
