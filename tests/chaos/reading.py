@@ -87,8 +87,8 @@ def read_deactivations(url):
     return [
         Deactivation(schedule_id, events_before)
         for batch, events_before in sql(url, query)
-        for schedule_id, state, *_ in json.loads(batch)
-        if state == "DEACTIVATED"
+        for schedule_id, state, _, _, was, *_ in json.loads(batch)
+        if state == "DEACTIVATED" != was
     ]
 
 

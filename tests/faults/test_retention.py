@@ -29,8 +29,10 @@ from tocsin.v1.schedule_pb2 import (
     DeleteScheduleRequest,
     ExplainScheduleRequest,
     ListRevisionsRequest,
+    ListSchedulesRequest,
     ReactivateScheduleRequest,
     TriggerScheduleRequest,
+    WatchSchedulesRequest,
 )
 
 
@@ -170,3 +172,15 @@ def test_logs_go_with_their_executions(server, executor):
     eventually(lambda: count(server, "attempt_logs") == count(server, "log_chunks") == 10)
     server.api.schedules.DeleteSchedule(DeleteScheduleRequest(schedule_id="chatty"))
     eventually(lambda: count(server, "attempt_logs") == count(server, "log_chunks") == 0)
+
+
+def test_a_watch_fails_loudly_if_a_definition_that_it_needs_is_gone(server, executor):
+    schedules, name = server.api.schedules, {"schedule_id": "forgotten"}
+    cursor = schedules.ListSchedules(ListSchedulesRequest()).cursor
+    create(server, "forgotten", executor, every=HOUR)
+    schedules.DeactivateSchedule(DeactivateScheduleRequest(**name))
+    sql(server.database_url, "DELETE FROM audit_records")
+    error = refusal(
+        list, schedules.WatchSchedules(WatchSchedulesRequest(cursor=cursor), timeout=60)
+    )
+    assert error.code() is grpc.StatusCode.OUT_OF_RANGE

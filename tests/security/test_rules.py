@@ -175,6 +175,7 @@ RPCS = {
     "ExplainSchedule": (READ, False, schedule),
     "ListRevisions": (READ, False, schedule),
     "RollbackSchedule": (START, True, lambda a: {**schedule(a), "number": 1}),
+    "WatchSchedules": (TOKEN, False, nothing),
     "GetExecution": (READ, False, cancelled_execution),
     "ListExecutions": (TOKEN, False, nothing),
     "WaitExecution": (READ, False, cancelled_execution),

@@ -1,5 +1,6 @@
 """What a caller may not read does not exist for it."""
 
+from itertools import islice
 from uuid import uuid4
 
 import grpc
@@ -58,6 +59,24 @@ def test_sharing_a_behavior_shares_no_run(admin):
         watch.cancel()
 
 
+def test_a_watch_of_schedules_shows_only_what_the_caller_may_read(admin):
+    ann, eve = admin.person("ann", "INVOKE"), admin.person("eve", "INVOKE")
+    cursor = eve.call("ListSchedules").cursor
+    ann.create()
+    own, other = (admin.definition(schedule_id=f"{admin.id}-{name}") for name in ("own", "other"))
+    eve.create(**own)
+    admin.call(
+        "ApplySchedules",
+        schedules=[other, own | {"display_name": "new"}, admin.definition(display_name="new")],
+    )
+    eve.call("DeleteSchedule", schedule_id=own["schedule_id"])
+    watch = eve.call("WatchSchedules", cursor=cursor)
+    events = (event.schedule for message in watch for event in message.events)
+    seen = [(it.schedule_id, it.revision) for it in islice(events, 3)]
+    assert seen == [(own["schedule_id"], number) for number in (1, 2, 3)]
+    watch.cancel()
+
+
 def test_an_error_is_the_same_whether_or_not_the_thing_exists(admin):
     eve, name, execution_id = admin.person("eve"), f"{admin.id}-secret", str(uuid4())
 
@@ -71,6 +90,8 @@ def test_an_error_is_the_same_whether_or_not_the_thing_exists(admin):
             ("GetSchedule", {"schedule_id": name[:-1]}),
             ("DeleteSchedule", {"schedule_id": name, "etag": "stale"}),
             ("ExplainSchedule", {"schedule_id": name}),
+            ("ListRevisions", {"schedule_id": name}),
+            ("RollbackSchedule", {"schedule_id": name, "number": 9}),
             ("ListGrants", {"schedule_id": name}),
             ("CancelExecution", {"execution_id": execution_id}),
         ):

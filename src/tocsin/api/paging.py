@@ -6,10 +6,12 @@ from typing import Protocol, TypeVar
 
 from google.protobuf.message import Message
 
+from tocsin.api.cursors import Cursor
 from tocsin.domain.errors import Invalid
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.engine.context import Context
 from tocsin.offloading import in_turn
+from tocsin.store import events
 
 PAGE_BYTES = 3 * 1024 * 1024
 _DEFAULT_ITEMS = 100
@@ -19,11 +21,49 @@ _PURPOSE = b"page"
 
 Item = TypeVar("Item")
 Shown = TypeVar("Shown", bound=Message)
+Reply = TypeVar("Reply", bound=Message)
 
 
 class PageRequest(Protocol):
     page_size: int
     page_token: str
+
+
+async def list_reply(
+    context: Context,
+    request: PageRequest,
+    kind: type[Reply],
+    *,
+    read: Callable[[str, int], Awaitable[Sequence[Item]]],
+    place_of: Callable[[Item], str],
+    show: Callable[[Item], Shown | Awaitable[Shown]],
+    order: str = "",
+) -> Reply:
+    """A page, with the cursor of the snapshot in which the whole list began.
+
+    The token carries that cursor, since a later one would miss changes of the earlier pages.
+    """
+    cursor = ""
+
+    async def read_with_cursor(place: str, limit: int) -> Sequence[Item]:
+        nonlocal cursor
+        if place:
+            cursor, _, place = place.partition(" ")
+            return await read(place, limit)
+        async with context.database.snapshot() as transaction:
+            cursor = str(Cursor(context.identity.cluster_id, await events.head(transaction)))
+            return await read("", limit)
+
+    page, token = await page_of(
+        context,
+        request,
+        read=read_with_cursor,
+        place_of=lambda item: f"{cursor} {place_of(item)}",
+        show=show,
+        order=f"{order}@",
+    )
+    items = kind.DESCRIPTOR.fields_by_number[1].name
+    return kind(**{items: page, "next_page_token": token, "cursor": cursor})
 
 
 async def page_of(

@@ -1,78 +1,168 @@
-"""`WatchExecutions`: the feed's batches, filtered for one watcher and given a cursor."""
+"""The watches: the feed's batches, filtered for one watcher and given a cursor.
 
-import re
+Watchers share these messages, so nobody may change one.
+"""
+
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from tocsin.api.convert.executions import event_message
 from tocsin.api.convert.reading import from_message, read_field
+from tocsin.api.convert.schedules import changed_message
+from tocsin.api.convert.writing import to_message
+from tocsin.api.cursors import Cursor, read_cursor
 from tocsin.domain.access import Caller
-from tocsin.domain.errors import CursorExpired, Invalid
 from tocsin.domain.execution import ExecutionState
-from tocsin.domain.limits import FIRST_TIME
-from tocsin.domain.selector import Selector
-from tocsin.domain.timetable import TICK
+from tocsin.domain.revisions import ScheduleChange
+from tocsin.domain.schedule import check_labels
+from tocsin.domain.selector import Selector, check_selector
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
-from tocsin.store.events import EventBatch, Place
-from tocsin.v1.execution_pb2 import WatchExecutionsRequest, WatchExecutionsResponse
+from tocsin.engine.operations import event_details
+from tocsin.offloading import aside_if_large, in_turn
+from tocsin.store.events import EventBatch
+from tocsin.v1.execution_pb2 import Event, WatchExecutionsRequest, WatchExecutionsResponse
+from tocsin.v1.schedule_pb2 import (
+    Schedule,
+    ScheduleEvent,
+    WatchSchedulesRequest,
+    WatchSchedulesResponse,
+)
 
-_CURSOR = re.compile("([0-9a-f]{8})-([0-9]{1,18})-([0-9a-f]{1,14})")
 _IDLE_SECONDS = 0.9
 
+Reply = TypeVar("Reply", WatchExecutionsResponse, WatchSchedulesResponse)
 
-async def watch(
+
+def watch_executions(
     context: Context, feed: Feed, caller: Caller, request: WatchExecutionsRequest
 ) -> AsyncGenerator[WatchExecutionsResponse, None]:
-    """Watchers share these messages, so nobody may change one."""
-    cluster_id, viewer = context.identity.cluster_id, caller.viewer
     states = read_field(request, "states", list[ExecutionState])
     selector = from_message(Selector, request)
-    filtered = viewer or states or selector != Selector()
-    quiet_until = 0.0
-    async with aclosing(feed.follow(_place(request.cursor, cluster_id))) as batches:
+    check_labels(selector.labels)
+    filtered = caller.viewer or states or selector != Selector() or request.include_result
+
+    async def wanted(batch: EventBatch, done: int) -> list[int]:
+        events, labels = batch.events, dict[str, dict[str, str]]()
+        if selector.labels and events:
+            load = partial(event_details.labels, context, batch)
+            labels = await feed.shared(("labels", batch.place), load)
+        places = [
+            place
+            for place, it in enumerate(events[done:], done)
+            if (not states or it.state in states)
+            and selector.matches(
+                it.schedule_id, it.behavior_id, it.entity_id, labels.get(it.schedule_id, {})
+            )
+        ]
+        if caller.viewer and places:
+            readable = await feed.readable(batch, caller.viewer)
+            places = [place for place in places if events[place].schedule_id in readable]
+        return places
+
+    async def next_part(
+        batch: EventBatch, cursor: Cursor
+    ) -> tuple[WatchExecutionsResponse | None, Cursor]:
+        count = len(batch.events)
+        end = cursor.moved(batch.place, count, count)
+        if count and not (filtered or cursor.done):
+            return _whole(batch, end), end
+        if not (places := await wanted(batch, cursor.done)):
+            return None, end
+        if request.include_result:
+            first = places[0]
+            load = partial(_with_results, context, batch, first)
+            part = await feed.shared(("results", batch.place, first), load)
+            end = cursor.moved(batch.place, first + len(part), count)
+            events = [part[place - first] for place in places if place - first < len(part)]
+        else:
+            events = list(map(_whole(batch, end).events.__getitem__, places))
+        return WatchExecutionsResponse(events=events, cursor=str(end)), end
+
+    return _watch(context, feed, request.cursor, "e", WatchExecutionsResponse, next_part)
+
+
+def watch_schedules(
+    context: Context, feed: Feed, caller: Caller, request: WatchSchedulesRequest
+) -> AsyncGenerator[WatchSchedulesResponse, None]:
+    selector = from_message(Selector, request.selector, "selector.")
+    check_selector(selector)
+    by_id = replace(selector, behavior_id="", entity_id="", labels={})
+
+    async def next_part(
+        batch: EventBatch, cursor: Cursor
+    ) -> tuple[WatchSchedulesResponse | None, Cursor]:
+        logged, count = batch.schedule_events, len(batch.schedule_events)
+        readable = await feed.readable(batch, caller.viewer) if caller.viewer and logged else None
+
+        def wanted(place: int) -> bool:
+            name = logged[place].schedule_id
+            visible = logged[place].revision > 0 and (readable is None or name in readable)
+            return visible and by_id.matches(name, "", "", {})
+
+        first = next(filter(wanted, range(cursor.done, count)), count)
+        load = partial(_with_definitions, context, batch, first)
+        part = await feed.shared(("schedules", batch.place, first), load) if first < count else []
+        events = [
+            to_message(ScheduleEvent, kind=kind, schedule=message, time=batch.place.time)
+            for place, (change, message) in enumerate(part, first)
+            if wanted(place) and (kind := change.seen_through(selector))
+        ]
+        end = cursor.moved(batch.place, first + len(part), count)
+        return WatchSchedulesResponse(events=events, cursor=str(end)) if events else None, end
+
+    return _watch(context, feed, request.cursor, "s", WatchSchedulesResponse, next_part)
+
+
+async def _watch(
+    context: Context,
+    feed: Feed,
+    text: str,
+    stream: str,
+    idle_reply: type[Reply],
+    next_part: Callable[[EventBatch, Cursor], Awaitable[tuple[Reply | None, Cursor]]],
+) -> AsyncGenerator[Reply, None]:
+    """`next_part` gives what the watcher wants of the batch's next events, and the cursor after."""
+    cluster_id, quiet_until = context.identity.cluster_id, 0.0
+    cursor = read_cursor(text, cluster_id, stream)
+    async with aclosing(feed.follow(cursor.place if cursor else None)) as batches:
         async for batch in batches:
-            places = [
-                place
-                for place, event in enumerate(batch.events if filtered else ())
-                if selector.matches(event.schedule_id, event.behavior_id, event.entity_id, {})
-                and (not states or event.state in states)
-            ]
-            if viewer and places:
-                readable = await feed.readable(batch, viewer)
-                places = [place for place in places if batch.events[place].schedule_id in readable]
-            cursor = _cursor(batch.place, cluster_id)
-            if batch.events and not filtered:
-                yield _whole(batch, cursor)
-            elif places:
-                events = _whole(batch, cursor).events
-                yield WatchExecutionsResponse(events=[events[p] for p in places], cursor=cursor)
-            elif time.monotonic() > quiet_until:
-                yield WatchExecutionsResponse(cursor=cursor)
-            else:
-                continue
-            quiet_until = time.monotonic() + _IDLE_SECONDS
+            cursor = cursor or Cursor(cluster_id, batch.place, stream)
+            while True:
+                reply = None
+                if cursor.place != batch.place:
+                    reply, cursor = await next_part(batch, cursor)
+                if reply or time.monotonic() > quiet_until:
+                    yield reply or idle_reply(cursor=str(cursor))
+                    quiet_until = time.monotonic() + _IDLE_SECONDS
+                if cursor.place == batch.place:
+                    break
 
 
 @lru_cache(maxsize=8)
-def _whole(batch: EventBatch, cursor: str) -> WatchExecutionsResponse:
+def _whole(batch: EventBatch, cursor: Cursor) -> WatchExecutionsResponse:
     events = [event_message(event, batch.place.time) for event in batch.events]
-    return WatchExecutionsResponse(events=events, cursor=cursor)
+    return WatchExecutionsResponse(events=events, cursor=str(cursor))
 
 
-def _cursor(place: Place, cluster_id: str) -> str:
-    return f"{cluster_id}-{place.position}-{(place.time - FIRST_TIME) // TICK:x}"
-
-
-def _place(cursor: str, cluster_id: str) -> Place | None:
-    if not cursor:
-        return None
-    if not (match := _CURSOR.fullmatch(cursor)):
-        raise Invalid("cursor is not one that WatchExecutions has sent", field="cursor")
-    if match[1] != cluster_id:
-        raise CursorExpired(
-            "cursor belongs to another database: watch again without it", field="cursor"
+async def _with_results(context: Context, batch: EventBatch, first: int) -> list[Event]:
+    return [
+        await aside_if_large(
+            len(result or ""), partial(event_message, it, batch.place.time, result)
         )
-    return Place(int(match[2]), FIRST_TIME + TICK * int(match[3], 16))
+        async for _, (it, result) in in_turn(await event_details.results(context, batch, first))
+    ]
+
+
+async def _with_definitions(
+    context: Context, batch: EventBatch, first: int
+) -> list[tuple[ScheduleChange, Schedule]]:
+    return [
+        (it, await aside_if_large(len(it.after.job.arguments), partial(changed_message, it)))
+        async for _, it in in_turn(await event_details.changes(context, batch, first))
+    ]

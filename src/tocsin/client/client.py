@@ -7,7 +7,7 @@ from typing import Self, Unpack, get_args
 from uuid import uuid4
 
 from tocsin.client.arguments import Arguments
-from tocsin.client.connection import Connection, Tls, listed
+from tocsin.client.connection import Connection, Tls, listed, pages
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.enums import AccessLevel, BulkAction, ScheduleState
 from tocsin.client.keywords import (
@@ -35,6 +35,7 @@ from tocsin.client.records import (
     BulkResult,
     Calendar,
     Change,
+    Event,
     Execution,
     Explanation,
     Forecast,
@@ -44,6 +45,7 @@ from tocsin.client.records import (
     Preview,
     Revision,
     Schedule,
+    ScheduleEvent,
     Selector,
     Status,
     WorkerInfo,
@@ -152,6 +154,23 @@ class Client:
         request = to_message(schedule_pb2.ListSchedulesRequest, **filters)
         async for schedule in listed(self._schedules.ListSchedules, request):
             yield from_message(Schedule, schedule)
+
+    async def snapshot_schedules(
+        self, **filters: Unpack[ScheduleFilter]
+    ) -> tuple[list[Schedule], str]:
+        """The whole list, and the cursor from which `watch_schedules` keeps it true."""
+        request = to_message(schedule_pb2.ListSchedulesRequest, page_size=1000, **filters)
+        schedules: list[Schedule] = []
+        async for page in pages(self._schedules.ListSchedules, request):
+            schedules += (from_message(Schedule, schedule) for schedule in page.schedules)
+        return schedules, page.cursor
+
+    def watch_schedules(
+        self, selector: Selector | None = None, *, cursor: str = ""
+    ) -> Watch[ScheduleEvent]:
+        """Every change of a definition or of `state`: in order, once, across outages."""
+        request = to_message(schedule_pb2.WatchSchedulesRequest, selector=selector, cursor=cursor)
+        return Watch(self.connection, request, ScheduleEvent)
 
     async def update_schedule(
         self, schedule_id: str, *, etag: str = "", **changes: Unpack[ScheduleFields]
@@ -318,10 +337,10 @@ class Client:
         async for execution in listed(self._executions.ListExecutions, request):
             yield from_message(Execution, execution)
 
-    def watch(self, *, cursor: str = "", **filters: Unpack[EventFilter]) -> Watch:
+    def watch(self, *, cursor: str = "", **filters: Unpack[EventFilter]) -> Watch[Event]:
         """Every change of state from now, or from `cursor`: in order, once, across outages."""
         request = to_message(execution_pb2.WatchExecutionsRequest, cursor=cursor, **filters)
-        return Watch(self.connection, request)
+        return Watch(self.connection, request, Event)
 
     async def put_calendar(self, calendar_id: str, **options: Unpack[CalendarOptions]) -> Calendar:
         """Creates or replaces a calendar. It takes effect at once for all that name it."""

@@ -8,6 +8,7 @@ from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any, Protocol, Self, TypeVar, cast
 
+from google.protobuf.message import Message
 from grpc import StatusCode
 
 from tocsin.client import transport
@@ -28,9 +29,9 @@ from tocsin.v1.execution_pb2 import (
     StreamLogResponse,
     WaitExecutionRequest,
     WatchExecutionsRequest,
-    WatchExecutionsResponse,
 )
 from tocsin.v1.execution_pb2_grpc import ExecutionServiceStub
+from tocsin.v1.schedule_pb2 import WatchSchedulesRequest
 from tocsin.v1.schedule_pb2_grpc import ScheduleServiceStub
 
 __all__ = ["DEFAULT_SERVER", "CallError", "Connection", "Tls", "bearer", "pages", "pauses"]
@@ -111,16 +112,16 @@ class Connection:
 
     async def watch(
         self,
-        request: WatchExecutionsRequest,
+        request: WatchExecutionsRequest | WatchSchedulesRequest,
         on_retry: Callable[[CallError], object] | None = None,
-    ) -> AsyncGenerator[WatchExecutionsResponse, None]:
+    ) -> AsyncGenerator[Any, None]:
         """Yields every message, those without events too, and resumes after any outage.
 
         It raises when resuming could lose events or cannot work: the cursor has expired, the
         token is refused, or the stream failed before there was a cursor.
         """
         request = copy.deepcopy(request)
-        stream = self._resuming("WatchExecutions", request, lambda: bool(request.cursor), on_retry)
+        stream = self._resuming(request, lambda: bool(request.cursor), on_retry)
         async with aclosing(stream) as messages:
             async for message in messages:
                 request.cursor = message.cursor
@@ -129,7 +130,7 @@ class Connection:
     async def log(self, request: StreamLogRequest) -> AsyncGenerator[StreamLogResponse, None]:
         """Yields every message, and resumes after any outage with nothing lost or doubled."""
         request = copy.deepcopy(request)
-        stream = self._resuming("StreamLog", request, lambda: self._has_answered, ends=True)
+        stream = self._resuming(request, lambda: self._has_answered, ends=True)
         async with aclosing(stream) as messages:
             async for message in messages:
                 request.attempt, request.offset = message.attempt, message.next_offset
@@ -137,19 +138,19 @@ class Connection:
 
     async def _resuming(
         self,
-        method: str,
-        request: object,
+        request: Message,
         may_resume: Callable[[], bool],
         on_retry: Callable[[CallError], object] | None = None,
         *,
         ends: bool = False,
     ) -> AsyncGenerator[Any, None]:
         """Calls again after an outage. The caller moves `request` on as it takes each message."""
-        backoff = pauses()
+        backoff, method = pauses(), request.DESCRIPTOR.name.removesuffix("Request")
+        service = ScheduleServiceStub if method == "WatchSchedules" else ExecutionServiceStub
         while True:
             try:
                 async with self._replicas.channel() as channel:
-                    stub = ExecutionServiceStub(channel)
+                    stub = service(channel)
                     call = transport.open_stream(
                         getattr(stub, method), request, metadata=self._metadata()
                     )

@@ -19,6 +19,7 @@ __all__ = [
     "ProblemCause",
     "Reason",
     "ResourceKind",
+    "ScheduleEventKind",
     "ScheduleState",
     "Trigger",
     "WaitCause",
@@ -218,4 +219,11 @@ class BulkAction(StrEnum):
     DEACTIVATE = "DEACTIVATE"
     REACTIVATE = "REACTIVATE"
     TRIGGER = "TRIGGER"
+    DELETE = "DELETE"
+
+
+class ScheduleEventKind(StrEnum):
+    """What a change means for a copy of the selected schedules."""
+
+    PUT = "PUT"
     DELETE = "DELETE"

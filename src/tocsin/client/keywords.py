@@ -194,6 +194,7 @@ class ScheduleFilter(TypedDict, total=False):
     needs_attention: bool
     chain_of: str
     skip: int
+    id_prefix: str
 
 
 class ExecutionFilter(TypedDict, total=False):
@@ -229,3 +230,5 @@ class EventFilter(TypedDict, total=False):
     behavior_id: str
     entity_id: str
     states: Sequence[ExecutionState]
+    labels: Mapping[str, str]
+    include_result: bool

@@ -20,6 +20,7 @@ from tocsin.client.enums import (
     ProblemCause,
     Reason,
     ResourceKind,
+    ScheduleEventKind,
     ScheduleState,
     Trigger,
     WaitCause,
@@ -60,6 +61,7 @@ __all__ = [
     "RetryPolicy",
     "Revision",
     "Schedule",
+    "ScheduleEvent",
     "Selector",
     "Status",
     "TokenInfo",
@@ -535,6 +537,7 @@ class Event:
     time: datetime
     covers_until: datetime | None
     due_count: int
+    result: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -611,6 +614,15 @@ class Revision:
     changed_fields: tuple[str, ...]
     schedule: Schedule
     action: AuditAction
+
+
+@dataclass(frozen=True)
+class ScheduleEvent:
+    """One change of a schedule's definition or `state`."""
+
+    kind: ScheduleEventKind
+    schedule: Schedule
+    time: datetime
 
 
 AnyExecutor = GrpcExecutor | WebhookExecutor | EmailExecutor | WorkerExecutor

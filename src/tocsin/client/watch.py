@@ -3,26 +3,35 @@
 import logging
 from collections import deque
 from collections.abc import AsyncGenerator
-from typing import Self
+from typing import Any, Generic, Self, TypeVar
 
 from tocsin.client.connection import CallError, Connection
 from tocsin.client.conversion import from_message
-from tocsin.client.records import Event
-from tocsin.v1.execution_pb2 import WatchExecutionsRequest, WatchExecutionsResponse
+from tocsin.v1.execution_pb2 import WatchExecutionsRequest
+from tocsin.v1.schedule_pb2 import WatchSchedulesRequest
 
 _log = logging.getLogger("tocsin.client")
 
 
-class Watch:
+_EventT = TypeVar("_EventT")
+
+
+class Watch(Generic[_EventT]):
     """Iterate over it. Under `async with`, it is watching from the moment the block starts."""
 
-    def __init__(self, connection: Connection, request: WatchExecutionsRequest) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        request: WatchExecutionsRequest | WatchSchedulesRequest,
+        kind: type[_EventT],
+    ) -> None:
         self.cursor = request.cursor
         """A new watch from here misses no later event, but may repeat the latest few."""
         self._connection = connection
         self._request = request
-        self._messages: AsyncGenerator[WatchExecutionsResponse, None] | None = None
-        self._events: deque[Event] = deque()
+        self._kind = kind
+        self._messages: AsyncGenerator[Any, None] | None = None
+        self._events: deque[_EventT] = deque()
 
     async def __aenter__(self) -> Self:
         await self._receive()
@@ -36,7 +45,7 @@ class Watch:
     def __aiter__(self) -> Self:
         return self
 
-    async def __anext__(self) -> Event:
+    async def __anext__(self) -> _EventT:
         while not self._events:
             await self._receive()
         event = self._events.popleft()
@@ -50,7 +59,7 @@ class Watch:
         message = await anext(messages)
         self._messages = messages
         self._request.cursor = message.cursor
-        self._events.extend(from_message(Event, event) for event in message.events)
+        self._events.extend(from_message(self._kind, event) for event in message.events)
         self._advance()
 
     def _advance(self) -> None:

@@ -113,6 +113,7 @@ RULES = {
     "ExplainSchedule": _READS,
     "ListRevisions": _READS,
     "RollbackSchedule": _STARTS,
+    "WatchSchedules": _READS,
     "GetExecution": _READS,
     "ListExecutions": _READS,
     "WaitExecution": _READS,

@@ -129,7 +129,7 @@ class Agenda(Struct, frozen=True, gc=False):
 
 
 class ScheduleEvent(Struct, frozen=True, array_like=True, gc=False):
-    """A schedule was created, deactivated, reactivated or deleted, or failed and was held.
+    """A schedule's definition or state changed, or it failed and was held.
 
     It is stored as a JSON array, so new fields go last.
     """
@@ -140,6 +140,30 @@ class ScheduleEvent(Struct, frozen=True, array_like=True, gc=False):
     principal: str
     hold: str = ""
     """The hold that its failure helped to set, and why, in words."""
+    was: ScheduleState | None = None
+    revision: int = 0
+    """0 if it tells only of a hold."""
+    earlier_revision: int = 0
+    """The same as `revision`, unless an edit replaced a definition."""
+    deactivated_by: str = ""
+
+    @property
+    def switched(self) -> bool:
+        """It was created, deactivated, reactivated or deleted."""
+        return self.was is not self.state and not STOPPED_STATES.isdisjoint((self.was, self.state))
+
+
+def schedule_event(before: Agenda, after: Agenda, by: str) -> ScheduleEvent:
+    earlier = after if before.state is ScheduleState.DELETED else before
+    return ScheduleEvent(
+        after.schedule_id,
+        after.state,
+        by,
+        was=before.state,
+        revision=after.job.revision,
+        earlier_revision=earlier.job.revision,
+        deactivated_by=after.deactivated_by,
+    )
 
 
 class RunSettings(Struct, frozen=True):

@@ -51,7 +51,7 @@ def findings_in(
         if change.hold:
             held = AlertCondition.HELD
             yield Finding(change.schedule_id, held, None, held, change.hold, now)
-        elif change.state in (ScheduleState.DEACTIVATED, ScheduleState.DELETED):
+        elif change.switched and change.state in (ScheduleState.DEACTIVATED, ScheduleState.DELETED):
             yield stopped(change, now)
 
 

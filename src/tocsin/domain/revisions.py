@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from enum import StrEnum
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tocsin.domain.agenda import Decision, ScheduleState
+from tocsin.domain.agenda import Decision, ScheduleEvent, ScheduleState
 from tocsin.domain.audit import AuditAction, AuditRecord, ResourceKind, as_json
 from tocsin.domain.schedule import Schedule, changed_fields
+from tocsin.domain.selector import Selector
 
 
 class Edit(Struct, frozen=True):
@@ -78,3 +80,29 @@ def recorded(schedule: Schedule, state: ScheduleState) -> Schedule:
     """As a record holds it."""
     job = replace(schedule.job, calendar_dates=())
     return replace(schedule, job=job, deactivated=state is ScheduleState.DEACTIVATED)
+
+
+class ScheduleEventKind(StrEnum):
+    PUT = "PUT"
+    DELETE = "DELETE"
+
+
+class ScheduleChange(Struct, frozen=True):
+    """An event, with the definitions on either side of it."""
+
+    event: ScheduleEvent
+    before: Schedule
+    after: Schedule
+
+    def seen_through(self, selector: Selector) -> ScheduleEventKind | None:
+        """What it means for a copy of the selected schedules. An edit may move one in or out."""
+
+        def selected(schedule: Schedule, state: ScheduleState | None) -> bool:
+            job = schedule.job
+            return state is not ScheduleState.DELETED and selector.matches(
+                schedule.schedule_id, job.behavior_id, job.entity_id, schedule.labels
+            )
+
+        if selected(self.after, self.event.state):
+            return ScheduleEventKind.PUT
+        return ScheduleEventKind.DELETE if selected(self.before, self.event.was) else None

@@ -7,10 +7,10 @@ that falls behind reads from the database, so it costs the others nothing.
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable
+from typing import TypeVar, cast
 
 from tocsin.domain.errors import CursorExpired, Unavailable
-from tocsin.domain.limits import FIRST_TIME
 from tocsin.engine import loops, telemetry
 from tocsin.engine.context import Context
 from tocsin.store import access, events
@@ -20,12 +20,14 @@ from tocsin.store.hints import Hint
 
 _BUFFERED_EVENTS = 10_000
 _IDLE_SECONDS = 1.0
-_GRANTS_SECONDS = 1.0
+_SHARED_SECONDS = 1.0
 # Long enough for a restart of the database. After that, other replicas may well have it.
 _OUTAGE_SECONDS = 30.0
 
 _RESUME = "call again, with the last cursor"
-_LOST = "list executions to catch up, then watch again without a cursor"
+_LOST = "list again to catch up, then watch from that list's cursor"
+
+Loaded = TypeVar("Loaded")
 
 
 class Feed:
@@ -41,9 +43,7 @@ class Feed:
         self._advanced = asyncio.Event()
         self._rewinds = 0
         self._closed = False
-        self._grants: dict[Place, dict[str, set[str]]] = {}
-        self._grants_expire = 0.0
-        self._grants_lock = asyncio.Lock()
+        self._shared: dict[Hashable, tuple[asyncio.Lock, list[object]]] = {}
         self._database.subscribers.append(self._on_hint)
         telemetry.WATCHERS.set_function(lambda: self._watchers)
 
@@ -79,29 +79,40 @@ class Feed:
             if not self._watchers:
                 self._restart_at(None)
 
+    async def shared(self, key: Hashable, load: Callable[[], Awaitable[Loaded]]) -> Loaded:
+        """What one watcher loads about a batch serves all the others, for a second."""
+        if key not in self._shared:
+            self._shared[key] = asyncio.Lock(), []
+            asyncio.get_running_loop().call_later(_SHARED_SECONDS, self._shared.pop, key)
+        lock, loaded = self._shared[key]
+        async with lock:
+            if not loaded:
+                loaded.append(await load())
+        return cast(Loaded, loaded[0])
+
     async def readable(self, batch: EventBatch, viewer: list[str]) -> set[str]:
-        """The batch's schedules that the viewer may read. One query serves every watcher."""
-        async with self._grants_lock:
-            if time.monotonic() > self._grants_expire:
-                self._grants, self._grants_expire = {}, time.monotonic() + _GRANTS_SECONDS
-            if batch.place not in self._grants:
-                async with self._database.transaction(read_only=True) as transaction:
-                    schedule_ids = {event.schedule_id for event in batch.events}
-                    self._grants[batch.place] = await access.readable_by(transaction, schedule_ids)
-            grants = self._grants[batch.place]
+        """The batch's schedules that the viewer may read."""
+
+        async def load() -> dict[str, set[str]]:
+            schedule_ids = {event.schedule_id for event in batch.events}
+            schedule_ids.update(event.schedule_id for event in batch.schedule_events)
+            async with self._database.transaction(read_only=True) as transaction:
+                return await access.readable_by(transaction, schedule_ids)
+
+        grants = await self.shared(("grants", batch.place), load)
         return set().union(*(grants.get(principal, ()) for principal in viewer))
 
     async def _join(self, after: Place | None) -> Place:
         async with self._database.transaction(read_only=True) as transaction:
             oldest, head = await events.extent(transaction)
-            position = after.position if after else head
-            written = await events.time_at(transaction, position)
+            place = after or await events.head(transaction)
+            written = after and await events.time_at(transaction, place.position)
         if self._head is None:
             self._restart_at(head)
             self._hinted.set()
-        if after and not (oldest - 1 <= position <= head and written in (None, after.time)):
-            raise _expired()
-        return after or Place(head, written or FIRST_TIME)
+        if not (oldest - 1 <= place.position <= head and written in (None, place.time)):
+            raise cursor_expired()
+        return place
 
     async def _after(self, position: int) -> list[EventBatch]:
         if self._head is None or position >= self._head:
@@ -113,7 +124,7 @@ class Feed:
         async with self._database.transaction(read_only=True) as transaction:
             batches = await events.read_after(transaction, position)
         if not batches or batches[0].place.position != position + 1:
-            raise _expired()
+            raise cursor_expired()
         return batches
 
     def _on_hint(self, hint: Hint) -> None:
@@ -143,16 +154,16 @@ class Feed:
     def _append(self, batches: list[EventBatch]) -> None:
         self._head = batches[-1].place.position
         self._buffer += batches
-        self._buffered_events += sum(len(batch.events) for batch in batches)
+        self._buffered_events += sum(batch.size for batch in batches)
         while self._buffered_events > _BUFFERED_EVENTS:
-            self._buffered_events -= len(self._buffer.popleft().events)
+            self._buffered_events -= self._buffer.popleft().size
 
     def _restart_at(self, head: int | None) -> None:
         self._head, self._buffered_events = head, 0
         self._buffer.clear()
 
 
-def _expired() -> CursorExpired:
+def cursor_expired() -> CursorExpired:
     return CursorExpired(
         f"cursor has expired, or the database was restored since: {_LOST}", field="cursor"
     )

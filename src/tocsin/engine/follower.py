@@ -40,7 +40,7 @@ class Reaction(Protocol):
     """Its follower runs between `followers.start` and `followers.stop` under this name."""
 
     async def wanted_states(self, transaction: Transaction) -> Collection[ExecutionState]:
-        """The log is passed unread up to one of these states, or a schedule event."""
+        """The log is passed unread up to one of these states, or a schedule's switch or hold."""
 
     async def react(
         self, transaction: Transaction, batches: Sequence[EventBatch], now: datetime

@@ -10,12 +10,13 @@ import msgspec
 import structlog
 from msgspec.structs import replace
 
-from tocsin.domain.agenda import Agenda
+from tocsin.domain.agenda import Agenda, ScheduleEvent, ScheduleState
 from tocsin.domain.forecasting import ForecastQuery
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import cut_error
 from tocsin.domain.schedule import Overlap
-from tocsin.store import access, calendars, replans, rows
+from tocsin.domain.settling import SYSTEM
+from tocsin.store import access, calendars, events, replans, rows
 from tocsin.store.locks import LINE_ORDER, NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.selectors import add_selector
@@ -271,6 +272,16 @@ async def set_aside(transaction: Transaction, faults: dict[str, Exception]) -> N
     causes = {name: cut_error(f"the schedule cannot be run: {e}") for name, e in faults.items()}
     for schedule_id, cause in causes.items():
         log.error("unreadable schedule", schedule_id=schedule_id, cause=cause)
+    if not faults:
+        return
+    active = await transaction.fetch(
+        """SELECT schedule_id, revision FROM agendas JOIN schedules USING (schedule_id)
+        WHERE schedule_id = ANY($1) AND state = 'ACTIVE'""",
+        list(faults),
+    )
+    was, state = ScheduleState.ACTIVE, ScheduleState.RETRY
+    told = [ScheduleEvent(name, state, SYSTEM, "", was, number, number) for name, number in active]
+    await events.append(transaction, [], told, await transaction.now())
     await transaction.write(
         f"""UPDATE agendas SET wake_time = clock_timestamp() + '30 seconds', last_error = cause,
             error_cause = 'UNREADABLE',

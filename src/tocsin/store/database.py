@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any
 
@@ -51,6 +52,8 @@ _ROLLED_BACK = (TocsinError, asyncpg.LockNotAvailableError)
 _BY_INDEX = "".join(
     f"SET LOCAL enable_{way} = off; " for way in ("seqscan", "hashjoin", "mergejoin")
 )
+
+_snapshot: ContextVar[Transaction | None] = ContextVar("snapshot", default=None)
 
 
 class Database:
@@ -113,6 +116,9 @@ class Database:
         self, *, read_only: bool = False, for_loop: bool = False
     ) -> AsyncIterator[Transaction]:
         """A read-only transaction sees one snapshot. An outage is raised as `Unavailable`."""
+        if read_only and (shared := _snapshot.get()):
+            yield shared
+            return
         call = None if for_loop else current_call.get() or ApiCall(self.users)
         async with (
             call.lane.turn(repeat=call.repeats > 0) if call else nullcontext(),
@@ -134,6 +140,16 @@ class Database:
         self.publish(transaction.hint)
         for callback in transaction.after_commit:
             callback()
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Transaction]:
+        """A read-only transaction, which every other that the block begins is a part of."""
+        async with self.transaction(read_only=True) as transaction:
+            token = _snapshot.set(transaction)
+            try:
+                yield transaction
+            finally:
+                _snapshot.reset(token)
 
     @asynccontextmanager
     async def _connection(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from tocsin.domain.agenda import STOPPED_STATES, Decision, ScheduleEvent
+from tocsin.domain.agenda import Decision, schedule_event
 from tocsin.domain.execution import OPEN_STATES, Execution
 from tocsin.domain.gate import WaitCause
 from tocsin.store import chains, events
@@ -31,7 +31,7 @@ async def save_decisions(
 ) -> None:
     agendas, opened, changed, closed, transitions = [], [], [], [], []
     changes: list[Execution] = []
-    switched_children = []
+    switched_children, schedule_events = [], []
     hint = transaction.hint
     for decision in decisions:
         before, after = decision.before, decision.after
@@ -52,10 +52,12 @@ async def save_decisions(
         if were_open:
             closed += list(were_open)
             hint.interrupted += decision.interrupted
-        if before.state is not after.state and STOPPED_STATES & {before.state, after.state}:
-            transitions.append((after.schedule_id, now, after.state, by))
-            if after.job.rules.after:
-                switched_children.append(after)
+        if before.state is not after.state or before.job.revision != after.job.revision:
+            schedule_events.append(event := schedule_event(before, after, by))
+            if event.switched:
+                transitions.append((after.schedule_id, now, after.state, by))
+                if after.job.rules.after:
+                    switched_children.append(after)
     await transaction.write(_UPDATE_AGENDA, AGENDA.rows(agendas))
     # A run that is replaced must give up its lock before the new one takes it.
     if closed:
@@ -69,5 +71,4 @@ async def save_decisions(
     await transaction.write(_TRANSITION.insert("transitions"), transitions)
     if switched_children:
         await chains.note_switched(transaction, switched_children)
-    schedule_events = [ScheduleEvent(name, state, by) for name, _, state, _ in transitions]
     await events.append(transaction, changes, schedule_events, now)

@@ -10,11 +10,14 @@ import msgspec
 
 from tocsin.domain.agenda import ScheduleEvent
 from tocsin.domain.execution import OPEN_STATES, Event, Execution, ExecutionState, event_of
+from tocsin.domain.limits import FIRST_TIME
 from tocsin.store import rows
 from tocsin.store.transaction import Transaction
 
 # Few enough that a batch of the largest events fits in one message to a watcher.
 _EVENTS_PER_BATCH = 500
+# It stands among a batch's states if a schedule was switched on or off there, or was held.
+_SWITCHED = "SWITCHED"
 
 _decode = msgspec.json.Decoder(list[Event]).decode
 _decode_schedule_events = msgspec.json.Decoder(list[ScheduleEvent]).decode
@@ -33,6 +36,10 @@ class EventBatch:
     events: list[Event]
     schedule_events: Sequence[ScheduleEvent] = ()
 
+    @property
+    def size(self) -> int:
+        return len(self.events) + len(self.schedule_events)
+
     @cached_property
     def ended(self) -> set[str]:
         """The executions that became final."""
@@ -50,6 +57,9 @@ async def append(
         list(map(event_of, changes[start : start + _EVENTS_PER_BATCH]))
         for start in range(0, len(changes) or bool(schedule_events), _EVENTS_PER_BATCH)
     ]
+    states: set[str] = {execution.state for execution in changes}
+    if any(event.switched or event.hold for event in schedule_events):
+        states.add(_SWITCHED)
     if parts:
         transaction.hint.events = True
         await transaction.execute(
@@ -59,7 +69,7 @@ async def append(
             now,
             list(map(rows.to_json, parts)),
             rows.to_json(schedule_events) if schedule_events else None,
-            list({execution.state for execution in changes}),
+            list(states),
         )
 
 
@@ -72,6 +82,14 @@ async def extent(transaction: Transaction) -> tuple[int, int]:
     return oldest, head
 
 
+async def head(transaction: Transaction) -> Place:
+    """The latest batch that the transaction can see, whether or not it is still kept."""
+    ((position, time),) = await transaction.fetch(
+        "SELECT position, time FROM event_positions LEFT JOIN event_batches USING (position)"
+    )
+    return Place(position, time or FIRST_TIME)
+
+
 async def time_at(transaction: Transaction, position: int) -> datetime | None:
     sql = "SELECT time FROM event_batches WHERE position = $1"
     time: datetime | None = await transaction.fetchval(sql, position)
@@ -81,14 +99,14 @@ async def time_at(transaction: Transaction, position: int) -> datetime | None:
 async def quiet_until(
     transaction: Transaction, position: int, head: int, states: Collection[ExecutionState]
 ) -> int:
-    """How far the log goes on from `position` with none of these states and no schedule event."""
+    """How far the log goes on from `position` with none of these states, no switch and no hold."""
     following = await transaction.fetchval(
         """SELECT position FROM event_batches WHERE position > $1 AND position <= $2
-        AND (states IS NULL OR states && $3 OR schedule_events IS NOT NULL)
+        AND (states IS NULL OR states && $3)
         ORDER BY position LIMIT 1""",
         position,
         head,
-        list(states),
+        [*states, _SWITCHED],
     )
     return following - 1 if following else head
 

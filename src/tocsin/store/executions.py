@@ -92,6 +92,21 @@ async def read(transaction: Transaction, execution_id: str) -> Execution | None:
     return None
 
 
+async def results(
+    transaction: Transaction, execution_ids: list[str], most_bytes: int
+) -> dict[str, str | None]:
+    """Of those that have one. Past about `most_bytes`, in the order given, each is None."""
+    found: list[Any] = await transaction.fetch(
+        """SELECT id, CASE WHEN sum(bytes) OVER (ORDER BY place) - bytes < $2 THEN result END
+        FROM unnest($1::text[]) WITH ORDINALITY AS wanted(id, place)
+        JOIN ended_executions ON execution_id = id::uuid, octet_length(result) AS bytes
+        WHERE result IS NOT NULL""",
+        execution_ids,
+        most_bytes,
+    )
+    return dict(found)
+
+
 async def page(
     transaction: Transaction,
     query: ExecutionQuery,

@@ -3,7 +3,7 @@
 The current one is the row in `schedules`. Each earlier one is in the record that replaced it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 import msgspec
@@ -41,6 +41,24 @@ async def read(transaction: Transaction, keys: Collection[Key]) -> dict[Key, Sch
     return found
 
 
+async def how_many_fit(transaction: Transaction, keys: Sequence[Key], most_bytes: int) -> int:
+    """Of these definitions, from the first on."""
+    count: int = await transaction.fetchval(
+        """SELECT count(*) FROM (
+            SELECT sum(coalesce(
+                (SELECT octet_length(before) FROM audit_records
+                 WHERE resource_id = id AND revision = number + 1 AND revision > 0),
+                (SELECT octet_length(arguments) + octet_length(concat(rules, labels))
+                 FROM schedules WHERE schedule_id = id)
+            )) OVER (ORDER BY place) AS bytes_so_far
+            FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY AS wanted(id, number, place)
+        ) AS sizes WHERE bytes_so_far <= $3""",
+        *zip(*keys, strict=True),
+        most_bytes,
+    )
+    return count
+
+
 async def page(
     transaction: Transaction, schedule_id: str, latest: int, limit: int
 ) -> list[Revision]:
@@ -70,6 +88,19 @@ async def replaced_since(
     sql = f"SELECT (SELECT before {_NEXT_EDIT}) FROM schedules WHERE schedule_id = $1"
     text = await transaction.fetchval(sql, schedule_id, time)
     return _decode(text) if text else None
+
+
+async def labels_at(
+    transaction: Transaction, schedule_ids: Collection[str], time: datetime
+) -> dict[str, dict[str, str]]:
+    found = await transaction.fetch(
+        f"""SELECT schedule_id,
+            coalesce((SELECT before::json ->> 'labels' {_NEXT_EDIT}), labels::text)
+        FROM schedules WHERE schedule_id = ANY($1)""",
+        list(schedule_ids),
+        time,
+    )
+    return {schedule_id: msgspec.json.decode(labels) for schedule_id, labels in found}
 
 
 def _key(schedule: Schedule) -> Key:

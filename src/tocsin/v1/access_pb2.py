@@ -27,7 +27,7 @@ from tocsin.v1 import change_pb2 as tocsin_dot_v1_dot_change__pb2
 from tocsin.v1 import options_pb2 as tocsin_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16tocsin/v1/access.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/change.proto\x1a\x17tocsin/v1/options.proto\"\xae\x01\n\x05Grant\x12\x19\n\tprincipal\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12\x15\n\x0bschedule_id\x18\x02 \x01(\tH\x00\x12\x15\n\x0b\x62\x65havior_id\x18\x03 \x01(\tH\x00\x12\x16\n\x0cnamespace_id\x18\x0b \x01(\tH\x00\x12%\n\x05level\x18\x04 \x01(\x0e\x32\x16.tocsin.v1.AccessLevel\x12\x11\n\tentity_id\x18\n \x01(\tB\n\n\x08resource\"\xb7\x02\n\tNamespace\x12\x1c\n\x0cnamespace_id\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12\'\n\rallowed_hosts\x18\x02 \x03(\tB\x10\xc2\x9d$\x0c\x32\nallow-host\x12\x15\n\rmax_schedules\x18\x03 \x01(\x05\x12\x1e\n\x0eschedule_count\x18\x04 \x01(\x03\x42\x06\xc2\x9d$\x02\x08\x01\x12\x36\n\x0c\x61\x63\x63\x65ss_level\x18\x05 \x01(\x0e\x32\x16.tocsin.v1.AccessLevelB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0bupdate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\"\x92\x01\n\tTokenInfo\x12\x10\n\x08token_id\x18\x01 \x01(\t\x12\x11\n\tprincipal\x18\x02 \x01(\t\x12/\n\x0b\x63reate_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\x12\x43reateTokenRequest\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"H\n\x13\x43reateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\"\n\x04info\x18\x02 \x01(\x0b\x32\x14.tocsin.v1.TokenInfo\":\n\x11ListTokensRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x12ListTokensResponse\x12$\n\x06tokens\x18\x01 \x03(\x0b\x32\x14.tocsin.v1.TokenInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x12RevokeTokenRequest\x12\x10\n\x08token_id\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"I\n\x0fSetGrantRequest\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"V\n\x10SetGrantResponse\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\"5\n\x12\x44\x65leteGrantRequest\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\"\x15\n\x13\x44\x65leteGrantResponse\"\x8d\x01\n\x11ListGrantsRequest\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x14\n\x0cnamespace_id\x18\x06 \x01(\t\"O\n\x12ListGrantsResponse\x12 \n\x06grants\x18\x01 \x03(\x0b\x32\x10.tocsin.v1.Grant\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"U\n\x13PutNamespaceRequest\x12\'\n\tnamespace\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Namespace\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"b\n\x14PutNamespaceResponse\x12\'\n\tnamespace\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Namespace\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\"+\n\x13GetNamespaceRequest\x12\x14\n\x0cnamespace_id\x18\x01 \x01(\t\"?\n\x14GetNamespaceResponse\x12\'\n\tnamespace\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Namespace\">\n\x15ListNamespacesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"[\n\x16ListNamespacesResponse\x12(\n\nnamespaces\x18\x01 \x03(\x0b\x32\x14.tocsin.v1.Namespace\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\".\n\x16\x44\x65leteNamespaceRequest\x12\x14\n\x0cnamespace_id\x18\x01 \x01(\t\"\x19\n\x17\x44\x65leteNamespaceResponse*\xb1\x01\n\x0b\x41\x63\x63\x65ssLevel\x12\x1c\n\x18\x41\x43\x43\x45SS_LEVEL_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41\x43\x43\x45SS_LEVEL_READ\x10\x01\x12\x1b\n\x17\x41\x43\x43\x45SS_LEVEL_READ_WRITE\x10\x02\x12\x1d\n\x19\x41\x43\x43\x45SS_LEVEL_FULL_CONTROL\x10\x03\x12\x17\n\x13\x41\x43\x43\x45SS_LEVEL_INVOKE\x10\x04\x12\x18\n\x14\x41\x43\x43\x45SS_LEVEL_EXECUTE\x10\x05\x32\xd4\x06\n\rAccessService\x12L\n\x0b\x43reateToken\x12\x1d.tocsin.v1.CreateTokenRequest\x1a\x1e.tocsin.v1.CreateTokenResponse\x12N\n\nListTokens\x12\x1c.tocsin.v1.ListTokensRequest\x1a\x1d.tocsin.v1.ListTokensResponse\"\x03\x90\x02\x01\x12Q\n\x0bRevokeToken\x12\x1d.tocsin.v1.RevokeTokenRequest\x1a\x1e.tocsin.v1.RevokeTokenResponse\"\x03\x90\x02\x02\x12H\n\x08SetGrant\x12\x1a.tocsin.v1.SetGrantRequest\x1a\x1b.tocsin.v1.SetGrantResponse\"\x03\x90\x02\x02\x12Q\n\x0b\x44\x65leteGrant\x12\x1d.tocsin.v1.DeleteGrantRequest\x1a\x1e.tocsin.v1.DeleteGrantResponse\"\x03\x90\x02\x02\x12N\n\nListGrants\x12\x1c.tocsin.v1.ListGrantsRequest\x1a\x1d.tocsin.v1.ListGrantsResponse\"\x03\x90\x02\x01\x12T\n\x0cPutNamespace\x12\x1e.tocsin.v1.PutNamespaceRequest\x1a\x1f.tocsin.v1.PutNamespaceResponse\"\x03\x90\x02\x02\x12T\n\x0cGetNamespace\x12\x1e.tocsin.v1.GetNamespaceRequest\x1a\x1f.tocsin.v1.GetNamespaceResponse\"\x03\x90\x02\x01\x12Z\n\x0eListNamespaces\x12 .tocsin.v1.ListNamespacesRequest\x1a!.tocsin.v1.ListNamespacesResponse\"\x03\x90\x02\x01\x12]\n\x0f\x44\x65leteNamespace\x12!.tocsin.v1.DeleteNamespaceRequest\x1a\".tocsin.v1.DeleteNamespaceResponse\"\x03\x90\x02\x02\x42>\n\rcom.tocsin.v1B\x0b\x41\x63\x63\x65ssProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16tocsin/v1/access.proto\x12\ttocsin.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/change.proto\x1a\x17tocsin/v1/options.proto\"\xae\x01\n\x05Grant\x12\x19\n\tprincipal\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12\x15\n\x0bschedule_id\x18\x02 \x01(\tH\x00\x12\x15\n\x0b\x62\x65havior_id\x18\x03 \x01(\tH\x00\x12\x16\n\x0cnamespace_id\x18\x0b \x01(\tH\x00\x12%\n\x05level\x18\x04 \x01(\x0e\x32\x16.tocsin.v1.AccessLevel\x12\x11\n\tentity_id\x18\n \x01(\tB\n\n\x08resource\"\xb7\x02\n\tNamespace\x12\x1c\n\x0cnamespace_id\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12\'\n\rallowed_hosts\x18\x02 \x03(\tB\x10\xc2\x9d$\x0c\x32\nallow-host\x12\x15\n\rmax_schedules\x18\x03 \x01(\x05\x12\x1e\n\x0eschedule_count\x18\x04 \x01(\x03\x42\x06\xc2\x9d$\x02\x08\x01\x12\x36\n\x0c\x61\x63\x63\x65ss_level\x18\x05 \x01(\x0e\x32\x16.tocsin.v1.AccessLevelB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0bupdate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\"\x92\x01\n\tTokenInfo\x12\x10\n\x08token_id\x18\x01 \x01(\t\x12\x11\n\tprincipal\x18\x02 \x01(\t\x12/\n\x0b\x63reate_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\x12\x43reateTokenRequest\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"H\n\x13\x43reateTokenResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\"\n\x04info\x18\x02 \x01(\x0b\x32\x14.tocsin.v1.TokenInfo\":\n\x11ListTokensRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"c\n\x12ListTokensResponse\x12$\n\x06tokens\x18\x01 \x03(\x0b\x32\x14.tocsin.v1.TokenInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"&\n\x12RevokeTokenRequest\x12\x10\n\x08token_id\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"I\n\x0fSetGrantRequest\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"V\n\x10SetGrantResponse\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\"5\n\x12\x44\x65leteGrantRequest\x12\x1f\n\x05grant\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Grant\"\x15\n\x13\x44\x65leteGrantResponse\"\x8d\x01\n\x11ListGrantsRequest\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12\x13\n\x0bschedule_id\x18\x02 \x01(\t\x12\x13\n\x0b\x62\x65havior_id\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12\x14\n\x0cnamespace_id\x18\x06 \x01(\t\"_\n\x12ListGrantsResponse\x12 \n\x06grants\x18\x01 \x03(\x0b\x32\x10.tocsin.v1.Grant\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"U\n\x13PutNamespaceRequest\x12\'\n\tnamespace\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Namespace\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"b\n\x14PutNamespaceResponse\x12\'\n\tnamespace\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Namespace\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\"+\n\x13GetNamespaceRequest\x12\x14\n\x0cnamespace_id\x18\x01 \x01(\t\"?\n\x14GetNamespaceResponse\x12\'\n\tnamespace\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Namespace\">\n\x15ListNamespacesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"k\n\x16ListNamespacesResponse\x12(\n\nnamespaces\x18\x01 \x03(\x0b\x32\x14.tocsin.v1.Namespace\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\".\n\x16\x44\x65leteNamespaceRequest\x12\x14\n\x0cnamespace_id\x18\x01 \x01(\t\"\x19\n\x17\x44\x65leteNamespaceResponse*\xb1\x01\n\x0b\x41\x63\x63\x65ssLevel\x12\x1c\n\x18\x41\x43\x43\x45SS_LEVEL_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41\x43\x43\x45SS_LEVEL_READ\x10\x01\x12\x1b\n\x17\x41\x43\x43\x45SS_LEVEL_READ_WRITE\x10\x02\x12\x1d\n\x19\x41\x43\x43\x45SS_LEVEL_FULL_CONTROL\x10\x03\x12\x17\n\x13\x41\x43\x43\x45SS_LEVEL_INVOKE\x10\x04\x12\x18\n\x14\x41\x43\x43\x45SS_LEVEL_EXECUTE\x10\x05\x32\xd4\x06\n\rAccessService\x12L\n\x0b\x43reateToken\x12\x1d.tocsin.v1.CreateTokenRequest\x1a\x1e.tocsin.v1.CreateTokenResponse\x12N\n\nListTokens\x12\x1c.tocsin.v1.ListTokensRequest\x1a\x1d.tocsin.v1.ListTokensResponse\"\x03\x90\x02\x01\x12Q\n\x0bRevokeToken\x12\x1d.tocsin.v1.RevokeTokenRequest\x1a\x1e.tocsin.v1.RevokeTokenResponse\"\x03\x90\x02\x02\x12H\n\x08SetGrant\x12\x1a.tocsin.v1.SetGrantRequest\x1a\x1b.tocsin.v1.SetGrantResponse\"\x03\x90\x02\x02\x12Q\n\x0b\x44\x65leteGrant\x12\x1d.tocsin.v1.DeleteGrantRequest\x1a\x1e.tocsin.v1.DeleteGrantResponse\"\x03\x90\x02\x02\x12N\n\nListGrants\x12\x1c.tocsin.v1.ListGrantsRequest\x1a\x1d.tocsin.v1.ListGrantsResponse\"\x03\x90\x02\x01\x12T\n\x0cPutNamespace\x12\x1e.tocsin.v1.PutNamespaceRequest\x1a\x1f.tocsin.v1.PutNamespaceResponse\"\x03\x90\x02\x02\x12T\n\x0cGetNamespace\x12\x1e.tocsin.v1.GetNamespaceRequest\x1a\x1f.tocsin.v1.GetNamespaceResponse\"\x03\x90\x02\x01\x12Z\n\x0eListNamespaces\x12 .tocsin.v1.ListNamespacesRequest\x1a!.tocsin.v1.ListNamespacesResponse\"\x03\x90\x02\x01\x12]\n\x0f\x44\x65leteNamespace\x12!.tocsin.v1.DeleteNamespaceRequest\x1a\".tocsin.v1.DeleteNamespaceResponse\"\x03\x90\x02\x02\x42>\n\rcom.tocsin.v1B\x0b\x41\x63\x63\x65ssProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -67,8 +67,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ACCESSSERVICE'].methods_by_name['ListNamespaces']._serialized_options = b'\220\002\001'
   _globals['_ACCESSSERVICE'].methods_by_name['DeleteNamespace']._loaded_options = None
   _globals['_ACCESSSERVICE'].methods_by_name['DeleteNamespace']._serialized_options = b'\220\002\002'
-  _globals['_ACCESSLEVEL']._serialized_start=2127
-  _globals['_ACCESSLEVEL']._serialized_end=2304
+  _globals['_ACCESSLEVEL']._serialized_start=2175
+  _globals['_ACCESSLEVEL']._serialized_end=2352
   _globals['_GRANT']._serialized_start=120
   _globals['_GRANT']._serialized_end=294
   _globals['_NAMESPACE']._serialized_start=297
@@ -82,39 +82,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTTOKENSREQUEST']._serialized_start=923
   _globals['_LISTTOKENSREQUEST']._serialized_end=981
   _globals['_LISTTOKENSRESPONSE']._serialized_start=983
-  _globals['_LISTTOKENSRESPONSE']._serialized_end=1066
-  _globals['_REVOKETOKENREQUEST']._serialized_start=1068
-  _globals['_REVOKETOKENREQUEST']._serialized_end=1106
-  _globals['_REVOKETOKENRESPONSE']._serialized_start=1108
-  _globals['_REVOKETOKENRESPONSE']._serialized_end=1129
-  _globals['_SETGRANTREQUEST']._serialized_start=1131
-  _globals['_SETGRANTREQUEST']._serialized_end=1204
-  _globals['_SETGRANTRESPONSE']._serialized_start=1206
-  _globals['_SETGRANTRESPONSE']._serialized_end=1292
-  _globals['_DELETEGRANTREQUEST']._serialized_start=1294
-  _globals['_DELETEGRANTREQUEST']._serialized_end=1347
-  _globals['_DELETEGRANTRESPONSE']._serialized_start=1349
-  _globals['_DELETEGRANTRESPONSE']._serialized_end=1370
-  _globals['_LISTGRANTSREQUEST']._serialized_start=1373
-  _globals['_LISTGRANTSREQUEST']._serialized_end=1514
-  _globals['_LISTGRANTSRESPONSE']._serialized_start=1516
-  _globals['_LISTGRANTSRESPONSE']._serialized_end=1595
-  _globals['_PUTNAMESPACEREQUEST']._serialized_start=1597
-  _globals['_PUTNAMESPACEREQUEST']._serialized_end=1682
-  _globals['_PUTNAMESPACERESPONSE']._serialized_start=1684
-  _globals['_PUTNAMESPACERESPONSE']._serialized_end=1782
-  _globals['_GETNAMESPACEREQUEST']._serialized_start=1784
-  _globals['_GETNAMESPACEREQUEST']._serialized_end=1827
-  _globals['_GETNAMESPACERESPONSE']._serialized_start=1829
-  _globals['_GETNAMESPACERESPONSE']._serialized_end=1892
-  _globals['_LISTNAMESPACESREQUEST']._serialized_start=1894
-  _globals['_LISTNAMESPACESREQUEST']._serialized_end=1956
-  _globals['_LISTNAMESPACESRESPONSE']._serialized_start=1958
-  _globals['_LISTNAMESPACESRESPONSE']._serialized_end=2049
-  _globals['_DELETENAMESPACEREQUEST']._serialized_start=2051
-  _globals['_DELETENAMESPACEREQUEST']._serialized_end=2097
-  _globals['_DELETENAMESPACERESPONSE']._serialized_start=2099
-  _globals['_DELETENAMESPACERESPONSE']._serialized_end=2124
-  _globals['_ACCESSSERVICE']._serialized_start=2307
-  _globals['_ACCESSSERVICE']._serialized_end=3159
+  _globals['_LISTTOKENSRESPONSE']._serialized_end=1082
+  _globals['_REVOKETOKENREQUEST']._serialized_start=1084
+  _globals['_REVOKETOKENREQUEST']._serialized_end=1122
+  _globals['_REVOKETOKENRESPONSE']._serialized_start=1124
+  _globals['_REVOKETOKENRESPONSE']._serialized_end=1145
+  _globals['_SETGRANTREQUEST']._serialized_start=1147
+  _globals['_SETGRANTREQUEST']._serialized_end=1220
+  _globals['_SETGRANTRESPONSE']._serialized_start=1222
+  _globals['_SETGRANTRESPONSE']._serialized_end=1308
+  _globals['_DELETEGRANTREQUEST']._serialized_start=1310
+  _globals['_DELETEGRANTREQUEST']._serialized_end=1363
+  _globals['_DELETEGRANTRESPONSE']._serialized_start=1365
+  _globals['_DELETEGRANTRESPONSE']._serialized_end=1386
+  _globals['_LISTGRANTSREQUEST']._serialized_start=1389
+  _globals['_LISTGRANTSREQUEST']._serialized_end=1530
+  _globals['_LISTGRANTSRESPONSE']._serialized_start=1532
+  _globals['_LISTGRANTSRESPONSE']._serialized_end=1627
+  _globals['_PUTNAMESPACEREQUEST']._serialized_start=1629
+  _globals['_PUTNAMESPACEREQUEST']._serialized_end=1714
+  _globals['_PUTNAMESPACERESPONSE']._serialized_start=1716
+  _globals['_PUTNAMESPACERESPONSE']._serialized_end=1814
+  _globals['_GETNAMESPACEREQUEST']._serialized_start=1816
+  _globals['_GETNAMESPACEREQUEST']._serialized_end=1859
+  _globals['_GETNAMESPACERESPONSE']._serialized_start=1861
+  _globals['_GETNAMESPACERESPONSE']._serialized_end=1924
+  _globals['_LISTNAMESPACESREQUEST']._serialized_start=1926
+  _globals['_LISTNAMESPACESREQUEST']._serialized_end=1988
+  _globals['_LISTNAMESPACESRESPONSE']._serialized_start=1990
+  _globals['_LISTNAMESPACESRESPONSE']._serialized_end=2097
+  _globals['_DELETENAMESPACEREQUEST']._serialized_start=2099
+  _globals['_DELETENAMESPACEREQUEST']._serialized_end=2145
+  _globals['_DELETENAMESPACERESPONSE']._serialized_start=2147
+  _globals['_DELETENAMESPACERESPONSE']._serialized_end=2172
+  _globals['_ACCESSSERVICE']._serialized_start=2355
+  _globals['_ACCESSSERVICE']._serialized_end=3207
 # @@protoc_insertion_point(module_scope)

@@ -30,7 +30,7 @@ from tocsin.v1 import options_pb2 as tocsin_dot_v1_dot_options__pb2
 from tocsin.v1 import selector_pb2 as tocsin_dot_v1_dot_selector__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15tocsin/v1/alert.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/change.proto\x1a\x19tocsin/v1/execution.proto\x1a\x17tocsin/v1/options.proto\x1a\x18tocsin/v1/selector.proto\"\xf8\x04\n\x05\x41lert\x12\x18\n\x08\x61lert_id\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12%\n\x08selector\x18\x02 \x01(\x0b\x32\x13.tocsin.v1.Selector\x12\x37\n\nconditions\x18\x03 \x03(\x0e\x32\x19.tocsin.v1.AlertConditionB\x08\xc2\x9d$\x04\x32\x02on\x12-\n\x0b\x62\x65havior_id\x18\x04 \x01(\tB\x18\xc2\x9d$\x14\x18\x01\x32\x06notify:\x08Notifies\x12-\n\nslow_after\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12.\n\x0bstale_after\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12,\n\tgroup_for\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12/\n\x0crepeat_every\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12?\n\x14\x65\x66\x66\x65\x63tive_conditions\x18\t \x03(\x0e\x32\x19.tocsin.v1.AlertConditionB\x06\xc2\x9d$\x02\x08\x01\x12\x1a\n\nunresolved\x18\n \x01(\x03\x42\x06\xc2\x9d$\x02\x08\x01\x12\x1e\n\x0e\x64\x65livery_error\x18\x0b \x01(\tB\x06\xc2\x9d$\x02\x08\x01\x12\x15\n\x05owner\x18\x0c \x01(\tB\x06\xc2\x9d$\x02\x08\x01\x12\x39\n\x0b\x63reate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0bupdate_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\"I\n\x0fPutAlertRequest\x12\x1f\n\x05\x61lert\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Alert\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"V\n\x10PutAlertResponse\x12\x1f\n\x05\x61lert\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Alert\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\"#\n\x0fGetAlertRequest\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\"3\n\x10GetAlertResponse\x12\x1f\n\x05\x61lert\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Alert\":\n\x11ListAlertsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"O\n\x12ListAlertsResponse\x12 \n\x06\x61lerts\x18\x01 \x03(\x0b\x32\x10.tocsin.v1.Alert\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x12\x44\x65leteAlertRequest\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\"\x15\n\x13\x44\x65leteAlertResponse\"$\n\x10TestAlertRequest\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\"<\n\x11TestAlertResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution*\xd7\x01\n\x0e\x41lertCondition\x12\x1f\n\x1b\x41LERT_CONDITION_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x41LERT_CONDITION_FAILED\x10\x01\x12\x1a\n\x16\x41LERT_CONDITION_MISSED\x10\x02\x12\x18\n\x14\x41LERT_CONDITION_SLOW\x10\x03\x12\x19\n\x15\x41LERT_CONDITION_STALE\x10\x04\x12\x18\n\x14\x41LERT_CONDITION_HELD\x10\x05\x12\x1d\n\x19\x41LERT_CONDITION_RECOVERED\x10\x06\x32\x8d\x03\n\x0c\x41lertService\x12H\n\x08PutAlert\x12\x1a.tocsin.v1.PutAlertRequest\x1a\x1b.tocsin.v1.PutAlertResponse\"\x03\x90\x02\x02\x12H\n\x08GetAlert\x12\x1a.tocsin.v1.GetAlertRequest\x1a\x1b.tocsin.v1.GetAlertResponse\"\x03\x90\x02\x01\x12N\n\nListAlerts\x12\x1c.tocsin.v1.ListAlertsRequest\x1a\x1d.tocsin.v1.ListAlertsResponse\"\x03\x90\x02\x01\x12Q\n\x0b\x44\x65leteAlert\x12\x1d.tocsin.v1.DeleteAlertRequest\x1a\x1e.tocsin.v1.DeleteAlertResponse\"\x03\x90\x02\x02\x12\x46\n\tTestAlert\x12\x1b.tocsin.v1.TestAlertRequest\x1a\x1c.tocsin.v1.TestAlertResponseB=\n\rcom.tocsin.v1B\nAlertProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15tocsin/v1/alert.proto\x12\ttocsin.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16tocsin/v1/change.proto\x1a\x19tocsin/v1/execution.proto\x1a\x17tocsin/v1/options.proto\x1a\x18tocsin/v1/selector.proto\"\xf8\x04\n\x05\x41lert\x12\x18\n\x08\x61lert_id\x18\x01 \x01(\tB\x06\xc2\x9d$\x02\x18\x01\x12%\n\x08selector\x18\x02 \x01(\x0b\x32\x13.tocsin.v1.Selector\x12\x37\n\nconditions\x18\x03 \x03(\x0e\x32\x19.tocsin.v1.AlertConditionB\x08\xc2\x9d$\x04\x32\x02on\x12-\n\x0b\x62\x65havior_id\x18\x04 \x01(\tB\x18\xc2\x9d$\x14\x18\x01\x32\x06notify:\x08Notifies\x12-\n\nslow_after\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\x12.\n\x0bstale_after\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12,\n\tgroup_for\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12/\n\x0crepeat_every\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12?\n\x14\x65\x66\x66\x65\x63tive_conditions\x18\t \x03(\x0e\x32\x19.tocsin.v1.AlertConditionB\x06\xc2\x9d$\x02\x08\x01\x12\x1a\n\nunresolved\x18\n \x01(\x03\x42\x06\xc2\x9d$\x02\x08\x01\x12\x1e\n\x0e\x64\x65livery_error\x18\x0b \x01(\tB\x06\xc2\x9d$\x02\x08\x01\x12\x15\n\x05owner\x18\x0c \x01(\tB\x06\xc2\x9d$\x02\x08\x01\x12\x39\n\x0b\x63reate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\x12\x39\n\x0bupdate_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x08\xc2\x9d$\x04\x08\x01 \x01\"I\n\x0fPutAlertRequest\x12\x1f\n\x05\x61lert\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Alert\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"V\n\x10PutAlertResponse\x12\x1f\n\x05\x61lert\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Alert\x12!\n\x06\x63hange\x18\x02 \x01(\x0b\x32\x11.tocsin.v1.Change\"#\n\x0fGetAlertRequest\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\"3\n\x10GetAlertResponse\x12\x1f\n\x05\x61lert\x18\x01 \x01(\x0b\x32\x10.tocsin.v1.Alert\":\n\x11ListAlertsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"_\n\x12ListAlertsResponse\x12 \n\x06\x61lerts\x18\x01 \x03(\x0b\x32\x10.tocsin.v1.Alert\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"&\n\x12\x44\x65leteAlertRequest\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\"\x15\n\x13\x44\x65leteAlertResponse\"$\n\x10TestAlertRequest\x12\x10\n\x08\x61lert_id\x18\x01 \x01(\t\"<\n\x11TestAlertResponse\x12\'\n\texecution\x18\x01 \x01(\x0b\x32\x14.tocsin.v1.Execution*\xd7\x01\n\x0e\x41lertCondition\x12\x1f\n\x1b\x41LERT_CONDITION_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x41LERT_CONDITION_FAILED\x10\x01\x12\x1a\n\x16\x41LERT_CONDITION_MISSED\x10\x02\x12\x18\n\x14\x41LERT_CONDITION_SLOW\x10\x03\x12\x19\n\x15\x41LERT_CONDITION_STALE\x10\x04\x12\x18\n\x14\x41LERT_CONDITION_HELD\x10\x05\x12\x1d\n\x19\x41LERT_CONDITION_RECOVERED\x10\x06\x32\x8d\x03\n\x0c\x41lertService\x12H\n\x08PutAlert\x12\x1a.tocsin.v1.PutAlertRequest\x1a\x1b.tocsin.v1.PutAlertResponse\"\x03\x90\x02\x02\x12H\n\x08GetAlert\x12\x1a.tocsin.v1.GetAlertRequest\x1a\x1b.tocsin.v1.GetAlertResponse\"\x03\x90\x02\x01\x12N\n\nListAlerts\x12\x1c.tocsin.v1.ListAlertsRequest\x1a\x1d.tocsin.v1.ListAlertsResponse\"\x03\x90\x02\x01\x12Q\n\x0b\x44\x65leteAlert\x12\x1d.tocsin.v1.DeleteAlertRequest\x1a\x1e.tocsin.v1.DeleteAlertResponse\"\x03\x90\x02\x02\x12\x46\n\tTestAlert\x12\x1b.tocsin.v1.TestAlertRequest\x1a\x1c.tocsin.v1.TestAlertResponseB=\n\rcom.tocsin.v1B\nAlertProtoP\x01Z\x12tocsin/v1;tocsinv1\xaa\x02\tTocsin.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -64,8 +64,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ALERTSERVICE'].methods_by_name['ListAlerts']._serialized_options = b'\220\002\001'
   _globals['_ALERTSERVICE'].methods_by_name['DeleteAlert']._loaded_options = None
   _globals['_ALERTSERVICE'].methods_by_name['DeleteAlert']._serialized_options = b'\220\002\002'
-  _globals['_ALERTCONDITION']._serialized_start=1396
-  _globals['_ALERTCONDITION']._serialized_end=1611
+  _globals['_ALERTCONDITION']._serialized_start=1412
+  _globals['_ALERTCONDITION']._serialized_end=1627
   _globals['_ALERT']._serialized_start=204
   _globals['_ALERT']._serialized_end=836
   _globals['_PUTALERTREQUEST']._serialized_start=838
@@ -79,15 +79,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTALERTSREQUEST']._serialized_start=1091
   _globals['_LISTALERTSREQUEST']._serialized_end=1149
   _globals['_LISTALERTSRESPONSE']._serialized_start=1151
-  _globals['_LISTALERTSRESPONSE']._serialized_end=1230
-  _globals['_DELETEALERTREQUEST']._serialized_start=1232
-  _globals['_DELETEALERTREQUEST']._serialized_end=1270
-  _globals['_DELETEALERTRESPONSE']._serialized_start=1272
-  _globals['_DELETEALERTRESPONSE']._serialized_end=1293
-  _globals['_TESTALERTREQUEST']._serialized_start=1295
-  _globals['_TESTALERTREQUEST']._serialized_end=1331
-  _globals['_TESTALERTRESPONSE']._serialized_start=1333
-  _globals['_TESTALERTRESPONSE']._serialized_end=1393
-  _globals['_ALERTSERVICE']._serialized_start=1614
-  _globals['_ALERTSERVICE']._serialized_end=2011
+  _globals['_LISTALERTSRESPONSE']._serialized_end=1246
+  _globals['_DELETEALERTREQUEST']._serialized_start=1248
+  _globals['_DELETEALERTREQUEST']._serialized_end=1286
+  _globals['_DELETEALERTRESPONSE']._serialized_start=1288
+  _globals['_DELETEALERTRESPONSE']._serialized_end=1309
+  _globals['_TESTALERTREQUEST']._serialized_start=1311
+  _globals['_TESTALERTREQUEST']._serialized_end=1347
+  _globals['_TESTALERTRESPONSE']._serialized_start=1349
+  _globals['_TESTALERTRESPONSE']._serialized_end=1409
+  _globals['_ALERTSERVICE']._serialized_start=1630
+  _globals['_ALERTSERVICE']._serialized_end=2027
 # @@protoc_insertion_point(module_scope)

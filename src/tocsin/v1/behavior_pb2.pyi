@@ -648,8 +648,11 @@ class ListBehaviorsResponse(_message.Message):
 
     BEHAVIORS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
+    cursor: _builtins.str
+    """A watch from here misses no later change. Every page has that of the first."""
     @_builtins.property
     def behaviors(self) -> _containers.RepeatedCompositeFieldContainer[Global___Behavior]:
         """One page."""
@@ -659,10 +662,11 @@ class ListBehaviorsResponse(_message.Message):
         *,
         behaviors: _abc.Iterable[Global___Behavior] | None = ...,
         next_page_token: _builtins.str = ...,
+        cursor: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behaviors", b"behaviors", "next_page_token", b"next_page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behaviors", b"behaviors", "cursor", b"cursor", "next_page_token", b"next_page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -441,6 +441,7 @@ class Event(_message.Message):
     TIME_FIELD_NUMBER: _builtins.int
     COVERS_UNTIL_FIELD_NUMBER: _builtins.int
     DUE_COUNT_FIELD_NUMBER: _builtins.int
+    RESULT_FIELD_NUMBER: _builtins.int
     execution_id: _builtins.str
     """Which execution."""
     schedule_id: _builtins.str
@@ -471,6 +472,10 @@ class Event(_message.Message):
     def covers_until(self) -> _timestamp_pb2.Timestamp:
         """Set when the execution stands for a run of due times: the last of them."""
 
+    @_builtins.property
+    def result(self) -> _struct_pb2.Struct:
+        """What a final execution returned, if the watch has `include_result`."""
+
     def __init__(
         self,
         *,
@@ -486,10 +491,11 @@ class Event(_message.Message):
         time: _timestamp_pb2.Timestamp | None = ...,
         covers_until: _timestamp_pb2.Timestamp | None = ...,
         due_count: _builtins.int = ...,
+        result: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["covers_until", b"covers_until", "due_time", b"due_time", "time", b"time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["covers_until", b"covers_until", "due_time", b"due_time", "result", b"result", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "reason", b"reason", "schedule_id", b"schedule_id", "state", b"state", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "behavior_id", b"behavior_id", "covers_until", b"covers_until", "detail", b"detail", "due_count", b"due_count", "due_time", b"due_time", "entity_id", b"entity_id", "execution_id", b"execution_id", "reason", b"reason", "result", b"result", "schedule_id", b"schedule_id", "state", b"state", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -623,8 +629,11 @@ class ListExecutionsResponse(_message.Message):
 
     EXECUTIONS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
+    cursor: _builtins.str
+    """A watch from here misses no later change. Every page has that of the first."""
     @_builtins.property
     def executions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Execution]:
         """One page."""
@@ -634,10 +643,11 @@ class ListExecutionsResponse(_message.Message):
         *,
         executions: _abc.Iterable[Global___Execution] | None = ...,
         next_page_token: _builtins.str = ...,
+        cursor: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["executions", b"executions", "next_page_token", b"next_page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "executions", b"executions", "next_page_token", b"next_page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -809,22 +819,50 @@ class WatchExecutionsRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     CURSOR_FIELD_NUMBER: _builtins.int
     SCHEDULE_ID_FIELD_NUMBER: _builtins.int
     BEHAVIOR_ID_FIELD_NUMBER: _builtins.int
     ENTITY_ID_FIELD_NUMBER: _builtins.int
     STATES_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    INCLUDE_RESULT_FIELD_NUMBER: _builtins.int
     cursor: _builtins.str
-    """Go on after the message that had this cursor. Empty means from now."""
+    """Go on after the message or the list that had this cursor. Empty means from now."""
     schedule_id: _builtins.str
     """Only of this schedule."""
     behavior_id: _builtins.str
     """Only of this behavior."""
     entity_id: _builtins.str
     """Only on this entity."""
+    include_result: _builtins.bool
+    """Give each final event its execution's `result`."""
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[Global___ExecutionState.ValueType]:
         """Only changes into one of these states."""
+
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Only of schedules that had all of these labels at the time of the event."""
 
     def __init__(
         self,
@@ -834,10 +872,12 @@ class WatchExecutionsRequest(_message.Message):
         behavior_id: _builtins.str = ...,
         entity_id: _builtins.str = ...,
         states: _abc.Iterable[Global___ExecutionState.ValueType] | None = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        include_result: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "cursor", b"cursor", "entity_id", b"entity_id", "schedule_id", b"schedule_id", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "cursor", b"cursor", "entity_id", b"entity_id", "include_result", b"include_result", "labels", b"labels", "schedule_id", b"schedule_id", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -204,6 +204,30 @@ BULK_ACTION_DELETE: BulkAction.ValueType  # 4
 """As `DeleteSchedule`."""
 Global___BulkAction: _TypeAlias = BulkAction  # noqa: Y015
 
+class _ScheduleEventKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ScheduleEventKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ScheduleEventKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SCHEDULE_EVENT_KIND_UNSPECIFIED: _ScheduleEventKind.ValueType  # 0
+    """Not used."""
+    SCHEDULE_EVENT_KIND_PUT: _ScheduleEventKind.ValueType  # 1
+    """It was created or changed, or an edit brought it into the selector."""
+    SCHEDULE_EVENT_KIND_DELETE: _ScheduleEventKind.ValueType  # 2
+    """It was deleted, or an edit took it out of the selector."""
+
+class ScheduleEventKind(_ScheduleEventKind, metaclass=_ScheduleEventKindEnumTypeWrapper):
+    """What a change means for a copy of the selected schedules."""
+
+SCHEDULE_EVENT_KIND_UNSPECIFIED: ScheduleEventKind.ValueType  # 0
+"""Not used."""
+SCHEDULE_EVENT_KIND_PUT: ScheduleEventKind.ValueType  # 1
+"""It was created or changed, or an edit brought it into the selector."""
+SCHEDULE_EVENT_KIND_DELETE: ScheduleEventKind.ValueType  # 2
+"""It was deleted, or an edit took it out of the selector."""
+Global___ScheduleEventKind: _TypeAlias = ScheduleEventKind  # noqa: Y015
+
 @_typing.final
 class Schedule(_message.Message):
     """When to run a behavior, and with what. Output-only fields are ignored in requests."""
@@ -692,6 +716,7 @@ class ListSchedulesRequest(_message.Message):
     NEEDS_ATTENTION_FIELD_NUMBER: _builtins.int
     CHAIN_OF_FIELD_NUMBER: _builtins.int
     SKIP_FIELD_NUMBER: _builtins.int
+    ID_PREFIX_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """Only of this behavior."""
     entity_id: _builtins.str
@@ -716,6 +741,8 @@ class ListSchedulesRequest(_message.Message):
     """Leave out this many first, for numbered pages. Ignored with a `page_token`, which
     is quicker and misses nothing.
     """
+    id_prefix: _builtins.str
+    """Only those whose id starts with this."""
     @_builtins.property
     def states(self) -> _containers.RepeatedScalarFieldContainer[Global___ScheduleState.ValueType]:
         """Only in one of these states."""
@@ -745,10 +772,11 @@ class ListSchedulesRequest(_message.Message):
         needs_attention: _builtins.bool = ...,
         chain_of: _builtins.str = ...,
         skip: _builtins.int = ...,
+        id_prefix: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["no_success_since", b"no_success_since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "chain_of", b"chain_of", "entity_id", b"entity_id", "failing", b"failing", "labels", b"labels", "needs_attention", b"needs_attention", "no_success_since", b"no_success_since", "page_size", b"page_size", "page_token", b"page_token", "recent_executions", b"recent_executions", "search", b"search", "skip", b"skip", "soonest_first", b"soonest_first", "states", b"states"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "chain_of", b"chain_of", "entity_id", b"entity_id", "failing", b"failing", "id_prefix", b"id_prefix", "labels", b"labels", "needs_attention", b"needs_attention", "no_success_since", b"no_success_since", "page_size", b"page_size", "page_token", b"page_token", "recent_executions", b"recent_executions", "search", b"search", "skip", b"skip", "soonest_first", b"soonest_first", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -762,8 +790,11 @@ class ListSchedulesResponse(_message.Message):
 
     SCHEDULES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
+    cursor: _builtins.str
+    """A watch from here misses no later change. Every page has that of the first."""
     @_builtins.property
     def schedules(self) -> _containers.RepeatedCompositeFieldContainer[Global___Schedule]:
         """One page."""
@@ -773,10 +804,11 @@ class ListSchedulesResponse(_message.Message):
         *,
         schedules: _abc.Iterable[Global___Schedule] | None = ...,
         next_page_token: _builtins.str = ...,
+        cursor: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "schedules", b"schedules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "next_page_token", b"next_page_token", "schedules", b"schedules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1498,8 +1530,11 @@ class ListRevisionsResponse(_message.Message):
 
     REVISIONS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
+    cursor: _builtins.str
+    """A watch from here misses no later change. Every page has that of the first."""
     @_builtins.property
     def revisions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Revision]:
         """One page."""
@@ -1509,10 +1544,11 @@ class ListRevisionsResponse(_message.Message):
         *,
         revisions: _abc.Iterable[Global___Revision] | None = ...,
         next_page_token: _builtins.str = ...,
+        cursor: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "revisions", b"revisions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "next_page_token", b"next_page_token", "revisions", b"revisions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1575,3 +1611,96 @@ class RollbackScheduleResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RollbackScheduleResponse: _TypeAlias = RollbackScheduleResponse  # noqa: Y015
+
+@_typing.final
+class ScheduleEvent(_message.Message):
+    """One change of a schedule's definition or `state`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    SCHEDULE_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    kind: Global___ScheduleEventKind.ValueType
+    """Whether to keep it or to drop it."""
+    @_builtins.property
+    def schedule(self) -> Global___Schedule:
+        """As the change left it: its definition, `state`, `deactivated_by`, `description`,
+        `etag`, `revision`, and the times and author of its edits. It has nothing that
+        changes with each run, and no `state` once it is deleted.
+        """
+
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """When it changed, by the database's clock."""
+
+    def __init__(
+        self,
+        *,
+        kind: Global___ScheduleEventKind.ValueType = ...,
+        schedule: Global___Schedule | None = ...,
+        time: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["schedule", b"schedule", "time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "schedule", b"schedule", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScheduleEvent: _TypeAlias = ScheduleEvent  # noqa: Y015
+
+@_typing.final
+class WatchSchedulesRequest(_message.Message):
+    """The request of `WatchSchedules`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CURSOR_FIELD_NUMBER: _builtins.int
+    SELECTOR_FIELD_NUMBER: _builtins.int
+    cursor: _builtins.str
+    """Go on after the message or the list that had this cursor. Empty means from now."""
+    @_builtins.property
+    def selector(self) -> _selector_pb2.Selector:
+        """The schedules to watch. Default all."""
+
+    def __init__(
+        self,
+        *,
+        cursor: _builtins.str = ...,
+        selector: _selector_pb2.Selector | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["selector", b"selector"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "selector", b"selector"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchSchedulesRequest: _TypeAlias = WatchSchedulesRequest  # noqa: Y015
+
+@_typing.final
+class WatchSchedulesResponse(_message.Message):
+    """A message of `WatchSchedules`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENTS_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    cursor: _builtins.str
+    """The place just after these events."""
+    @_builtins.property
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScheduleEvent]:
+        """In commit order. May be empty."""
+
+    def __init__(
+        self,
+        *,
+        events: _abc.Iterable[Global___ScheduleEvent] | None = ...,
+        cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "events", b"events"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchSchedulesResponse: _TypeAlias = WatchSchedulesResponse  # noqa: Y015

@@ -105,6 +105,11 @@ class ScheduleServiceStub:
                 request_serializer=tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleRequest.SerializeToString,
                 response_deserializer=tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleResponse.FromString,
                 _registered_method=True)
+        self.WatchSchedules = channel.unary_stream(
+                '/tocsin.v1.ScheduleService/WatchSchedules',
+                request_serializer=tocsin_dot_v1_dot_schedule__pb2.WatchSchedulesRequest.SerializeToString,
+                response_deserializer=tocsin_dot_v1_dot_schedule__pb2.WatchSchedulesResponse.FromString,
+                _registered_method=True)
 
 
 class ScheduleServiceServicer:
@@ -217,6 +222,15 @@ class ScheduleServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def WatchSchedules(self, request, context):
+        """Streams every change of a definition or of `state` in commit order, each once.
+        To keep a copy, list the schedules and then watch from the list's `cursor`.
+        It begins, idles and resumes as `WatchExecutions` does.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ScheduleServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -289,6 +303,11 @@ def add_ScheduleServiceServicer_to_server(servicer, server):
                     servicer.RollbackSchedule,
                     request_deserializer=tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleRequest.FromString,
                     response_serializer=tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleResponse.SerializeToString,
+            ),
+            'WatchSchedules': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchSchedules,
+                    request_deserializer=tocsin_dot_v1_dot_schedule__pb2.WatchSchedulesRequest.FromString,
+                    response_serializer=tocsin_dot_v1_dot_schedule__pb2.WatchSchedulesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -670,6 +689,33 @@ class ScheduleService:
             '/tocsin.v1.ScheduleService/RollbackSchedule',
             tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleRequest.SerializeToString,
             tocsin_dot_v1_dot_schedule__pb2.RollbackScheduleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchSchedules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/tocsin.v1.ScheduleService/WatchSchedules',
+            tocsin_dot_v1_dot_schedule__pb2.WatchSchedulesRequest.SerializeToString,
+            tocsin_dot_v1_dot_schedule__pb2.WatchSchedulesResponse.FromString,
             options,
             channel_credentials,
             insecure,

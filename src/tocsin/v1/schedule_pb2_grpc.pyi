@@ -75,6 +75,11 @@ class ScheduleServiceStub:
     """Gives a schedule the definition of an earlier revision, as an edit would. It
     neither deactivates nor reactivates one. A deleted one is created as it was then.
     """
+    WatchSchedules: _grpc.UnaryStreamMultiCallable[_schedule_pb2.WatchSchedulesRequest, _schedule_pb2.WatchSchedulesResponse]
+    """Streams every change of a definition or of `state` in commit order, each once.
+    To keep a copy, list the schedules and then watch from the list's `cursor`.
+    It begins, idles and resumes as `WatchExecutions` does.
+    """
 
 @_typing.type_check_only
 class ScheduleServiceAsyncStub(ScheduleServiceStub):
@@ -122,6 +127,11 @@ class ScheduleServiceAsyncStub(ScheduleServiceStub):
     RollbackSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.RollbackScheduleRequest, _schedule_pb2.RollbackScheduleResponse]  # type: ignore[assignment]
     """Gives a schedule the definition of an earlier revision, as an edit would. It
     neither deactivates nor reactivates one. A deleted one is created as it was then.
+    """
+    WatchSchedules: _aio.UnaryStreamMultiCallable[_schedule_pb2.WatchSchedulesRequest, _schedule_pb2.WatchSchedulesResponse]  # type: ignore[assignment]
+    """Streams every change of a definition or of `state` in commit order, each once.
+    To keep a copy, list the schedules and then watch from the list's `cursor`.
+    It begins, idles and resumes as `WatchExecutions` does.
     """
 
 class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -251,6 +261,17 @@ class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_schedule_pb2.RollbackScheduleResponse, _abc.Awaitable[_schedule_pb2.RollbackScheduleResponse]]:
         """Gives a schedule the definition of an earlier revision, as an edit would. It
         neither deactivates nor reactivates one. A deleted one is created as it was then.
+        """
+
+    @_abc_1.abstractmethod
+    def WatchSchedules(
+        self,
+        request: _schedule_pb2.WatchSchedulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_schedule_pb2.WatchSchedulesResponse], _abc.AsyncIterator[_schedule_pb2.WatchSchedulesResponse]]:
+        """Streams every change of a definition or of `state` in commit order, each once.
+        To keep a copy, list the schedules and then watch from the list's `cursor`.
+        It begins, idles and resumes as `WatchExecutions` does.
         """
 
 def add_ScheduleServiceServicer_to_server(servicer: ScheduleServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

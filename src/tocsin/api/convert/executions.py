@@ -22,8 +22,10 @@ def execution_message(execution: Execution) -> pb.Execution:
     )
 
 
-def event_message(event: Event, time: datetime) -> pb.Event:
-    return to_message(pb.Event, event, schedule_id=event.shown_schedule_id, time=time)
+def event_message(event: Event, time: datetime, result: str | None = None) -> pb.Event:
+    return to_message(
+        pb.Event, event, schedule_id=event.shown_schedule_id, time=time, result=result
+    )
 
 
 def hour_message(hour: HourSummary) -> pb.HourSummary:

@@ -8,6 +8,7 @@ from tocsin.api.convert.executions import execution_message
 from tocsin.api.convert.reading import from_message, naming_every_wrong_field, read_field
 from tocsin.api.convert.writing import to_message
 from tocsin.domain.agenda import ScheduleState
+from tocsin.domain.revisions import ScheduleChange
 from tocsin.domain.schedule import Job, Rules, Schedule, check_schedule, describe
 from tocsin.engine.operations.views import ScheduleView
 from tocsin.v1 import schedule_pb2 as pb
@@ -42,11 +43,20 @@ def definition_message(schedule: Schedule) -> pb.Schedule:
 
 def recorded_message(schedule: Schedule) -> pb.Schedule:
     """A revision, whose `state` says only whether it was deactivated."""
-    job = schedule.job
     state = ScheduleState.DEACTIVATED if schedule.deactivated else ScheduleState.ACTIVE
-    return to_message(
-        pb.Schedule, schedule, job, job.rules, state=state, description=describe(job.rules)
-    )
+    return _described(schedule, state=state)
+
+
+def changed_message(change: ScheduleChange) -> pb.Schedule:
+    event = change.event
+    state = None if event.state is ScheduleState.DELETED else event.state
+    return _described(change.after, state=state, deactivated_by=event.deactivated_by)
+
+
+def _described(schedule: Schedule, **values: object) -> pb.Schedule:
+    job = schedule.job
+    description = describe(job.rules)
+    return to_message(pb.Schedule, schedule, job, job.rules, description=description, **values)
 
 
 def schedule_message(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:

@@ -4,7 +4,7 @@ from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.grants import grant_message, read_doomed_grants, read_grant
 from tocsin.api.convert.reading import from_message, read_time
 from tocsin.api.convert.writing import to_message
-from tocsin.api.paging import page_of
+from tocsin.api.paging import list_reply
 from tocsin.api.services.service import Service
 from tocsin.domain.namespace import Namespace
 from tocsin.engine.operations import access, namespaces
@@ -21,14 +21,14 @@ class AccessService(Service):
         return to_message(pb.CreateTokenResponse, token=secret, info=token)
 
     async def ListTokens(self, request: pb.ListTokensRequest) -> pb.ListTokensResponse:
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListTokensResponse,
             read=partial(access.token_page, self.context),
             place_of=lambda token: token.token_id,
             show=partial(to_message, pb.TokenInfo),
         )
-        return pb.ListTokensResponse(tokens=page, next_page_token=token)
 
     async def RevokeToken(self, request: pb.RevokeTokenRequest) -> pb.RevokeTokenResponse:
         await access.revoke_token(self.context, self.permit, request.token_id)
@@ -47,14 +47,14 @@ class AccessService(Service):
 
     async def ListGrants(self, request: pb.ListGrantsRequest) -> pb.ListGrantsResponse:
         query = from_message(grants.GrantQuery, request)
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListGrantsResponse,
             read=partial(access.grant_page, self.context, self.permit, query),
             place_of=grants.place_of,
             show=grant_message,
         )
-        return pb.ListGrantsResponse(grants=page, next_page_token=token)
 
     async def PutNamespace(self, request: pb.PutNamespaceRequest) -> pb.PutNamespaceResponse:
         wanted = from_message(Namespace, request.namespace)
@@ -68,14 +68,14 @@ class AccessService(Service):
         return pb.GetNamespaceResponse(namespace=_shown(view))
 
     async def ListNamespaces(self, request: pb.ListNamespacesRequest) -> pb.ListNamespacesResponse:
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListNamespacesResponse,
             read=partial(namespaces.page, self.context, self.permit),
             place_of=lambda view: view.namespace.namespace_id,
             show=_shown,
         )
-        return pb.ListNamespacesResponse(namespaces=page, next_page_token=token)
 
     async def DeleteNamespace(
         self, request: pb.DeleteNamespaceRequest

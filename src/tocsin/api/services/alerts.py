@@ -3,7 +3,7 @@ from functools import partial
 from tocsin.api.convert.alerts import alert_message, read_alert
 from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.executions import execution_message
-from tocsin.api.paging import page_of
+from tocsin.api.paging import list_reply
 from tocsin.api.services.service import Service
 from tocsin.engine.operations import alerts
 from tocsin.v1 import alert_pb2 as pb
@@ -21,14 +21,14 @@ class AlertService(Service):
         return pb.GetAlertResponse(alert=alert_message(view))
 
     async def ListAlerts(self, request: pb.ListAlertsRequest) -> pb.ListAlertsResponse:
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListAlertsResponse,
             read=partial(alerts.page, self.context, self.permit),
             place_of=lambda view: view.stored.alert.alert_id,
             show=alert_message,
         )
-        return pb.ListAlertsResponse(alerts=page, next_page_token=token)
 
     async def DeleteAlert(self, request: pb.DeleteAlertRequest) -> pb.DeleteAlertResponse:
         await alerts.delete(self.context, self.permit, request.alert_id)

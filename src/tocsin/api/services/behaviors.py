@@ -1,8 +1,9 @@
+from collections.abc import Sequence
 from functools import partial
 
 from tocsin.api.convert.behaviors import behavior_message, change_message, read_behavior
 from tocsin.api.convert.writing import to_message
-from tocsin.api.paging import page_of
+from tocsin.api.paging import list_reply
 from tocsin.api.services.service import Service
 from tocsin.engine.operations import behaviors
 from tocsin.v1 import behavior_pb2 as pb
@@ -32,22 +33,23 @@ class BehaviorService(Service):
         return pb.GetBehaviorResponse(behavior=behavior, schedule_ids=ids, schedule_count=count)
 
     async def ListBehaviors(self, request: pb.ListBehaviorsRequest) -> pb.ListBehaviorsResponse:
-        page, token = await page_of(
+        reply = await list_reply(
             self.context,
             request,
+            pb.ListBehaviorsResponse,
             read=partial(behaviors.page, self.context, self.permit),
             place_of=lambda stored: stored.behavior.behavior_id,
             show=behavior_message,
         )
         if request.include_health:
-            await self._add_health(page)
-        return pb.ListBehaviorsResponse(behaviors=page, next_page_token=token)
+            await self._add_health(reply.behaviors)
+        return reply
 
     async def DeleteBehavior(self, request: pb.DeleteBehaviorRequest) -> pb.DeleteBehaviorResponse:
         await behaviors.delete(self.context, self.permit, request.behavior_id)
         return pb.DeleteBehaviorResponse()
 
-    async def _add_health(self, messages: list[pb.Behavior]) -> None:
+    async def _add_health(self, messages: Sequence[pb.Behavior]) -> None:
         names = [message.behavior_id for message in messages]
         found = await behaviors.health(self.context, self.router, self.permit, names)
         for message in messages:

@@ -2,7 +2,7 @@ from functools import partial
 
 from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.calendars import calendar_message, read_calendar
-from tocsin.api.paging import page_of
+from tocsin.api.paging import list_reply
 from tocsin.api.services.service import Service
 from tocsin.domain.calendar import StoredCalendar
 from tocsin.engine.operations import calendars
@@ -24,14 +24,14 @@ class CalendarService(Service):
         return pb.GetCalendarResponse(calendar=self._shown(stored))
 
     async def ListCalendars(self, request: pb.ListCalendarsRequest) -> pb.ListCalendarsResponse:
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListCalendarsResponse,
             read=partial(calendars.page, self.context, self.permit),
             place_of=lambda stored: stored.calendar.calendar_id,
             show=calendar_message,
         )
-        return pb.ListCalendarsResponse(calendars=page, next_page_token=token)
 
     async def DeleteCalendar(self, request: pb.DeleteCalendarRequest) -> pb.DeleteCalendarResponse:
         await calendars.delete(self.context, self.permit, request.calendar_id)

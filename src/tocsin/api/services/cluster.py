@@ -6,7 +6,7 @@ from tocsin.api.convert.audit import record_message
 from tocsin.api.convert.executions import execution_message
 from tocsin.api.convert.reading import from_message, read_time
 from tocsin.api.convert.writing import to_message
-from tocsin.api.paging import page_of
+from tocsin.api.paging import list_reply, page_of
 from tocsin.api.services.service import Service
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.forecasting import ForecastInput, ForecastQuery, forecast
@@ -84,29 +84,29 @@ class ClusterService(Service):
 
     async def ListWorkers(self, request: pb.ListWorkersRequest) -> pb.ListWorkersResponse:
         query = from_message(workers.WorkerQuery, request)
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListWorkersResponse,
             read=partial(self.workers.page, self.permit, query),
             place_of=workers.place_of,
             show=partial(to_message, pb.Worker),
         )
-        return pb.ListWorkersResponse(workers=page, next_page_token=token)
 
     async def ListAuditRecords(
         self, request: pb.ListAuditRecordsRequest
     ) -> pb.ListAuditRecordsResponse:
         query = from_message(AuditQuery, request)
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListAuditRecordsResponse,
             read=partial(auditing.record_page, self.context, self.permit, query),
             place_of=lambda record: str(record.record_id),
             show=lambda record: aside_if_large(
                 len(record.before or "") + len(record.after or ""), partial(record_message, record)
             ),
         )
-        return pb.ListAuditRecordsResponse(records=page, next_page_token=token)
 
 
 def _hold_message(hold: Hold, now: datetime) -> pb.Hold:

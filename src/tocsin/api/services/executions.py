@@ -6,7 +6,7 @@ from tocsin.api import watching
 from tocsin.api.convert.executions import execution_message, hour_message, mishaps_message
 from tocsin.api.convert.reading import from_message
 from tocsin.api.convert.writing import to_message
-from tocsin.api.paging import page_of
+from tocsin.api.paging import list_reply
 from tocsin.api.services.detached import DetachedAttemptCalls
 from tocsin.api.services.polling import PollingCalls
 from tocsin.domain.execution import Execution
@@ -24,15 +24,15 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
 
     async def ListExecutions(self, request: pb.ListExecutionsRequest) -> pb.ListExecutionsResponse:
         query = from_message(ExecutionQuery, request)
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListExecutionsResponse,
             read=partial(history.page, self.context, self.permit, query),
             place_of=query.place_of,
             show=shown,
             order="ended" if query.order is ExecutionOrder.END_TIME else "",
         )
-        return pb.ListExecutionsResponse(executions=page, next_page_token=token)
 
     async def WaitExecution(self, request: pb.WaitExecutionRequest) -> pb.WaitExecutionResponse:
         execution = await history.wait(self.context, self.feed, self.permit, request.execution_id)
@@ -55,7 +55,7 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
     def WatchExecutions(
         self, request: pb.WatchExecutionsRequest
     ) -> AsyncGenerator[pb.WatchExecutionsResponse, None]:
-        return watching.watch(self.context, self.feed, self.permit.caller, request)
+        return watching.watch_executions(self.context, self.feed, self.permit.caller, request)
 
     async def StreamLog(
         self, request: pb.StreamLogRequest

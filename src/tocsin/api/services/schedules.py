@@ -1,13 +1,15 @@
+from collections.abc import AsyncGenerator
 from functools import partial
 from uuid import uuid4
 
+from tocsin.api import watching
 from tocsin.api.convert import masks
 from tocsin.api.convert.audit import revision_message
 from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.reading import from_message, read_field, read_time
 from tocsin.api.convert.schedules import read_schedule, schedule_message
 from tocsin.api.convert.writing import to_message
-from tocsin.api.paging import PAGE_BYTES, page_of, place_in, token_for
+from tocsin.api.paging import PAGE_BYTES, list_reply, place_in, token_for
 from tocsin.api.preview import preview
 from tocsin.api.services.executions import shown
 from tocsin.api.services.service import Service
@@ -50,9 +52,10 @@ class ScheduleService(Service):
     async def ListSchedules(self, request: pb.ListSchedulesRequest) -> pb.ListSchedulesResponse:
         query = from_message(ScheduleQuery, request, selector=from_message(Selector, request))
         check_labels(query.selector.labels)
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListSchedulesResponse,
             read=partial(
                 schedules.page, self.context, self.permit, query, request.recent_executions
             ),
@@ -60,7 +63,6 @@ class ScheduleService(Service):
             show=partial(_shown, in_list=True),
             order="soonest" if query.soonest_first else "",
         )
-        return pb.ListSchedulesResponse(schedules=page, next_page_token=token)
 
     async def UpdateSchedule(self, request: pb.UpdateScheduleRequest) -> pb.UpdateScheduleResponse:
         view = await defining.update(
@@ -162,16 +164,16 @@ class ScheduleService(Service):
 
     async def ListRevisions(self, request: pb.ListRevisionsRequest) -> pb.ListRevisionsResponse:
         asked = request.schedule_id, request.max_number
-        page, token = await page_of(
+        return await list_reply(
             self.context,
             request,
+            pb.ListRevisionsResponse,
             read=partial(auditing.revision_page, self.context, self.permit, *asked),
             place_of=lambda revision: str(revision.number),
             show=lambda revision: aside_if_large(
                 len(revision.schedule.job.arguments), partial(revision_message, revision)
             ),
         )
-        return pb.ListRevisionsResponse(revisions=page, next_page_token=token)
 
     async def RollbackSchedule(
         self, request: pb.RollbackScheduleRequest
@@ -181,6 +183,11 @@ class ScheduleService(Service):
             self.context, self.permit, *asked, dry_run=request.validate_only
         )
         return pb.RollbackScheduleResponse(schedule=await _shown(view))
+
+    def WatchSchedules(
+        self, request: pb.WatchSchedulesRequest
+    ) -> AsyncGenerator[pb.WatchSchedulesResponse, None]:
+        return watching.watch_schedules(self.context, self.feed, self.permit.caller, request)
 
     async def _switch(self, schedule_id: str, action: BulkAction, etag: str = "") -> ScheduleView:
         return await schedules.switch(self.context, self.permit, schedule_id, action, etag)

@@ -3,6 +3,7 @@
 from cyclopts import App
 
 from tocsin.cli.schedules import backfill, controlling, editing, reading, revisions
+from tocsin.cli.watch import watch_schedules
 
 app = App(name="schedule")
 
@@ -18,3 +19,4 @@ app.command(controlling.trigger, sort_key=9)
 app.command(backfill.backfill, sort_key=10)
 app.command(revisions.history, sort_key=11)
 app.command(revisions.rollback, sort_key=12)
+app.command(watch_schedules, name="watch", sort_key=13)

@@ -116,8 +116,9 @@ def show_event(event: Event, time_format: str = "%H:%M:%S") -> None:
     until = f" to {clock(utc(event.covers_until))}" if event.HasField("covers_until") else ""
     attempt = f", attempt {event.attempt}" if event.attempt > 1 else ""
     detail = f": {' '.join(event.detail.split())}" if event.detail else ""
+    result = f": {format_struct(event.result)}" if event.result else ""
     paragraph(
-        f"{owner(event)}  due {clock(utc(event.due_time))}{until}{attempt}{detail}",
+        f"{owner(event)}  due {clock(utc(event.due_time))}{until}{attempt}{detail}{result}",
         "dim" if style == "dim" else "",
         lead=[(f"{utc(event.time).astimezone():{time_format}}  ", "dim"), (f"{state:<11}", style)],
     )

@@ -5,11 +5,11 @@ from tocsin.cli.terminal import Part, facts, paragraph, say
 from tocsin.cli.views.executions import state_of
 from tocsin.domain.spans import format_span
 from tocsin.v1 import schedule_pb2
-from tocsin.v1.schedule_pb2 import CatchUp, Schedule, ScheduleState
+from tocsin.v1.schedule_pb2 import CatchUp, Schedule, ScheduleEvent, ScheduleState
 from tocsin.wording.enums import word
 from tocsin.wording.inputs import other_facts
 from tocsin.wording.retries import describe_afterwards, describe_retries
-from tocsin.wording.times import relative, stamp, when, zone_of
+from tocsin.wording.times import relative, stamp, utc, when, zone_of
 from tocsin.wording.values import (
     counted,
     format_duration,
@@ -76,6 +76,18 @@ def show_schedule(schedule: Schedule) -> None:
             ("Revision", str(schedule.revision or "")),
             ("Etag", schedule.etag),
         ]
+    )
+
+
+def show_schedule_event(event: ScheduleEvent, time_format: str) -> None:
+    schedule = event.schedule
+    state, style = standing(schedule)
+    if event.kind == schedule_pb2.SCHEDULE_EVENT_KIND_DELETE:
+        state, style = "unselected" if state else "deleted", "dim"
+    paragraph(
+        f"{schedule.schedule_id}  revision {schedule.revision} by {schedule.updated_by}: "
+        f"{_timing(schedule)}",
+        lead=[(f"{utc(event.time).astimezone():{time_format}}  ", "dim"), (f"{state:<13}", style)],
     )
 
 

@@ -35,6 +35,7 @@ from tocsin.client.records import (
     BulkResult,
     Calendar,
     Change,
+    Event,
     Execution,
     Explanation,
     Forecast,
@@ -44,11 +45,12 @@ from tocsin.client.records import (
     Preview,
     Revision,
     Schedule,
+    ScheduleEvent,
     Selector,
     Status,
     WorkerInfo,
 )
-from tocsin.client.sync.connection import SyncConnection, Tls, listed
+from tocsin.client.sync.connection import SyncConnection, Tls, listed, pages
 from tocsin.client.sync.watch import SyncWatch
 from tocsin.v1 import (
     access_pb2,
@@ -151,6 +153,21 @@ class SyncClient:
         request = to_message(schedule_pb2.ListSchedulesRequest, **filters)
         for schedule in listed(self._schedules.ListSchedules, request):
             yield from_message(Schedule, schedule)
+
+    def snapshot_schedules(self, **filters: Unpack[ScheduleFilter]) -> tuple[list[Schedule], str]:
+        """The whole list, and the cursor from which `watch_schedules` keeps it true."""
+        request = to_message(schedule_pb2.ListSchedulesRequest, page_size=1000, **filters)
+        schedules: list[Schedule] = []
+        for page in pages(self._schedules.ListSchedules, request):
+            schedules += (from_message(Schedule, schedule) for schedule in page.schedules)
+        return schedules, page.cursor
+
+    def watch_schedules(
+        self, selector: Selector | None = None, *, cursor: str = ""
+    ) -> SyncWatch[ScheduleEvent]:
+        """Every change of a definition or of `state`: in order, once, across outages."""
+        request = to_message(schedule_pb2.WatchSchedulesRequest, selector=selector, cursor=cursor)
+        return SyncWatch(self.connection, request, ScheduleEvent)
 
     def update_schedule(
         self, schedule_id: str, *, etag: str = "", **changes: Unpack[ScheduleFields]
@@ -313,10 +330,10 @@ class SyncClient:
         for execution in listed(self._executions.ListExecutions, request):
             yield from_message(Execution, execution)
 
-    def watch(self, *, cursor: str = "", **filters: Unpack[EventFilter]) -> SyncWatch:
+    def watch(self, *, cursor: str = "", **filters: Unpack[EventFilter]) -> SyncWatch[Event]:
         """Every change of state from now, or from `cursor`: in order, once, across outages."""
         request = to_message(execution_pb2.WatchExecutionsRequest, cursor=cursor, **filters)
-        return SyncWatch(self.connection, request)
+        return SyncWatch(self.connection, request, Event)
 
     def put_calendar(self, calendar_id: str, **options: Unpack[CalendarOptions]) -> Calendar:
         """Creates or replaces a calendar. It takes effect at once for all that name it."""

@@ -4,26 +4,35 @@
 import logging
 from collections import deque
 from collections.abc import Generator
-from typing import Self
+from typing import Any, Generic, Self, TypeVar
 
 from tocsin.client.conversion import from_message
-from tocsin.client.records import Event
 from tocsin.client.sync.connection import CallError, SyncConnection
-from tocsin.v1.execution_pb2 import WatchExecutionsRequest, WatchExecutionsResponse
+from tocsin.v1.execution_pb2 import WatchExecutionsRequest
+from tocsin.v1.schedule_pb2 import WatchSchedulesRequest
 
 _log = logging.getLogger("tocsin.client")
 
 
-class SyncWatch:
+_EventT = TypeVar("_EventT")
+
+
+class SyncWatch(Generic[_EventT]):
     """Iterate over it. Under `with`, it is watching from the moment the block starts."""
 
-    def __init__(self, connection: SyncConnection, request: WatchExecutionsRequest) -> None:
+    def __init__(
+        self,
+        connection: SyncConnection,
+        request: WatchExecutionsRequest | WatchSchedulesRequest,
+        kind: type[_EventT],
+    ) -> None:
         self.cursor = request.cursor
         """A new watch from here misses no later event, but may repeat the latest few."""
         self._connection = connection
         self._request = request
-        self._messages: Generator[WatchExecutionsResponse, None] | None = None
-        self._events: deque[Event] = deque()
+        self._kind = kind
+        self._messages: Generator[Any, None] | None = None
+        self._events: deque[_EventT] = deque()
 
     def __enter__(self) -> Self:
         self._receive()
@@ -37,7 +46,7 @@ class SyncWatch:
     def __iter__(self) -> Self:
         return self
 
-    def __next__(self) -> Event:
+    def __next__(self) -> _EventT:
         while not self._events:
             self._receive()
         event = self._events.popleft()
@@ -51,7 +60,7 @@ class SyncWatch:
         message = next(messages)
         self._messages = messages
         self._request.cursor = message.cursor
-        self._events.extend(from_message(Event, event) for event in message.events)
+        self._events.extend(from_message(self._kind, event) for event in message.events)
         self._advance()
 
     def _advance(self) -> None:
