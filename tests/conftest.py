@@ -69,7 +69,7 @@ def _server_starter(postgres):
         def start(*, wait=True, **flags):
             if "database_url" not in flags and "data_dir" not in flags:
                 flags["database_url"] = postgres.create_database()
-            server = Server(**flags)
+            server = Server(quick=True, **flags)
             _open_servers.append(server)
             stack.callback(_open_servers.remove, server)
             stack.callback(server.close)

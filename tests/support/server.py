@@ -8,6 +8,7 @@ import sys
 import threading
 
 from tests.support.api import Api
+from tests.support.forked import Forked
 from tests.support.ports import free_port
 from tests.support.waiting import PATIENCE, eventually
 
@@ -30,13 +31,14 @@ class Server:
 
     Keyword arguments are the flags of `tocsin serve`; True is a bare flag and None is left out.
     `env` adds variables. `launcher` is a command to run it under, such as `["faketime", …]`.
+    With `quick` it is `Forked`, unless it needs an interpreter of its own.
 
     `address` and `http_address` are `host:port`, and `http_url` is `http://host:port`. `api` has
     the stubs, with the admin token if there is one. Over all its starts, `output` holds each line
     that it wrote, and `logs` the ones that are JSON, parsed.
     """
 
-    def __init__(self, *, env=None, launcher=(), **flags):
+    def __init__(self, *, env=None, launcher=(), quick=False, **flags):
         self.flags = {
             "listen": f"127.0.0.1:{free_port()}",
             "http_listen": f"127.0.0.1:{free_port()}",
@@ -48,6 +50,7 @@ class Server:
         self.logs = []
         self.process = None
         self._launcher = launcher
+        self._quick = quick
         self._apis = []
 
     def __enter__(self):
@@ -68,19 +71,23 @@ class Server:
         """Starts it without waiting, for replicas that start at once or a start that must fail."""
         self.flags |= changed_flags
         self._logs_before_start = len(self.logs)
-        command = [*self._launcher, sys.executable, "-m", "tocsin", "serve"]
-        for name, value in self.flags.items():
-            if value is not None and value is not False:
-                command.append(f"--{name.replace('_', '-')}{'' if value is True else f'={value}'}")
-        self.process = subprocess.Popen(
-            command,
-            env=clean_environment(**self.env),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
+        arguments = ["serve"] + [
+            f"--{name.replace('_', '-')}{'' if value is True else f'={value}'}"
+            for name, value in self.flags.items()
+            if value is not None and value is not False
+        ]
+        if self._quick and self.database_url and not (self.env or self._launcher):
+            self.process = Forked(arguments, clean_environment())
+        else:
+            self.process = subprocess.Popen(
+                [*self._launcher, sys.executable, "-m", "tocsin", *arguments],
+                env=clean_environment(**self.env),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
+            )
         self._reader = threading.Thread(target=self._read, args=[self.process.stdout], daemon=True)
         self._reader.start()
         return self
