@@ -7,11 +7,13 @@ from bench.figures import Rows
 from bench.stage import Stage
 from bench.workloads import (
     alerts,
+    backlog,
     burst,
     calendars,
     calls,
     files,
     flood,
+    hard_database,
     holds,
     idle,
     outage,
@@ -41,6 +43,10 @@ _DATABASES = "{small_schedules:,} or {large_schedules:,} idle schedules, with fi
 
 COMPARISON = {
     "burst": Workload(burst.burst, _BURST, with_peers=True),
+    "backlog": Workload(backlog.backlog, _BURST + ", held until all wait, and then released"),
+    "behaviors": Workload(
+        burst.behaviors, _BURST + ", over {behaviors:,} behaviors at one executor"
+    ),
     "varied": Workload(burst.varied, _BURST + ", over {expressions:,} expressions and many zones"),
     "plain": Workload(burst.plain, _BURST + ", with one `Execute` call each"),
     "steady": Workload(steady.steady, _STEADY, with_peers=True),
@@ -54,6 +60,16 @@ SCALE = {
         unreachable.unreachable, "{unreachable_executors:,} executors down, with a run due for each"
     ),
     "files": Workload(files.files, "a YAML file of {file_schedules:,} schedules"),
+    "jitter": Workload(
+        backlog.jitter, "{steady_schedules:,} jittered starts a second for {steady_seconds} s"
+    ),
+    "far-database": Workload(
+        hard_database.far, _STEADY + ", with the database {round_trip_ms} ms away"
+    ),
+    "snapshot": Workload(
+        hard_database.snapshot,
+        "{soak_schedules:,} starts a second, under a snapshot held for {snapshot_seconds} s",
+    ),
     "watchers": Workload(watchers.watchers, _STEADY + ", and {watchers:,} watchers"),
     "locks": Workload(burst.locks, _BURST + ", without locks and with one each"),
     "flood": Workload(flood.flood, _STEADY + ", while a command prints {flood_mib:,} MiB"),

@@ -8,6 +8,7 @@ SOAK_PARTS = 10
 _LEAST = {
     "steady_seconds": 2,
     "soak_seconds": SOAK_PARTS,
+    "snapshot_seconds": 10,
     "small_schedules": 100,
     "large_schedules": 100,
 }
@@ -20,6 +21,9 @@ class Sizes:
 
     expressions: int = 1_000
     """Different cron expressions among them, in `varied`."""
+
+    behaviors: int = 2_000
+    """Different behaviors among them, in `behaviors`."""
 
     steady_schedules: int = 100
     """Schedules due every second, in `steady` and `watchers`."""
@@ -64,10 +68,16 @@ class Sizes:
     """Workers that wait for runs of their own entities, in `worker-idle`."""
 
     soak_schedules: int = 1_000
-    """Schedules due every second, in `soak`."""
+    """Schedules due every second, in `soak` and `snapshot`."""
 
     soak_seconds: int = 600
     """The length of the soak. Retention is a tenth of it."""
+
+    snapshot_seconds: int = 60
+    """For how long another program holds a snapshot. The target is for 600."""
+
+    round_trip_ms: int = 20
+    """To the database and back, in `far-database`."""
 
     outdated_futures: int = 100_000
     """The backlog in `restart`."""
@@ -101,6 +111,7 @@ class Sizes:
 TINY = Sizes(
     burst_schedules=60,
     expressions=30,
+    behaviors=20,
     steady_schedules=5,
     steady_seconds=2,
     calls=20,
@@ -117,6 +128,7 @@ TINY = Sizes(
     idle_workers=20,
     soak_schedules=5,
     soak_seconds=10,
+    snapshot_seconds=10,
     outdated_futures=200,
     alerts=5,
     alerted_schedules=100,

@@ -10,7 +10,7 @@ from statistics import median
 from bench import figures
 from bench.results import Results
 from bench.systems import GRAPHILE, PYTHON_PEERS, TOCSIN
-from bench.workloads import calls, files, unreachable, webhooks
+from bench.workloads import calls, files, hard_database, unreachable, webhooks
 from bench.workloads.alerts import WITH_ALERTS, WITHOUT_ALERTS
 from bench.workloads.burst import NO_LOCKS, OWN_LOCKS
 from bench.workloads.calendars import EDITED, UNEDITED
@@ -201,6 +201,26 @@ TARGETS = (
         figures.P99_LATENESS,
         UNEDITED,
         EDITED,
+        AT_MOST,
+        2,
+    ),
+    _limit_target(
+        "far-database", "p99 lateness", figures.P99_LATENESS, hard_database.UNLIMITED, 60, " ms"
+    ),
+    Target(
+        "far-database",
+        f"starts a second, under a limit of {hard_database.LIMIT}",
+        partial(_value, "far-database", figures.RATE, hard_database.LIMITED),
+        AT_LEAST,
+        90,
+        "",
+    ),
+    _ratio_target(
+        "snapshot",
+        "p99 lateness, last tenth / first",
+        figures.P99_LATENESS,
+        hard_database.FIRST_TENTH,
+        hard_database.LAST_TENTH,
         AT_MOST,
         2,
     ),

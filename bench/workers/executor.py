@@ -28,6 +28,11 @@ async def fail(run: Run) -> None:
     raise Failure("as the benchmark wants")
 
 
+def serve_too(behavior_ids: list[str]) -> None:
+    for behavior_id in behavior_ids:
+        executor.behavior(behavior_id)(succeed)
+
+
 async def main() -> None:
     async def listen(port: int, behavior_id: str) -> None:
         other = Executor(register=False, server=sys.argv[1])
@@ -35,7 +40,9 @@ async def main() -> None:
         await others.enter_async_context(other.serving(f"127.0.0.1:{port}"))
 
     async with executor.serving("127.0.0.1:0") as address, AsyncExitStack() as others:
-        await asyncio.to_thread(serve, address=lambda: address, listen=in_loop(listen))
+        await asyncio.to_thread(
+            serve, address=lambda: address, listen=in_loop(listen), serve_too=serve_too
+        )
 
 
 uvloop.run(main())

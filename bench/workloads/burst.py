@@ -37,6 +37,26 @@ async def locks(stage: Stage) -> Rows:
         yield OWN_LOCKS, await measure_burst(stage, TOCSIN, count, load=load)
 
 
+async def behaviors(stage: Stage) -> Rows:
+    names = [f"behavior-{number}" for number in range(stage.sizes.behaviors)]
+
+    async def load(tocsin: Tocsin, plan: Plan) -> None:
+        await tocsin.worker.ask("serve_too", names)
+        executor = {"address": await tocsin.worker.ask("address"), "batch": True}
+        for name in names:
+            tocsin.register(name, grpc=executor)
+        tocsin.apply(
+            [
+                Schedule(schedule_id=id, behavior_id=name, cron=plan.cron)
+                for id, name in zip(plan.schedule_ids, cycle(names))
+            ]
+        )
+
+    options = {"load": load, "extra_seconds": 0.004 * len(names)}
+    for _ in range(stage.rounds):
+        yield TOCSIN, await measure_burst(stage, TOCSIN, stage.sizes.burst_schedules, **options)
+
+
 async def varied(stage: Stage) -> Rows:
     async def load(tocsin: Tocsin, plan: Plan) -> None:
         timings = coinciding(datetime.fromtimestamp(plan.first, UTC), stage.sizes.expressions)

@@ -10,9 +10,9 @@ from bench.seeding import create_template, seed_outdated
 from bench.stage import Stage
 from bench.systems import PATIENCE, TOCSIN, Tocsin, start_tocsin
 from bench.worker import sleep_until
+from bench.workloads.backlog import wait_until_waiting
 from bench.workloads.steady import lateness
-from tests.support import eventually
-from tocsin.v1.cluster_pb2 import GetStatusRequest, HoldDispatchRequest, ReleaseDispatchRequest
+from tocsin.v1.cluster_pb2 import HoldDispatchRequest, ReleaseDispatchRequest
 from tocsin.v1.schedule_pb2 import DeleteScheduleRequest
 
 UNTOUCHED, HELD = "no hold", "held and released"
@@ -37,7 +37,7 @@ async def backlog(stage: Stage) -> Rows:
             _hold(tocsin)
         await seed_outdated(url, count)
         async with start_tocsin(url) as tocsin:
-            await asyncio.to_thread(eventually, lambda: _waiting(tocsin) == count, timeout=PATIENCE)
+            await asyncio.to_thread(wait_until_waiting, tocsin, count)
         yield WAITING, await among_steady_runs(stage, url)
         yield RELEASED, await among_steady_runs(stage, url, _release)
 
@@ -68,8 +68,3 @@ def _hold(tocsin: Tocsin) -> None:
 def _release(tocsin: Tocsin) -> None:
     request = ReleaseDispatchRequest(hold_id="team")
     tocsin.server.api.cluster.ReleaseDispatch(request, timeout=PATIENCE)
-
-
-def _waiting(tocsin: Tocsin) -> int:
-    status = tocsin.server.api.cluster.GetStatus(GetStatusRequest(), timeout=PATIENCE)
-    return status.waiting_schedules
