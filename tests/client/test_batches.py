@@ -57,6 +57,11 @@ async def test_a_full_batch_is_answered_once_each_in_few_messages(kit, serve):
         assert response.failure.message == "odd" if n % 2 else response.result["n"] == n
 
 
+async def test_an_empty_batch_learns_that_behaviors_may_be_mixed(kit, serve):
+    stream = (await serve(kit)).ExecuteBatch(iter([ExecuteBatchRequest()]))
+    assert "tocsin-mixed-batches" in await stream.initial_metadata()
+
+
 async def test_large_results_are_spread_over_messages(kit, serve):
     @kit.behavior("large")
     async def large(run):

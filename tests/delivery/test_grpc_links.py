@@ -11,7 +11,7 @@ from threading import Event
 import grpc
 import pytest
 
-from tests.api.vocabulary import Tocsin, invalid, state
+from tests.api.vocabulary import Tocsin, invalid, now, state
 from tests.delivery.hooks import burst, ended, run
 from tests.examples.test_examples import node
 from tests.faults.proxy import Proxy
@@ -145,6 +145,24 @@ def test_a_burst_in_batches_is_spread_by_a_proxy(tocsin):
             burst(tocsin, 24)
             all_succeed_at_the_first_attempt(tocsin, 24)
         assert min(len(executor.calls) for executor in (a, b, c)) >= 6
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_behaviors_with_one_timeout_share_a_batch_if_their_executor_allows_it(tocsin, allowed):
+    tocsin.executor.batch_headers = [("tocsin-mixed-batches", "true")] * allowed
+    timeouts = {f"{tocsin.id}-{number}": 30 + number % 2 for number in range(24)}
+    for name, seconds in timeouts.items():
+        tocsin.register(behavior_id=name, batch=True, timeout={"seconds": seconds})
+    # Once connected, so that one round starts them all.
+    tocsin.register(batch=True)
+    run(tocsin)
+    due = {"at": now()}
+    schedules = [{"schedule_id": name, "behavior_id": name, **due} for name in timeouts]
+    tocsin.call("ApplySchedules", schedules=schedules)
+    tocsin.executor.wait_for_calls(1 + len(timeouts))
+    batches = [[call.request for call in calls] for calls in tocsin.executor.batches]
+    assert any(len({it.behavior_id for it in batch}) > 1 for batch in batches) == allowed
+    assert all(len({it.timeout.seconds for it in batch}) <= 1 for batch in batches)
 
 
 def test_a_name_is_followed_as_its_addresses_change(start_server, tmp_path):

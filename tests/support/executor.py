@@ -68,12 +68,15 @@ class Executor:
 
     An answer is `succeed()`, `fail()`, `accept()`, `block()`, a `grpc.StatusCode` to end the call
     with, or a function that is given the `Call` and returns one of these without blocking.
-    `calls` holds every `Call`, oldest first. `credentials` are `grpc.ServerCredentials`, for TLS.
+    `calls` holds every `Call`, oldest first, and `batches` those of each stream, which is answered
+    with `batch_headers`. `credentials` are `grpc.ServerCredentials`, for TLS.
     """
 
     def __init__(self, credentials=None, options=()):
         self.address = f"127.0.0.1:{free_port()}"
         self.calls = []
+        self.batches = []
+        self.batch_headers = ()
         self._credentials = credentials
         self._options = list(dict([*SERVER_OPTIONS, *options]).items())
         self._scripts = {}
@@ -133,6 +136,9 @@ class Executor:
 
     async def ExecuteBatch(self, messages, context):
         calls = [self._record(r, context, batched=True) for r in (await anext(messages)).attempts]
+        self.batches.append(calls)
+        if self.batch_headers:
+            await context.send_initial_metadata(self.batch_headers)
         tasks = {c.request.attempt_token: asyncio.create_task(self._answer(c)) for c in calls}
         tokens = {task: token for token, task in tasks.items()}
 

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from functools import partial
@@ -12,7 +13,7 @@ import grpc
 from msgspec.structs import replace
 
 from tocsin.delivery import payloads, proxies
-from tocsin.delivery.call import Call
+from tocsin.delivery.call import Call, Target
 from tocsin.delivery.grpc_link import SERVICE, GrpcLink, metadata_of
 from tocsin.delivery.grpc_peer import Peer
 from tocsin.delivery.grpc_statuses import (
@@ -34,6 +35,10 @@ _MOST_BYTES = 2 * 1024 * 1024
 # A proxy gives a whole stream to one server, and does not say how many servers it has.
 _STREAMS_TO_SPREAD_OVER = 8
 _RECENT_SECONDS = 1
+# Work that one server does within this is not worth sharing out.
+_BRIEF_SECONDS = 0.05
+_MIXED_HEADER = "tocsin-mixed-batches"
+_ASKING_SECONDS = 0.25
 # How long an executor has to take in the last cancellations and end the call.
 _CLOSING_SECONDS = 5
 # Any other status may be about one attempt, and come while the others run.
@@ -50,8 +55,13 @@ class GrpcBatchLink(GrpcLink):
     most_calls = 20_000
     attempts_per_call = _MOST_ATTEMPTS
 
-    _lately = (0.0, 0)
-    """Until when streams count as recent, and how many there have been."""
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._lately = (0.0, 0)
+        """Until when streams count as recent, and how many there have been."""
+        self._gathered: list[list[Call]] = []
+        self._seconds_each: dict[str, float] = {}
+        """By behavior, how long its last stream took for each attempt."""
 
     async def encode(self, calls: list[Call]) -> None:
         for call in calls:
@@ -60,19 +70,54 @@ class GrpcBatchLink(GrpcLink):
                 call.encoded = call.encoded or await _encoded(call)
 
     def send(self, calls: list[Call]) -> None:
+        if not self._gathered:
+            self._context.tasks.create_task(self._send_gathered())
+        self._gathered.append(calls)
+
+    async def _send_gathered(self) -> None:
+        groups, self._gathered = self._gathered, []
+        many = len(set(map(_behavior_of, groups))) > _STREAMS_TO_SPREAD_OVER
+        mixed = many and await self._takes_mixed(groups[0][0].target)
+        alike: dict[object, list[Call]] = defaultdict(list)
+        for calls in groups:
+            behavior, secret = calls[0].target.behavior, calls[0].target.secrets.secret
+            alike[None if mixed else behavior.behavior_id, secret, behavior.timeout] += calls
+        for calls in alike.values():
+            self._spread(calls)
+
+    async def _takes_mixed(self, target: Target) -> bool:
+        """Whether each server answers an empty batch with the header that allows mixed ones."""
+
+        async def ask(peer: Peer) -> bool:
+            method = peer.channel.stream_stream(_METHOD)
+            stream = method(iter([b""]), timeout=_ASKING_SECONDS, metadata=metadata_of(target))
+            try:
+                return any(name == _MIXED_HEADER for name, _ in await stream.initial_metadata())
+            finally:
+                stream.cancel()
+
+        peers = [peer for peer in self._queue.peers if peer.connected]
+        answers = await asyncio.gather(*map(ask, peers), return_exceptions=True)
+        return set(answers) == {True}
+
+    def _spread(self, calls: list[Call]) -> None:
         # Streams cost time, and in a steady flow those that follow each other spread well enough.
         now, (until, recent) = time.monotonic(), self._lately
         until, recent = (until, recent) if now < until else (now + _RECENT_SECONDS, 0)
-        wanted = max(_STREAMS_TO_SPREAD_OVER, len(self._queue.peers)) - recent
+        work = len(calls) * self._seconds_each.get(_behavior_of(calls), _BRIEF_SECONDS)
+        worthwhile = min(math.ceil(work / _BRIEF_SECONDS), _STREAMS_TO_SPREAD_OVER)
+        wanted = max(worthwhile, len(self._queue.peers)) - recent
         streams = max(1, min(wanted, self._queue.room, len(calls)))
         self._lately = until, recent + streams
         for batch in _split(calls, min(_MOST_ATTEMPTS, math.ceil(len(calls) / streams))):
             self._context.tasks.create_task(self._send_batch(batch))
 
     async def _send_batch(self, calls: list[Call]) -> None:
+        began = time.monotonic()
         if unsent := await self._deliver(partial(self._send_stream, calls)):
             for call in calls:
                 call.end(unsent)
+        self._seconds_each[_behavior_of(calls)] = (time.monotonic() - began) / len(calls)
 
     async def _send_stream(self, calls: list[Call], peer: Peer) -> Refusal | None:
         for call in calls:
@@ -83,6 +128,10 @@ class GrpcBatchLink(GrpcLink):
         now = self._context.now()
         unsent = [call for call in calls if call.may_send(now)]
         return await _Stream(peer, unsent, self._context).run() if unsent else None
+
+
+def _behavior_of(calls: list[Call]) -> str:
+    return calls[0].target.behavior.behavior_id
 
 
 async def _encoded(call: Call) -> bytes:

@@ -86,28 +86,40 @@ def _size(names: int, json_size: int) -> int:
 
 
 async def request_of(call: Call) -> ExecuteRequest:
-    execution, text = call.start.execution, call.start.arguments
-    arguments = parent_result = None
+    execution, text, target = call.start.execution, call.start.arguments, call.target
+    timeout, number = target.behavior.timeout, call.attempt.number
+    request = ExecuteRequest.FromString(
+        _shared(execution.due_time, execution.manual, number, timeout, target.lease)
+    )
+    request.execution_id = execution.execution_id
+    request.schedule_id = execution.shown_schedule_id
+    request.behavior_id = execution.behavior_id
+    request.entity_id = execution.entity_id
+    request.attempt_token = call.token
+    request.traceparent = call.traceparent
+    if execution.parent_execution_id:
+        request.parent_execution_id = execution.parent_execution_id
     if text != NO_ARGUMENTS:
-        arguments = await aside_if_large(len(text), partial(_arguments_of, text))
+        request.arguments.CopyFrom(await aside_if_large(len(text), partial(_arguments_of, text)))
     if result := execution.parent_result:
         parent_result = await aside_if_large(len(result), partial(_arguments_of, result))
+        request.parent_result.CopyFrom(parent_result)
+    return request
+
+
+@lru_cache(maxsize=256)
+def _shared(
+    due_time: datetime, manual: bool, attempt: int, timeout: timedelta, lease: timedelta
+) -> bytes:
+    """The fields that the requests of a burst have in common, which are the slow ones to set."""
+    trigger = executor_pb2.TRIGGER_MANUAL if manual else executor_pb2.TRIGGER_SCHEDULED
     return ExecuteRequest(
-        execution_id=execution.execution_id,
-        attempt=call.attempt.number,
-        schedule_id=execution.shown_schedule_id,
-        behavior_id=execution.behavior_id,
-        entity_id=execution.entity_id,
-        due_time=timestamp_of(execution.due_time),
-        trigger=executor_pb2.TRIGGER_MANUAL if execution.manual else executor_pb2.TRIGGER_SCHEDULED,
-        arguments=arguments,
-        attempt_token=call.token,
-        timeout=duration_of(call.target.behavior.timeout),
-        lease=duration_of(call.target.lease),
-        traceparent=call.traceparent,
-        parent_execution_id=execution.parent_execution_id or "",
-        parent_result=parent_result,
-    )
+        due_time=timestamp_of(due_time),
+        trigger=trigger,
+        attempt=attempt,
+        timeout=duration_of(timeout),
+        lease=duration_of(lease),
+    ).SerializeToString()
 
 
 def success_of(result: bytes) -> Success:

@@ -348,7 +348,7 @@ COMMENTS = {
     "tocsin.v1.ExecutionState.EXECUTION_STATE_UNSPECIFIED": "Not used.",
     "tocsin.v1.ExecutorService": "The service that you implement and Tocsin calls. The behavior's secret comes as `authorization: Bearer …`. `Execute` is all that an executor needs.",
     "tocsin.v1.ExecutorService.Execute": "Runs one attempt, with the behavior's timeout as the deadline. Any status but OK is a failed attempt.",
-    "tocsin.v1.ExecutorService.ExecuteBatch": "Runs many attempts of one behavior that has `grpc.batch`. There is one stream for each batch, and it ends when every attempt is answered or cancelled.",
+    "tocsin.v1.ExecutorService.ExecuteBatch": "Runs many attempts of one behavior that has `grpc.batch`. There is one stream for each batch, and it ends when every attempt is answered or cancelled. A batch mixes behaviors only if an empty one is answered with the header `tocsin-mixed-batches`.",
     "tocsin.v1.ExplainScheduleRequest": "The request of `ExplainSchedule`.",
     "tocsin.v1.ExplainScheduleRequest.schedule_id": "Which schedule. It may have been deleted.",
     "tocsin.v1.ExplainScheduleRequest.time": "The time in question, to the second. If nothing was due then, it means the run that was planned or under way. Default: its latest due time.",

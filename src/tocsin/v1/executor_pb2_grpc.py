@@ -64,6 +64,7 @@ class ExecutorServiceServicer:
     def ExecuteBatch(self, request_iterator, context):
         """Runs many attempts of one behavior that has `grpc.batch`. There is one
         stream for each batch, and it ends when every attempt is answered or cancelled.
+        A batch mixes behaviors only if an empty one is answered with the header `tocsin-mixed-batches`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

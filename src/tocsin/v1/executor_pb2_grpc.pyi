@@ -42,6 +42,7 @@ class ExecutorServiceStub:
     ExecuteBatch: _grpc.StreamStreamMultiCallable[_executor_pb2.ExecuteBatchRequest, _executor_pb2.ExecuteBatchResponse]
     """Runs many attempts of one behavior that has `grpc.batch`. There is one
     stream for each batch, and it ends when every attempt is answered or cancelled.
+    A batch mixes behaviors only if an empty one is answered with the header `tocsin-mixed-batches`.
     """
 
 @_typing.type_check_only
@@ -58,6 +59,7 @@ class ExecutorServiceAsyncStub(ExecutorServiceStub):
     ExecuteBatch: _aio.StreamStreamMultiCallable[_executor_pb2.ExecuteBatchRequest, _executor_pb2.ExecuteBatchResponse]  # type: ignore[assignment]
     """Runs many attempts of one behavior that has `grpc.batch`. There is one
     stream for each batch, and it ends when every attempt is answered or cancelled.
+    A batch mixes behaviors only if an empty one is answered with the header `tocsin-mixed-batches`.
     """
 
 class ExecutorServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -83,6 +85,7 @@ class ExecutorServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_executor_pb2.ExecuteBatchResponse], _abc.AsyncIterator[_executor_pb2.ExecuteBatchResponse]]:
         """Runs many attempts of one behavior that has `grpc.batch`. There is one
         stream for each batch, and it ends when every attempt is answered or cancelled.
+        A batch mixes behaviors only if an empty one is answered with the header `tocsin-mixed-batches`.
         """
 
 def add_ExecutorServiceServicer_to_server(servicer: ExecutorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,8 +1,9 @@
 """The attempts of one call, and the answers that it still owes."""
 
 import asyncio
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterable
+from datetime import timedelta
 
 from tocsin.client.kit.detached import Detached
 from tocsin.client.kit.outcomes import ACCEPTED
@@ -21,7 +22,7 @@ class Batch:
         self._loop = asyncio.get_running_loop()
         self._start = self._loop.time()
         self._open: dict[str, HandlerCall] = {}
-        self._by_timeout: defaultdict[float, list[HandlerCall]] = defaultdict(list)
+        self._timeouts: set[float] = set()
         self._timers = [self._loop.call_later(DETACH_AFTER_SECONDS, self._offer_open_calls)]
         self._offered = False
         self._ready: deque[tuple[str, ExecuteResponse, float]] = deque()
@@ -32,10 +33,11 @@ class Batch:
     def add(self, call: HandlerCall, timeout: float) -> None:
         self._open[call.token] = call
         # Attempts that start together and have the same timeout share a timer.
-        peers = self._by_timeout[timeout]
-        if timeout and not peers:
-            self._timers.append(self._loop.call_later(timeout, _expire, peers))
-        peers.append(call)
+        if timeout and timeout not in self._timeouts:
+            self._timeouts.add(timeout)
+            self._timers.append(self._loop.call_later(timeout, self._expire, call.run.timeout))
+        if self._offered:
+            self._detached.offer(call, self.detach)
 
     def answer(self, token: str, outcome: ExecuteResponse) -> None:
         if not self._ready:
@@ -95,7 +97,7 @@ class Batch:
         for call in self._open.values():
             self._detached.offer(call, self.detach)
 
-
-def _expire(calls: list[HandlerCall]) -> None:
-    for call in calls:
-        call.cancel(TIMED_OUT)
+    def _expire(self, timeout: timedelta) -> None:
+        for call in list(self._open.values()):
+            if call.run.timeout == timeout:
+                call.cancel(TIMED_OUT)

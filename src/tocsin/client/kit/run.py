@@ -6,8 +6,10 @@ import typing
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Generic
+
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from tocsin.client.arguments import Arguments
 from tocsin.client.enums import Trigger
@@ -95,7 +97,8 @@ class Run(Generic[ArgumentsT]):
     @property
     def due_time(self) -> datetime:
         """The execution's place on the schedule, in UTC. It stays the same through retries."""
-        return self._request.due_time.ToDatetime(UTC)
+        due = self._request.due_time
+        return _time_of(due.seconds, due.nanos)
 
     @property
     def trigger(self) -> Trigger:
@@ -184,6 +187,12 @@ class Run(Generic[ArgumentsT]):
             output = self._output or vars(self).setdefault("_output", Output(token))
             change(output)
             self._sender.notice(output)
+
+
+@lru_cache(maxsize=64)
+def _time_of(seconds: int, nanos: int) -> datetime:
+    """The attempts of a burst share their due time."""
+    return Timestamp(seconds=seconds, nanos=nanos).ToDatetime(UTC)
 
 
 Result = Arguments | None

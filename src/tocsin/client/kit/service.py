@@ -18,6 +18,8 @@ from tocsin.v1.executor_pb2_grpc import ExecutorServiceServicer
 
 _Context = grpc.aio.ServicerContext[Any, Any]
 _CLEAN_UP_SECONDS = 10
+# Short handlers end before more begin, or the garbage collector would take a third of the time.
+_STARTS_PER_TURN = 32
 _STOPPED = "the executor was stopped"
 
 
@@ -37,7 +39,8 @@ class Service(ExecutorServiceServicer):
     async def Execute(self, request: ExecuteRequest, context: _Context) -> ExecuteResponse:
         await self._admit(context)
         await _send_headers(context)
-        with closing(self._start([request])) as batch:
+        with closing(Batch(self._detached)) as batch:
+            await self._start(batch, [request])
             reply = await batch.next_reply()
             assert reply
             batch.mark_sent()
@@ -50,7 +53,8 @@ class Service(ExecutorServiceServicer):
         first = await anext(requests, ExecuteBatchRequest())
         await _send_headers(context)
         # gRPC cancels this coroutine when the stream breaks, which closes the batch.
-        with closing(self._start(first.attempts)) as batch:
+        with closing(Batch(self._detached)) as batch:
+            await self._start(batch, first.attempts)
             listener = asyncio.create_task(_pass_on_cancellations(requests, batch))
             try:
                 while reply := await batch.next_reply():
@@ -86,9 +90,10 @@ class Service(ExecutorServiceServicer):
         if refusal := self._callers.refusal(context):
             await context.abort(grpc.StatusCode.UNAUTHENTICATED, refusal)
 
-    def _start(self, requests: Iterable[ExecuteRequest]) -> Batch:
-        batch = Batch(self._detached)
-        for request in requests:
+    async def _start(self, batch: Batch, requests: Iterable[ExecuteRequest]) -> None:
+        for number, request in enumerate(requests, start=1):
+            if not number % _STARTS_PER_TURN:
+                await asyncio.sleep(0)
             implementation = self._implementations.get(request.behavior_id)
             if self._stopped:
                 batch.answer(request.attempt_token, failed(_STOPPED))
@@ -101,12 +106,12 @@ class Service(ExecutorServiceServicer):
                 batch.add(call, timeout.seconds + timeout.nanos / 1e9)
                 if implementation.detached:
                     batch.detach(call)
-        return batch
+        await asyncio.sleep(0)
 
 
 async def _send_headers(context: _Context) -> None:
     """Until they are sent, a proxy reports this executor's death as if no call had reached it."""
-    await context.send_initial_metadata(())
+    await context.send_initial_metadata((("tocsin-mixed-batches", "true"),))
 
 
 async def _pass_on_cancellations(
