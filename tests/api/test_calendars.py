@@ -143,7 +143,9 @@ def test_a_burst_is_taken_fairly_from_both_ends(tocsin):
         connection = await asyncpg.connect(tocsin.server.database_url)
         try:
             transaction = Transaction(connection, clock=None)
-            found = await agendas.lock_due(transaction, due + HOUR, limit, newest_first=True)
+            found = await agendas.lock_due(
+                transaction, due - HOUR, due + HOUR, limit, newest_first=True
+            )
             return [agenda.schedule_id for agenda in found]
         finally:
             await connection.close()

@@ -165,13 +165,15 @@ def test_the_forecast_is_what_a_release_then_does():
 
 
 @pytest.mark.parametrize("rate", [0.25, 1, 2.5, 10, 333])
-def test_a_rate_limit_is_never_passed_and_nearly_reached(rate):
+@pytest.mark.parametrize("round_seconds", [0, 0.2])
+def test_a_rate_limit_is_never_passed_and_nearly_reached(rate, round_seconds):
     now, recent, starts = at("13:00"), (), []
     while now < at("13:01"):
-        room, reopens = rate_room(rate, recent, now)
+        room, reopens = rate_room(rate, recent, now, round_seconds)
         if room > 0:
             recent = with_starts(rate, recent, now, room)
             starts += [now] * room
+            reopens = now + round_seconds * SECOND
         now = reopens + SECOND / 500
     allowed = max(1, int(rate))
     assert all(

@@ -3,15 +3,23 @@
 The database is far from the replica that prepares the run, which makes its lead long.
 """
 
+import asyncio
 import itertools
 from datetime import timedelta
 
+import asyncpg
 import pytest
 
 from tests.faults import driving
-from tests.faults.driving import SECOND, apply, cancel, ended, fate, now, register, schedule
+from tests.faults.driving import HOUR, SECOND, apply, cancel, ended, fate, now, register, schedule
 from tests.faults.proxy import Proxy
-from tests.support import eventually, sql
+from tests.support import PATIENCE, eventually, sql
+from tocsin.domain.errors import Unavailable
+from tocsin.engine.context import Context
+from tocsin.engine.lead import Lead
+from tocsin.settings import Settings
+from tocsin.store.database import Database
+from tocsin.store.transaction import Transaction
 from tocsin.v1.calendar_pb2 import PutCalendarRequest
 from tocsin.v1.cluster_pb2 import HoldDispatchRequest
 from tocsin.v1.schedule_pb2 import UpdateScheduleRequest
@@ -97,6 +105,20 @@ def test_an_edit_of_the_behavior_wins(near, job, shared_executor):
     register(near, job.behavior_id, shared_executor, timeout=77 * SECOND)
     (call,) = shared_executor.wait_for_calls(schedule_id=job.schedule_id)
     assert call.request.timeout.seconds == 77
+
+
+async def test_a_round_whose_time_a_step_back_has_put_far_away_gives_way(near):
+    database = Database(near.database_url, lease=30 * SECOND)
+    lead = Lead(Context(Settings(), database, None, None), None, None, None)
+    connection = await asyncpg.connect(near.database_url)
+    try:
+        transaction = Transaction(connection, database.clock, locks_clock=True)
+        assert await lead.wait_out(transaction, await transaction.now(), [])
+        with pytest.raises(Unavailable, match="gave way"):
+            async with asyncio.timeout(PATIENCE):
+                await lead.wait_out(transaction, now() + HOUR, [])
+    finally:
+        await connection.close()
 
 
 def test_a_crash_costs_the_run_nothing(near, far, job, shared_executor):

@@ -104,10 +104,15 @@ RecentStarts = tuple[tuple[datetime, int], ...]
 """How many attempts started at which times, oldest first."""
 
 
-def rate_room(rate: float, recent: RecentStarts, now: datetime) -> tuple[int, datetime]:
-    """How many attempts may start now, and when more may if that is too few."""
+def rate_room(
+    rate: float, recent: RecentStarts, now: datetime, round_seconds: float = 0
+) -> tuple[int, datetime]:
+    """How many attempts may start now, and when more may if that is too few.
+
+    Rounds that take long cannot come often, so each gets a larger slice.
+    """
     room, reopens = UNLIMITED, now
-    for allowed, window in _windows(rate):
+    for allowed, window in _windows(rate, round_seconds):
         inside = [(time, count) for time, count in recent if time > now - window]
         left = allowed - sum(count for _, count in inside)
         room = min(room, left)
@@ -121,9 +126,10 @@ def with_starts(rate: float, recent: RecentStarts, now: datetime, starts: int) -
     return (*(entry for entry in recent if entry[0] > now - longest), (now, starts))
 
 
-def _windows(rate: float) -> list[tuple[int, timedelta]]:
+def _windows(rate: float, round_seconds: float = 0) -> list[tuple[int, timedelta]]:
     """No window of the given length may hold more than the given number of starts."""
-    whole, one_slice = max(1, math.floor(rate)), math.ceil(rate / _SLICES)
+    slices = max(1, math.floor(1 / max(round_seconds, 1 / _SLICES)))
+    whole, one_slice = max(1, math.floor(rate)), math.ceil(rate / slices)
     return [
         (whole, timedelta(seconds=whole / rate)),
         # A little short, or the time that each round takes would eat into the rate.

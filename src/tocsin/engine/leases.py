@@ -9,11 +9,13 @@ from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
 from tocsin.engine.sender import Sender
 from tocsin.store import agendas, leases
+from tocsin.store.clock import steady
 from tocsin.store.monitor import Monitor
 
 _BATCH = 1000
 _RENEWAL_BATCH = 5000
 _SWEEP_SECONDS = 1.0
+_SWEEP_SHARE = 0.02
 
 
 class LeaseKeeper:
@@ -50,10 +52,13 @@ class LeaseKeeper:
         if detached:
             async with self._database.transaction(for_loop=True) as transaction:
                 await leases.cut_to_deadline(transaction, detached)
+        began = steady()
         # After an outage, their holders first get a whole lease in which to renew.
         while self._monitor.unbroken_for >= self._lease and await self._end_lapsed():
             pass
-        await asyncio.sleep(min(_SWEEP_SECONDS, self._lease.total_seconds() / 8))
+        # A sweep reads the dead rows too, of which a snapshot that is held keeps more and more.
+        seconds = max(_SWEEP_SECONDS, (steady() - began) / _SWEEP_SHARE)
+        await asyncio.sleep(min(seconds, self._lease.total_seconds() / 8))
 
     async def _end_lapsed(self) -> bool:
         async with self._database.transaction(for_loop=True) as transaction:

@@ -58,10 +58,12 @@ class Recorder:
             give_up = time.monotonic() + _LONGEST_YIELD_SECONDS
             while (pause := min(self._backlog_until, give_up) - time.monotonic()) > 0:
                 await asyncio.sleep(max(pause, 0.001))
-        if not self._next_batch():
+        if self._unreadable_until and not self._next_batch():
             await asyncio.sleep(_CONTENDED_SECONDS)
             return
-        async with self._context.database.transaction(for_loop=True) as transaction:
+        async with self._context.database.transaction(
+            for_loop=True, batch=len(self.reports)
+        ) as transaction:
             # A step of the clock that has just been recorded moves the reports' times.
             await transaction.read_clock()
             batch = self._next_batch()

@@ -29,6 +29,8 @@ from tocsin.engine.roster import Roster
 from tocsin.store import behaviors
 from tocsin.store.transaction import Transaction
 
+# Under a limit, and with some to spare.
+_TRIPS_PER_ROUND = 14
 _PROBE_SECONDS = 1.0
 
 
@@ -42,6 +44,7 @@ class Route:
     concurrency_room: int = UNLIMITED
     rate_room: int = UNLIMITED
     rate: float = 0
+    round_seconds: float = 0
     recent_starts: RecentStarts = ()
     update_time: datetime | None = None
     unserved: set[str] = field(default_factory=set)
@@ -78,9 +81,18 @@ class Route:
     def note_starts(self, now: datetime, starts: int) -> None:
         self.recent_starts = with_starts(self.rate, self.recent_starts, now, starts)
 
+    def wants_room(self, cause: WaitCause, now: datetime) -> bool:
+        """Whether the end of an attempt could help a run that waits for this cause."""
+        if cause is WaitCause.LIMIT:
+            return self.reopens(now) is None
+        capped = self.polled and self.concurrency_room < UNLIMITED
+        return capped or cause in (WaitCause.MEMORY, WaitCause.LOCK)
+
     def reopens(self, now: datetime) -> datetime | None:
         """When its rate limit lets attempts through again, if it does not now."""
-        room, time = rate_room(self.rate, self.recent_starts, now) if self.rate else (1, now)
+        if not self.rate:
+            return None
+        room, time = rate_room(self.rate, self.recent_starts, now, self.round_seconds)
         return time if room <= 0 else None
 
 
@@ -109,7 +121,8 @@ class Router:
                 route.concurrency_room = behavior.max_concurrency - running
             if behavior.max_starts_per_second:
                 route.rate, route.recent_starts = behavior.max_starts_per_second, recent
-                route.rate_room = rate_room(route.rate, recent, now)[0]
+                route.round_seconds = _TRIPS_PER_ROUND * self._context.database.clock.round_trip
+                route.rate_room = rate_room(route.rate, recent, now, route.round_seconds)[0]
         return routes, now
 
     async def clear_routes(

@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import structlog
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tocsin.domain.agenda import Agenda, ScheduleEvent, ScheduleState
 from tocsin.domain.forecasting import ForecastQuery
 from tocsin.domain.gate import WaitCause
-from tocsin.domain.limits import cut_error
+from tocsin.domain.limits import LAST_TIME, cut_error
 from tocsin.domain.schedule import Overlap
 from tocsin.domain.settling import SYSTEM
 from tocsin.store import access, calendars, events, replans, rows
@@ -31,19 +31,27 @@ _MOST_LOADED = 100
 
 _SELECT = f"SELECT {AGENDA.select} FROM agendas"
 _SELECT_OPEN = f"SELECT {OPEN.select} FROM open_executions"
+_URGENCY = "state = 'RUNNING', trigger = 'SCHEDULED', planned_time"
+# A few are read from the other end, where they come before any dead rows.
+_OPEN_OF_WANTED = f"""CASE WHEN most_open = 0 THEN '{{}}'
+    WHEN most_open <= {_MOST_LOADED} THEN ARRAY(
+        SELECT ROW({OPEN.select}) FROM open_executions WHERE schedule_id = wanted.id
+        ORDER BY {_URGENCY.replace(",", " DESC,")} DESC LIMIT most_open
+    ) END"""
 
 # Among runs that have waited equally long, the schedule that ran longest ago goes first.
 _THEN_FAIRLY = "last_execution_time NULLS FIRST"
+_OVERDUE = "FROM agendas WHERE wake_time BETWEEN $1 AND $2 ORDER BY wake_time"
 _SKIPPING = "FOR NO KEY UPDATE SKIP LOCKED"
-_LOCK_OLDEST = f"""{_SELECT} WHERE wake_time <= $2 AND {replans.AWAITED} IS NULL
-    ORDER BY wake_time, {_THEN_FAIRLY} LIMIT $1 {_SKIPPING}"""
+_LOCK_OLDEST = f"""{_SELECT} WHERE wake_time BETWEEN $3 AND $2
+    AND {replans.AWAITED} IS NULL ORDER BY wake_time, {_THEN_FAIRLY} LIMIT $1 {_SKIPPING}"""
 # Read backwards, the index has ties in the unfair order. So those at the batch's edge, which may be
 # a whole burst, are read forwards. Older ones make up for those that others have locked.
 _LOCK_NEWEST = f"""WITH edge AS (
         SELECT coalesce((
-            SELECT wake_time FROM agendas WHERE wake_time <= $2
+            SELECT wake_time FROM agendas WHERE wake_time BETWEEN $3 AND $2
             ORDER BY wake_time DESC OFFSET $1::bigint - 1 LIMIT 1
-        ), '-infinity') AS time
+        ), $3) AS time
     ), newer AS (
         {_SELECT} WHERE wake_time <= $2 AND wake_time > (SELECT time FROM edge)
         AND {replans.AWAITED} IS NULL ORDER BY wake_time DESC, {_THEN_FAIRLY} {_SKIPPING}
@@ -51,8 +59,8 @@ _LOCK_NEWEST = f"""WITH edge AS (
         {_SELECT} WHERE wake_time = (SELECT time FROM edge) AND {replans.AWAITED} IS NULL
         ORDER BY {_THEN_FAIRLY} LIMIT $1 - (SELECT count(*) FROM newer) {_SKIPPING}
     ), older AS (
-        {_SELECT} WHERE wake_time < (SELECT time FROM edge) AND {replans.AWAITED} IS NULL
-        ORDER BY wake_time DESC
+        {_SELECT} WHERE wake_time < (SELECT time FROM edge) AND wake_time >= $3
+        AND {replans.AWAITED} IS NULL ORDER BY wake_time DESC
         LIMIT $1 - (SELECT count(*) FROM newer) - (SELECT count(*) FROM tied) {_SKIPPING}
     ) TABLE newer UNION ALL TABLE tied UNION ALL TABLE older"""
 
@@ -60,11 +68,24 @@ Named = Collection[str] | None
 """The open executions that must be among those loaded, by id. None stands for all."""
 
 
+class Survey(NamedTuple):
+    overdue: int
+    earliest: datetime
+    """The wake time of the first of those."""
+    next_wake_time: datetime
+    """Of the rest."""
+    queues: list[tuple[str, WaitCause]]
+    """Each behavior and cause that has a waiting agenda. For the cause HOLD, the name of a hold's
+    queue stands in place of the behavior."""
+    seconds: float
+    """How long it took the database."""
+
+
 async def lock_due(
-    transaction: Transaction, now: datetime, limit: int, *, newest_first: bool
+    transaction: Transaction, since: datetime, now: datetime, limit: int, *, newest_first: bool
 ) -> list[Agenda]:
-    locked = await transaction.fetch(_LOCK_NEWEST if newest_first else _LOCK_OLDEST, limit, now)
-    return await _load_batch(transaction, locked)
+    sql = _LOCK_NEWEST if newest_first else _LOCK_OLDEST
+    return await _load_batch(transaction, await transaction.fetch(sql, limit, now, since))
 
 
 async def lock_waiting(
@@ -131,7 +152,9 @@ async def lock_free(
 ) -> tuple[list[Agenda], set[str]]:
     """Locks those that nobody else has locked. Also returns the ids that cannot be read."""
     locked = await transaction.fetch(
-        f"{_SELECT} WHERE schedule_id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED", list(schedule_ids)
+        f"""SELECT free.* FROM unnest($1::text[]) AS wanted(id),
+        LATERAL (SELECT {AGENDA.select} {rows.newest_agenda("wanted.id")} {_SKIPPING}) AS free""",
+        list(dict.fromkeys(schedule_ids)),
     )
     agendas, unreadable = await _load(transaction, locked, named, _BATCH_BYTES)
     await set_aside(transaction, unreadable)
@@ -154,9 +177,9 @@ async def existing(transaction: Transaction, schedule_ids: Collection[str]) -> s
     return {schedule_id for (schedule_id,) in await transaction.fetch(sql, list(schedule_ids))}
 
 
-async def overdue(transaction: Transaction, now: datetime) -> list[str]:
-    sql = "SELECT schedule_id FROM agendas WHERE wake_time <= $1 ORDER BY wake_time LIMIT 20"
-    return [schedule_id for (schedule_id,) in await transaction.fetch(sql, now)]
+async def overdue(transaction: Transaction, since: datetime, now: datetime) -> list[str]:
+    sql = f"SELECT schedule_id {_OVERDUE} LIMIT 20"
+    return [schedule_id for (schedule_id,) in await transaction.fetch(sql, since, now)]
 
 
 async def queue_for_one(transaction: Transaction, schedule_ids: Collection[str]) -> None:
@@ -187,13 +210,10 @@ async def read_pending(
     return (await _load(transaction, found, None))[0]
 
 
-async def waiting_queues(transaction: Transaction) -> list[tuple[str, WaitCause]]:
-    """Each behavior and cause that has a waiting agenda, at one index probe apiece.
-
-    For the cause HOLD, the name of a hold's queue stands in place of the behavior.
-    """
-    found = await transaction.fetch(
-        """WITH RECURSIVE queue AS (
+async def survey(transaction: Transaction, since: datetime, now: datetime, most: int) -> Survey:
+    """It counts up to `most` of those that woke in the span, and probes once for each queue."""
+    ((overdue, earliest, following, names, causes, took),) = await transaction.fetch(
+        f"""WITH RECURSIVE queue AS (
             (SELECT wait_behavior_id, wait_cause FROM agendas
              WHERE wait_cause IS NOT NULL ORDER BY 1, 2 LIMIT 1)
             UNION ALL
@@ -203,9 +223,19 @@ async def waiting_queues(transaction: Transaction) -> list[tuple[str, WaitCause]
                 AND (wait_behavior_id, wait_cause) > (queue.wait_behavior_id, queue.wait_cause)
                 ORDER BY 1, 2 LIMIT 1
             ) AS following
-        ) SELECT * FROM queue"""
+        ) SELECT count(*), min(wake_time),
+            (SELECT wake_time FROM agendas WHERE wake_time > $2 ORDER BY 1 LIMIT 1),
+            ARRAY(SELECT wait_behavior_id FROM queue), ARRAY(SELECT wait_cause FROM queue),
+            clock_timestamp() - statement_timestamp()
+        FROM (SELECT wake_time {_OVERDUE} LIMIT $3) AS overdue""",
+        since,
+        now,
+        most,
     )
-    return [(behavior_id, WaitCause(cause)) for behavior_id, cause in found]
+    queues = list(zip(names, map(WaitCause, causes), strict=True))
+    return Survey(
+        overdue, earliest or LAST_TIME, following or LAST_TIME, queues, took.total_seconds()
+    )
 
 
 async def waiting_entities(
@@ -228,11 +258,6 @@ async def waiting_entities(
     return dict(found)
 
 
-async def next_wake_time(transaction: Transaction) -> datetime | None:
-    time: datetime | None = await transaction.fetchval("SELECT min(wake_time) FROM agendas")
-    return time
-
-
 async def open_rows(
     transaction: Transaction, schedule_ids: list[str], named: Named
 ) -> dict[str, list[Any]]:
@@ -241,7 +266,7 @@ async def open_rows(
     for row in await transaction.fetch(
         f"""SELECT urgent.* FROM unnest($1::text[]) AS wanted(id), LATERAL (
             {_SELECT_OPEN} WHERE schedule_id = wanted.id
-            ORDER BY state = 'RUNNING', trigger = 'SCHEDULED', planned_time LIMIT $2
+            ORDER BY {_URGENCY} LIMIT $2
         ) AS urgent""",
         schedule_ids,
         None if named is None else _MOST_LOADED + 1,
@@ -307,15 +332,23 @@ async def _load(
         return [], {}
     by_id = {row["schedule_id"]: row for row in found}
     jobs: list[Any] = await transaction.fetch(
-        f"""SELECT schedule_id, {rows.JOB} FROM (
-            SELECT *, sum(octet_length(arguments)) OVER (ORDER BY place) AS bytes_so_far
-            FROM unnest($1::text[]) WITH ORDINALITY AS wanted(schedule_id, place)
-            JOIN schedules USING (schedule_id)
-        ) AS jobs WHERE bytes_so_far <= $2""",
+        f"""SELECT id AS schedule_id, {rows.JOB}, {_OPEN_OF_WANTED} AS open FROM (
+            SELECT *, sum(octet_length(arguments)) OVER (ROWS UNBOUNDED PRECEDING) AS bytes_so_far
+            FROM unnest($1::text[], $2::text[]::integer[]) AS given(id, most_open), LATERAL (
+                SELECT {rows.JOB} FROM schedules WHERE schedule_id = given.id LIMIT 1
+            ) AS job
+        ) AS wanted WHERE bytes_so_far <= $3""",
         list(by_id),
+        [None if (count := row["most_open"]) is None else str(count) for row in found],
         most_bytes,
     )
-    opened = await open_rows(transaction, list(by_id), named)
+    opened: dict[str, list[Any]] = {
+        row["schedule_id"]: [dict(zip(OPEN.types, it, strict=True)) for it in row["open"][::-1]]
+        for row in jobs
+        if row["open"]
+    }
+    if uncounted := [row["schedule_id"] for row in jobs if row["open"] is None]:
+        opened |= await open_rows(transaction, uncounted, named)
     agendas = []
     unreadable: dict[str, Exception] = {}
     for row, job in zip(jobs, await calendars.jobs_from(transaction, jobs), strict=True):

@@ -31,6 +31,8 @@ async def read(
     lock: Lock = "",
 ) -> dict[str, StoredBehavior]:
     """FOR KEY SHARE keeps them from being replaced or deleted, and does not hold up dispatch."""
+    if not behavior_ids:
+        return {}
     found = await transaction.fetch(
         f"{_SELECT} WHERE behavior_id = ANY($1) ORDER BY behavior_id {lock}", list(behavior_ids)
     )

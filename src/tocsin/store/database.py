@@ -11,7 +11,7 @@ import asyncpg
 from asyncpg.pool import PoolConnectionProxy
 
 from tocsin.domain.errors import ErrorReason, TocsinError, Unavailable
-from tocsin.store import audit, hints, schema
+from tocsin.store import audit, schema
 from tocsin.store.clock import CLOCK_LOCK, Clock
 from tocsin.store.health import Health, ProblemCause
 from tocsin.store.hints import Hint
@@ -52,6 +52,13 @@ _ROLLED_BACK = (TocsinError, asyncpg.LockNotAvailableError)
 _BY_INDEX = "".join(
     f"SET LOCAL enable_{way} = off; " for way in ("seqscan", "hashjoin", "mergejoin")
 )
+# Planning takes as long as a small batch's work. A plan that is kept was perhaps made for an empty
+# table, where a sort costs nothing.
+_KEEP_PLANS = (
+    "SET LOCAL plan_cache_mode = force_generic_plan; "
+    "SET LOCAL enable_sort = off; SET LOCAL enable_bitmapscan = off; "
+)
+_SMALL_BATCH = 100
 
 _snapshot: ContextVar[Transaction | None] = ContextVar("snapshot", default=None)
 
@@ -113,12 +120,16 @@ class Database:
 
     @asynccontextmanager
     async def transaction(
-        self, *, read_only: bool = False, for_loop: bool = False
+        self, *, read_only: bool = False, for_loop: bool = False, batch: int | None = None
     ) -> AsyncIterator[Transaction]:
-        """A read-only transaction sees one snapshot. An outage is raised as `Unavailable`."""
+        """A read-only transaction sees one snapshot. An outage is raised as `Unavailable`.
+
+        A loop that runs all the time says how large a `batch` it expects.
+        """
         if read_only and (shared := _snapshot.get()):
             yield shared
             return
+        keep_plans = batch is not None and batch <= _SMALL_BATCH
         call = None if for_loop else current_call.get() or ApiCall(self.users)
         async with (
             call.lane.turn(repeat=call.repeats > 0) if call else nullcontext(),
@@ -126,7 +137,7 @@ class Database:
         ):
             transaction = Transaction(connection, self.clock, locks_clock=not read_only)
             try:
-                await self._begin(transaction, call, read_only=read_only)
+                await self._begin(transaction, call, read_only=read_only, keep_plans=keep_plans)
                 if call and call.lane is self.users and not read_only:
                     # It would drop the fields that it does not know from whatever it rewrote.
                     self.refuse_while(ProblemCause.REPLICA_OUTDATED)
@@ -212,7 +223,7 @@ class Database:
         return None
 
     async def _begin(
-        self, transaction: Transaction, call: ApiCall | None, *, read_only: bool
+        self, transaction: Transaction, call: ApiCall | None, *, read_only: bool, keep_plans: bool
     ) -> None:
         mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
         clock_lock = "" if read_only else f"SELECT pg_advisory_xact_lock_shared({CLOCK_LOCK}); "
@@ -220,6 +231,7 @@ class Database:
         try:
             status = await transaction.execute(
                 f"BEGIN ISOLATION LEVEL {mode}; {self._settings}{'' if call else _BY_INDEX}"
+                f"{_KEEP_PLANS if keep_plans else ''}"
                 f"SET LOCAL lock_timeout = {round(lock_wait * 1000)}; {clock_lock}"
                 f"{schema.NEWER_MIGRATIONS}",
                 timeout=REPLY_SECONDS,
@@ -232,14 +244,11 @@ class Database:
 
     async def _commit(self, transaction: Transaction) -> None:
         await audit.write_gathered(transaction)
-        if transaction.hint != Hint():
-            await transaction.execute(
-                "SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload",
-                hints.CHANNEL,
-                list(transaction.hint.payloads(self.replica_id)),
-            )
+        notify = transaction.hint.statements(self.replica_id) if transaction.hint != Hint() else ""
         # Commits take turns at the event counter, which is no reason to start again.
-        await transaction.execute(f"SET LOCAL lock_timeout = {_STATEMENT_SECONDS * 1000}; COMMIT")
+        await transaction.execute(
+            f"{notify}SET LOCAL lock_timeout = {_STATEMENT_SECONDS * 1000}; COMMIT"
+        )
 
 
 def _discard(connection: "PoolConnectionProxy[asyncpg.Record]", error: BaseException) -> None:

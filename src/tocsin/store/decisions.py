@@ -7,15 +7,16 @@ from tocsin.domain.agenda import Decision, schedule_event
 from tocsin.domain.execution import OPEN_STATES, Execution
 from tocsin.domain.gate import WaitCause
 from tocsin.store import chains, events
-from tocsin.store.rows import ACTIVE, AGENDA, ENDED, OPEN
+from tocsin.store.rows import ACTIVE, AGENDA, ENDED, OPEN, newest_agenda
 from tocsin.store.transaction import Columns, Transaction
 
 _TRANSITION = Columns(schedule_id="text", time="timestamptz", state="text", principal="text")
 
-_UPDATE_AGENDA = AGENDA.update(
-    "agendas",
-    active_time=f"CASE WHEN stored.{ACTIVE} THEN active_time ELSE statement_timestamp() END",
-)
+_ACTIVE_TIME = f"CASE WHEN stored.{ACTIVE} THEN active_time ELSE statement_timestamp() END"
+# The rows are locked, so they stay in their places.
+_UPDATE_AGENDA = f"""UPDATE agendas AS stored SET {AGENDA.assign("given", active_time=_ACTIVE_TIME)}
+    FROM {AGENDA.given} WHERE stored.ctid = (SELECT ctid {newest_agenda("given.schedule_id")})"""
+_DELETE_OPEN = "DELETE FROM open_executions WHERE execution_id = ANY($1::text[]::uuid[])"
 _UPDATE_OPEN = OPEN.update(
     "open_executions",
     # These are renewed without the agenda's lock, so what was read may be out of date.
@@ -58,17 +59,19 @@ async def save_decisions(
                 transitions.append((after.schedule_id, now, after.state, by))
                 if after.job.rules.after:
                     switched_children.append(after)
-    await transaction.write(_UPDATE_AGENDA, AGENDA.rows(agendas))
-    # A run that is replaced must give up its lock before the new one takes it.
-    if closed:
-        await transaction.execute(
-            "DELETE FROM open_executions WHERE execution_id = ANY($1::text[]::uuid[])", closed
-        )
-    await transaction.write(_UPDATE_OPEN, OPEN.rows(changed))
-    await transaction.write(OPEN.insert("open_executions"), OPEN.rows(opened))
     ended = [e for e in changes if e.state not in OPEN_STATES]
-    await transaction.write(ENDED.insert("ended_executions"), ENDED.rows(ended))
-    await transaction.write(_TRANSITION.insert("transitions"), transitions)
+    if closed and any(e.lock and e.running for e in changes):
+        # A run that is replaced must give up its lock before the new one takes it.
+        await transaction.execute(_DELETE_OPEN, closed)
+        closed = []
+    async with transaction.one_statement():
+        await transaction.write(_UPDATE_AGENDA, AGENDA.rows(agendas))
+        if closed:
+            await transaction.execute(_DELETE_OPEN, closed)
+        await transaction.write(_UPDATE_OPEN, OPEN.rows(changed))
+        await transaction.write(OPEN.insert("open_executions"), OPEN.rows(opened))
+        await transaction.write(ENDED.insert("ended_executions"), ENDED.rows(ended))
+        await transaction.write(_TRANSITION.insert("transitions"), transitions)
+        await events.append(transaction, changes, schedule_events, now)
     if switched_children:
         await chains.note_switched(transaction, switched_children)
-    await events.append(transaction, changes, schedule_events, now)

@@ -3,7 +3,6 @@
 A hint only says that it is worth looking. It may be lost, so nothing is right only because of one.
 """
 
-from collections.abc import Iterator
 from datetime import datetime
 
 import msgspec
@@ -36,10 +35,16 @@ class Hint(Struct, omit_defaults=True):
         if time is not None and (self.wake_time is None or time < self.wake_time):
             self.wake_time = time
 
-    def payloads(self, origin: str) -> Iterator[str]:
+    def statements(self, origin: str) -> str:
+        """The SQL that sends it. It goes with a commit, which can take no parameters."""
+        sql = ""
         for start in range(0, len(self.interrupted) or 1, _IDS_PER_NOTIFICATION):
             ids = self.interrupted[start : start + _IDS_PER_NOTIFICATION]
-            yield msgspec.json.encode(replace(self, interrupted=ids, origin=origin)).decode()
+            digits = msgspec.json.encode(replace(self, interrupted=ids, origin=origin)).hex()
+            sql += (
+                f"SELECT pg_notify('{CHANNEL}', convert_from(decode('{digits}', 'hex'), 'UTF8'));"
+            )
+        return sql
 
 
 def look_everywhere() -> Hint:

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from tocsin.store import replans
 from tocsin.store.transaction import Transaction
 
 
@@ -27,20 +26,24 @@ async def upcoming(
 async def idle_until(
     transaction: Transaction, time: datetime, most: int, most_bytes: int
 ) -> list[tuple[str, str]]:
-    """The schedules with nothing to do before their future's time, and their behaviors."""
+    """The schedules with nothing to do before their future's time, and their behaviors.
+
+    Those that are to be planned again are left out, since that passes over locks and does not wait.
+    """
     found: list[Any] = await transaction.fetch(
-        f"""SELECT schedule_id, behavior_id FROM (
+        """SELECT schedule_id, behavior_id FROM (
             SELECT schedule_id, behavior_id,
                 sum(octet_length(arguments)) OVER (ROWS UNBOUNDED PRECEDING) AS bytes_so_far
             FROM (
                 SELECT schedule_id FROM agendas
                 WHERE wake_time = $1 AND future_planned_time = $1 AND wait_cause IS NULL
-                AND {replans.AWAITED} IS NULL
+                AND most_open = 0
+                AND (SELECT true FROM replans WHERE schedule_id = agendas.schedule_id) IS NULL
                 ORDER BY wake_time, last_execution_time NULLS FIRST LIMIT $2
-            ) AS due JOIN schedules USING (schedule_id)
-            WHERE coalesce(rules ->> 'lock', '') = '' AND (
-                SELECT true FROM open_executions WHERE schedule_id = due.schedule_id LIMIT 1
-            ) IS NULL
+            ) AS due, LATERAL (
+                SELECT behavior_id, arguments FROM schedules
+                WHERE schedule_id = due.schedule_id AND rules -> 'lock' IS NULL LIMIT 1
+            ) AS job
         ) AS idle WHERE bytes_so_far <= $3""",
         time,
         most,

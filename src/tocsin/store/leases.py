@@ -7,8 +7,9 @@ from typing import Any
 from tocsin.domain.outcome import AttemptKey
 from tocsin.store.transaction import Transaction
 
+# The state is hidden from the planner, which would read the whole index of running attempts.
 NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
-    USING (execution_id, attempt) WHERE state = 'RUNNING'"""
+    USING (execution_id, attempt) WHERE state || '' = 'RUNNING'"""
 
 
 async def renew(

@@ -73,7 +73,18 @@ AGENDA = Table(
     wait_hold="text",
     wait_behavior_id=("text", lambda a: a.wait_cause and (a.wait_hold or a.job.behavior_id)),
     wait_entity_id=("text", lambda a: a.wait_cause and a.job.entity_id),
+    most_open=("integer", lambda a: None if a.first_unloaded else len(a.open)),
 )
+
+
+def newest_agenda(schedule_id: str) -> str:
+    """The end of a query for one agenda, by an expression for its id.
+
+    While a snapshot is held, the index keeps every version of the row. Read backwards it has the
+    newest first, and the planner reads it backwards only for a range.
+    """
+    return f"""FROM agendas WHERE schedule_id BETWEEN {schedule_id} AND {schedule_id}
+        ORDER BY schedule_id DESC LIMIT 1"""
 
 
 def agenda_from(row: Row, job: Job, open_rows: Iterable[Row]) -> Agenda:

@@ -1,7 +1,10 @@
 """One transaction, and the two ways in which the store writes SQL for many rows or many filters."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -26,7 +29,8 @@ class Transaction:
         self.fetch = connection.fetch
         self.fetchrow = connection.fetchrow
         self.fetchval = connection.fetchval
-        self.execute = connection.execute
+        self._execute = connection.execute
+        self._gathered: list[tuple[str, Sequence[object]]] | None = None
         self.hint = Hint()
         self.audit_records: list[AuditRecord] = []
         self.after_commit: list[Callable[[], None]] = []
@@ -56,12 +60,45 @@ class Transaction:
         step = self._clock.correct(reading, asked_at)
         return reading - step, step, found
 
+    @asynccontextmanager
+    async def one_statement(self) -> AsyncIterator[None]:
+        """Gathers what the block executes, and sends it all in one round trip.
+
+        The parts run in no set order, and none sees what another writes.
+        """
+        parts = self._gathered = []
+        try:
+            yield
+        finally:
+            self._gathered = None
+        if parts:
+            sql = _joined(tuple((sql, len(arguments)) for sql, arguments in parts))
+            await self.execute(sql, *(value for _, arguments in parts for value in arguments))
+
+    async def execute(self, sql: str, *arguments: object, timeout: float | None = None) -> str:
+        if self._gathered is None:
+            return await self._execute(sql, *arguments, timeout=timeout)
+        self._gathered.append((sql, arguments))
+        return ""
+
     async def write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         """Runs a statement that reads the rows from `Columns.given`."""
         if rows:
             await self.execute(
                 sql, *(_encode(column).decode() for column in zip(*rows, strict=True))
             )
+
+
+@lru_cache(maxsize=256)
+def _joined(parts: tuple[tuple[str, int], ...]) -> str:
+    """Of statements, each with the number of its parameters."""
+    clauses, taken = [], 0
+    for place, (sql, count) in enumerate(parts):
+        pieces = re.split(r"(?<=\$)(\d+)", sql)
+        pieces[1::2] = (str(int(number) + taken) for number in pieces[1::2])
+        clauses.append(f"part_{place} AS ({''.join(pieces)})")
+        taken += count
+    return f"WITH {', '.join(clauses)} SELECT"
 
 
 class Columns:
