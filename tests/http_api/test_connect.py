@@ -42,9 +42,10 @@ def test_every_field_that_cannot_be_read_is_named_and_no_value_is_repeated(tocsi
         "timezone": "UTC",
         "every": "hunter2",
         "cron": "@daily",
-        "startTime": 5,
+        "startTime": "2030-01-01T00:00:00+99:99",
         "labels": {"a": 1},
         "overlap": True,
+        "catchUp": "\ud800",
         "maxRuns": 2**31,
         "calendars": "hunter2",
         "exclusions": [{}, {"firstDate": []}],
@@ -57,8 +58,8 @@ def test_every_field_that_cannot_be_read_is_named_and_no_value_is_repeated(tocsi
         v["field"]: v["description"] for v in reply.json["details"][1]["debug"]["fieldViolations"]
     }
     assert [field.removeprefix("schedules[1].") for field in found] == [
-        *("timezone", "every", "cron", "start_time", "labels", "overlap", "max_runs", "calendars"),
-        *("exclusions[1].first_date", "retry_policy", "arguments", "display_name"),
+        *("timezone", "every", "cron", "start_time", "labels", "overlap", "catch_up", "max_runs"),
+        *("calendars", "exclusions[1].first_date", "retry_policy", "arguments", "display_name"),
     ]
     assert "did you mean 'time" in found["schedules[1].timezone"]
     assert '"90s"' in found["schedules[1].every"]

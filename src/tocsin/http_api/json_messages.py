@@ -1,5 +1,6 @@
 """Messages in protobuf's JSON form. A refusal names every field that cannot be read."""
 
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -27,7 +28,14 @@ _EXPECTED = {
     Kind.MESSAGE: "an object",
 }
 # For a value of the wrong type, protobuf lets the error of whatever it tried first escape.
-_UNREADABLE = (json_format.ParseError, ArithmeticError, AttributeError, TypeError, ValueError)
+_UNREADABLE = (
+    json_format.ParseError,
+    ArithmeticError,
+    AttributeError,
+    TypeError,
+    ValueError,
+    RecursionError,
+)
 
 
 def write_json(message: Message) -> bytes:
@@ -58,12 +66,19 @@ def _fill(message: Message, values: dict[str, Any], parent: str, check: Checks) 
 
 
 def _set(message: Message, field: Any, value: Any, path: str, check: Checks) -> None:
+    kind = kind_of(field)
     if is_list(field) and not isinstance(value, list):
         raise Invalid(f"{path} must be a list", field=path)
     try:
-        if any(_is_misread(field, item) for item in (value if is_list(field) else [value])):
-            raise TypeError
-        if kind_of(field) is not Kind.MESSAGE or field.message_type.full_name == FIELD_MASK:
+        for item in value if is_list(field) else [value]:
+            _check_type(kind, item)
+        # The first two are the most of any large request, and twice as quick without `ParseDict`.
+        if kind is Kind.TEXT and isinstance(value, str):
+            setattr(message, field.name, value)
+        elif kind is Kind.JSON:
+            getattr(message, field.name).SetInParent()
+            getattr(message, field.name).update(value)
+        elif kind is not Kind.MESSAGE or field.message_type.full_name == FIELD_MASK:
             json_format.ParseDict({field.name: value}, message)
         elif is_list(field):
             for index, item in enumerate(value):
@@ -76,11 +91,14 @@ def _set(message: Message, field: Any, value: Any, path: str, check: Checks) -> 
         raise Invalid(f"{subject} must be {_expected(field)}", field=path) from None
 
 
-def _is_misread(field: Any, item: object) -> bool:
-    """protobuf would take `true` for the number 1, and 1.5 for an enum's first value."""
-    if isinstance(item, bool):
-        return kind_of(field) is not Kind.BOOL
-    return isinstance(item, float) and kind_of(field) is Kind.ENUM
+def _check_type(kind: Kind, item: Any) -> None:
+    """protobuf would take `true` for 1, 1.5 for an enum's first value, and an offset of +99:99."""
+    if isinstance(item, bool) and kind is not Kind.BOOL:
+        raise TypeError
+    if kind is Kind.ENUM and not (isinstance(item, int) or str.isascii(item)):
+        raise ValueError
+    if kind is Kind.TIME:
+        datetime.fromisoformat(item)
 
 
 def _expected(field: Any) -> str:

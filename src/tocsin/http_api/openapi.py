@@ -81,7 +81,7 @@ def _operation(method: Any, schemas: dict[str, Schema]) -> Schema:
         "operationId": method.name,
         "tags": [method.containing_service.name],
         "description": COMMENTS[method.full_name],
-        "requestBody": _body("The request.", JSON, request),
+        "requestBody": _body("The request.", JSON, request) | {"required": True},
         "responses": {"200": success, "default": _body("A refusal.", JSON, _reference("Error"))},
     }
 
