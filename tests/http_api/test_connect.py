@@ -82,6 +82,7 @@ BAD_REQUESTS = {
     "stream-type": (envelope(b"{}"), STREAM, 415, "application/json"),
     "version": (b"{}", {"Connect_Protocol_Version": "2"}, 400, "Connect-Protocol-Version"),
     "timeout": (b"{}", {"Connect_Timeout_Ms": "1s"}, 400, "Connect-Timeout-Ms"),
+    "token": (b"{}", {"Authorization": "Bearer \xff"}, 401, "not valid"),
     "origin": (b"{}", {"Origin": "http://127.0.0.1:1"}, 403, "another origin"),
     "site": (b"{}", {"Sec_Fetch_Site": "same-site"}, 403, "another origin"),
 }
@@ -92,6 +93,7 @@ def test_a_bad_request_is_told_why(server, case):
     body, headers, status, words = BAD_REQUESTS[case]
     reply = send(server, "POST", "ListSchedules", body, **headers)
     assert (reply.status, words in reply.json["message"]) == (status, True), reply.json
+    assert [line for line in server.logs if line.get("level") == "error"] == []
 
 
 def test_an_unknown_address_is_not_found(server):

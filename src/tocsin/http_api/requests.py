@@ -22,7 +22,8 @@ _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 def credentials_of(gateway: Gateway, request: web.Request) -> Credentials:
     """All but the dashboard's cookie, which only the dashboard's pages may honour."""
-    token = bearer_token(request.headers.get("Authorization", ""))
+    header = request.headers.get("Authorization", "").encode(errors="surrogateescape")
+    token = bearer_token(header.decode(errors="replace"))
     connection = request.get_extra_info("socket")
     by_account = connection is not None and not gateway.authenticates
     user_id = local_accounts.user_of_socket(connection) if by_account else None

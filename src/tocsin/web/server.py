@@ -77,7 +77,8 @@ _PAGES: tuple[tuple[str, str, Page], ...] = (
 
 def _quotes_no_request(record: logging.LogRecord) -> bool:
     """aiohttp logs a malformed request with the line at fault, which may hold a token."""
-    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+    error = record.exc_info and record.exc_info[1]
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
 
 
 _log = logging.getLogger(__name__)
