@@ -32,9 +32,10 @@ class ConnectChannel:
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def unary_unary(self, path, request_serializer=None, response_deserializer=None, **_):
-        def call(request, timeout=PATIENCE):
+        def call(request, timeout=PATIENCE, metadata=()):
             codec, body, parse = _encoded(request, response_deserializer)
-            with closing(self._post(path, f"application/{codec}", body, timeout)) as connection:
+            kind = f"application/{codec}"
+            with closing(self._post(path, kind, body, timeout, metadata)) as connection:
                 response = connection.getresponse()
                 if response.status != 200:
                     raise ConnectError(json.load(response))
@@ -43,10 +44,10 @@ class ConnectChannel:
         return call
 
     def unary_stream(self, path, request_serializer=None, response_deserializer=None, **_):
-        def call(request, timeout=PATIENCE):
+        def call(request, timeout=PATIENCE, metadata=()):
             codec, body, parse = _encoded(request, response_deserializer)
             kind = f"application/connect+{codec}"
-            with closing(self._post(path, kind, envelope(body), timeout)) as connection:
+            with closing(self._post(path, kind, envelope(body), timeout, metadata)) as connection:
                 for flags, data in envelopes(connection.getresponse()):
                     if not flags:
                         yield parse(data)
@@ -60,9 +61,10 @@ class ConnectChannel:
     def close(self):
         """Each call closes its own connection."""
 
-    def _post(self, path, content_type, body, timeout):
+    def _post(self, path, content_type, body, timeout, metadata):
         connection = http.client.HTTPConnection(self._address, timeout=timeout)
-        connection.request("POST", path, body, self._headers | {"Content-Type": content_type})
+        headers = self._headers | {name.title(): value for name, value in metadata}
+        connection.request("POST", path, body, headers | {"Content-Type": content_type})
         return connection
 
 
