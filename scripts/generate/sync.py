@@ -36,4 +36,4 @@ def _twin(name: str, text: str, words: dict[str, str]) -> str:
         raise SystemExit(f"client/{name}.py is also made sync: wait through client/transport.py.")
     for pattern, replacement in words.items():
         text = re.sub(pattern, replacement, text)
-    return "# ruff: noqa: E501, UP028\n" + text
+    return "# ruff: noqa: C416, E501, UP028\n" + text

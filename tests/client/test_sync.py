@@ -48,6 +48,9 @@ def test_its_errors_are_those_of_the_async_client(client):
     assert caught.value.code is StatusCode.INVALID_ARGUMENT
     assert [violation.field for violation in caught.value.violations] == ["schedule.cron"]
 
+    with pytest.raises(ValueError, match="schedule_id must be a string, not int"):
+        client.get_schedule(7)
+
     address = f"127.0.0.1:{free_port()}"
     with SyncClient(address) as lost:
         for call in (lost.status, lost.watch().__enter__):

@@ -7,7 +7,8 @@ from typing import Self, Unpack, get_args
 from uuid import uuid4
 
 from tocsin.client.arguments import Arguments
-from tocsin.client.connection import Connection, Tls, listed, pages
+from tocsin.client.calls import fetch, fetch_all, send
+from tocsin.client.connection import Connection, Tls, pages
 from tocsin.client.conversion import from_message, to_message
 from tocsin.client.enums import AccessLevel, BulkAction, ScheduleState
 from tocsin.client.keywords import (
@@ -52,10 +53,7 @@ from tocsin.client.records import (
 )
 from tocsin.client.watch import Watch
 from tocsin.v1 import (
-    access_pb2,
-    alert_pb2,
     behavior_pb2,
-    calendar_pb2,
     cluster_pb2,
     execution_pb2,
     schedule_pb2,
@@ -106,54 +104,45 @@ class Client:
         """Creates or replaces a behavior. Without `secret`, the stored one is kept."""
         kind = _executor_field(executor)
         behavior = {"behavior_id": behavior_id, kind: executor, "secret": secret, **options}
-        request = to_message(
-            behavior_pb2.RegisterBehaviorRequest, behavior=behavior, keep_edits=keep_edits
+        return await fetch(
+            Behavior, self._behaviors.RegisterBehavior, behavior=behavior, keep_edits=keep_edits
         )
-        return from_message(Behavior, (await self._behaviors.RegisterBehavior(request)).behavior)
 
     async def get_behavior(self, behavior_id: str) -> Behavior:
-        request = behavior_pb2.GetBehaviorRequest(behavior_id=behavior_id)
-        return from_message(Behavior, (await self._behaviors.GetBehavior(request)).behavior)
+        return await fetch(Behavior, self._behaviors.GetBehavior, behavior_id=behavior_id)
 
-    async def list_behaviors(self) -> AsyncIterator[Behavior]:
-        request = behavior_pb2.ListBehaviorsRequest()
-        async for behavior in listed(self._behaviors.ListBehaviors, request):
-            yield from_message(Behavior, behavior)
+    def list_behaviors(self) -> AsyncIterator[Behavior]:
+        return fetch_all(Behavior, self._behaviors.ListBehaviors)
 
     async def delete_behavior(self, behavior_id: str) -> None:
-        request = behavior_pb2.DeleteBehaviorRequest(behavior_id=behavior_id)
-        await self._behaviors.DeleteBehavior(request)
+        await send(self._behaviors.DeleteBehavior, behavior_id=behavior_id)
 
     async def create_schedule(
         self, schedule_id: str = "", **fields: Unpack[ScheduleFields]
     ) -> Schedule:
-        request = to_message(
-            schedule_pb2.CreateScheduleRequest,
+        return await fetch(
+            Schedule,
+            self._schedules.CreateSchedule,
             schedule={"schedule_id": schedule_id, **fields},
             request_id=uuid4().hex,
         )
-        return from_message(Schedule, (await self._schedules.CreateSchedule(request)).schedule)
 
     async def apply_schedules(
         self, schedules: Mapping[str, ScheduleFields], *, validate_only: bool = False
     ) -> list[Change]:
         """Creates or replaces up to 1,000 schedules, given by id, all or nothing."""
-        request = to_message(
-            schedule_pb2.ApplySchedulesRequest,
+        reply = await send(
+            self._schedules.ApplySchedules,
             schedules=[{**fields, "schedule_id": key} for key, fields in schedules.items()],
             validate_only=validate_only,
         )
-        reply = await self._schedules.ApplySchedules(request)
         return [from_message(Change, change) for change in reply.changes]
 
     async def get_schedule(self, schedule_id: str) -> Schedule:
-        request = schedule_pb2.GetScheduleRequest(schedule_id=schedule_id)
-        return from_message(Schedule, (await self._schedules.GetSchedule(request)).schedule)
+        return await fetch(Schedule, self._schedules.GetSchedule, schedule_id=schedule_id)
 
-    async def list_schedules(self, **filters: Unpack[ScheduleFilter]) -> AsyncIterator[Schedule]:
-        request = to_message(schedule_pb2.ListSchedulesRequest, **filters)
-        async for schedule in listed(self._schedules.ListSchedules, request):
-            yield from_message(Schedule, schedule)
+    def list_schedules(self, **filters: Unpack[ScheduleFilter]) -> AsyncIterator[Schedule]:
+        return fetch_all(Schedule, self._schedules.ListSchedules, **filters)
 
     async def snapshot_schedules(
         self, **filters: Unpack[ScheduleFilter]
@@ -176,41 +165,37 @@ class Client:
         self, schedule_id: str, *, etag: str = "", **changes: Unpack[ScheduleFields]
     ) -> Schedule:
         """Changes the named fields, and no others."""
-        request = to_message(
-            schedule_pb2.UpdateScheduleRequest,
+        return await fetch(
+            Schedule,
+            self._schedules.UpdateSchedule,
             schedule={"schedule_id": schedule_id, "etag": etag, **changes},
             update_mask={"paths": list(changes)},
         )
-        return from_message(Schedule, (await self._schedules.UpdateSchedule(request)).schedule)
 
     async def delete_schedule(self, schedule_id: str, *, etag: str = "") -> None:
-        request = schedule_pb2.DeleteScheduleRequest(schedule_id=schedule_id, etag=etag)
-        await self._schedules.DeleteSchedule(request)
+        await send(self._schedules.DeleteSchedule, schedule_id=schedule_id, etag=etag)
 
     async def deactivate_schedule(self, schedule_id: str) -> Schedule:
-        request = schedule_pb2.DeactivateScheduleRequest(schedule_id=schedule_id)
-        return from_message(Schedule, (await self._schedules.DeactivateSchedule(request)).schedule)
+        return await fetch(Schedule, self._schedules.DeactivateSchedule, schedule_id=schedule_id)
 
     async def reactivate_schedule(self, schedule_id: str) -> Schedule:
-        request = schedule_pb2.ReactivateScheduleRequest(schedule_id=schedule_id)
-        return from_message(Schedule, (await self._schedules.ReactivateSchedule(request)).schedule)
+        return await fetch(Schedule, self._schedules.ReactivateSchedule, schedule_id=schedule_id)
 
-    async def list_revisions(
-        self, schedule_id: str, *, max_number: int = 0
-    ) -> AsyncIterator[Revision]:
+    def list_revisions(self, schedule_id: str, *, max_number: int = 0) -> AsyncIterator[Revision]:
         """The definitions that it has had, newest first."""
-        request = to_message(
-            schedule_pb2.ListRevisionsRequest, schedule_id=schedule_id, max_number=max_number
+        return fetch_all(
+            Revision, self._schedules.ListRevisions, schedule_id=schedule_id, max_number=max_number
         )
-        async for revision in listed(self._schedules.ListRevisions, request):
-            yield from_message(Revision, revision)
 
     async def rollback_schedule(self, schedule_id: str, number: int, *, etag: str = "") -> Schedule:
         """Gives it the definition of that revision. A deleted schedule comes back."""
-        request = to_message(
-            schedule_pb2.RollbackScheduleRequest, schedule_id=schedule_id, number=number, etag=etag
+        return await fetch(
+            Schedule,
+            self._schedules.RollbackSchedule,
+            schedule_id=schedule_id,
+            number=number,
+            etag=etag,
         )
-        return from_message(Schedule, (await self._schedules.RollbackSchedule(request)).schedule)
 
     async def bulk_change(
         self,
@@ -222,8 +207,9 @@ class Client:
         validate_only: bool = False,
     ) -> list[BulkResult]:
         """Does the action to every selected schedule. A refusal is in that schedule's result."""
-        request = to_message(
-            schedule_pb2.BulkChangeSchedulesRequest,
+        results = fetch_all(
+            BulkResult,
+            self._schedules.BulkChangeSchedules,
             action=action,
             selector=selector,
             states=states,
@@ -231,8 +217,7 @@ class Client:
             validate_only=validate_only,
             request_id=uuid4().hex,
         )
-        results = listed(self._schedules.BulkChangeSchedules, request)
-        return [from_message(BulkResult, result) async for result in results]
+        return [result async for result in results]
 
     async def preview(
         self,
@@ -247,21 +232,19 @@ class Client:
         As a time, `after` stands for now. As an `After` it is the schedule's timing.
         """
         now, timing = (None, {"after": after}) if isinstance(after, After) else (after, {})
-        request = to_message(
-            schedule_pb2.PreviewScheduleRequest,
+        reply = await send(
+            self._schedules.PreviewSchedule,
             schedule={**fields, **timing},
             after=now,
             count=count,
             failing_attempts=failing_attempts,
         )
-        return from_message(Preview, await self._schedules.PreviewSchedule(request))
+        return from_message(Preview, reply)
 
     async def explain(self, schedule_id: str, time: datetime | None = None) -> Explanation:
         """Says what a schedule did at that time, or why it did nothing."""
-        request = to_message(
-            schedule_pb2.ExplainScheduleRequest, schedule_id=schedule_id, time=time
-        )
-        return from_message(Explanation, await self._schedules.ExplainSchedule(request))
+        reply = await send(self._schedules.ExplainSchedule, schedule_id=schedule_id, time=time)
+        return from_message(Explanation, reply)
 
     async def trigger(
         self,
@@ -272,14 +255,14 @@ class Client:
         request_id: str = "",
     ) -> Execution:
         """Starts a manual run of a schedule, and returns at once. `arguments` replace its own."""
-        request = to_message(
-            schedule_pb2.TriggerScheduleRequest,
+        return await fetch(
+            Execution,
+            self._schedules.TriggerSchedule,
             schedule_id=schedule_id,
             due_time=due_time,
             arguments=arguments,
             request_id=request_id or uuid4().hex,
         )
-        return from_message(Execution, (await self._schedules.TriggerSchedule(request)).execution)
 
     async def invoke(
         self,
@@ -291,15 +274,15 @@ class Client:
         request_id: str = "",
     ) -> Execution:
         """Starts one run of a behavior, and returns at once."""
-        request = to_message(
-            execution_pb2.InvokeBehaviorRequest,
+        return await fetch(
+            Execution,
+            self._executions.InvokeBehavior,
             behavior_id=behavior_id,
             arguments=arguments,
             entity_id=entity_id,
             lock=lock,
             request_id=request_id or uuid4().hex,
         )
-        return from_message(Execution, (await self._executions.InvokeBehavior(request)).execution)
 
     async def wait(self, execution_id: str) -> Execution:
         """Returns the execution once it is final, however long that takes and across restarts."""
@@ -322,20 +305,19 @@ class Client:
                     yield message.text
 
     async def cancel(self, execution_id: str, *, only_if_waiting: bool = False) -> Execution:
-        request = execution_pb2.CancelExecutionRequest(
-            execution_id=execution_id, only_if_waiting=only_if_waiting
+        return await fetch(
+            Execution,
+            self._executions.CancelExecution,
+            execution_id=execution_id,
+            only_if_waiting=only_if_waiting,
         )
-        return from_message(Execution, (await self._executions.CancelExecution(request)).execution)
 
     async def get_execution(self, execution_id: str) -> Execution:
-        request = execution_pb2.GetExecutionRequest(execution_id=execution_id)
-        return from_message(Execution, (await self._executions.GetExecution(request)).execution)
+        return await fetch(Execution, self._executions.GetExecution, execution_id=execution_id)
 
-    async def list_executions(self, **filters: Unpack[ExecutionFilter]) -> AsyncIterator[Execution]:
+    def list_executions(self, **filters: Unpack[ExecutionFilter]) -> AsyncIterator[Execution]:
         """The latest comes first: by due time, unless `order` is set."""
-        request = to_message(execution_pb2.ListExecutionsRequest, **filters)
-        async for execution in listed(self._executions.ListExecutions, request):
-            yield from_message(Execution, execution)
+        return fetch_all(Execution, self._executions.ListExecutions, **filters)
 
     def watch(self, *, cursor: str = "", **filters: Unpack[EventFilter]) -> Watch[Event]:
         """Every change of state from now, or from `cursor`: in order, once, across outages."""
@@ -345,112 +327,90 @@ class Client:
     async def put_calendar(self, calendar_id: str, **options: Unpack[CalendarOptions]) -> Calendar:
         """Creates or replaces a calendar. It takes effect at once for all that name it."""
         calendar = {"calendar_id": calendar_id, **options}
-        request = to_message(calendar_pb2.PutCalendarRequest, calendar=calendar)
-        return from_message(Calendar, (await self._calendars.PutCalendar(request)).calendar)
+        return await fetch(Calendar, self._calendars.PutCalendar, calendar=calendar)
 
     async def get_calendar(self, calendar_id: str) -> Calendar:
-        request = calendar_pb2.GetCalendarRequest(calendar_id=calendar_id)
-        return from_message(Calendar, (await self._calendars.GetCalendar(request)).calendar)
+        return await fetch(Calendar, self._calendars.GetCalendar, calendar_id=calendar_id)
 
-    async def list_calendars(self) -> AsyncIterator[Calendar]:
-        request = calendar_pb2.ListCalendarsRequest()
-        async for calendar in listed(self._calendars.ListCalendars, request):
-            yield from_message(Calendar, calendar)
+    def list_calendars(self) -> AsyncIterator[Calendar]:
+        return fetch_all(Calendar, self._calendars.ListCalendars)
 
     async def delete_calendar(self, calendar_id: str) -> None:
-        request = calendar_pb2.DeleteCalendarRequest(calendar_id=calendar_id)
-        await self._calendars.DeleteCalendar(request)
+        await send(self._calendars.DeleteCalendar, calendar_id=calendar_id)
 
     async def put_namespace(
         self, namespace_id: str, **options: Unpack[NamespaceOptions]
     ) -> Namespace:
         """Creates or replaces a namespace. `set_grant` gives it an owner."""
         namespace = {"namespace_id": namespace_id, **options}
-        request = to_message(access_pb2.PutNamespaceRequest, namespace=namespace)
-        return from_message(Namespace, (await self._access.PutNamespace(request)).namespace)
+        return await fetch(Namespace, self._access.PutNamespace, namespace=namespace)
 
     async def get_namespace(self, namespace_id: str) -> Namespace:
-        request = access_pb2.GetNamespaceRequest(namespace_id=namespace_id)
-        return from_message(Namespace, (await self._access.GetNamespace(request)).namespace)
+        return await fetch(Namespace, self._access.GetNamespace, namespace_id=namespace_id)
 
-    async def list_namespaces(self) -> AsyncIterator[Namespace]:
-        request = access_pb2.ListNamespacesRequest()
-        async for namespace in listed(self._access.ListNamespaces, request):
-            yield from_message(Namespace, namespace)
+    def list_namespaces(self) -> AsyncIterator[Namespace]:
+        return fetch_all(Namespace, self._access.ListNamespaces)
 
     async def delete_namespace(self, namespace_id: str) -> None:
-        request = access_pb2.DeleteNamespaceRequest(namespace_id=namespace_id)
-        await self._access.DeleteNamespace(request)
+        await send(self._access.DeleteNamespace, namespace_id=namespace_id)
 
     async def set_grant(
         self, principal: str, level: AccessLevel | str, **target: Unpack[GrantTarget]
     ) -> Grant:
         grant = {"principal": principal, "level": level, **target}
-        request = to_message(access_pb2.SetGrantRequest, grant=grant)
-        return from_message(Grant, (await self._access.SetGrant(request)).grant)
+        return await fetch(Grant, self._access.SetGrant, grant=grant)
 
-    async def list_grants(self, **filters: Unpack[GrantFilter]) -> AsyncIterator[Grant]:
-        request = to_message(access_pb2.ListGrantsRequest, **filters)
-        async for grant in listed(self._access.ListGrants, request):
-            yield from_message(Grant, grant)
+    def list_grants(self, **filters: Unpack[GrantFilter]) -> AsyncIterator[Grant]:
+        return fetch_all(Grant, self._access.ListGrants, **filters)
 
     async def delete_grant(
         self, principal: str, level: AccessLevel | str | None = None, **target: Unpack[GrantTarget]
     ) -> None:
         """With no level, all that the principal has there."""
         grant = {"principal": principal, "level": level, **target}
-        await self._access.DeleteGrant(to_message(access_pb2.DeleteGrantRequest, grant=grant))
+        await send(self._access.DeleteGrant, grant=grant)
 
     async def put_alert(
         self, alert_id: str, behavior_id: str, **options: Unpack[AlertOptions]
     ) -> Alert:
         """Creates or replaces an alert, whose notifications are runs of that behavior."""
         alert = {"alert_id": alert_id, "behavior_id": behavior_id, **options}
-        request = to_message(alert_pb2.PutAlertRequest, alert=alert)
-        return from_message(Alert, (await self._alerts.PutAlert(request)).alert)
+        return await fetch(Alert, self._alerts.PutAlert, alert=alert)
 
     async def get_alert(self, alert_id: str) -> Alert:
-        request = alert_pb2.GetAlertRequest(alert_id=alert_id)
-        return from_message(Alert, (await self._alerts.GetAlert(request)).alert)
+        return await fetch(Alert, self._alerts.GetAlert, alert_id=alert_id)
 
-    async def list_alerts(self) -> AsyncIterator[Alert]:
-        async for alert in listed(self._alerts.ListAlerts, alert_pb2.ListAlertsRequest()):
-            yield from_message(Alert, alert)
+    def list_alerts(self) -> AsyncIterator[Alert]:
+        return fetch_all(Alert, self._alerts.ListAlerts)
 
     async def delete_alert(self, alert_id: str) -> None:
-        await self._alerts.DeleteAlert(alert_pb2.DeleteAlertRequest(alert_id=alert_id))
+        await send(self._alerts.DeleteAlert, alert_id=alert_id)
 
     async def test_alert(self, alert_id: str) -> Execution:
         """Starts to send a sample notification, and returns at once."""
-        request = alert_pb2.TestAlertRequest(alert_id=alert_id)
-        return from_message(Execution, (await self._alerts.TestAlert(request)).execution)
+        return await fetch(Execution, self._alerts.TestAlert, alert_id=alert_id)
 
     async def status(self) -> Status:
-        return from_message(Status, await self._cluster.GetStatus(cluster_pb2.GetStatusRequest()))
+        return from_message(Status, await send(self._cluster.GetStatus))
 
-    async def list_workers(
+    def list_workers(
         self, *, behavior_id: str = "", entity_id: str = ""
     ) -> AsyncIterator[WorkerInfo]:
         """Those that were seen in the last day."""
-        request = cluster_pb2.ListWorkersRequest(behavior_id=behavior_id, entity_id=entity_id)
-        async for worker in listed(self._cluster.ListWorkers, request):
-            yield from_message(WorkerInfo, worker)
+        return fetch_all(
+            WorkerInfo, self._cluster.ListWorkers, behavior_id=behavior_id, entity_id=entity_id
+        )
 
-    async def list_audit_records(
-        self, **filters: Unpack[AuditFilter]
-    ) -> AsyncIterator[AuditRecord]:
+    def list_audit_records(self, **filters: Unpack[AuditFilter]) -> AsyncIterator[AuditRecord]:
         """The changes of every resource, newest first."""
-        request = to_message(cluster_pb2.ListAuditRecordsRequest, **filters)
-        async for record in listed(self._cluster.ListAuditRecords, request):
-            yield from_message(AuditRecord, record)
+        return fetch_all(AuditRecord, self._cluster.ListAuditRecords, **filters)
 
     async def hold(self, note: str = "", **options: Unpack[HoldOptions]) -> Hold:
         """Stops scheduled attempts from starting, until its `end_time` or `release`."""
-        request = to_message(cluster_pb2.HoldDispatchRequest, note=note, **options)
-        return from_message(Hold, (await self._cluster.HoldDispatch(request)).hold)
+        return await fetch(Hold, self._cluster.HoldDispatch, note=note, **options)
 
     async def release(self, hold_id: str = "") -> None:
-        await self._cluster.ReleaseDispatch(cluster_pb2.ReleaseDispatchRequest(hold_id=hold_id))
+        await send(self._cluster.ReleaseDispatch, hold_id=hold_id)
 
     async def forecast(
         self, time: datetime | None = None, **options: Unpack[ForecastOptions]

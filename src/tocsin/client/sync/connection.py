@@ -10,7 +10,9 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import Any, Protocol, Self, TypeVar, cast
 
+from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 from grpc import StatusCode
 
 from tocsin.client.errors import CallError
@@ -210,8 +212,11 @@ class _StubChannel:
     def __init__(self, call: Callable[..., Any]) -> None:
         self._call = call
 
-    def unary_unary(self, method: str, **codecs: Any) -> Callable[..., Any]:
-        return partial(self._call, lambda channel: channel.unary_unary(method, **codecs))
+    def unary_unary(self, method: str, **codecs: Any) -> Any:
+        call: Any = partial(self._call, lambda channel: channel.unary_unary(method, **codecs))
+        described = descriptor_pool.Default().FindMethodByName(method[1:].replace("/", "."))
+        call.request_type = GetMessageClass(described.input_type)
+        return call
 
     def unary_stream(self, method: str, **codecs: Any) -> None:
         """The streams are `SyncConnection.watch` and `SyncConnection.log`."""
