@@ -50,8 +50,9 @@ class GrpcLink(Link):
                 tasks.create_task(self._follow(address, tasks))
 
     def obstacle(self) -> Obstacle | None:
-        connected = any(peer.connected for peer in self._queue.peers)
-        return self.down or (None if connected else self._connecting)
+        if self.down:
+            return self.down
+        return None if any(peer.connected for peer in self._queue.peers) else self._connecting
 
     async def _follow(self, address: str, tasks: asyncio.TaskGroup) -> None:
         """Keeps a peer for each IP address that the host has. gRPC would not look for new ones."""

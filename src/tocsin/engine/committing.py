@@ -15,9 +15,11 @@ from tocsin.engine import braking, telemetry
 from tocsin.engine.context import Context
 from tocsin.store import agendas, audit, behaviors, schedules
 from tocsin.store.decisions import save_decisions
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Transaction
 
 
+@merged("decisions", writes=True)
 async def save(
     transaction: Transaction, decisions: Sequence[Decision], now: datetime, by: str = SYSTEM
 ) -> None:
@@ -27,6 +29,7 @@ async def save(
     transaction.after_commit.append(telemetry.tally(decisions))
 
 
+@merged("edits", writes=True)
 async def save_edits(
     transaction: Transaction, edits: Sequence[Edit], now: datetime, by: str = SYSTEM
 ) -> None:

@@ -103,7 +103,7 @@ class Feed:
         return set().union(*(grants.get(principal, ()) for principal in viewer))
 
     async def _join(self, after: Place | None) -> Place:
-        async with self._database.transaction(read_only=True) as transaction:
+        async with self._database.shared_transaction(read_only=True) as transaction:
             oldest, head = await events.extent(transaction)
             place = after or await events.head(transaction)
             written = after and await events.time_at(transaction, place.position)

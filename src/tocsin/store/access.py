@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from tocsin.domain.access import SCHEDULE_LEVELS, AccessLevel, Grant, Token
 from tocsin.store import namespaces
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Filter, Transaction
 
 IS_SCHEDULE_LEVEL = "level NOT IN ('INVOKE', 'EXECUTE')"
@@ -71,6 +72,7 @@ def by_namespace(column: str, outside: str) -> str:
         ) ELSE {outside} END"""
 
 
+@merged("schedule_ids")
 async def levels(
     transaction: Transaction, principals: list[str], schedule_ids: Collection[str]
 ) -> dict[str, AccessLevel]:
@@ -95,6 +97,7 @@ async def levels(
     return {schedule_id: AccessLevel(level) for schedule_id, level in found}
 
 
+@merged()
 async def namespace_levels(
     transaction: Transaction, principals: list[str]
 ) -> dict[str, AccessLevel]:
@@ -109,6 +112,7 @@ async def namespace_levels(
     return {namespace_id: AccessLevel(level) for namespace_id, level in found}
 
 
+@merged()
 async def behavior_grants(
     transaction: Transaction, principals: Collection[str], behavior_ids: Collection[str]
 ) -> list[Grant]:

@@ -10,6 +10,7 @@ import structlog
 from tocsin.domain.behavior import Behavior, StoredBehavior
 from tocsin.domain.gate import RecentStarts
 from tocsin.store import access, namespaces, rows
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Columns, Filter, Transaction
 
 log = structlog.get_logger()
@@ -25,6 +26,7 @@ _SELECT = f"""SELECT behavior_id, definition, sealed_secrets, create_time, updat
     ), '{{}}') END FROM behaviors"""
 
 
+@merged("behavior_ids")
 async def read(
     transaction: Transaction,
     behavior_ids: Collection[str],

@@ -13,6 +13,7 @@ from tocsin.domain.limits import CALENDARS
 from tocsin.domain.schedule import Job
 from tocsin.offloading import in_turn
 from tocsin.store import access, rows
+from tocsin.store.shared_transactions import merged
 from tocsin.store.table import Row, Table
 from tocsin.store.transaction import Filter, Transaction
 
@@ -84,6 +85,7 @@ async def named_by(transaction: Transaction, calendar_id: str) -> str | None:
     return schedule_id
 
 
+@merged("calendar_ids")
 async def dates_of(
     transaction: Transaction, calendar_ids: Collection[str], lock: Lock = ""
 ) -> dict[str, ExcludedDates]:

@@ -8,6 +8,7 @@ from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
 from tocsin.domain.execution import Execution
 from tocsin.store import access
 from tocsin.store.rows import ENDED
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Filter, Transaction
 
 FOLLOWER = "chains"
@@ -41,6 +42,7 @@ async def links_from(transaction: Transaction, parent_ids: Collection[str]) -> l
     return [Link(*row) for row in found]
 
 
+@merged("parent_ids")
 async def children(transaction: Transaction, parent_ids: Collection[str]) -> dict[str, list[str]]:
     by_parent = defaultdict(list)
     for link in await links_from(transaction, parent_ids):

@@ -2,9 +2,10 @@
 
 import secrets
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import asyncpg
@@ -16,7 +17,8 @@ from tocsin.store.clock import CLOCK_LOCK, Clock
 from tocsin.store.health import Health, ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.hosts import Host, cause_of
-from tocsin.store.lanes import LONGEST_LOCK_WAIT_SECONDS, ApiCall, Lane, current_call
+from tocsin.store.lanes import LONGEST_LOCK_WAIT_SECONDS, ApiCall, Lane, RunAlone, current_call
+from tocsin.store.shared_transactions import SharedTransactions
 from tocsin.store.transaction import Transaction
 
 REPLY_SECONDS = 3
@@ -45,7 +47,7 @@ OUTAGES = (
 )
 
 # After these errors the connection is sound, and is used again.
-_ROLLED_BACK = (TocsinError, asyncpg.LockNotAvailableError)
+_ROLLED_BACK = (TocsinError, RunAlone, asyncpg.LockNotAvailableError)
 
 # A loop's work follows its batch, and must not follow the size of a table. The statistics that
 # say otherwise are often stale, since a burst fills and empties tables within a second.
@@ -75,6 +77,13 @@ class Database:
         # No lane can take every connection, so a flood of calls does not starve dispatch.
         self.users = Lane(8)
         self.executors = Lane(4)
+        self._shared = {
+            (lane, read_only): SharedTransactions(
+                lane, partial(self.transaction, read_only=read_only, batch=0)
+            )
+            for lane in (self.users, self.executors)
+            for read_only in (False, True)
+        }
         self._pool: asyncpg.Pool | None = None
         # A frozen replica gives up its locks well before its leases lapse.
         self.longest_silence = timedelta(seconds=min(max(lease.total_seconds() / 2, 2), 5))
@@ -117,6 +126,15 @@ class Database:
         for cause in causes:
             if problem := self.health.find(cause):
                 raise Unavailable(problem.detail)
+
+    def shared_transaction(
+        self, *, read_only: bool = False, alone: bool = False
+    ) -> AbstractAsyncContextManager[Transaction]:
+        """For a small call, which other calls may join. It may have to start again without them."""
+        call = current_call.get()
+        if alone or _snapshot.get() or not (call and call.may_share):
+            return self.transaction(read_only=read_only)
+        return self._shared[call.lane, read_only].join(call, writes=not read_only)
 
     @asynccontextmanager
     async def transaction(
@@ -195,7 +213,7 @@ class Database:
 
     def _refusal(self, error: Exception, *, for_loop: bool) -> Unavailable | None:
         """What an error means for the caller and for health, if the database is its cause."""
-        if isinstance(error, TocsinError):
+        if isinstance(error, TocsinError | RunAlone):
             return None
         cause = cause_of(error)
         if isinstance(error, asyncpg.LockNotAvailableError):
@@ -227,10 +245,11 @@ class Database:
     ) -> None:
         mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
         clock_lock = "" if read_only else f"SELECT pg_advisory_xact_lock_shared({CLOCK_LOCK}); "
+        by_index = _BY_INDEX if keep_plans or not call else ""
         lock_wait = call.lock_wait_seconds if call else LONGEST_LOCK_WAIT_SECONDS
         try:
             status = await transaction.execute(
-                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}{'' if call else _BY_INDEX}"
+                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}{by_index}"
                 f"{_KEEP_PLANS if keep_plans else ''}"
                 f"SET LOCAL lock_timeout = {round(lock_wait * 1000)}; {clock_lock}"
                 f"{schema.NEWER_MIGRATIONS}",

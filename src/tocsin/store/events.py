@@ -12,6 +12,7 @@ from tocsin.domain.agenda import ScheduleEvent
 from tocsin.domain.execution import OPEN_STATES, Event, Execution, ExecutionState, event_of
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.store import rows
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Transaction
 
 # Few enough that a batch of the largest events fits in one message to a watcher.
@@ -73,6 +74,7 @@ async def append(
         )
 
 
+@merged()
 async def extent(transaction: Transaction) -> tuple[int, int]:
     """The oldest position that is still kept, and the latest that was ever taken."""
     ((oldest, head),) = await transaction.fetch(
@@ -82,6 +84,7 @@ async def extent(transaction: Transaction) -> tuple[int, int]:
     return oldest, head
 
 
+@merged()
 async def head(transaction: Transaction) -> Place:
     """The latest batch that the transaction can see, whether or not it is still kept."""
     ((position, time),) = await transaction.fetch(
@@ -90,6 +93,7 @@ async def head(transaction: Transaction) -> Place:
     return Place(position, time or FIRST_TIME)
 
 
+@merged()
 async def time_at(transaction: Transaction, position: int) -> datetime | None:
     sql = "SELECT time FROM event_batches WHERE position = $1"
     time: datetime | None = await transaction.fetchval(sql, position)

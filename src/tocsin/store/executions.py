@@ -2,6 +2,7 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -20,6 +21,7 @@ from tocsin.domain.notifying import agenda_prefix
 from tocsin.store import access
 from tocsin.store.rows import BRIEF, CALLED_OFF, CANCELLED_AHEAD, ENDED, OPEN
 from tocsin.store.selectors import has_text
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Filter, Transaction
 
 _HOUR = timedelta(hours=1)
@@ -83,13 +85,16 @@ class HourSummary(Struct):
         self.truncated |= truncated or count > _LARGEST_COUNT
 
 
-async def read(transaction: Transaction, execution_id: str) -> Execution | None:
+@merged("execution_ids")
+async def read(transaction: Transaction, execution_ids: Collection[str]) -> dict[str, Execution]:
     """Looks in the order in which an execution moves, so that it is found even as it does."""
+    found: dict[str, Execution] = {}
     for select in (_SELECT_FUTURES, _SELECT_OPEN, _SELECT_ENDED):
-        row: Any = await transaction.fetchrow(f"{select} WHERE execution_id = $1", execution_id)
-        if row:
-            return ENDED.read(row)
-    return None
+        if missing := [name for name in execution_ids if name not in found]:
+            sql = f"{select} WHERE execution_id = ANY($1::text[]::uuid[])"
+            rows: list[Any] = await transaction.fetch(sql, missing)
+            found |= {row["execution_id"]: ENDED.read(row) for row in rows}
+    return found
 
 
 async def results(

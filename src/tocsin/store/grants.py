@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from tocsin.domain.access import BEHAVIOR_LEVELS, AccessLevel, Grant
 from tocsin.store import access, namespaces
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Columns, Filter, Transaction
 
 _ALL = f"""(
@@ -27,6 +28,7 @@ class GrantQuery(Struct, frozen=True):
     namespace_id: str
 
 
+@merged("schedule_ids", writes=True)
 async def give_full_control(
     transaction: Transaction, principal: str, schedule_ids: list[str]
 ) -> None:
@@ -37,6 +39,7 @@ async def give_full_control(
     )
 
 
+@merged("schedule_ids", writes=True)
 async def note_creator(transaction: Transaction, principal: str, schedule_ids: list[str]) -> None:
     await transaction.write(
         Columns(schedule_id="text", principal="text").upsert("schedule_creators"),

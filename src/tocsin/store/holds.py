@@ -14,6 +14,7 @@ from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce
 from tocsin.domain.namespace import prefix_of
 from tocsin.store import access, rows
 from tocsin.store.selectors import add_selector
+from tocsin.store.shared_transactions import merged
 from tocsin.store.table import Table
 from tocsin.store.transaction import Columns, Filter, Transaction
 
@@ -21,6 +22,7 @@ _FAILURE = Table(CountedFailure, execution_id="uuid", schedule_id="text", time="
 _INSERT_FAILURE = Columns(behavior_id="text", **_FAILURE.types).insert("counted_failures")
 
 
+@merged()
 async def read(transaction: Transaction) -> list[Hold]:
     """By id. One that has ended stays until a later request clears it away."""
     found = await transaction.fetch("SELECT definition FROM holds ORDER BY hold_id")

@@ -26,6 +26,10 @@ LONGEST_LOCK_WAIT_SECONDS = 2
 _REPEATS_AT_ONCE = 2
 
 
+class RunAlone(Exception):
+    """The call has changed nothing, and cannot be served in a shared transaction."""
+
+
 class Lane:
     def __init__(self, connections: int) -> None:
         self.size = connections
@@ -45,6 +49,8 @@ class Lane:
             while True:
                 try:
                     return await work()
+                except RunAlone:
+                    call.alone = True
                 except Unavailable as error:
                     locked = error.reason is ErrorReason.LOCKED
                     if not locked or not call.repeatable or steady() > deadline:
@@ -72,6 +78,11 @@ class ApiCall:
     repeats: int = 0
     repeatable: bool = False
     """False once it has changed something, and for work that `Lane.serve` does not run."""
+    alone: bool = False
+
+    @property
+    def may_share(self) -> bool:
+        return self.repeatable and not (self.repeats or self.alone)
 
     @property
     def lock_wait_seconds(self) -> float:

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from tocsin.domain.attempt_log import Chunk, ExecutionWithProgress, LogEnd, Progress
 from tocsin.domain.execution import Execution
 from tocsin.domain.outcome import AttemptKey
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Transaction
 
 _NAMED = "unnest($1::uuid[], $2::integer[]) AS named(id, number)"
@@ -117,22 +118,28 @@ async def read(
 async def with_progress(
     transaction: Transaction, executions: Sequence[Execution]
 ) -> list[Execution]:
-    attempts = [execution.latest_attempt for execution in executions if execution.attempts]
+    progress = await _progress(transaction, [it.latest_attempt for it in executions if it.attempts])
+    return [
+        ExecutionWithProgress(**asdict(it), progress=progress[it.latest_attempt])
+        if it.attempts and it.latest_attempt in progress
+        else it
+        for it in executions
+    ]
+
+
+@merged("attempts")
+async def _progress(
+    transaction: Transaction, attempts: Collection[AttemptKey]
+) -> dict[AttemptKey, Progress]:
     if not attempts:
-        return list(executions)
+        return {}
     found = await transaction.fetch(
-        f"""SELECT id::text, progress_fraction, progress_message FROM {_NAMED}
+        f"""SELECT id::text, number, progress_fraction, progress_message FROM {_NAMED}
         JOIN attempt_logs ON execution_id = id AND attempt = number
         WHERE progress_fraction IS NOT NULL""",
         *_keys(attempts),
     )
-    progress = {id: Progress(fraction, message) for id, fraction, message in found}
-    return [
-        ExecutionWithProgress(**asdict(it), progress=progress[it.execution_id])
-        if it.execution_id in progress
-        else it
-        for it in executions
-    ]
+    return {AttemptKey(id, number): Progress(*progress) for id, number, *progress in found}
 
 
 def _keys(attempts: Collection[AttemptKey]) -> tuple[list[str], list[int]]:

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import astuple
 
 from tocsin.domain.namespace import Namespace, namespace_id_of
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Filter, Transaction
 
 _SELECT = f"SELECT {', '.join(Namespace.__struct_fields__)} FROM namespaces"
@@ -21,6 +22,7 @@ def within(column: str, namespace_id: str) -> str:
     return f"({column} >= {namespace_id} || '/' AND {column} < {namespace_id} || '0')"
 
 
+@merged("namespace_ids")
 async def read(
     transaction: Transaction, namespace_ids: Collection[str], *, lock: bool = False
 ) -> dict[str, Namespace]:

@@ -1,8 +1,11 @@
 """What each `request_id` has made, so that a client's retry makes nothing twice."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from tocsin.store import rows
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Transaction
 
 
@@ -17,15 +20,28 @@ class Request:
         """The id of what it made before. A twin that is under way is waited for."""
         if self._key is None:
             return None
-        lock = int.from_bytes(self._key[:8], signed=True)
-        await self._transaction.execute("SELECT pg_advisory_xact_lock($1)", lock)
-        made_id: str | None = await self._transaction.fetchval(
-            "SELECT made_id FROM requests WHERE request_key = $1", self._key
-        )
-        return made_id
+        return (await _lock_and_read(self._transaction, [self._key])).get(self._key)
 
     async def remember(self, made_id: str) -> None:
         if self._key is not None:
-            await self._transaction.execute(
-                "INSERT INTO requests VALUES ($1, $2, now())", self._key, made_id
-            )
+            await _insert(self._transaction, {self._key: made_id})
+
+
+@merged("keys", locks=True)
+async def _lock_and_read(transaction: Transaction, keys: Sequence[bytes]) -> dict[bytes, str]:
+    await transaction.execute(
+        "SELECT pg_advisory_xact_lock(lock) FROM unnest($1::bigint[]) AS lock",
+        [int.from_bytes(key[:8], signed=True) for key in keys],
+    )
+    sql = "SELECT request_key, made_id FROM requests WHERE request_key = ANY($1)"
+    found: list[Any] = await transaction.fetch(sql, keys)
+    return dict(found)
+
+
+@merged("made_ids", writes=True)
+async def _insert(transaction: Transaction, made_ids: Mapping[bytes, str]) -> None:
+    await transaction.execute(
+        "INSERT INTO requests SELECT *, now() FROM unnest($1::bytea[], $2::text[])",
+        list(made_ids),
+        list(made_ids.values()),
+    )

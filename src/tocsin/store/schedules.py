@@ -8,15 +8,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tocsin.domain.agenda import HIDDEN_STATES, Agenda, ScheduleState
+from tocsin.domain.errors import ErrorReason, Unavailable
 from tocsin.domain.explaining import Transition
 from tocsin.domain.revisions import Edit, recorded
 from tocsin.domain.schedule import Schedule
 from tocsin.domain.selector import Selector
 from tocsin.domain.settling import SYSTEM
 from tocsin.store import access, agendas, calendars, chains, rows
+from tocsin.store.lanes import RunAlone
 from tocsin.store.selectors import add_selector, has_text
+from tocsin.store.shared_transactions import merged
 from tocsin.store.table import Table
-from tocsin.store.transaction import Filter, Transaction
+from tocsin.store.transaction import Columns, Filter, Transaction
 
 LISTED = "delete_time IS NULL"
 NEEDS_ATTENTION = f"""(error_cause IS NOT NULL
@@ -89,10 +92,13 @@ class ScheduleQuery(Struct, frozen=True):
         return future.execution_id if future and self.soonest_first else agenda.schedule_id
 
 
+@merged("schedule_ids")
 async def read(
     transaction: Transaction, schedule_ids: Collection[str], named: agendas.Named = None
 ) -> dict[str, StoredSchedule]:
     """Deleted ones too."""
+    if not schedule_ids:
+        return {}
     found = await transaction.fetch(f"{_SELECT} WHERE schedule_id = ANY($1)", list(schedule_ids))
     return {stored.schedule_id: stored for stored in await _complete(transaction, found, named)}
 
@@ -118,24 +124,47 @@ async def read_one(
     return (await read(transaction, [schedule_id], named)).get(schedule_id)
 
 
-async def lock_all(transaction: Transaction, schedule_ids: Collection[str]) -> None:
-    await transaction.execute(
-        "SELECT FROM agendas WHERE schedule_id = ANY($1) ORDER BY schedule_id FOR NO KEY UPDATE",
+async def lock_all(transaction: Transaction, schedule_ids: Collection[str]) -> Collection[str]:
+    """Returns those that exist. A call that shares its transaction waits for none of them."""
+    if transaction.shared:
+        locked = await _lock_if_free(transaction, schedule_ids)
+        if not all(locked.values()):
+            raise RunAlone
+        return locked
+    found = await transaction.fetch(
+        """SELECT schedule_id FROM agendas WHERE schedule_id = ANY($1)
+        ORDER BY schedule_id FOR NO KEY UPDATE""",
         list(schedule_ids),
     )
+    return [schedule_id for (schedule_id,) in found]
 
 
-async def lock_or_reserve(
-    transaction: Transaction, schedule_ids: Collection[str]
-) -> dict[str, StoredSchedule]:
-    """Locks every id, and returns the schedules that exist. The caller must `put` the others."""
-    await transaction.execute(
+@merged("schedule_ids", locks=True)
+async def _lock_if_free(transaction: Transaction, schedule_ids: Collection[str]) -> dict[str, bool]:
+    found: list[Any] = await transaction.fetch(
+        """SELECT schedule_id, EXISTS (
+            SELECT FROM agendas WHERE schedule_id = seen.schedule_id FOR NO KEY UPDATE SKIP LOCKED
+        ) FROM agendas AS seen WHERE schedule_id = ANY($1)""",
+        list(schedule_ids),
+    )
+    return dict(found)
+
+
+@merged("schedule_ids", writes=True)
+async def reserve(transaction: Transaction, schedule_ids: Collection[str]) -> None:
+    """Takes ids that `lock_all` did not find. The caller must go on to save their schedules."""
+    if not schedule_ids:
+        return
+    taken = await transaction.fetch(
         """INSERT INTO agendas (schedule_id, anchor, state)
-        SELECT unnest($1::text[]), now(), 'DELETED'
-        ON CONFLICT (schedule_id) DO UPDATE SET state = agendas.state WHERE false""",
+        SELECT unnest($1::text[]), now(), 'DELETED' ON CONFLICT DO NOTHING RETURNING true""",
         sorted(schedule_ids),
     )
-    return await read(transaction, schedule_ids)
+    if len(taken) < len(schedule_ids):
+        raise Unavailable(
+            "another call has just created one of these schedules: try again",
+            reason=ErrorReason.LOCKED,
+        )
 
 
 async def next_self_delete_time(transaction: Transaction) -> datetime | None:
@@ -164,15 +193,16 @@ async def put(transaction: Transaction, schedules: Sequence[Schedule]) -> None:
     await transaction.write(_SCHEDULE.upsert("schedules"), _SCHEDULE.rows(schedules))
 
 
-async def put_unlisted(transaction: Transaction, schedule: Schedule) -> None:
-    """Like a deleted schedule, it is kept only as long as its history, or until `delete_time`."""
-    await transaction.execute(
-        "INSERT INTO agendas (schedule_id, anchor, state) VALUES ($1, $2, 'UNLISTED')",
-        schedule.schedule_id,
-        schedule.create_time,
+@merged("unlisted", writes=True)
+async def put_unlisted(transaction: Transaction, unlisted: Sequence[Schedule]) -> None:
+    """Like a deleted schedule, each is kept only as long as its history, or until `delete_time`."""
+    await transaction.write(
+        Columns(schedule_id="text", anchor="timestamptz", state="text").insert("agendas"),
+        [(it.schedule_id, it.create_time, ScheduleState.UNLISTED) for it in unlisted],
     )
-    delete_time = schedule.delete_time or schedule.create_time
-    await put(transaction, [replace(schedule, delete_time=delete_time)])
+    await put(
+        transaction, [replace(it, delete_time=it.delete_time or it.create_time) for it in unlisted]
+    )
 
 
 async def put_edited(transaction: Transaction, edits: Sequence[Edit]) -> None:

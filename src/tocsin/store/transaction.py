@@ -19,6 +19,9 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Transaction:
+    shared = False
+    """Whether this stands for one call's part of a transaction, as `shared_transactions` has it."""
+
     def __init__(
         self,
         connection: "Connection | PoolConnectionProxy[Record]",

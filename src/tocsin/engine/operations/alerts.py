@@ -180,7 +180,7 @@ async def _save(
     # Retention leaves the agenda alone until the alert is deleted.
     holder = Schedule(stored.agenda_id, job, delete_time=LAST_TIME).saved(by, now, now)
     if old is None:
-        await schedules.put_unlisted(transaction, holder)
+        await schedules.put_unlisted(transaction, [holder])
     else:
         queue = await _lock_queue(transaction, old)
         await schedules.put(transaction, [holder])

@@ -1,6 +1,6 @@
 """Creating and redefining schedules. Create, update and apply all write through `_Writer`."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
@@ -27,25 +27,31 @@ from tocsin.store.requests import Request
 from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
+_Known = Mapping[str, StoredSchedule] | None
+"""The stored schedules, if the caller has read them already, under any lock that is needed."""
+
 
 async def create(
     context: Context, permit: Permit, wanted: Schedule, request: tuple[str, str], *, dry_run: bool
 ) -> ScheduleView:
     """`request` is the request id and the schedule id that was sent, which may be empty."""
     check_schedule(wanted)
-    async with context.database.transaction(read_only=dry_run) as transaction:
+    # A link is checked against all others, and only after the id has been taken.
+    alone = dry_run or bool(wanted.job.rules.after)
+    async with context.database.shared_transaction(read_only=dry_run, alone=alone) as transaction:
         guard = Guard(transaction, permit)
         if not (request[1] or permit.caller.admin):
             wanted = await _in_namespace_of_behavior(guard, wanted)
         once = Request(transaction, *request, "create", permit.caller.principal)
-        if not dry_run:
-            if schedule_id := await once.made():
-                stored = await guard.schedule(schedule_id)
-                return (await views_of(context, guard, [stored]))[0]
-            await once.remember(wanted.schedule_id)
+        if not dry_run and (schedule_id := await once.made()):
+            stored = await guard.schedule(schedule_id)
+            return (await views_of(context, guard, [stored]))[0]
         writer = _Writer(context, transaction, guard, dry_run, may_replace=False)
         await writer.check_rights([wanted])
-        return (await writer.write([wanted]))[0]
+        (view,) = await writer.write([wanted])
+        if not dry_run:
+            await once.remember(wanted.schedule_id)
+        return view
 
 
 async def _in_namespace_of_behavior(guard: Guard, wanted: Schedule) -> Schedule:
@@ -65,16 +71,15 @@ async def update(
     *,
     dry_run: bool,
 ) -> ScheduleView:
-    async with context.database.transaction(read_only=dry_run) as transaction:
+    async with context.database.shared_transaction(read_only=dry_run, alone=dry_run) as transaction:
         guard = Guard(transaction, permit)
         writer = _Writer(context, transaction, guard, dry_run)
         if not permit.caller.admin:
-            await writer.check_rights(
-                [edit((await guard.schedule(schedule_id, named=())).schedule)]
-            )
-        wanted = edit((await guard.schedule(schedule_id, lock=not dry_run, named=())).schedule)
-        check_schedule(wanted)
-        return (await writer.write([wanted]))[0]
+            stored = await guard.schedule(schedule_id, named=())
+            await writer.check_rights([edit(stored.schedule)], {schedule_id: stored})
+        stored = await guard.schedule(schedule_id, lock=not dry_run)
+        check_schedule(wanted := edit(stored.schedule))
+        return (await writer.write([wanted], {schedule_id: stored}))[0]
 
 
 async def apply(
@@ -135,40 +140,44 @@ class _Writer:
     results: list[StoredSchedule] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
 
-    async def check_rights(self, all_wanted: list[Schedule]) -> None:
+    async def check_rights(self, all_wanted: list[Schedule], known: _Known = None) -> None:
         """Comes before any lock, or a caller who is refused could keep a schedule locked."""
         if not (self.dry_run or self.guard.permit.caller.admin):
-            await self._load(all_wanted, lock=False)
+            await self._load(all_wanted, known, lock=False)
             async for index, wanted in in_turn(all_wanted):
                 with self.locate(index):
                     await self._admit(wanted)
 
-    async def write(self, all_wanted: list[Schedule]) -> list[ScheduleView]:
-        await self._load(all_wanted, lock=not self.dry_run)
+    async def write(self, all_wanted: list[Schedule], known: _Known = None) -> list[ScheduleView]:
+        await self._load(all_wanted, known, lock=not self.dry_run)
         self.now = await self.transaction.now()
         async for index, wanted in in_turn(all_wanted):
             with self.locate(index):
                 await self._add(wanted)
-        edited_ids = {edit.schedule.schedule_id for edit in self.edits}
-        await linking.relink(
-            self.guard, all_wanted, self.existing, edited_ids, self.locate, dry_run=self.dry_run
-        )
         await self.boundaries.require_room(
             ((self._live_job(edit.schedule.schedule_id), edit.schedule) for edit in self.edits),
             lock=not self.dry_run,
         )
-        created = [change.resource_id for change in self.changes if change.created]
+        edited_ids = {edit.schedule.schedule_id for edit in self.edits}
         if not self.dry_run:
+            await schedules.reserve(self.transaction, edited_ids - self.existing.keys())
+        await linking.relink(
+            self.guard, all_wanted, self.existing, edited_ids, self.locate, dry_run=self.dry_run
+        )
+        created = [change.resource_id for change in self.changes if change.created]
+        if self.edits and not self.dry_run:
             await self._save(created)
-        return await views_of(self.context, self.guard, self.results, created)
+        return await views_of(self.context, self.guard, self.results, created, self.behaviors)
 
-    async def _load(self, all_wanted: list[Schedule], *, lock: bool) -> None:
+    async def _load(self, all_wanted: list[Schedule], known: _Known, *, lock: bool) -> None:
         schedule_ids = {wanted.schedule_id for wanted in all_wanted}
         behavior_ids = {wanted.job.behavior_id for wanted in all_wanted}
         jobs = {wanted.schedule_id: wanted.job for wanted in all_wanted}
         self.boundaries = await Boundaries.of(self.guard, jobs, lock=lock)
-        read = schedules.lock_or_reserve if lock else schedules.read
-        self.existing = await read(self.transaction, schedule_ids)
+        if known is None:
+            ids = await schedules.lock_all(self.transaction, schedule_ids) if lock else schedule_ids
+            known = await schedules.read(self.transaction, ids)
+        self.existing = known
         self.behaviors = await behaviors.read(
             self.transaction, behavior_ids, "FOR KEY SHARE" if lock else ""
         )

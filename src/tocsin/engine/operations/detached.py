@@ -15,9 +15,11 @@ from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.interruptions import Interruptions
 from tocsin.store import agendas, behaviors, heartbeats, leases
+from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Transaction
 
 _CONTENDED_SECONDS = 0.02
+_FEW = 20
 
 
 class Completion(Struct, frozen=True):
@@ -32,6 +34,12 @@ class Completed(Struct, frozen=True):
     recorded: set[AttemptKey]
     postponed: set[AttemptKey]
     """Their schedules are locked or cannot be read, so their outcomes must be sent again."""
+
+
+class _Fate(Struct, frozen=True):
+    recorded: bool
+    postponed: bool
+    locked_schedule: str
 
 
 async def heartbeat(
@@ -64,26 +72,38 @@ async def complete(
     recorded: set[AttemptKey] = set()
     missed: set[str] = set()
     while completions:
-        async with context.database.transaction() as transaction:
-            schedule_ids = await heartbeats.running(transaction, completions)
+        alone = bool(missed) or len(completions) > _FEW
+        async with context.database.shared_transaction(alone=alone) as transaction:
             await agendas.queue_for_one(transaction, missed)
-            named = [attempt.execution_id for attempt in schedule_ids]
-            locked, unreadable = await agendas.lock_free(
-                transaction, {*schedule_ids.values()}, named
-            )
-            judged, in_time = await _record(context, transaction, locked, completions)
-            completions = {a: completions[a] for a, id in schedule_ids.items() if id not in judged}
-            if completions:
-                # Their executors have stopped their heartbeats, since the work is over.
-                now, ended = await transaction.now(), dict.fromkeys(completions, False)
-                await leases.renew(transaction, ended, now, context.settings.lease)
-        recorded |= in_time
-        missed = {*schedule_ids.values()} - unreadable - {agenda.schedule_id for agenda in locked}
+            fates = await _record_unless_locked(transaction, context, completions)
+        recorded |= {attempt for attempt, fate in fates.items() if fate.recorded}
+        completions = {it: completions[it] for it, fate in fates.items() if fate.postponed}
+        missed = {fate.locked_schedule for fate in fates.values()} - {""}
         if not missed or time.monotonic() > give_up:
             break
-        if not locked:
+        if all(fate.locked_schedule for fate in fates.values()):
             await asyncio.sleep(_CONTENDED_SECONDS)
     return Completed(recorded, set(completions))
+
+
+@merged("completions", locks=True, writes=True)
+async def _record_unless_locked(
+    transaction: Transaction, context: Context, completions: Mapping[AttemptKey, Completion]
+) -> dict[AttemptKey, _Fate]:
+    """Leaves out the attempts that had already ended."""
+    schedule_ids = await heartbeats.running(transaction, completions)
+    named = [attempt.execution_id for attempt in schedule_ids]
+    locked, unreadable = await agendas.lock_free(transaction, {*schedule_ids.values()}, named)
+    judged, in_time = await _record(context, transaction, locked, completions)
+    if postponed := {attempt for attempt, id in schedule_ids.items() if id not in judged}:
+        # Their executors have stopped their heartbeats, since the work is over.
+        now, ended = await transaction.now(), dict.fromkeys(postponed, False)
+        await leases.renew(transaction, ended, now, context.settings.lease)
+    tried = unreadable | {agenda.schedule_id for agenda in locked}
+    return {
+        attempt: _Fate(attempt in in_time, attempt in postponed, "" if id in tried else id)
+        for attempt, id in schedule_ids.items()
+    }
 
 
 async def _renew(context: Context, attempts: Set[AttemptKey], lease: timedelta) -> Set[AttemptKey]:

@@ -133,7 +133,7 @@ class Guard:
                 f"execution_id: there is no execution {execution_id!r}; their ids are UUIDs",
                 field="execution_id",
             ) from None
-        if execution := await executions.read(self.transaction, execution_id):
+        for execution in (await executions.read(self.transaction, [execution_id])).values():
             rights = await self.rights([execution.schedule_id], [execution.behavior_id])
             if rights.level(execution.schedule_id):
                 rights.check(execution.schedule_id, execution.behavior_id, execution.entity_id)

@@ -35,7 +35,7 @@ _MOST_MISHAP_GROUPS = 500
 
 
 async def get(context: Context, permit: Permit, execution_id: str) -> Execution:
-    async with context.database.transaction(read_only=True) as transaction:
+    async with context.database.shared_transaction(read_only=True) as transaction:
         execution = await Guard(transaction, permit).execution(execution_id)
         return (await logs.with_progress(transaction, [execution]))[0]
 

@@ -28,7 +28,7 @@ async def trigger(
 ) -> Execution:
     limits.check_time("due_time", due_time)
     by = permit.caller.principal
-    async with context.database.transaction() as transaction:
+    async with context.database.shared_transaction() as transaction:
         guard = Guard(transaction, permit)
         agenda = (await guard.permitted(schedule_id, lock=True, named=())).agenda
         once = Request(transaction, request_id, "trigger", by, schedule_id, due_time)
@@ -46,7 +46,7 @@ async def trigger(
 async def invoke(context: Context, permit: Permit, job: Job, request_id: str) -> Execution:
     check_lock(job.rules.lock)
     by = permit.caller.principal
-    async with context.database.transaction() as transaction:
+    async with context.database.shared_transaction() as transaction:
         guard = Guard(transaction, permit)
         once = Request(transaction, request_id, "invoke", by, job.behavior_id, job.entity_id)
         if execution_id := await once.made():
@@ -63,7 +63,7 @@ async def invoke(context: Context, permit: Permit, job: Job, request_id: str) ->
         decision = editing.invoke(job, by, now)
         await refuse_during_freeze(transaction, decision.after, now)
         schedule_id = decision.after.schedule_id
-        await schedules.put_unlisted(transaction, Schedule(schedule_id, job).saved(by, now, now))
+        await schedules.put_unlisted(transaction, [Schedule(schedule_id, job).saved(by, now, now)])
         if not (permit.caller.admin or boundaries.may_create(name)):
             await grants.give_full_control(transaction, by, [schedule_id])
         await committing.save(transaction, [decision], now, by)

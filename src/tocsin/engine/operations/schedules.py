@@ -12,14 +12,14 @@ from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import ScheduleView, views_of
-from tocsin.store import executions, schedules
+from tocsin.store import chains, executions, schedules
 from tocsin.store.schedules import ScheduleQuery, StoredSchedule
 
 _MOST_RECENT = 50
 
 
 async def get(context: Context, permit: Permit, schedule_id: str) -> ScheduleView:
-    async with context.database.transaction(read_only=True) as transaction:
+    async with context.database.shared_transaction(read_only=True) as transaction:
         guard = Guard(transaction, permit)
         stored = await guard.permitted(schedule_id)
         return (await views_of(context, guard, [stored]))[0]
@@ -50,19 +50,20 @@ async def switch(
 ) -> ScheduleView:
     """Deactivates, reactivates or deletes one schedule."""
     by = permit.caller.principal
-    async with context.database.transaction() as transaction:
+    async with context.database.shared_transaction() as transaction:
         guard = Guard(transaction, permit)
         stored = await guard.permitted(schedule_id, lock=True)
         stored.schedule.check_etag(etag)
         now = await transaction.now()
         decision = action.decide(stored.agenda, by, now)
-        if decision.after.state is ScheduleState.DELETED:
+        deletes = decision.after.state is ScheduleState.DELETED
+        if deletes_parent := deletes and await chains.children(transaction, [schedule_id]):
             for refusal in (await linking.undeletable(guard, [schedule_id])).values():
                 raise refusal
         if decision.after.state is not stored.agenda.state:
             edit = revise(stored.schedule, stored.schedule, decision, by, now)
             stored = StoredSchedule(edit.schedule, edit.decision.after)
             await committing.save_edits(transaction, [edit], now, by)
-            if stored.deleted:
+            if deletes_parent:
                 await linking.stop_orphans(transaction, [schedule_id])
         return (await views_of(context, guard, [stored]))[0]

@@ -1,11 +1,12 @@
 """Schedules as callers are shown them, and what a write did."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 
 from tocsin.domain.access import AccessLevel
 from tocsin.domain.agenda import RunSettings
+from tocsin.domain.behavior import StoredBehavior
 from tocsin.domain.execution import Execution
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
@@ -28,12 +29,17 @@ class Change(Struct, frozen=True):
 
 
 async def views_of(
-    context: Context, guard: Guard, found: Sequence[StoredSchedule], created: Collection[str] = ()
+    context: Context,
+    guard: Guard,
+    found: Sequence[StoredSchedule],
+    created: Collection[str] = (),
+    used: Mapping[str, StoredBehavior] | None = None,
 ) -> list[ScheduleView]:
     """The caller controls what it has `created`, also in a dry run, which stores no grant."""
     owned = set(created)
     rights = await guard.rights([stored.schedule_id for stored in found])
-    used = await behaviors.read(guard.transaction, {it.agenda.job.behavior_id for it in found})
+    if used is None:
+        used = await behaviors.read(guard.transaction, {it.agenda.job.behavior_id for it in found})
     return [
         ScheduleView(
             stored.schedule,
