@@ -181,6 +181,10 @@ def test_a_readers_child_is_deactivated_and_does_not_keep_its_parent(db, web, in
     assert delete()
     orphan = web.get(theirs.schedule_id)
     assert (state(orphan), orphan.deactivated_by) == ("DEACTIVATED", "tocsin")
+    with refused("FAILED_PRECONDITION", "which is gone"):
+        web.owner.call("ReactivateSchedule", schedule_id=orphan.schedule_id)
+    asked = {"selector": {"id_prefix": web.id}, "action": "BULK_ACTION_REACTIVATE"}
+    assert "which is gone" in web.owner.call("BulkChangeSchedules", **asked).results[0].error
 
 
 def test_an_alert_watches_its_namespace_even_if_its_owner_may_read_more(db, web):
@@ -308,3 +312,19 @@ def test_an_owner_reads_the_records_of_its_namespace_and_no_others(admin, db):
     ]
     assert records[0].after.namespace.allowed_hosts == ["127.0.0.1"]
     assert records[1].after.grant.namespace_id == db.name
+
+
+@pytest.mark.parametrize("rpc", ["WatchSchedules", "WatchExecutions"])
+def test_a_watch_from_an_earlier_cursor_shows_the_neighbour_only_its_own(db, web, rpc):
+    cursor = web.owner.call(f"List{rpc.removeprefix('Watch')}").cursor
+    for owner in (db.owner, web.owner):
+        owner.create()
+        owner.wait(owner.invoke())
+        owner.delete()
+    web.owner.create(schedule_id=f"{web.id}-last")
+    stream, said = web.owner.call(rpc, cursor=cursor), ""
+    while f"{web.id}-last" not in said:
+        said += str(next(stream))
+    stream.cancel()
+    assert f'"{web.id}"' in said
+    assert db.name not in said

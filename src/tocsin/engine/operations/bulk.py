@@ -49,9 +49,11 @@ async def change(context: Context, permit: Permit, asked: BulkChange, after: str
             found = await schedules.page(transaction, query, caller.viewer, "", BULK_SCHEDULES)
             allowed, refused = await _sort_out(guard, found)
             results += refused
-        if action is BulkAction.DELETE:
-            allowed, refused = await _spare_parents(guard, asked, allowed)
-            results += refused
+        errors = await _broken_chains(guard, action, asked, allowed)
+        results += [
+            _refusal(it, errors[it.schedule_id]) for it in allowed if it.schedule_id in errors
+        ]
+        allowed = [stored for stored in allowed if stored.schedule_id not in errors]
         results += await _carry_out(transaction, action, asked, allowed, caller.principal)
         page = BulkPage(sorted(results, key=lambda result: result.schedule_id), last_id)
         await once.remember(rows.to_json(page))
@@ -76,18 +78,18 @@ async def _sort_out(
     return allowed, refused
 
 
-async def _spare_parents(
-    guard: Guard, asked: BulkChange, allowed: list[StoredSchedule]
-) -> tuple[list[StoredSchedule], list[BulkResult]]:
+async def _broken_chains(
+    guard: Guard, action: BulkAction, asked: BulkChange, allowed: list[StoredSchedule]
+) -> dict[str, WrongState]:
     """A parent is deleted only together with all of its children."""
+    if action is not BulkAction.DELETE:
+        return await linking.orphans(guard, allowed if action is BulkAction.REACTIVATE else ())
     doomed = {
         stored.schedule_id
         for stored in allowed
         if asked.etags.get(stored.schedule_id, "") in ("", stored.schedule.etag)
     }
-    errors = await linking.undeletable(guard, doomed)
-    refused = [_refusal(it, errors[it.schedule_id]) for it in allowed if it.schedule_id in errors]
-    return [stored for stored in allowed if stored.schedule_id not in errors], refused
+    return await linking.undeletable(guard, doomed)
 
 
 async def _carry_out(

@@ -1,7 +1,7 @@
 """Keeps chains whole: every child has a parent that its author may read, and none is a cycle."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from operator import attrgetter
@@ -87,6 +87,20 @@ async def undeletable(guard: Guard, schedule_ids: Collection[str]) -> dict[str, 
         visible = [name for name in children if rights.level(name)]
         refusals[parent_id] = chain_shape.has_children(parent_id, len(children), visible)
     return refusals
+
+
+async def orphans(guard: Guard, found: Iterable[StoredSchedule]) -> dict[str, WrongState]:
+    """The refusal to reactivate each of these whose parent was deleted. It would never run."""
+    parents = {it.schedule_id: after for it in found if (after := it.agenda.job.rules.after)}
+    if not parents:
+        return {}
+    parent_ids = {after.schedule_id for after in parents.values()}
+    live = await chains.followable(guard.transaction, parent_ids, lock=False)
+    return {
+        name: WrongState(f"it runs after {after.schedule_id!r}, which is gone: change its timing")
+        for name, after in parents.items()
+        if after.schedule_id not in live
+    }
 
 
 async def stop_orphans(transaction: Transaction, deleted_ids: Collection[str]) -> None:

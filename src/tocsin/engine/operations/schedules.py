@@ -60,6 +60,9 @@ async def switch(
         if deletes_parent := deletes and await chains.children(transaction, [schedule_id]):
             for refusal in (await linking.undeletable(guard, [schedule_id])).values():
                 raise refusal
+        if action is BulkAction.REACTIVATE:
+            for refusal in (await linking.orphans(guard, [stored])).values():
+                raise refusal
         if decision.after.state is not stored.agenda.state:
             edit = revise(stored.schedule, stored.schedule, decision, by, now)
             stored = StoredSchedule(edit.schedule, edit.decision.after)

@@ -9,6 +9,7 @@ from tocsin.client.connection import CallError, Connection, listed
 from tocsin.domain.errors import Invalid
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.files.kinds.kind import FileEntry, Plan, ResourceKind
+from tocsin.files.kinds.schedules import SCHEDULES
 from tocsin.v1 import access_pb2 as pb
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.cluster_pb2 import GetStatusRequest
@@ -30,10 +31,12 @@ class Grants(ResourceKind[pb.Grant]):
         return listed(connection.access.ListGrants, pb.ListGrantsRequest(page_size=PAGE_SIZE))
 
     async def exportable(self, connection: Connection) -> list[pb.Grant]:
-        """Less those that the caller gets anyway, by creating a schedule."""
+        """Less those on deleted schedules, and those that the caller gets by creating one."""
         found = await super().exportable(connection)
         own = (await _principal(connection), pb.ACCESS_LEVEL_FULL_CONTROL) if found else None
-        return [it for it in found if not (it.schedule_id and (it.principal, it.level) == own)]
+        found = [it for it in found if not (it.schedule_id and (it.principal, it.level) == own)]
+        live = await SCHEDULES.find(connection, {it.schedule_id for it in found} - {""})
+        return [it for it in found if not it.schedule_id or it.schedule_id in live]
 
     async def put_one(
         self, connection: Connection, resource: pb.Grant, validate_only: bool
