@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from tests.api.vocabulary import METHODS, invalid, now, state
-from tests.support import fail, succeed
+from tests.support import fail, sql, succeed
 
 pytestmark = pytest.mark.usefixtures("side_by_side")
 
@@ -60,6 +60,15 @@ def test_each_change_of_definition_or_state_is_one_event(tocsin):
     ]
     assert seen[3].schedule.deactivated_by == "admin"
     assert all(getattr(last, f.name) == value for f, value in seen[-1].schedule.ListFields())
+
+
+def test_a_schedule_that_cannot_be_read_is_seen_to_fail(tocsin):
+    tocsin.create()
+    cursor, which = cursor_now(tocsin), f"WHERE schedule_id = '{tocsin.id}'"
+    sql(tocsin.server.database_url, f"""UPDATE schedules SET rules = '{{"cron": "x"}}' {which}""")
+    tocsin.trigger()
+    (event,) = events(tocsin, 1, cursor=cursor, selector={"schedule_id": tocsin.id})
+    assert state(event.schedule) == state(tocsin.get()) == "RETRY"
 
 
 def test_an_edit_moves_a_schedule_into_a_selector_and_out_of_it(tocsin):

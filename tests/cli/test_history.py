@@ -1,6 +1,7 @@
 import re
 import shlex
 
+from tests.support import succeed
 from tests.support.manual import blocks
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.wording.revisions import differences
@@ -39,6 +40,17 @@ def test_a_deleted_schedule_keeps_its_history_and_can_come_back(tocsin, create, 
     assert "earlier revisions" in latest.err
     assert "\x1b" not in tocsin("schedule", "history", name).out
     assert tocsin("schedule", "rollback", name, 3).out.startswith(f"Restored {name}")
+
+
+def test_watch_selects_by_label_and_shows_results(tocsin, create, executor, name, spawn):
+    executor.script(name, succeed(rows=3))
+    create("--every=1h", f"--label=team={name}")
+    watch = spawn("watch", f"--label=team={name}", "--result", "--state=succeeded")
+    assert "Watching" in watch.stderr.readline()
+    tocsin("behavior", "invoke", name, "--wait")
+    executor.script(name, succeed(rows=4))
+    tocsin("schedule", "trigger", name)
+    assert watch.stdout.readline().endswith(': {"rows": 4}\n')
 
 
 def test_no_difference_in_arguments_is_hidden():

@@ -18,7 +18,7 @@ from tocsin.api.convert.writing import to_message
 from tocsin.api.cursors import Cursor, read_cursor
 from tocsin.domain.access import Caller
 from tocsin.domain.execution import ExecutionState
-from tocsin.domain.revisions import ScheduleChange
+from tocsin.domain.revisions import ScheduleChange, ScheduleEventKind
 from tocsin.domain.schedule import check_labels
 from tocsin.domain.selector import Selector, check_selector
 from tocsin.engine.context import Context
@@ -28,7 +28,6 @@ from tocsin.offloading import aside_if_large, in_turn
 from tocsin.store.events import EventBatch
 from tocsin.v1.execution_pb2 import Event, WatchExecutionsRequest, WatchExecutionsResponse
 from tocsin.v1.schedule_pb2 import (
-    Schedule,
     ScheduleEvent,
     WatchSchedulesRequest,
     WatchSchedulesResponse,
@@ -106,12 +105,12 @@ def watch_schedules(
             return visible and by_id.matches(name, "", "", {})
 
         first = next(filter(wanted, range(cursor.done, count)), count)
-        load = partial(_with_definitions, context, batch, first)
-        part = await feed.shared(("schedules", batch.place, first), load) if first < count else []
+        load = partial(event_details.changes, context, batch, first)
+        part = await feed.shared(("changes", batch.place, first), load) if first < count else []
         events = [
-            to_message(ScheduleEvent, kind=kind, schedule=message, time=batch.place.time)
-            for place, (change, message) in enumerate(part, first)
-            if wanted(place) and (kind := change.seen_through(selector))
+            await feed.shared((kind, batch.place, place), partial(_shown, batch, change, kind))
+            async for index, change in in_turn(part)
+            if wanted(place := first + index) and (kind := change.seen_through(selector))
         ]
         end = cursor.moved(batch.place, first + len(part), count)
         return WatchSchedulesResponse(events=events, cursor=str(end)) if events else None, end
@@ -159,10 +158,9 @@ async def _with_results(context: Context, batch: EventBatch, first: int) -> list
     ]
 
 
-async def _with_definitions(
-    context: Context, batch: EventBatch, first: int
-) -> list[tuple[ScheduleChange, Schedule]]:
-    return [
-        (it, await aside_if_large(len(it.after.job.arguments), partial(changed_message, it)))
-        async for _, it in in_turn(await event_details.changes(context, batch, first))
-    ]
+async def _shown(
+    batch: EventBatch, change: ScheduleChange, kind: ScheduleEventKind
+) -> ScheduleEvent:
+    size = len(change.after.job.arguments)
+    schedule = await aside_if_large(size, partial(changed_message, change))
+    return to_message(ScheduleEvent, kind=kind, schedule=schedule, time=batch.place.time)
