@@ -292,7 +292,7 @@ def test_hold_a_behavior_extend_the_hold_and_test_an_alert(page, site):
     press(page, "Set hold")
     page.get_by_role("link", name="Holds").click()
     expect(page.locator(".rows li")).to_have_text(
-        [re.compile("behavior risky until Thu 1 Jan 2099 08:00.*anonymous.*a bad release", re.S)]
+        [re.compile("behavior risky, until Thu 1 Jan 2099 08:00.*anonymous.*a bad release", re.S)]
     )
 
     alert = {"alert_id": "ops", "behavior_id": "job", "selector": {"behavior_id": "risky"}}

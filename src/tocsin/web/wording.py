@@ -93,7 +93,7 @@ def health(subject: Alert | Behavior) -> tuple[str, str]:
         if subject.delivery_error:
             return "alert", "Undelivered"
         return (
-            ("skipped", f"{subject.unresolved:,} open")
+            ("unresolved", f"{subject.unresolved:,} unresolved")
             if subject.unresolved
             else ("active", "Quiet")
         )

@@ -48,7 +48,7 @@ def plain(text: str) -> str:
     return (log.add(text) + log.finish()).rstrip("\n")
 
 
-def excerpt(error: str, lines: int = 4, characters: int = 320) -> str:
+def excerpt(error: str, lines: int = 3, characters: int = 320) -> str:
     """Its first words say how a command ended, and its last lines mostly say why."""
     text = "\n".join(line for line in plain(error).split("\n") if line.strip())
     end = "\n".join(text.split("\n")[-lines:])[-characters:]
