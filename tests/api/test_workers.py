@@ -124,6 +124,8 @@ def test_a_busy_worker_fails_nothing_and_a_gone_one_shows_as_unreachable(tocsin)
     assert "no worker for entity 'b'" in unreachable[tocsin.id].detail
     assert state(tocsin.wait(tocsin.invoke(entity_id="b"))) == "FAILED/UNREACHABLE"
 
+    gone = tocsin.call("ListWorkers", behavior_id=tocsin.id, only_gone=True).workers
+    assert [it.entity_ids for it in gone] == [["b"]]
     assert not busy.listed().gone and state(tocsin.get()) == "ACTIVE"
     assert [state(tocsin.read(run), "wait_cause") for run in (behind, manual)] == ["WORKER"] * 2
 

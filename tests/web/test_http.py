@@ -7,6 +7,8 @@ import socket
 import pytest
 
 from tests.web.site import ADMIN_TOKEN, Site
+from tocsin.v1.access_pb2 import PutNamespaceRequest, SetGrantRequest
+from tocsin.v1.cluster_pb2 import HoldDispatchRequest
 from tocsin.v1.schedule_pb2 import SCHEDULE_STATE_ACTIVE, SCHEDULE_STATE_DEACTIVATED
 
 
@@ -184,3 +186,37 @@ def test_no_token_reaches_the_log(locked_site):
         assert b" 400 " in connection.recv(100)
     locked_site.server.restart()
     assert "a-mistyped-token" not in "".join(locked_site.server.output)
+
+
+def test_the_owner_of_a_namespace_can_use_the_pages(locked_site):
+    site, access = locked_site, locked_site.api.access
+    access.PutNamespace(PutNamespaceRequest(namespace={"namespace_id": "db"}))
+    site.register("db/dump")
+    site.create("db/colleagues", behavior_id="db/dump")
+    site.create("elsewhere")
+    site.api.cluster.HoldDispatch(
+        HoldDispatchRequest(hold_id="theirs", start_time={"seconds": 2**33})
+    )
+    owner = site.token("READ")
+    grant = {"principal": owner.info.principal, "namespace_id": "db"}
+    access.SetGrant(SetGrantRequest(grant={**grant, "level": "ACCESS_LEVEL_FULL_CONTROL"}))
+    bearer = {"Authorization": f"Bearer {owner.token}"}
+
+    def read(path):
+        response = site.request(path, **bearer)
+        assert (response.status, "elsewhere" in response.text) == (200, False), path
+        return response.text
+
+    def submit(path, **form):
+        return site.submit(path, form, **bearer).getheader("Location")
+
+    assert re.search('value="db/"[^>]* name="schedule_id"', read("/schedules/new"))
+    form = {"schedule_id": "db/", "nonce": "new", "behavior_id": "db/dump", "cron": "@yearly"}
+    assert ">Edit</a>" in read(submit("/schedules/new", **form)) and site.get("db/new")
+    assert "Hold…" in read("/behavior?id=db/dump") and "New hold" in read("/holds")
+    assert 'name="id_prefix" value="db/"' in read("/holds/new")
+    assert "Release this hold?" in read(submit("/holds/new", id_prefix="db/"))
+    assert "Release this hold?" not in read("/hold?id=theirs")
+    assert "Trigger 2 schedules?" in read("/schedules/bulk?action=trigger&state=active")
+    for path in ("/", "/executions", "/behaviors", "/alerts", "/schedule/history?id=db/colleagues"):
+        read(path)

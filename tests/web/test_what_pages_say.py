@@ -63,7 +63,9 @@ def test_a_hold_has_true_totals_also_in_its_question(site):
     site.api.schedules.ApplySchedules(ApplySchedulesRequest(schedules=due))
     page = site.read("/hold", id="h")
     assert "A release now would start 300 runs" in page and "That would start 300 runs" in page
-    assert "Delete 300 schedules?" in site.read("/schedules/bulk", action="delete", search="held-")
+    site.create("held-later", cron="@yearly")
+    assert site.read("/schedule", id="held-later").count("00:00 held") == 5
+    assert "Delete 301 schedules?" in site.read("/schedules/bulk", action="delete", search="held-")
 
 
 def test_skip_spares_a_run_that_has_begun_and_a_cancelled_attempt_has_not_failed(site):

@@ -17,7 +17,9 @@ _MOST_NAMES = 5
 
 
 @app.command
-async def list_(*, behavior: Id = None, entity: Id = None, remote: Remote = DEFAULT_REMOTE) -> None:
+async def list_(
+    *, behavior: Id = None, entity: Id = None, gone: bool = False, remote: Remote = DEFAULT_REMOTE
+) -> None:
     """List the workers that were seen in the last day.
 
     Parameters
@@ -26,8 +28,10 @@ async def list_(*, behavior: Id = None, entity: Id = None, remote: Remote = DEFA
         Only those that serve this behavior.
     entity
         Only those that would take this entity's runs.
+    gone
+        Only those that are gone.
     """
-    request = build(ListWorkersRequest, behavior_id=behavior, entity_id=entity)
+    request = build(ListWorkersRequest, behavior_id=behavior, entity_id=entity, only_gone=gone)
     if_empty = "No such worker has asked for runs in the last day."
     async with remote.connect() as connection:
         method = connection.cluster.ListWorkers

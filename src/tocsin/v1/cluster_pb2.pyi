@@ -742,6 +742,7 @@ class ListWorkersRequest(_message.Message):
     ENTITY_ID_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    ONLY_GONE_FIELD_NUMBER: _builtins.int
     behavior_id: _builtins.str
     """Only those that serve this behavior."""
     entity_id: _builtins.str
@@ -750,6 +751,8 @@ class ListWorkersRequest(_message.Message):
     """Default 100. A page is cut at 1,000 items or 3 MiB."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    only_gone: _builtins.bool
+    """Only those that are gone."""
     def __init__(
         self,
         *,
@@ -757,10 +760,11 @@ class ListWorkersRequest(_message.Message):
         entity_id: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        only_gone: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "entity_id", b"entity_id", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behavior_id", b"behavior_id", "entity_id", b"entity_id", "only_gone", b"only_gone", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

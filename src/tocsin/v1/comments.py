@@ -608,6 +608,7 @@ COMMENTS = {
     "tocsin.v1.ListWorkersRequest": "The request of `ListWorkers`. A worker must pass every filter that is set.",
     "tocsin.v1.ListWorkersRequest.behavior_id": "Only those that serve this behavior.",
     "tocsin.v1.ListWorkersRequest.entity_id": "Only those that would take this entity's runs.",
+    "tocsin.v1.ListWorkersRequest.only_gone": "Only those that are gone.",
     "tocsin.v1.ListWorkersRequest.page_size": "Default 100. A page is cut at 1,000 items or 3 MiB.",
     "tocsin.v1.ListWorkersRequest.page_token": "The `next_page_token` of the page before.",
     "tocsin.v1.ListWorkersResponse": "The reply of `ListWorkers`.",

@@ -6,18 +6,22 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from google.protobuf.struct_pb2 import Struct
+from google.protobuf.timestamp_pb2 import Timestamp
 
+from tocsin.api.convert.reading import from_message
+from tocsin.domain.selector import Selector
 from tocsin.domain.settling import SYSTEM
 from tocsin.domain.spans import roughly
 from tocsin.structs import from_struct
 from tocsin.v1.alert_pb2 import Alert, AlertCondition
 from tocsin.v1.behavior_pb2 import Behavior
-from tocsin.v1.cluster_pb2 import GetStatusResponse
+from tocsin.v1.cluster_pb2 import Hold
 from tocsin.v1.execution_pb2 import Attempt, Event, Execution, ExecutionState, Reason
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
 from tocsin.v1.schedule_pb2 import Schedule, ScheduleState
 from tocsin.wording.enums import phrase, word
 from tocsin.wording.logs import plain
+from tocsin.wording.times import utc
 from tocsin.wording.values import counted
 
 ON_TIME = timedelta(seconds=5)
@@ -109,8 +113,16 @@ def conditions(alert: Alert) -> str:
     return ", ".join(word(AlertCondition, it) for it in alert.effective_conditions).capitalize()
 
 
-def may_hold(status: GetStatusResponse) -> bool:
-    return status.admin
+def hold_at(time: Timestamp, schedule: Schedule, holds: Iterable[Hold]) -> Hold | None:
+    """One that covers the schedule then, unless it is released before."""
+    job = schedule.schedule_id, schedule.behavior_id, schedule.entity_id, schedule.labels
+    for hold in holds:
+        ended = hold.HasField("end_time") and utc(hold.end_time) <= utc(time)
+        if ended or utc(time) < utc(hold.start_time) or (hold.failing and not schedule.last_error):
+            continue
+        if from_message(Selector, hold.selector).matches(*job):
+            return hold
+    return None
 
 
 def fields(struct: Struct) -> dict[str, str]:

@@ -2,8 +2,9 @@
 
 from aiohttp import web
 
+from tocsin.domain.namespace import namespace_id_of
 from tocsin.v1 import behavior_pb2, cluster_pb2
-from tocsin.web.pages.lookups import latest_executions
+from tocsin.web.pages.lookups import latest_executions, namespace_ids
 from tocsin.web.request_context import RequestContext
 
 _PAGE = 50
@@ -27,9 +28,15 @@ async def show_one(context: RequestContext) -> web.Response:
         listing = cluster_pb2.ListWorkersRequest(
             behavior_id=behavior_id,
             entity_id=context.query("entity"),
+            only_gone=bool(context.query("gone")),
             page_size=_PAGE,
             page_token=context.query("page"),
         )
         workers = await context.call(listing, cluster_pb2.ListWorkersResponse)
+    may_hold = (await context.status()).admin or namespace_id_of(
+        behavior_id
+    ) in await namespace_ids(context)
     runs = await latest_executions(context, _RUNS, behavior_id=behavior_id)
-    return await context.page("behavior.html", behavior=behavior, workers=workers, runs=runs)
+    return await context.page(
+        "behavior.html", behavior=behavior, workers=workers, runs=runs, may_hold=may_hold
+    )

@@ -20,7 +20,7 @@ from tocsin.web.request_context import RequestContext, redirect
 from tocsin.wording.enums import words
 from tocsin.wording.values import parse_object
 
-_MOST = 10_000
+_MOST = 20_000
 
 
 async def ask(context: RequestContext) -> web.Response:

@@ -10,12 +10,19 @@ from google.protobuf.field_mask_pb2 import FieldMask
 
 from tocsin.domain.errors import Denied, Invalid, NotFound, StaleEtag, TocsinError, WrongState
 from tocsin.v1 import schedule_pb2
+from tocsin.v1.access_pb2 import ACCESS_LEVEL_READ_WRITE
 from tocsin.v1.options_pb2 import SECTION_RETRIES
 from tocsin.v1.retry_pb2 import RetryPolicy
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web import schedule_form
 from tocsin.web.merging import Edit, merge
-from tocsin.web.pages.lookups import find_behavior, get_schedule, may_edit, suggested_behaviors
+from tocsin.web.pages.lookups import (
+    find_behavior,
+    get_schedule,
+    may_edit,
+    namespace_ids,
+    suggested_behaviors,
+)
 from tocsin.web.request_context import RequestContext, http_status, redirect
 
 _PREVIEWED = 5
@@ -24,7 +31,8 @@ _SUPPOSED_FAILURES = 6
 
 async def show_new(context: RequestContext) -> web.Response:
     edit = Edit(schedule_form.texts_of(Schedule()), {"time_zone": context.zone.key})
-    return await _editor(context, Schedule(), edit, {})
+    prefixes = (f"{name}/" for name in await namespace_ids(context, ACCESS_LEVEL_READ_WRITE))
+    return await _editor(context, Schedule(), edit, {"schedule_id": next(prefixes, "")})
 
 
 async def show_edit(context: RequestContext) -> web.Response:
@@ -98,7 +106,7 @@ async def preview(context: RequestContext) -> web.Response:
             times = stored.upcoming_times
     except (Denied, Invalid, NotFound, WrongState) as error:
         return context.html("preview.html", schedule=None, inherited={}, error=error)
-    return context.html(
+    return await context.page(
         "preview.html",
         schedule=schedule,
         times=times,
@@ -111,7 +119,10 @@ async def preview(context: RequestContext) -> web.Response:
 
 def _blank(form: Mapping[str, str]) -> Schedule:
     """Jitter comes from the id, so the form brings its own for a schedule that is given none."""
-    return Schedule(schedule_id=form.get("schedule_id", "").strip() or form.get("nonce", ""))
+    typed = form.get("schedule_id", "").strip()
+    return Schedule(
+        schedule_id=typed if typed.rpartition("/")[2] else typed + form.get("nonce", "")
+    )
 
 
 async def _edited(

@@ -8,16 +8,17 @@ from tocsin.domain.errors import Denied, Invalid, NotFound, TocsinError, WrongSt
 from tocsin.v1 import cluster_pb2
 from tocsin.v1.cluster_pb2 import ForecastDispatchResponse, Hold
 from tocsin.v1.selector_pb2 import Selector
+from tocsin.web.pages.lookups import namespace_ids
 from tocsin.web.request_context import RequestContext, http_status, redirect
 from tocsin.web.schedule_form import read_pairs
 from tocsin.wording.typed_times import Lean, parse_moment
 from tocsin.wording.values import about
 
-_LISTED = 50
+_LISTED = 20
 
 
 async def show_all(context: RequestContext) -> web.Response:
-    return await context.page("holds.html")
+    return await context.page("holds.html", owned=await namespace_ids(context))
 
 
 async def show_one(context: RequestContext) -> web.Response:
@@ -25,7 +26,9 @@ async def show_one(context: RequestContext) -> web.Response:
     if (hold := holds.get(context.query("id"))) is None:
         return redirect("/holds", notice="ended")
     outlook = await forecast(context, hold) if hold.in_force else None
-    return await context.page("hold.html", hold=hold, forecast=outlook)
+    return await context.page(
+        "hold.html", hold=hold, forecast=outlook, owned=await namespace_ids(context)
+    )
 
 
 async def forecast(context: RequestContext, hold: Hold) -> ForecastDispatchResponse:
@@ -40,7 +43,8 @@ async def forecast(context: RequestContext, hold: Hold) -> ForecastDispatchRespo
 
 
 async def show_new(context: RequestContext) -> web.Response:
-    return await _form(context, context.request.query)
+    prefixes = (f"{name}/" for name in await namespace_ids(context))
+    return await _form(context, context.request.query or {"id_prefix": next(prefixes, "")})
 
 
 async def create(context: RequestContext) -> web.Response:

@@ -4,8 +4,7 @@ from typing import Any
 
 from tocsin.domain.errors import Invalid, NotFound
 from tocsin.domain.limits import PAGE_SIZE
-from tocsin.v1 import behavior_pb2, schedule_pb2
-from tocsin.v1.access_pb2 import ACCESS_LEVEL_READ_WRITE
+from tocsin.v1 import access_pb2, behavior_pb2, schedule_pb2
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.execution_pb2 import (
     EXECUTION_ORDER_END_TIME,
@@ -46,8 +45,19 @@ async def find_behavior(context: RequestContext, behavior_id: str) -> Behavior |
 
 async def may_edit(context: RequestContext, schedule: Schedule) -> bool:
     """The same rights let the viewer trigger and reactivate it."""
-    may_write = schedule.access_level >= ACCESS_LEVEL_READ_WRITE
+    may_write = schedule.access_level >= access_pb2.ACCESS_LEVEL_READ_WRITE
     return may_write and bool(await find_behavior(context, schedule.behavior_id))
+
+
+async def namespace_ids(
+    context: RequestContext, level: int = access_pb2.ACCESS_LEVEL_FULL_CONTROL
+) -> list[str]:
+    """Those in which the viewer was granted that level or more. The admin needs none."""
+    if (await context.status()).admin:
+        return []
+    request = access_pb2.ListNamespacesRequest(page_size=PAGE_SIZE)
+    page = await context.call(request, access_pb2.ListNamespacesResponse)
+    return [each.namespace_id for each in page.namespaces if each.access_level >= level]
 
 
 async def list_executions(context: RequestContext, **fields: Any) -> ListExecutionsResponse:
