@@ -1,5 +1,6 @@
 """What a team has in its namespace, and how it is kept from its neighbour's."""
 
+from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pytest
@@ -230,6 +231,17 @@ def test_max_schedules_cannot_be_evaded_by_an_id_outside(admin):
     db.owner.update(every=DAY)
     db.owner.delete()
     db.owner.create(every=2 * HOUR)
+
+
+def test_concurrent_creations_stop_at_max_schedules(admin):
+    db = admin.team(max_schedules=5)
+
+    def create(number):
+        schedule = db.definition(schedule_id=f"{db.id}{number}")
+        return db.owner.outcome("CreateSchedule", schedule=schedule)
+
+    with ThreadPoolExecutor(12) as pool:
+        assert sorted(pool.map(create, range(12))) == ["FAILED_PRECONDITION"] * 7 + ["OK"] * 5
 
 
 def test_a_behaviors_owner_sees_who_uses_it(admin, db):

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 from datetime import datetime, timedelta
 from functools import lru_cache
 
@@ -54,19 +55,23 @@ async def covering(
     return held
 
 
-async def concerns(transaction: Transaction, hold: Hold, viewer: list[str] | None) -> bool:
+async def shown_to(
+    transaction: Transaction, viewer: list[str] | None, holds: list[Hold]
+) -> list[Hold]:
     """A selector names things, so it is shown to those who may read its namespace or a match."""
-    if viewer is None or hold.covers_all:
-        return True
-    if hold.namespace_id and hold.namespace_id in await access.namespace_levels(
-        transaction, viewer
-    ):
-        return True
-    where = Filter()
-    add_selector(where, hold.selector)
-    await access.add_visible(transaction, where, viewer)
-    sql = f"SELECT EXISTS (SELECT FROM schedules {where.where()})"
-    return bool(await transaction.fetchval(sql, *where.values))
+    if viewer is None or all(hold.covers_all for hold in holds):
+        return holds
+    levels, visible = await access.namespace_levels(transaction, viewer), Filter()
+    await access.add_visible(transaction, visible, viewer)
+
+    async def matches_one(hold: Hold) -> bool:
+        add_selector(where := deepcopy(visible), hold.selector)
+        sql = f"SELECT EXISTS (SELECT FROM schedules {where.where()})"
+        return bool(await transaction.fetchval(sql, *where.values))
+
+    return [
+        it for it in holds if it.covers_all or it.namespace_id in levels or await matches_one(it)
+    ]
 
 
 async def take_turn(transaction: Transaction) -> None:

@@ -66,7 +66,7 @@ async def _read_status(context: Context, router: Router, caller: Caller) -> Stat
         to_probe = await behaviors.read(transaction, idle) if idle else {}
         status = Status(
             now,
-            [hold for hold in current if await holds.concerns(transaction, hold, viewer)],
+            await holds.shown_to(transaction, viewer, current),
             await cluster.count_schedules(transaction, viewer),
             await cluster.count_running(transaction, viewer),
             await cluster.backlog(transaction, viewer),

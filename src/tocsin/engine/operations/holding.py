@@ -75,14 +75,14 @@ async def with_an_end(
 ) -> list[Hold]:
     """The holds that a preview goes by. What follows one with no end cannot be foretold."""
     async with context.database.transaction(read_only=True) as transaction:
-        return [
+        covering = [
             hold
             for hold in await holds.read(transaction)
             if hold.end_time
             and not hold.failing
             and hold.selector.matches(schedule_id, behavior_id, entity_id, labels)
-            and await holds.concerns(transaction, hold, permit.caller.viewer)
         ]
+        return await holds.shown_to(transaction, permit.caller.viewer, covering)
 
 
 async def release(context: Context, permit: Permit, hold_id: str) -> None:
