@@ -7,6 +7,7 @@ or an executor that has no secret answers only its own account, and root.
 import os
 import socket
 import struct
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 from urllib.parse import unquote
@@ -101,6 +102,7 @@ def token_path(address: str) -> Path:
     return user_state_path("tocsin") / "tokens" / address
 
 
+@lru_cache(maxsize=16)
 def _plain(host: str) -> IPv4Address | IPv6Address:
     address = ip_address(host)
     return getattr(address, "ipv4_mapped", None) or address

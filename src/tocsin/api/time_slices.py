@@ -42,7 +42,7 @@ class TimeSlices:
                     yield from self._wait_for_turn(account).__await__()
                 except BaseException as error:
                     thrown = error
-            began = time.thread_time()
+            began = time.thread_time() if account else 0
             try:
                 awaited = steps.throw(thrown) if thrown else steps.send(None)
             except StopIteration as stop:

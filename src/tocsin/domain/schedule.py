@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 from typing import Self
 
 from msgspec import Struct
@@ -148,12 +149,17 @@ class Schedule(Struct, frozen=True):
 
 def describe(rules: Rules) -> str:
     if rules.cron is not None:
-        return f"{describe_cron(parse_cron(rules.cron))} ({rules.time_zone})"
+        return f"{_cron_in_words(rules.cron)} ({rules.time_zone})"
     if rules.every is not None:
         return f"Every {format_span(rules.every)}"
     if rules.after:
         return f"Each time that {rules.after}"
     return f"Once, at {format_time(rules.at, rules)}" if rules.at else rules.fault
+
+
+@lru_cache(maxsize=1024)
+def _cron_in_words(expression: str) -> str:
+    return describe_cron(parse_cron(expression))
 
 
 def format_time(time: datetime, rules: Rules) -> str:

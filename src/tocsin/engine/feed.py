@@ -7,7 +7,8 @@ that falls behind reads from the database, so it costs the others nothing.
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar, cast
 
 from tocsin.domain.errors import CursorExpired, Unavailable
@@ -41,6 +42,8 @@ class Feed:
         self._buffered_events = 0
         self._hinted = asyncio.Event()
         self._advanced = asyncio.Event()
+        self._waiters: dict[str, set[asyncio.Event]] = {}
+        """By the execution whose end they wait for."""
         self._rewinds = 0
         self._closed = False
         self._shared: dict[Hashable, tuple[asyncio.Lock, list[object]]] = {}
@@ -53,31 +56,70 @@ class Feed:
     def close(self) -> None:
         self._closed = True
         self._advanced.set()
+        self._wake(self._waiters)
 
     async def follow(self, after: Place | None) -> AsyncGenerator[EventBatch, None]:
         """Every batch after a place, or from now. The first, and those when idle, are empty."""
-        self._watchers += 1
-        try:
+        with self._watching() as check:
             place, rewinds = await self._join(after), self._rewinds
             batches: list[EventBatch] = []
-            last_up = time.monotonic()
-            while not self._closed:
-                self._database.refuse_while(ProblemCause.REPLICA_OUTDATED)
-                if self._database.up:
-                    last_up = time.monotonic()
-                elif time.monotonic() > last_up + _OUTAGE_SECONDS:
-                    raise Unavailable(f"this replica has lost the database: {_RESUME}")
+            while True:
+                check()
                 for batch in batches or [EventBatch(place, [])]:
                     place = batch.place
                     yield batch
                 batches = await self._after(place.position)
                 if rewinds != self._rewinds:
                     raise CursorExpired(f"the database has gone back to an earlier state: {_LOST}")
-            raise Unavailable(f"this replica is stopping: {_RESUME}")
+
+    async def follow_end(self, execution_id: str) -> AsyncGenerator[None, None]:
+        """Yields at once, and again whenever the execution may have ended since."""
+        woken = asyncio.Event()
+        waiters = self._waiters.setdefault(execution_id, set())
+        waiters.add(woken)
+        try:
+            with self._watching() as check:
+                if self._head is None:
+                    await self._join(None)
+                woken.set()
+                while True:
+                    check()
+                    if woken.is_set():
+                        woken.clear()
+                        yield
+                    await loops.wait(woken, _IDLE_SECONDS)
+        finally:
+            waiters.remove(woken)
+            if not waiters:
+                del self._waiters[execution_id]
+
+    @contextmanager
+    def _watching(self) -> Iterator[Callable[[], None]]:
+        """Yields a function that raises once the watcher had better turn to another replica."""
+        last_up = time.monotonic()
+
+        def check() -> None:
+            nonlocal last_up
+            if self._closed:
+                raise Unavailable(f"this replica is stopping: {_RESUME}")
+            self._database.refuse_while(ProblemCause.REPLICA_OUTDATED)
+            if self._database.up:
+                last_up = time.monotonic()
+            elif time.monotonic() > last_up + _OUTAGE_SECONDS:
+                raise Unavailable(f"this replica has lost the database: {_RESUME}")
+
+        self._watchers += 1
+        try:
+            yield check
         finally:
             self._watchers -= 1
             if not self._watchers:
                 self._restart_at(None)
+
+    def _wake(self, execution_ids: Iterable[str]) -> None:
+        for execution_id in execution_ids:
+            for woken in self._waiters[execution_id]:
+                woken.set()
 
     async def shared(self, key: Hashable, load: Callable[[], Awaitable[Loaded]]) -> Loaded:
         """What one watcher loads about a batch serves all the others, for a second."""
@@ -136,7 +178,9 @@ class Feed:
         self._hinted.clear()
         if (position := self._head) is None:
             return
-        async with self._database.transaction(read_only=True, for_loop=True) as transaction:
+        async with self._database.transaction(
+            read_only=True, for_loop=True, batch=1
+        ) as transaction:
             _, head = await events.extent(transaction)
             batches = await events.read_after(transaction, position) if head > position else []
         if position != self._head or head == position:
@@ -146,6 +190,7 @@ class Feed:
         else:
             self._rewinds += head < position
             self._restart_at(head)
+            self._wake(self._waiters)
         if self._head != head:
             self._hinted.set()
         advanced, self._advanced = self._advanced, asyncio.Event()
@@ -154,6 +199,8 @@ class Feed:
     def _append(self, batches: list[EventBatch]) -> None:
         self._head = batches[-1].place.position
         self._buffer += batches
+        for batch in batches if self._waiters else ():
+            self._wake(batch.ended & self._waiters.keys())
         self._buffered_events += sum(batch.size for batch in batches)
         while self._buffered_events > _BUFFERED_EVENTS:
             self._buffered_events -= self._buffer.popleft().size

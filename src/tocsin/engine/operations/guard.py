@@ -17,6 +17,16 @@ from tocsin.store.schedules import StoredSchedule
 from tocsin.store.transaction import Transaction
 
 
+def canonical_id(execution_id: str) -> str:
+    try:
+        return str(UUID(execution_id))
+    except ValueError:
+        raise NotFound(
+            f"execution_id: there is no execution {execution_id!r}; their ids are UUIDs",
+            field="execution_id",
+        ) from None
+
+
 class Guard:
     def __init__(self, transaction: Transaction, permit: Permit) -> None:
         self.transaction = transaction
@@ -126,13 +136,7 @@ class Guard:
         return self.permit.caller.admin or namespace_id_of(resource_id) in await self.owned()
 
     async def execution(self, execution_id: str) -> Execution:
-        try:
-            execution_id = str(UUID(execution_id))
-        except ValueError:
-            raise NotFound(
-                f"execution_id: there is no execution {execution_id!r}; their ids are UUIDs",
-                field="execution_id",
-            ) from None
+        execution_id = canonical_id(execution_id)
         for execution in (await executions.read(self.transaction, [execution_id])).values():
             rights = await self.rights([execution.schedule_id], [execution.behavior_id])
             if rights.level(execution.schedule_id):

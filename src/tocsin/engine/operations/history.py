@@ -21,7 +21,7 @@ from tocsin.domain.explaining import (
 from tocsin.domain.holds import HoldsInForce
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
-from tocsin.engine.operations.guard import Guard
+from tocsin.engine.operations.guard import Guard, canonical_id
 from tocsin.store import calendars, executions, holds, logs, mishaps, revisions, schedules
 from tocsin.store.executions import ExecutionQuery, HourSummary
 from tocsin.store.mishaps import Mishaps
@@ -49,13 +49,11 @@ async def page(
 
 
 async def wait(context: Context, feed: Feed, permit: Permit, execution_id: str) -> Execution:
-    async with aclosing(feed.follow(None)) as batches:
-        await anext(batches)
-        execution = await get(context, permit, execution_id)
-        while execution.state in OPEN_STATES:
-            if execution.execution_id in (await anext(batches)).ended:
-                execution = await get(context, permit, execution_id)
-    return execution
+    async with aclosing(feed.follow_end(canonical_id(execution_id))) as signs:
+        while True:
+            await anext(signs)
+            if (execution := await get(context, permit, execution_id)).state not in OPEN_STATES:
+                return execution
 
 
 async def summarize(
