@@ -230,7 +230,8 @@ def test_editing_a_deactivated_schedule_keeps_the_rest_and_its_state(tocsin):
 def test_apply_creates_and_replaces_but_never_reactivates(tocsin):
     tocsin.create(state=DEACTIVATED, display_name="Old")
     both = [tocsin.definition(cron=NIGHTLY), tocsin.definition(schedule_id="applied")]
-    planned = tocsin.call("ApplySchedules", schedules=both, validate_only=True)
+    planned = tocsin.call("ApplySchedules", schedules=both, validate_only=True, changes_only=True)
+    assert not planned.schedules
     assert tocsin.get().display_name == "Old"
     done = tocsin.call("ApplySchedules", schedules=both)
     assert planned.changes == done.changes

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from tocsin.domain.errors import Invalid
-from tocsin.files.scalars import CORE
+from tocsin.files.scalars import CORE, TEXT
 from tocsin.files.source import Place, is_json, suggestion
 from tocsin.structs import MAX_DEPTH
 
@@ -41,7 +41,7 @@ class Node(Struct, frozen=True, gc=False):
 
     @property
     def is_null(self) -> bool:
-        return self._kind == "null"
+        return self._raw.tag != TEXT and self._kind == "null"
 
     @property
     def is_mapping(self) -> bool:
@@ -99,6 +99,8 @@ class Node(Struct, frozen=True, gc=False):
         ]
 
     def text(self) -> str:
+        if self._raw.tag == TEXT and self._raw.id == "scalar":
+            return self._typed()
         if self._raw.id != "scalar":
             raise self.problem("this must be one value: put it in quotes if it is text")
         if self.is_null:

@@ -13,7 +13,7 @@ from yaml import CBaseLoader, YAMLError, compose_all
 
 from tocsin.domain.errors import Invalid
 from tocsin.files.node import Node
-from tocsin.files.scalars import CORE, tag_of
+from tocsin.files.scalars import CORE, TEXT, tag_of
 from tocsin.files.source import Place, is_json, name_of, read_bytes, undecodable
 
 # libyaml's composer would overflow the stack of the process.
@@ -81,7 +81,7 @@ class _Libyaml(CBaseLoader):
     def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
         if value is None:
             return f"{CORE}{kind.id[:3]}"
-        return tag_of(value) if implicit[0] else f"{CORE}str"
+        return tag_of(value) if implicit[0] else TEXT
 
 
 def _json_as_yaml(path: Path, data: bytes) -> str:

@@ -2,20 +2,21 @@
 
 import json
 import re
-from functools import lru_cache
 
-from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.resolver import VersionedResolver
 
 CORE = "tag:yaml.org,2002:"
+TEXT = f"{CORE}str"
 
-_RESOLVER = VersionedResolver((1, 2))
+_PATTERNS_BY_INITIAL = VersionedResolver((1, 2)).versioned_resolver
 _READ_AS_SYNTAX = re.compile(r"""^([-?:](?= |$)|[][{}#,&*!|>'"%@` ]|---|\.\.\.)|:( |$)| #| $""")
 
 
-@lru_cache(maxsize=4096)
 def tag_of(unquoted: str) -> str:
-    return str(_RESOLVER.resolve(ScalarNode, unquoted, (True, False)))
+    for tag, pattern in _PATTERNS_BY_INITIAL.get(unquoted[:1], ()):
+        if pattern.match(unquoted):
+            return str(tag)
+    return TEXT
 
 
 def written(value: object) -> str:
@@ -25,7 +26,7 @@ def written(value: object) -> str:
     if not value.isprintable():
         # Only double quotes have escapes, which keep controls from the reader's terminal.
         return f'"{"".join(map(_escaped, value))}"'
-    if _READ_AS_SYNTAX.search(value) or tag_of(value) != f"{CORE}str":
+    if _READ_AS_SYNTAX.search(value) or tag_of(value) != TEXT:
         return "'" + value.replace("'", "''") + "'"
     return value
 

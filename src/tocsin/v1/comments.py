@@ -64,6 +64,7 @@ COMMENTS = {
     "tocsin.v1.AlertService.PutAlert": "Creates or replaces an alert. It reports what happens from then on, to the schedules that the caller may read. There may be 1,000 alerts, and 100 of each principal other than the admin.",
     "tocsin.v1.AlertService.TestAlert": "Sends a sample notification, with one attempt. Returns at once.",
     "tocsin.v1.ApplySchedulesRequest": "The request of `ApplySchedules`.",
+    "tocsin.v1.ApplySchedulesRequest.changes_only": "Leave the schedules out of the reply, which makes the call quicker.",
     "tocsin.v1.ApplySchedulesRequest.schedules": "Whole definitions, each with its `schedule_id`.",
     "tocsin.v1.ApplySchedulesRequest.validate_only": "Check them and report the changes, but store nothing.",
     "tocsin.v1.ApplySchedulesResponse": "The reply of `ApplySchedules`.",

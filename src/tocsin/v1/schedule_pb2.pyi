@@ -1081,8 +1081,11 @@ class ApplySchedulesRequest(_message.Message):
 
     SCHEDULES_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    CHANGES_ONLY_FIELD_NUMBER: _builtins.int
     validate_only: _builtins.bool
     """Check them and report the changes, but store nothing."""
+    changes_only: _builtins.bool
+    """Leave the schedules out of the reply, which makes the call quicker."""
     @_builtins.property
     def schedules(self) -> _containers.RepeatedCompositeFieldContainer[Global___Schedule]:
         """Whole definitions, each with its `schedule_id`."""
@@ -1092,10 +1095,11 @@ class ApplySchedulesRequest(_message.Message):
         *,
         schedules: _abc.Iterable[Global___Schedule] | None = ...,
         validate_only: _builtins.bool = ...,
+        changes_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["schedules", b"schedules", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes_only", b"changes_only", "schedules", b"schedules", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -111,7 +111,7 @@ class ScheduleService(Service):
         )
         response = pb.ApplySchedulesResponse(changes=map(change_message, changes))
         size = response.ByteSize()
-        async for _, view in in_turn(views):
+        async for _, view in in_turn(() if request.changes_only else views):
             message = await _shown(view, in_list=True)
             if (size := size + message.ByteSize() + 8) > PAGE_BYTES:
                 break

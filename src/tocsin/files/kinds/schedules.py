@@ -69,7 +69,9 @@ class Schedules(BehaviorUser[Schedule]):
     ) -> AsyncIterator[Change]:
         for batch in _batches(entries):
             request = ApplySchedulesRequest(
-                schedules=[one.message for one in batch], validate_only=validate_only
+                schedules=[one.message for one in batch],
+                validate_only=validate_only,
+                changes_only=True,
             )
             try:
                 reply = await connection.schedules.ApplySchedules(request, timeout=_APPLY_SECONDS)
