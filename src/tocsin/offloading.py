@@ -14,9 +14,10 @@ _TURN_SECONDS = 0.001
 _WORKERS_TURN_SECONDS = 0.01
 # Arguments of this size hold a few thousand values at most, and convert within a few turns.
 SMALL_BYTES = 4096
-# Each further thread would take another share of the interpreter from the loop.
-_WORKER = ThreadPoolExecutor(1, "aside")
-_WORKERS_TURNS = FairSemaphore(1)
+# An account gets one thread. Each that is busy takes a share of the interpreter from the loop.
+_THREADS = 3
+_WORKER = ThreadPoolExecutor(_THREADS, "aside")
+_WORKERS_TURNS = FairSemaphore(_THREADS, kept=_THREADS)
 
 
 async def in_turn(items: Iterable[Item]) -> AsyncIterator[tuple[int, Item]]:
@@ -31,7 +32,13 @@ async def in_turn(items: Iterable[Item]) -> AsyncIterator[tuple[int, Item]]:
 
 async def aside(work: Callable[[], Item]) -> Item:
     async with _WORKERS_TURNS.turn():
-        return await asyncio.get_running_loop().run_in_executor(_WORKER, work)
+        running = asyncio.get_running_loop().run_in_executor(_WORKER, work)
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            # The thread goes on, so a caller who hangs up must not be given another.
+            await asyncio.wait([running])
+            raise
 
 
 async def aside_if_large(size: int, work: Callable[[], Item]) -> Item:

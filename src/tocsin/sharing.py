@@ -43,7 +43,8 @@ class FairSemaphore:
         self._waiting: dict[Account | None, deque[asyncio.Future[None]]] = {}
 
     def locked(self) -> bool:
-        return not self._free
+        """Whether only what is kept is left."""
+        return self._free <= self._kept
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:

@@ -1,15 +1,18 @@
 """How callers share a replica: slots, connections, and the event loop."""
 
 import asyncio
+import threading
 import time
 from contextlib import ExitStack, suppress
 
 import pytest
 
 from tests.api.vocabulary import METHODS
+from tests.support import PATIENCE
 from tocsin.api.admission import Admission, Slots
 from tocsin.api.time_slices import TimeSlices
 from tocsin.domain.errors import Overloaded
+from tocsin.offloading import aside
 from tocsin.sharing import Account, FairSemaphore, working_for
 
 
@@ -121,3 +124,16 @@ async def test_a_crowd_of_costly_calls_holds_up_neither_another_caller_nor_dispa
         task.cancel()
     await asyncio.wait(crowd)
     assert all(task.cancelled() for task in crowd)
+
+
+async def test_a_caller_has_one_thread_even_if_it_hangs_up():
+    begun, release, done = threading.Event(), threading.Event(), []
+    stuck = start("a", aside(lambda: (begun.set(), release.wait(PATIENCE))))
+    await asyncio.to_thread(begun.wait, PATIENCE)
+    stuck.cancel()
+    again = start("a", aside(lambda: done.append("a")))
+    await start("b", aside(lambda: done.append("b")))
+    assert done == ["b"]
+    release.set()
+    await again
+    assert (done, stuck.cancelled()) == (["b", "a"], True)

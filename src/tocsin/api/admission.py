@@ -22,6 +22,9 @@ MOST_CALLS = (_CALLS + _STREAMS + _POLLS_AND_REPORTS) * (_ADMINS_PART + 1) // _A
 _AT_WORK = 128
 _LARGE_AT_WORK = 4
 _LARGE_BYTES = 64 * 1024
+# Polls and heartbeats stay open, and are smaller than this.
+_LARGE_REPORT_BYTES = 1024 * 1024
+_ASK_FOR_MANY = frozenset({"page_token", "count"})
 _QUEUE_SECONDS = 20
 
 
@@ -76,10 +79,12 @@ class Admission:
         self, account: Account, method: MethodDescriptor, size: int
     ) -> AsyncIterator[None]:
         """A call at work takes far more memory than its request, so the others wait before that."""
-        if account.for_attempts or _stays_open(method):
+        if _stays_open(method) or (account.for_attempts and size < _LARGE_REPORT_BYTES):
             yield
             return
-        large = size > _LARGE_BYTES or "page_token" in method.input_type.fields_by_name
+        large = size > _LARGE_BYTES or not _ASK_FOR_MANY.isdisjoint(
+            method.input_type.fields_by_name
+        )
         at_work = _LARGE_AT_WORK if large else _AT_WORK
         queue = self._queues.setdefault((account, method.name, large), asyncio.Semaphore(at_work))
         try:

@@ -16,14 +16,18 @@ from tocsin.sharing import Account, current_account, holds_semaphore
 
 Result = TypeVar("Result")
 
-_SLICE_SECONDS = 0.002
+# gRPC takes a few passes to accept each call, first come, first served. Only while it accepts
+# faster than calls are served does a flood queue up here, behind itself, and not in gRPC.
+_SHORTEST_SLICE_SECONDS = 0.0002
+_LONGEST_SLICE_SECONDS = 0.002
 _LONGEST_PAUSE_SECONDS = 0.1
-_WOKEN_AT_ONCE = 16
+_USUAL_STEP_SECONDS = 0.0001
 
 
 class TimeSlices:
     def __init__(self) -> None:
-        self._used = 0.0
+        self._used = self._began = 0.0
+        self._slice = _SHORTEST_SLICE_SECONDS
         self._paused: set[Account] = set()
         self._queues: dict[tuple[Account, bool], dict[asyncio.Event, None]] = {}
         """The one that ran longest ago comes first. Calls that hold a connection or the thread
@@ -58,7 +62,7 @@ class TimeSlices:
                 thrown = error
 
     def _may_run(self, account: Account) -> bool:
-        return self._used < _SLICE_SECONDS and account not in self._paused
+        return self._used < self._slice and account not in self._paused
 
     async def _wait_for_turn(self, account: Account) -> None:
         key, woken = (account, holds_semaphore.get()), asyncio.Event()
@@ -75,11 +79,11 @@ class TimeSlices:
 
     def _charge(self, account: Account, seconds: float) -> None:
         self._used += seconds
-        if self._used >= _SLICE_SECONDS:
+        if self._used >= self._slice:
             self._plan_slice()
-        if seconds > _SLICE_SECONDS:
+        if seconds > _LONGEST_SLICE_SECONDS:
             self._paused.add(account)
-            pause = min(seconds - _SLICE_SECONDS, _LONGEST_PAUSE_SECONDS)
+            pause = min(seconds - _LONGEST_SLICE_SECONDS, _LONGEST_PAUSE_SECONDS)
             asyncio.get_running_loop().call_later(pause, self._resume, account)
 
     def _resume(self, account: Account) -> None:
@@ -91,9 +95,13 @@ class TimeSlices:
             self._next_slice = asyncio.get_running_loop().call_soon(self._begin_slice)
 
     def _begin_slice(self) -> None:
-        self._used, self._next_slice = 0.0, None
+        # The busier dispatch is, the fewer passes there are, so the longer a slice must be.
+        rest = (now := time.thread_time()) - self._began - self._used
+        self._slice = min(max(rest / 4, _SHORTEST_SLICE_SECONDS), _LONGEST_SLICE_SECONDS)
+        self._used, self._began, self._next_slice = 0.0, now, None
+        count = round(self._slice / _USUAL_STEP_SECONDS)
         ready = (queue for (it, _), queue in self._queues.items() if it not in self._paused)
-        by_turns = chain.from_iterable(zip_longest(*islice(ready, _WOKEN_AT_ONCE)))
-        for woken in islice(filter(None, by_turns), _WOKEN_AT_ONCE):
+        by_turns = chain.from_iterable(zip_longest(*islice(ready, count)))
+        for woken in islice(filter(None, by_turns), count):
             woken.set()
             self._plan_slice()

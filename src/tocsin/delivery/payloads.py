@@ -19,6 +19,7 @@ from tocsin.domain.schedule import NO_ARGUMENTS
 from tocsin.domain.spans import LONGEST
 from tocsin.domain.webhook_url import HIDDEN
 from tocsin.offloading import aside_if_large
+from tocsin.sharing import Account, working_for
 from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import executor_pb2
 from tocsin.v1.executor_pb2 import ExecuteRequest
@@ -100,10 +101,9 @@ async def request_of(call: Call) -> ExecuteRequest:
     if execution.parent_execution_id:
         request.parent_execution_id = execution.parent_execution_id
     if text != NO_ARGUMENTS:
-        request.arguments.CopyFrom(await aside_if_large(len(text), partial(_arguments_of, text)))
+        request.arguments.CopyFrom(await _converted(text, execution.behavior_id))
     if result := execution.parent_result:
-        parent_result = await aside_if_large(len(result), partial(_arguments_of, result))
-        request.parent_result.CopyFrom(parent_result)
+        request.parent_result.CopyFrom(await _converted(result, execution.behavior_id))
     return request
 
 
@@ -120,6 +120,12 @@ def _shared(
         timeout=duration_of(timeout),
         lease=duration_of(lease),
     ).SerializeToString()
+
+
+async def _converted(text: str, behavior_id: str) -> Struct:
+    """Behaviors take turns, so that one with huge arguments makes no other late."""
+    with working_for(Account(f"behavior {behavior_id}")):
+        return await aside_if_large(len(text), partial(_arguments_of, text))
 
 
 def success_of(result: bytes) -> Success:

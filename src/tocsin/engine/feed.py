@@ -7,13 +7,14 @@ that falls behind reads from the database, so it costs the others nothing.
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar, cast
 
 from tocsin.domain.errors import CursorExpired, Unavailable
 from tocsin.engine import loops, telemetry
 from tocsin.engine.context import Context
+from tocsin.sharing import current_account, working_for
 from tocsin.store import access, events
 from tocsin.store.events import EventBatch, Place
 from tocsin.store.health import ProblemCause
@@ -29,6 +30,7 @@ _RESUME = "call again, with the last cursor"
 _LOST = "list again to catch up, then watch from that list's cursor"
 
 Loaded = TypeVar("Loaded")
+_SharedKey = tuple[str, Place] | tuple[str, Place, int]
 
 
 class Feed:
@@ -46,7 +48,7 @@ class Feed:
         """By the execution whose end they wait for."""
         self._rewinds = 0
         self._closed = False
-        self._shared: dict[Hashable, tuple[asyncio.Lock, list[object]]] = {}
+        self._shared: dict[_SharedKey, tuple[asyncio.Lock, list[object]]] = {}
         self._database.subscribers.append(self._on_hint)
         telemetry.WATCHERS.set_function(lambda: self._watchers)
 
@@ -121,15 +123,18 @@ class Feed:
             for woken in self._waiters[execution_id]:
                 woken.set()
 
-    async def shared(self, key: Hashable, load: Callable[[], Awaitable[Loaded]]) -> Loaded:
+    async def shared(self, key: _SharedKey, load: Callable[[], Awaitable[Loaded]]) -> Loaded:
         """What one watcher loads about a batch serves all the others, for a second."""
         if key not in self._shared:
             self._shared[key] = asyncio.Lock(), []
             asyncio.get_running_loop().call_later(_SHARED_SECONDS, self._shared.pop, key)
         lock, loaded = self._shared[key]
-        async with lock:
-            if not loaded:
-                loaded.append(await load())
+        # Those who keep up all wait for this, so it must not stand in the queue of one of them.
+        is_new = self._buffer and key[1].position >= self._buffer[0].place.position
+        with working_for(None if is_new else current_account.get()):
+            async with nullcontext() if loaded else lock:
+                if not loaded:
+                    loaded.append(await load())
         return cast(Loaded, loaded[0])
 
     async def readable(self, batch: EventBatch, viewer: list[str]) -> set[str]:

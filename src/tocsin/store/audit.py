@@ -10,7 +10,7 @@ from tocsin.domain.holds import hold_id_of
 from tocsin.domain.namespace import Namespace
 from tocsin.store import namespaces
 from tocsin.store.table import Table
-from tocsin.store.transaction import Filter, Transaction
+from tocsin.store.transaction import Filter, Transaction, in_parts
 
 _RECORD = Table(
     AuditRecord,
@@ -65,9 +65,10 @@ def record(
 
 
 async def write_gathered(transaction: Transaction) -> None:
-    await transaction.write(
-        _RECORD.insert("audit_records"), _RECORD.rows(transaction.audit_records)
-    )
+    for part in in_parts(
+        transaction.audit_records, lambda it: len(it.before or "") + len(it.after or "")
+    ):
+        await transaction.write(_RECORD.insert("audit_records"), _RECORD.rows(part))
 
 
 async def page(

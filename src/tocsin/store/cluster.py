@@ -55,9 +55,17 @@ async def identity(transaction: Transaction) -> Identity:
 async def count_schedules(
     transaction: Transaction, viewer: list[str] | None
 ) -> dict[ScheduleState, int]:
+    """From the two indexes that let it pass over deleted schedules, which may be most."""
     where = await _visible(transaction, viewer)
-    sql = f"SELECT state, count(*) FROM agendas {where.where()} GROUP BY state"
-    return {ScheduleState(state): n for state, n in await transaction.fetch(sql, *where.values)}
+    others = "state IN ('RETRY', 'DEACTIVATED', 'FINISHED')"
+    found = await transaction.fetch(
+        f"""SELECT 'ACTIVE', count(*) FROM schedules {where.where([LISTED])}
+        UNION ALL SELECT state, count(*) FROM agendas {where.where([others])} GROUP BY state""",
+        *where.values,
+    )
+    counts = {ScheduleState(state): count for state, count in found}
+    listed = counts.pop(ScheduleState.ACTIVE)
+    return {ScheduleState.ACTIVE: listed - sum(counts.values()), **counts}
 
 
 async def count_running(transaction: Transaction, viewer: list[str] | None) -> int:

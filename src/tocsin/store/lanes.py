@@ -34,7 +34,7 @@ class Lane:
     def __init__(self, connections: int) -> None:
         self.size = connections
         self._connections = FairSemaphore(connections, kept=connections // 4)
-        self._repeats = FairSemaphore(_REPEATS_AT_ONCE)
+        self._repeats = FairSemaphore(_REPEATS_AT_ONCE + 1, kept=1)
 
     @property
     def crowded(self) -> bool:

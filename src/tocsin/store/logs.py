@@ -11,7 +11,7 @@ from tocsin.domain.attempt_log import Chunk, ExecutionWithProgress, LogEnd, Prog
 from tocsin.domain.execution import Execution
 from tocsin.domain.outcome import AttemptKey
 from tocsin.store.shared_transactions import merged
-from tocsin.store.transaction import Transaction
+from tocsin.store.transaction import Transaction, in_parts
 
 _NAMED = "unnest($1::uuid[], $2::integer[]) AS named(id, number)"
 _END = "end_offset, end_position, recent, withheld"
@@ -93,8 +93,8 @@ async def extend(
             AND start_position >= start AND start_position + length(data) < stop""",
         ),
     ):
-        if rows:
-            await transaction.execute(sql, *zip(*rows, strict=True))
+        for part in in_parts(rows, lambda row: len(row[-1]) if isinstance(row[-1], bytes) else 0):
+            await transaction.execute(sql, *zip(*part, strict=True))
 
 
 async def read(

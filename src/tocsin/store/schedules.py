@@ -14,12 +14,13 @@ from tocsin.domain.revisions import Edit, recorded
 from tocsin.domain.schedule import Schedule
 from tocsin.domain.selector import Selector
 from tocsin.domain.settling import SYSTEM
+from tocsin.offloading import in_turn
 from tocsin.store import access, agendas, calendars, chains, rows
 from tocsin.store.lanes import RunAlone
 from tocsin.store.selectors import add_selector, has_text
 from tocsin.store.shared_transactions import merged
 from tocsin.store.table import Table
-from tocsin.store.transaction import Columns, Filter, Transaction
+from tocsin.store.transaction import Columns, Filter, Transaction, in_parts
 
 LISTED = "delete_time IS NULL"
 NEEDS_ATTENTION = f"""(error_cause IS NOT NULL
@@ -190,7 +191,8 @@ async def lock_to_self_delete(
 
 
 async def put(transaction: Transaction, schedules: Sequence[Schedule]) -> None:
-    await transaction.write(_SCHEDULE.upsert("schedules"), _SCHEDULE.rows(schedules))
+    for part in in_parts(schedules, lambda it: len(it.job.arguments) + 256 * len(it.labels)):
+        await transaction.write(_SCHEDULE.upsert("schedules"), _SCHEDULE.rows(part))
 
 
 @merged("unlisted", writes=True)
@@ -255,7 +257,8 @@ async def _complete(
     ids = [row["schedule_id"] for row in found]
     opened = await agendas.open_rows(transaction, ids, named) if found else {}
     completed = []
-    for row, job in zip(found, await calendars.jobs_from(transaction, found), strict=True):
+    jobs = await calendars.jobs_from(transaction, found)
+    async for _, (row, job) in in_turn(zip(found, jobs, strict=True)):
         agenda = rows.agenda_from(row, job, opened.get(row["schedule_id"], ()))
         agenda = await agendas.with_enough_open(transaction, agenda, named)
         completed.append(StoredSchedule(_SCHEDULE.read(row, job=job), agenda))

@@ -1,11 +1,11 @@
 """One transaction, and the two ways in which the store writes SQL for many rows or many filters."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from asyncpg import Connection, Record
@@ -15,6 +15,9 @@ from tocsin.domain.audit import AuditRecord
 from tocsin.store.clock import Clock, steady
 from tocsin.store.hints import Hint
 
+Item = TypeVar("Item")
+
+_PART_BYTES = 1024 * 1024
 _encode = msgspec.json.Encoder().encode
 
 
@@ -90,6 +93,19 @@ class Transaction:
             await self.execute(
                 sql, *(_encode(column).decode() for column in zip(*rows, strict=True))
             )
+
+
+def in_parts(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """A statement is built in one go, so a huge one would hold the event loop."""
+    part: list[Item] = []
+    room = _PART_BYTES
+    for item in items:
+        part.append(item)
+        if (room := room - size(item)) <= 0:
+            yield part
+            part, room = [], _PART_BYTES
+    if part:
+        yield part
 
 
 @lru_cache(maxsize=256)

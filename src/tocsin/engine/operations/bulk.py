@@ -14,6 +14,7 @@ from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.holding import freezes_on
+from tocsin.offloading import in_turn
 from tocsin.store import rows, schedules
 from tocsin.store.requests import Request
 from tocsin.store.schedules import ScheduleQuery, StoredSchedule
@@ -105,7 +106,7 @@ async def _carry_out(
     edits: list[Edit] = []
     triggered = [stored.agenda for stored in allowed if action is BulkAction.TRIGGER]
     freezes = await freezes_on(transaction, triggered, now)
-    for stored in allowed:
+    async for _, stored in in_turn(allowed):
         if hold := freezes.get(stored.schedule_id):
             results.append(_refusal(stored, hold.refusal()))
             continue
