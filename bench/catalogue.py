@@ -11,6 +11,7 @@ from bench.workloads import (
     burst,
     calendars,
     calls,
+    crowding,
     files,
     flood,
     hard_database,
@@ -19,6 +20,7 @@ from bench.workloads import (
     outage,
     polling,
     reads,
+    reminders,
     restart,
     soak,
     steady,
@@ -70,6 +72,10 @@ SCALE = {
         hard_database.snapshot,
         "{soak_schedules:,} starts a second, under a snapshot held for {snapshot_seconds} s",
     ),
+    "crowding": Workload(
+        crowding.crowding, "{crowding_calls} calls at once of each RPC, for {crowding_seconds} s"
+    ),
+    "reminders": Workload(reminders.reminders, "{reminders:,} reminders that come and go"),
     "watchers": Workload(watchers.watchers, _STEADY + ", and {watchers:,} watchers"),
     "locks": Workload(burst.locks, _BURST + ", without locks and with one each"),
     "flood": Workload(flood.flood, _STEADY + ", while a command prints {flood_mib:,} MiB"),

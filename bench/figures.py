@@ -33,6 +33,11 @@ CALL_RATE = "calls/s"
 CPU_PER_CALL = "server's CPU per call, ms"
 RETURN_TO_START = "longest wait after a return, s"
 SECONDS = "seconds"
+BEFORE_MS = "before, ms"
+AFTER_MS = "after, ms"
+GROWTH = "after / before"
+WORST_LATENESS = "worst lateness, ms"
+ANSWERED = "replies to the flood"
 
 
 def number(value: float) -> str:

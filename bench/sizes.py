@@ -7,6 +7,7 @@ SOAK_PARTS = 10
 # One tick would be a burst, and `reads` needs a full page from both databases.
 _LEAST = {
     "steady_seconds": 2,
+    "crowding_seconds": 2,
     "soak_seconds": SOAK_PARTS,
     "snapshot_seconds": 10,
     "small_schedules": 100,
@@ -45,6 +46,15 @@ class Sizes:
 
     file_schedules: int = 10_000
     """Schedules in one file."""
+
+    crowding_calls: int = 200
+    """Calls that one principal keeps open, in `crowding`."""
+
+    crowding_seconds: int = 3
+    """For how long it floods each RPC."""
+
+    reminders: int = 100_000
+    """One-off schedules that are created and moved, and then run or cancelled."""
 
     watchers: int = 100
     """Open watch streams."""
@@ -119,6 +129,9 @@ TINY = Sizes(
     webhooks=20,
     unreachable_executors=3,
     file_schedules=20,
+    crowding_calls=2,
+    crowding_seconds=2,
+    reminders=200,
     watchers=3,
     flood_mib=4,
     large_schedules=400,

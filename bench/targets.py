@@ -10,7 +10,7 @@ from statistics import median
 from bench import figures
 from bench.results import Results
 from bench.systems import GRAPHILE, PYTHON_PEERS, TOCSIN
-from bench.workloads import calls, files, hard_database, unreachable, webhooks
+from bench.workloads import calls, files, hard_database, reminders, unreachable, webhooks
 from bench.workloads.alerts import WITH_ALERTS, WITHOUT_ALERTS
 from bench.workloads.burst import NO_LOCKS, OWN_LOCKS
 from bench.workloads.calendars import EDITED, UNEDITED
@@ -69,8 +69,13 @@ def _drift(figure: str, results: Results) -> float:
     return median(parts[-3:]) / median(parts[2:5])
 
 
-def _slowest_read(results: Results) -> float:
-    return max(results["reads"].median(row, figures.SLOWDOWN) for row in results["reads"].rows)
+def _worst(workload: str, figure: str, results: Results) -> float:
+    return max(results[workload].median(row, figure) for row in results[workload].rows)
+
+
+def _lists_after_reminders(results: Results) -> float:
+    growth = partial(results["reminders"].median, figure=figures.GROWTH)
+    return max(map(growth, reminders.READS))
 
 
 def _wait_behind_backlog(results: Results) -> float:
@@ -224,7 +229,9 @@ TARGETS = (
         AT_MOST,
         2,
     ),
-    Target("reads", "the worst, large / small", _slowest_read, AT_MOST, 2),
+    Target(
+        "reads", "the worst, large / small", partial(_worst, "reads", figures.SLOWDOWN), AT_MOST, 2
+    ),
     Target(
         "soak", "p99 lateness, late / early", partial(_drift, figures.P99_LATENESS), AT_MOST, 1.25
     ),
@@ -263,6 +270,15 @@ TARGETS = (
         AT_MOST,
         1.1,
     ),
+    Target(
+        "crowding",
+        "the neighbour's worst lateness",
+        partial(_worst, "crowding", figures.WORST_LATENESS),
+        AT_MOST,
+        250,
+        " ms",
+    ),
+    Target("reminders", "slowest list, after / before", _lists_after_reminders, AT_MOST, 2),
     _limit_target("alert-idle", "the server's CPU", figures.IDLE_CPU, WITH_ALERTS, 1, "%"),
     Target("alert-outage", "messages for each condition", _most_messages, AT_MOST, 1, ""),
     _limit_target("alert-outage", "launch to the message", figures.MESSAGE_DELAY, MISSED, 60, " s"),
