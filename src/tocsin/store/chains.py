@@ -1,6 +1,5 @@
 """Which schedules run after which. The follower's row is the lock for adding or moving a link."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -44,10 +43,14 @@ async def links_from(transaction: Transaction, parent_ids: Collection[str]) -> l
 
 @merged("parent_ids")
 async def children(transaction: Transaction, parent_ids: Collection[str]) -> dict[str, list[str]]:
-    by_parent = defaultdict(list)
-    for link in await links_from(transaction, parent_ids):
-        by_parent[link.parent_id].append(link.schedule_id)
-    return by_parent
+    """Of those that have any."""
+    found: list[Any] = await transaction.fetch(
+        """SELECT id, children FROM unnest($1::text[]) AS id, LATERAL (
+            SELECT array_agg(schedule_id) AS children FROM chain_links WHERE parent_id = id
+        ) AS below WHERE children IS NOT NULL""",
+        list(parent_ids),
+    )
+    return dict(found)
 
 
 async def ancestry(transaction: Transaction, schedule_ids: Collection[str]) -> dict[str, str]:

@@ -91,7 +91,8 @@ async def read(transaction: Transaction, execution_ids: Collection[str]) -> dict
     found: dict[str, Execution] = {}
     for select in (_SELECT_FUTURES, _SELECT_OPEN, _SELECT_ENDED):
         if missing := [name for name in execution_ids if name not in found]:
-            sql = f"{select} WHERE execution_id = ANY($1::text[]::uuid[])"
+            sql = f"""SELECT one.* FROM unnest($1::text[]::uuid[]) AS wanted,
+                LATERAL ({select} WHERE execution_id = wanted LIMIT 1) AS one"""
             rows: list[Any] = await transaction.fetch(sql, missing)
             found |= {row["execution_id"]: ENDED.read(row) for row in rows}
     return found
