@@ -7,7 +7,7 @@ from typing import Any
 from tocsin.client.connection import Connection
 from tocsin.files.kinds.behaviors import BEHAVIORS
 from tocsin.files.kinds.catalogue import KINDS
-from tocsin.files.kinds.kind import ResourceKind
+from tocsin.files.kinds.kind import EntryKind
 from tocsin.files.kinds.schedules import SCHEDULES
 
 # Any other list is left out if it is empty, since in a file it lets `--prune` delete its kind.
@@ -16,8 +16,8 @@ _ALWAYS_LISTED = (BEHAVIORS, SCHEDULES)
 
 async def export_document(connection: Connection, labels: Mapping[str, str]) -> dict[str, Any]:
     """With `labels`, only what they select, and what that refers to."""
-    found: dict[ResourceKind[Any], list[Any]] = {}
-    needed: defaultdict[ResourceKind[Any], set[str]] = defaultdict(set)
+    found: dict[EntryKind[Any], list[Any]] = {}
+    needed: defaultdict[EntryKind[Any], set[str]] = defaultdict(set)
     for kind in reversed(KINDS):
         if not labels:
             found[kind] = await kind.exportable(connection)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from tocsin.client.connection import Connection
 from tocsin.files.definitions import FileSet
-from tocsin.files.kinds.kind import M, Plan, ResourceKind
+from tocsin.files.kinds.kind import EntryKind, M, Plan
 from tocsin.v1.change_pb2 import Change
 
 
@@ -24,7 +24,7 @@ class Step:
             return cls(kind, change.id, "create")
         return cls(kind, change.id, "update", list(change.fields))
 
-    def between(self, kind: ResourceKind[M], old: M | None, new: M | None) -> "Step":
+    def between(self, kind: EntryKind[M], old: M | None, new: M | None) -> "Step":
         """With the values: all of them, or for an update those that differ."""
 
         def values(resource: M | None) -> dict[str, Any] | None:

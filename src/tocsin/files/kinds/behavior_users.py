@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from tocsin.client.connection import Connection
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.files.kinds.behaviors import BEHAVIORS
-from tocsin.files.kinds.kind import FileEntry, Plan, ResourceKind
+from tocsin.files.kinds.kind import EntryKind, FileEntry, Plan
 from tocsin.v1.alert_pb2 import Alert
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
@@ -21,7 +21,7 @@ _M = TypeVar("_M", Alert, Schedule)
 _CHECKED = {"requires_entity", "manual_only"}
 
 
-class BehaviorUser(ResourceKind[_M]):
+class BehaviorUser(EntryKind[_M]):
     target_fields: tuple[str, ...] = ("behavior_id",)
     """Those that the server checks against the behavior."""
 
@@ -29,7 +29,7 @@ class BehaviorUser(ResourceKind[_M]):
     def check_offline(self, resource: _M, behavior: Behavior, *, exists: bool) -> None:
         """Raises what the server would, by the server's own rules."""
 
-    def references(self, resource: _M) -> Collection[tuple[ResourceKind[Any], str]]:
+    def references(self, resource: _M) -> Collection[tuple[EntryKind[Any], str]]:
         return [(BEHAVIORS, resource.behavior_id)]
 
     async def check(

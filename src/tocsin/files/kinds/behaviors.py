@@ -8,13 +8,13 @@ from tocsin.domain import webhook_headers, webhook_url
 from tocsin.domain.behavior import WebhookFormat, usual_format
 from tocsin.domain.errors import Checks
 from tocsin.domain.limits import PAGE_SIZE
-from tocsin.files.kinds.kind import FileEntry, ResourceKind
+from tocsin.files.kinds.kind import EntryKind, FileEntry
 from tocsin.files.write_only import entries_naming_secrets, with_secrets
 from tocsin.v1.behavior_pb2 import Behavior, ListBehaviorsRequest, RegisterBehaviorRequest
 from tocsin.v1.change_pb2 import Change
 
 
-class Behaviors(ResourceKind[Behavior]):
+class Behaviors(EntryKind[Behavior]):
     def stored(self, connection: Connection) -> AsyncIterator[Behavior]:
         return listed(connection.behaviors.ListBehaviors, ListBehaviorsRequest(page_size=PAGE_SIZE))
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from tocsin.client.connection import Connection, listed
 from tocsin.domain.limits import CALENDARS_OF_A_SCHEDULE
-from tocsin.files.kinds.kind import FileEntry, Plan, ResourceKind
+from tocsin.files.kinds.kind import EntryKind, FileEntry, Plan
 from tocsin.v1.calendar_pb2 import Calendar, ListCalendarsRequest, PutCalendarRequest
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import Schedule
 
 
-class Calendars(ResourceKind[Calendar]):
+class Calendars(EntryKind[Calendar]):
     def stored(self, connection: Connection) -> AsyncIterator[Calendar]:
         return listed(connection.calendars.ListCalendars, ListCalendarsRequest())
 

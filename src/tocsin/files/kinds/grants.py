@@ -8,7 +8,7 @@ from grpc import StatusCode
 from tocsin.client.connection import CallError, Connection, listed
 from tocsin.domain.errors import Invalid
 from tocsin.domain.limits import PAGE_SIZE
-from tocsin.files.kinds.kind import FileEntry, Plan, ResourceKind
+from tocsin.files.kinds.kind import EntryKind, FileEntry, Plan
 from tocsin.files.kinds.schedules import SCHEDULES
 from tocsin.v1 import access_pb2 as pb
 from tocsin.v1.change_pb2 import Change
@@ -16,7 +16,7 @@ from tocsin.v1.cluster_pb2 import GetStatusRequest
 from tocsin.wording.grants import resource_of, target_of
 
 
-class Grants(ResourceKind[pb.Grant]):
+class Grants(EntryKind[pb.Grant]):
     def __init__(self) -> None:
         super().__init__(pb.Grant)
         self.id_field = "principal"
@@ -73,7 +73,7 @@ class Grants(ResourceKind[pb.Grant]):
         self,
         connection: Connection,
         labels: Mapping[str, str],
-        files: Mapping[ResourceKind[Any], Mapping[str, FileEntry[Any]]],
+        files: Mapping[EntryKind[Any], Mapping[str, FileEntry[Any]]],
     ) -> list[pb.Grant]:
         """Others' grants on what the files define, or give a grant on."""
         named = {(kind.name, name) for kind, entries in files.items() for name in entries}

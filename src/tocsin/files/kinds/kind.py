@@ -41,17 +41,15 @@ class FileEntry(Generic[M]):
 class Plan:
     """Only what differs is here, each as it is to be sent. Kinds are in the order of storing."""
 
-    edits: dict["ResourceKind[Any]", list[tuple[FileEntry[Any], Change]]] = field(
-        default_factory=dict
-    )
-    deletions: list[tuple["ResourceKind[Any]", Any]] = field(default_factory=list)
+    edits: dict["EntryKind[Any]", list[tuple[FileEntry[Any], Change]]] = field(default_factory=dict)
+    deletions: list[tuple["EntryKind[Any]", Any]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return sum(map(len, self.edits.values())) + len(self.deletions)
 
 
-class ResourceKind(ABC, Generic[M]):
+class EntryKind(ABC, Generic[M]):
     def __init__(self, message: type[M]) -> None:
         self.message = message
         self.name = message.__name__.lower()
@@ -91,7 +89,7 @@ class ResourceKind(ABC, Generic[M]):
         self,
         connection: Connection,
         labels: Mapping[str, str],
-        files: Mapping["ResourceKind[Any]", Mapping[str, FileEntry[Any]]],
+        files: Mapping["EntryKind[Any]", Mapping[str, FileEntry[Any]]],
     ) -> list[M]:
         """Those that `--prune` deletes unless the files have them."""
         return await self.labelled(connection, labels)
@@ -126,7 +124,7 @@ class ResourceKind(ABC, Generic[M]):
         """Refuses if one that is kept cannot do without one that is doomed."""
         return doomed
 
-    def references(self, resource: M) -> Collection[tuple["ResourceKind[Any]", str]]:
+    def references(self, resource: M) -> Collection[tuple["EntryKind[Any]", str]]:
         """The resources of earlier kinds that it cannot be stored without."""
         return ()
 

@@ -3,13 +3,13 @@
 from collections.abc import AsyncIterator
 
 from tocsin.client.connection import Connection, listed
-from tocsin.files.kinds.kind import ResourceKind
+from tocsin.files.kinds.kind import EntryKind
 from tocsin.v1.access_pb2 import ListNamespacesRequest, Namespace, PutNamespaceRequest
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.cluster_pb2 import GetStatusRequest
 
 
-class Namespaces(ResourceKind[Namespace]):
+class Namespaces(EntryKind[Namespace]):
     def stored(self, connection: Connection) -> AsyncIterator[Namespace]:
         return listed(connection.access.ListNamespaces, ListNamespacesRequest())
 

@@ -15,7 +15,7 @@ from tocsin.files.bulk import change_listed
 from tocsin.files.kinds import chains
 from tocsin.files.kinds.behavior_users import BehaviorUser
 from tocsin.files.kinds.calendars import CALENDARS, without_new_calendars
-from tocsin.files.kinds.kind import FileEntry, Plan, ResourceKind, located
+from tocsin.files.kinds.kind import EntryKind, FileEntry, Plan, located
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import (
@@ -135,7 +135,7 @@ class Schedules(BehaviorUser[Schedule]):
                 )
             yield change
 
-    def references(self, resource: Schedule) -> Collection[tuple[ResourceKind[Any], str]]:
+    def references(self, resource: Schedule) -> Collection[tuple[EntryKind[Any], str]]:
         return [*super().references(resource), *((CALENDARS, name) for name in resource.calendars)]
 
     def in_deletion_order(
