@@ -13,6 +13,8 @@ _BATCH = 1000
 _BATCH_BYTES = 4 * 1024 * 1024
 _CONTENDED_SECONDS = 0.02
 _UNREADABLE_SECONDS = 5
+# In a trickle, a transaction for each outcome would cost as much as its run's round did.
+_GATHER_SECONDS = 0.05
 # In a burst, starting on time matters more than recording at once, but only for so long.
 _BACKLOG_LULL_SECONDS = 0.15
 _LONGEST_YIELD_SECONDS = 1.0
@@ -25,12 +27,15 @@ class Recorder:
         self.bytes = 0
         """The size of their results."""
         self._arrived = asyncio.Event()
+        self._urgent = asyncio.Event()
+        self._gather_until = 0.0
         self._missed: set[str] = set()
         """The schedules that the last batch found locked."""
         self._unreadable_until: dict[str, float] = {}
         self._backlog_until = 0.0
 
-    def add(self, report: Report) -> None:
+    def add(self, report: Report, *, urgent: bool = True) -> None:
+        """It is `urgent` if a caller or another run may be waiting for it."""
         held = self.reports.get(report.attempt)
         # A commit may be found to have failed only after its attempt was made again, and has ended.
         if held and isinstance(report.outcome, Unsent) and not isinstance(held.outcome, Unsent):
@@ -39,6 +44,8 @@ class Recorder:
         self.reports[report.attempt] = report
         self.bytes += _size_of(report)
         self._arrived.set()
+        if urgent:
+            self._urgent.set()
 
     def make_way(self) -> None:
         """Dispatch has a backlog."""
@@ -58,6 +65,10 @@ class Recorder:
             give_up = time.monotonic() + _LONGEST_YIELD_SECONDS
             while (pause := min(self._backlog_until, give_up) - time.monotonic()) > 0:
                 await asyncio.sleep(max(pause, 0.001))
+        if len(self.reports) < _BATCH and (left := self._gather_until - time.monotonic()) > 0:
+            await loops.wait(self._urgent, left)
+        self._urgent.clear()
+        self._gather_until = time.monotonic() + _GATHER_SECONDS
         if self._unreadable_until and not self._next_batch():
             await asyncio.sleep(_CONTENDED_SECONDS)
             return

@@ -12,7 +12,7 @@ from tocsin.delivery.call import Call, Target
 from tocsin.delivery.link import Link
 from tocsin.domain.agenda import Start
 from tocsin.domain.gate import counted_bytes
-from tocsin.domain.outcome import AttemptKey, Failed, Outcome, Report, Unsent
+from tocsin.domain.outcome import AttemptKey, Failed, Outcome, Report, Success, Unsent
 from tocsin.engine import attempt_tokens, telemetry
 from tocsin.engine.context import Context
 from tocsin.engine.recorder import Recorder
@@ -155,8 +155,10 @@ class Sender:
         if outcome is not None:
             execution, now = call.start.execution, self._context.database.clock.now()
             start_time = execution.attempts[-1].start_time
+            awaited = execution.manual or execution.lock or call.target.behavior.limited
             self._recorder.add(
-                Report(execution.schedule_id, call.attempt, outcome, now, start_time)
+                Report(execution.schedule_id, call.attempt, outcome, now, start_time),
+                urgent=bool(awaited) or not isinstance(outcome, Success),
             )
         elif call.sent and call.may_outlast_deadline:
             self.detached.append(call.attempt)
