@@ -83,7 +83,10 @@ class GrpcBatchLink(GrpcLink):
             behavior, secret = calls[0].target.behavior, calls[0].target.secrets.secret
             alike[None if mixed else behavior.behavior_id, secret, behavior.timeout] += calls
         for calls in alike.values():
-            self._spread(calls)
+            for batch in self._spread(calls):
+                self._context.tasks.create_task(self._send_batch(batch))
+                # The executor can begin on this one while the next is put together.
+                await asyncio.sleep(0)
 
     async def _takes_mixed(self, target: Target) -> bool:
         """Whether each server answers an empty batch with the header that allows mixed ones."""
@@ -100,7 +103,7 @@ class GrpcBatchLink(GrpcLink):
         answers = await asyncio.gather(*map(ask, peers), return_exceptions=True)
         return set(answers) == {True}
 
-    def _spread(self, calls: list[Call]) -> None:
+    def _spread(self, calls: list[Call]) -> Iterator[list[Call]]:
         # Streams cost time, and in a steady flow those that follow each other spread well enough.
         now, (until, recent) = time.monotonic(), self._lately
         until, recent = (until, recent) if now < until else (now + _RECENT_SECONDS, 0)
@@ -109,8 +112,7 @@ class GrpcBatchLink(GrpcLink):
         wanted = max(worthwhile, len(self._queue.peers)) - recent
         streams = max(1, min(wanted, self._queue.room, len(calls)))
         self._lately = until, recent + streams
-        for batch in _split(calls, min(_MOST_ATTEMPTS, math.ceil(len(calls) / streams))):
-            self._context.tasks.create_task(self._send_batch(batch))
+        return _split(calls, min(_MOST_ATTEMPTS, math.ceil(len(calls) / streams)))
 
     async def _send_batch(self, calls: list[Call]) -> None:
         began = time.monotonic()

@@ -132,7 +132,8 @@ class Lead:
         while True:
             trip = self._clock.round_trip
             # The carried time lags by half a trip, and a question takes the other half to arrive.
-            left = self._clock.seconds_until(time) - 0.9 * trip
+            # One that arrives too soon costs another trip.
+            left = self._clock.seconds_until(time) - 0.75 * trip
             await asyncio.sleep(left if left < _LOOK_SECONDS + 2 * trip else _LOOK_SECONDS)
             if any(link.down for link in links):
                 raise Unavailable("an executor has gone", reason=ErrorReason.LOCKED)

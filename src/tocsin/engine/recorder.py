@@ -47,9 +47,9 @@ class Recorder:
         if urgent:
             self._urgent.set()
 
-    def make_way(self) -> None:
-        """Dispatch has a backlog."""
-        self._backlog_until = time.monotonic() + _BACKLOG_LULL_SECONDS
+    def make_way(self, seconds: float = 0) -> None:
+        """Dispatch has a backlog, or a burst that takes so long to start."""
+        self._backlog_until = time.monotonic() + max(seconds, _BACKLOG_LULL_SECONDS)
 
     async def run(self) -> None:
         await loops.repeat("record", self._record)

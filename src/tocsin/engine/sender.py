@@ -109,11 +109,12 @@ class Sender:
                     self._tracer.begin(call)
             call_group.carrier.send(call_group.calls)
         if sent := [call.start.execution for it in call_groups for call in it.calls]:
+            seconds = _SECONDS_TO_SEND * len(sent)
             if len(sent) >= _BURST:
-                self.note_backlog()
+                self.note_backlog(seconds)
             # Later, so that measuring how late they are does not make them later.
             now, loop = self._context.database.clock.now(), asyncio.get_running_loop()
-            loop.call_later(_SECONDS_TO_SEND * len(sent), telemetry.note_sent, sent, now)
+            loop.call_later(seconds, telemetry.note_sent, sent, now)
 
     def call_off(self, call_groups: list[CallGroup], *, in_doubt: bool) -> None:
         """They are `in_doubt` if their commit failed, since it may have gone through after all."""
