@@ -73,18 +73,20 @@ def test_dispatch_and_watches_go_on_through_a_black_hole(proxy, start_server, ex
     assert_rides_out(server, executor, "silence", proxy.black_hole, proxy.restore)
 
 
-@pytest.mark.parametrize("marker", [COMMIT, b"INTO open_executions"], ids=["idle", "parsing"])
+@pytest.mark.parametrize(
+    "markers", [(CLAIM, COMMIT), (b"INTO open_executions",)], ids=["idle", "parsing"]
+)
 def test_a_transaction_whose_replica_went_silent_loses_its_locks(
-    proxy, database_url, start_server, executor, marker
+    proxy, database_url, start_server, executor, markers
 ):
     """PostgreSQL's own timeouts do not count the wait between a statement and its parameters."""
     cut_off = start_server(database_url=proxy.url, lease="2s")
 
     def vanish(connection):
         cut_off.freeze()
-        (connection.silence if marker is COMMIT else connection.silence_before_reply)()
+        (connection.silence if COMMIT in markers else connection.silence_before_reply)()
 
-    sprung = proxy.intercept(CLAIM, marker, action=vanish)
+    sprung = proxy.intercept(*markers, action=vanish)
     create(cut_off, "job", executor, at=now() + SECOND / 2)
     assert sprung.wait(PATIENCE)
     other = start_server(database_url=database_url, lease="2s")
