@@ -9,7 +9,6 @@ breaking:
   use:
     - FILE
   # The released API has none of these options, and setting them changes nothing on the wire.
-  # Remove this list at the next release.
   except:
     - FILE_SAME_CSHARP_NAMESPACE
     - FILE_SAME_GO_PACKAGE
