@@ -61,6 +61,10 @@ def test_a_webhook_is_called_as_vcf_would_and_its_outcome_shows(tocsin, vcf):
         stored = tocsin.call("GetBehavior", behavior_id=defined.json["id"]).behavior
         assert (stored.idempotent, stored.timeout.seconds) == (True, 9)
         assert b"hunter2" not in defined.data
+        stored.max_concurrency = 5
+        tocsin.call("RegisterBehavior", behavior=stored)
+        assert vcf("POST", BEHAVIORS, body, **admin).status == 200
+        assert tocsin.call("GetBehavior", behavior_id=stored.behavior_id).behavior.max_concurrency
 
         body = definition(stored.behavior_id, "* * * * * *")
         made = vcf("POST", "scheduledBehaviors", body, **admin).json
@@ -111,6 +115,8 @@ def test_a_put_changes_only_what_differs(tocsin, vcf):
     assert (
         retries.items() <= put({"configuration": retries}).json["entity"]["configuration"].items()
     )
+    assert tocsin.get().retry_policy.backoff == before.retry_policy.backoff
+    assert put({"cronExpression": "0 0 3 * * *"}).status == 400
     for sent, expected in (
         ({"executionState": "DEACTIVATED"}, "DEACTIVATED"),
         (None, "DEACTIVATED"),
@@ -148,6 +154,7 @@ REFUSALS = {
     "cron": ("POST", "scheduledBehaviors", definition("b", "0 0 25 * * *"), "hour"),
     "text": ("POST", "scheduledBehaviors", definition("\ud800"), "behaviorId: this must be"),
     "lost": ("POST", "scheduledBehaviors", definition("b", runOnce=True), "configuration.runOnce"),
+    "typo": ("POST", "scheduledBehaviors", definition("b") | {"argument": {}}, "'arguments'?"),
     "retries": (
         "POST",
         "scheduledBehaviors",
@@ -172,3 +179,9 @@ def test_a_bad_call_is_told_why(server, case):
     reply = send(server, method, f"/cloudapi/1.0.0/{path}", body)
     assert (reply.status, reply.json["minorErrorCode"]) == (400, "BAD_REQUEST")
     assert words in reply.json["message"]
+
+
+def test_a_call_that_is_not_served_is_refused_in_json(server):
+    reply = send(server, "GET", "/cloudapi/1.0.0/scheduledBehaviors")
+    assert (reply.status, reply.json["minorErrorCode"]) == (404, "NOT_FOUND")
+    assert f"GET {SCHEDULES}" in reply.json["message"]

@@ -14,7 +14,7 @@ from google.protobuf.message import Message
 from tocsin import vcf
 from tocsin.api.gateway import Gateway, Incoming
 from tocsin.api.status import as_refusal
-from tocsin.domain.errors import Invalid, StaleEtag
+from tocsin.domain.errors import Invalid, NotFound, StaleEtag
 from tocsin.domain.limits import cut_error
 from tocsin.http_api.errors import http_status
 from tocsin.http_api.requests import credentials_of, parse_json, read_body, refuse_foreign_pages
@@ -92,6 +92,10 @@ class _Call:
         place = {"page": page, "pageSize": size, "pageCount": math.ceil(total / size)}
         return _json({"resultTotal": total, **place, "values": [await _record(s) for s in found]})
 
+    async def no_such_call(self) -> web.Response:
+        served = (f"{method} {path.replace(':.+', '')}" for method, path, _ in _CALLS[:-1])
+        raise NotFound(f"there is no such call. Those served are {', '.join(served)}")
+
     def _filtered_states(self) -> set[str]:
         if not (text := self._http.query.get("filter")):
             return set(vcf.STATES)
@@ -138,6 +142,7 @@ _CALLS: tuple[tuple[str, str, _Answer], ...] = (
     ("GET", "entities/types/vmware/ScheduledBehaviorType/1.0.0", _Call.query),
     ("GET", "entities/{id:.+}", _Call.get),
     ("PUT", "entities/{id:.+}", _Call.update),
+    ("*", "{anything:.*}", _Call.no_such_call),
 )
 
 

@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from tocsin import vcf
 from tocsin.api.convert.writing import to_message
 from tocsin.domain.errors import Invalid
+from tocsin.domain.limits import suggestion
 from tocsin.http_api.vcf.body import Part
 from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import execution_pb2
@@ -28,7 +29,11 @@ STATE_NAMES = {
 _ID_PREFIX = "urn:vcloud:entity:vmware:ScheduledBehaviorType:"
 _EDITABLE = (
     *("display_name", "cron", "behavior_id", "entity_id", "arguments"),
-    *("retry_policy.max_retries", "retry_policy.retry_delay", "retry_policy.backoff"),
+    *("retry_policy.max_retries", "retry_policy.retry_delay"),
+)
+_KNOWN_KEYS = (
+    *("entity", "configuration", "arguments", "state"),
+    *("id", "name", "description", "entityType", "entityState", "externalId", "owner", "org"),
 )
 
 
@@ -43,7 +48,7 @@ def read_behavior(interface: str, record: Part) -> RegisterBehaviorRequest:
         secret=record.need("execution", "_internal_key").text(),
         **fields,
     )
-    return RegisterBehaviorRequest(behavior=behavior)
+    return RegisterBehaviorRequest(behavior=behavior, keep_edits=True)
 
 
 def behavior_record(behavior: Behavior) -> dict[str, Any]:
@@ -64,6 +69,9 @@ def read_creation(record: Part) -> pb.CreateScheduleRequest:
 def _read_schedule(record: Part) -> pb.Schedule:
     entity = record.find("entity") or record
     _refuse_what_is_lost(entity)
+    for key, part in entity.entries().items():
+        if key not in _KNOWN_KEYS:
+            raise part.problem(f"there is no such field{suggestion(key[:80], _KNOWN_KEYS)}")
     fields = vcf.schedule_of(entity)
     try:
         arguments = to_struct(fields.pop("arguments", {}))
