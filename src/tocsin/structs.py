@@ -29,6 +29,10 @@ def from_struct(struct: Struct) -> dict[str, Any]:
     return {key: _plain(struct.fields[key]) for key in sorted(struct.fields)}
 
 
+def int_if_whole(number: float) -> float:
+    return int(number) if number.is_integer() and abs(number) < _FIRST_INEXACT else number
+
+
 def _fill(target: Value, value: object, path: str, depth: int, as_json: _AsJson) -> None:
     match value:
         case None:
@@ -79,8 +83,7 @@ def _plain(value: Value) -> Any:
         case "string_value":
             return value.string_value
         case "number_value":
-            number = value.number_value
-            return int(number) if number.is_integer() and abs(number) < _FIRST_INEXACT else number
+            return int_if_whole(value.number_value)
         case "bool_value":
             return value.bool_value
         case "struct_value":

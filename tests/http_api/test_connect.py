@@ -37,6 +37,30 @@ def test_json_takes_either_name_of_a_field_and_binary_gives_the_same(tocsin):
     assert GetScheduleResponse.FromString(reply.data).schedule == tocsin.get()
 
 
+def test_whole_numbers_come_back_as_they_were_sent(tocsin):
+    tocsin.create(arguments={"days": [3, 1.5, True]})
+    assert b'{"days":[3,1.5,true]}' in post(tocsin, "GetSchedule", {"scheduleId": tocsin.id}).data
+
+
+def test_a_mask_takes_either_name_of_a_field_or_of_a_label(tocsin):
+    def edit(mask, **fields):
+        body = {"updateMask": mask, "schedule": {"scheduleId": tocsin.id, **fields}}
+        return post(tocsin, "UpdateSchedule", body).json["schedule"]
+
+    tocsin.create(labels={"Env": "test", "team_name": "db", "cost_center": "1"})
+    changed = edit("time_zone, displayName", timeZone="Asia/Tokyo", displayName="x", lock="no")
+    assert (changed["timeZone"], changed["displayName"]) == ("Asia/Tokyo", "x")
+    assert "lock" not in changed
+    labels = {"costCenter": "2", "team_name": "web"}
+    changed = edit("labels.costCenter,labels.teamName,labels.Env", labels=labels)
+    assert changed["labels"] == labels | {"cost_center": "1"}
+
+
+def test_a_field_that_belongs_one_level_down_is_told_where(tocsin):
+    reply = post(tocsin, "CreateSchedule", {"cron": "@daily"})
+    assert reply.json["message"] == "there is no field 'cron'; put it under 'schedule'"
+
+
 def test_every_field_that_cannot_be_read_is_named_and_no_value_is_repeated(tocsin):
     wrong = {
         "timezone": "UTC",

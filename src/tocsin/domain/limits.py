@@ -9,6 +9,7 @@ from tocsin.domain.spans import LONGEST, format_span
 
 NAME_LENGTH = 255
 JSON_BYTES = 256 * 1024
+MASK_PATHS = 255
 JSON_DEPTH = 24
 LABELS = 64
 EXCLUSIONS = 1000

@@ -9,11 +9,9 @@ from tocsin.api.convert.reading import read_field
 from tocsin.api.convert.schedules import definition_message, read_schedule
 from tocsin.descriptors import Kind, is_list, kind_of
 from tocsin.domain.errors import Invalid, WrongState
-from tocsin.domain.limits import suggestion
+from tocsin.domain.limits import MASK_PATHS, suggestion
 from tocsin.domain.schedule import EDITABLE_FIELDS, NO_ARGUMENTS, Schedule
 from tocsin.v1 import schedule_pb2 as pb
-
-_MOST_PATHS = 255
 
 
 def read_edit(request: pb.UpdateScheduleRequest) -> Callable[[Schedule], Schedule]:
@@ -35,9 +33,9 @@ def read_edit(request: pb.UpdateScheduleRequest) -> Callable[[Schedule], Schedul
 
 def _paths(request: pb.UpdateScheduleRequest) -> set[str]:
     sent, named = request.schedule, set(request.update_mask.paths)
-    if len(named) > _MOST_PATHS:
+    if len(named) > MASK_PATHS:
         raise Invalid(
-            f"update_mask has {len(named):,} paths; the limit is {_MOST_PATHS}", field="update_mask"
+            f"update_mask has {len(named):,} paths; the limit is {MASK_PATHS}", field="update_mask"
         )
     if "state" in named and sent.state != pb.SCHEDULE_STATE_DEACTIVATED:
         raise Invalid(
