@@ -78,6 +78,37 @@ def test_a_type_that_cannot_be_found_is_refused_at_once(kit):
 
 
 @pytest.mark.parametrize(
+    "options",
+    [
+        {"schedule": "@daily"},
+        {"schedule": {"schedule_id": "x", "cron": "@daily"}},
+        {"schedules": {"cron": "@daily"}},
+        {"schedules": [{"cron": "@daily"}]},
+    ],
+)
+def test_a_schedule_in_another_shape_is_shown_the_right_one(kit, options):
+    with pytest.raises(ValueError, match="write schedule="):
+        kit.behavior("job", **options)
+
+
+@pytest.mark.parametrize("handler", [lambda: None, lambda self, run: None])
+def test_a_handler_that_could_not_be_called_is_refused_at_once(kit, handler):
+    with pytest.raises(ValueError, match="must take one argument"):
+        kit.behavior("job")(handler)
+
+
+def test_a_secret_is_not_sent_to_a_handler_as_asterisks():
+    class Login(pydantic.BaseModel):
+        password: pydantic.SecretStr | None = None
+        rule: str = "*" * 10
+
+    assert from_struct(encode(Login())) == {"password": None, "rule": "*" * 10}
+    with pytest.raises(ValueError, match="secret as asterisks"):
+        encode({"logins": [Login(password="hunter2")]})
+    assert encode(Login(password="hunter2"), "the result")["password"] == "*" * 10
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (Invoice(*[None] * 5, {1: 2**53}), r"arguments.lines.1 is 2\^53 or more"),
@@ -150,3 +181,14 @@ async def test_declared_schedules_follow_the_code(client, name, start, caplog):
 
     with pytest.raises(CallError, match="cron"):
         await start(schedule={"cron": "never"})
+
+
+async def test_a_worker_of_a_fleet_leaves_the_schedules_of_the_others(client, name):
+    for host, schedule_id in (("db-1", "dump-1"), ("db-2", "dump-2"), ("db-1", "renamed-1")):
+        worker = Worker(server=client.connection.server, entity_ids=[host])
+        schedules = {schedule_id: {"cron": "@yearly", "entity_id": host}}
+        worker.behavior(name, schedules=schedules)(lambda run: None)
+        async with worker.serving():
+            pass
+    stored = {schedule.schedule_id async for schedule in client.list_schedules(behavior_id=name)}
+    assert stored == {"dump-2", "renamed-1"}

@@ -36,6 +36,11 @@ def test_json_values_survive_a_struct(values):
     assert from_struct(to_struct(values)) == values
 
 
+def test_two_timings_are_refused():
+    with pytest.raises(ValueError, match="every cannot be given with cron"):
+        to_message(schedule_pb2.Schedule, cron="@daily", at=None, every=timedelta(1))
+
+
 def test_whole_numbers_come_back_as_ints_while_they_are_exact():
     values = from_struct(to_struct({"a": 30, "b": 2.0, "c": 0.5, "d": 1e300, "e": True}))
     assert [type(value) for value in values.values()] == [int, int, float, float, bool]

@@ -11,7 +11,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from tocsin.client import arguments
-from tocsin.descriptors import Kind, is_list, kind_of, short_names
+from tocsin.descriptors import Kind, is_list, kind_of, oneof_of, short_names
 from tocsin.structs import from_struct
 
 _MessageT = TypeVar("_MessageT", bound=Message)
@@ -50,6 +50,11 @@ def _encode_fields(descriptor: Any, values: Mapping[str, Any]) -> dict[str, Any]
             raise ValueError(f"{descriptor.name} has no field {name!r}")
         if value is None:
             continue
+        # protobuf would keep the last of them, so `every` with `at` would run only once.
+        if (oneof := oneof_of(field)) and (
+            rivals := [f for f in oneof.fields if f.name in encoded]
+        ):
+            raise ValueError(f"{name} cannot be given with {rivals[0].name}")
         if is_list(field):
             items = _expect(field, value, (list, tuple, set, frozenset), "a list")
             encoded[name] = [_encode(field, item) for item in items]

@@ -37,6 +37,14 @@ class Declaration:
         behavior = to_message(Behavior, behavior_id=behavior_id, **options)
         if schedules is None:
             return cls(behavior, None)
+        if not isinstance(schedules, Mapping) or not all(
+            isinstance(fields, Mapping) and "schedule_id" not in fields
+            for fields in schedules.values()
+        ):
+            raise ValueError(
+                f'on {behavior_id!r}, write schedule={{"cron": "0 6 * * *"}}, '
+                'or schedules={"an-id": {"cron": "0 6 * * *"}}'
+            )
         messages = [to_message(Schedule, schedule_id=key, **it) for key, it in schedules.items()]
         for message in messages:
             if message.behavior_id not in ("", behavior_id):
@@ -50,9 +58,15 @@ class Declaration:
 
 
 async def declare(
-    connection: Connection, declarations: Collection[Declaration], executor: Behavior
+    connection: Connection,
+    declarations: Collection[Declaration],
+    executor: Behavior,
+    entity_ids: Collection[str],
 ) -> None:
-    """It is safe to repeat, and to do from many processes. `executor` says where they run."""
+    """It is safe to repeat, and to do from many processes. `executor` says where they run.
+
+    A program that serves only some `entity_ids` deletes no schedule of the others.
+    """
     for declaration in declarations:
         request = RegisterBehaviorRequest(behavior=declaration.behavior, keep_edits=True)
         request.behavior.MergeFrom(executor)
@@ -60,14 +74,20 @@ async def declare(
     if schedules := [one for declaration in declarations for one in declaration.schedules or ()]:
         await connection.schedules.ApplySchedules(ApplySchedulesRequest(schedules=schedules))
     for declaration in declarations:
-        await _delete_undeclared(connection, declaration)
+        await _delete_undeclared(connection, declaration, entity_ids)
 
 
-async def _delete_undeclared(connection: Connection, declaration: Declaration) -> None:
+async def _delete_undeclared(
+    connection: Connection, declaration: Declaration, entity_ids: Collection[str]
+) -> None:
     """Otherwise a schedule that was renamed in the code would run under both its names."""
     behavior_id = declaration.behavior.behavior_id
     request = ListSchedulesRequest(behavior_id=behavior_id, labels=_LABEL)
-    stored = {one.schedule_id async for one in listed(connection.schedules.ListSchedules, request)}
+    stored = {
+        one.schedule_id
+        async for one in listed(connection.schedules.ListSchedules, request)
+        if not entity_ids or one.entity_id in entity_ids
+    }
     for schedule_id in sorted(stored - declaration.schedule_ids):
         # Such a program may be the old one of a rolling deploy, or one of several for the behavior.
         if declaration.schedules is None:

@@ -12,6 +12,10 @@ from tocsin.client.kit.runner import Implementation
 def implementation_of(behavior_id: str, handler: Handler, *, detached: bool) -> Implementation:
     if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
         raise ValueError(f"the handler of {behavior_id!r} yields, so it would never run")
+    try:
+        inspect.signature(handler, follow_wrapped=False).bind(None)
+    except TypeError:
+        raise ValueError(f"the handler of {behavior_id!r} must take one argument, a Run") from None
     is_async = inspect.iscoroutinefunction(handler)
     if kind := _arguments_type(behavior_id, handler):
         handler = _with_typed_arguments(handler, kind)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from datetime import timedelta
 from typing import TypeVar, Unpack
@@ -100,12 +100,12 @@ class Program:
         with suppress(asyncio.CancelledError):
             await serving
 
-    async def _register_behaviors(self, shared: Behavior) -> None:
+    async def _register_behaviors(self, shared: Behavior, entity_ids: Collection[str] = ()) -> None:
         """`shared` says where their executor is."""
         async with Connection(self._server, token=self._token, tls=self._server_tls) as connection:
             for pause in pauses(5):
                 try:
-                    await declare(connection, list(self._declarations.values()), shared)
+                    await declare(connection, list(self._declarations.values()), shared, entity_ids)
                     break
                 except CallError as error:
                     if not error.transient:

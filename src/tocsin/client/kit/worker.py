@@ -86,7 +86,7 @@ class Worker(Program):
             raise RuntimeError("the worker is not serving")
         if self._register:
             try:
-                await self._register_behaviors(Behavior(worker=WorkerExecutor()))
+                await self._register_behaviors(Behavior(worker=WorkerExecutor()), self._entity_ids)
             except CallError as error:
                 if error.code is not StatusCode.PERMISSION_DENIED:
                     raise
