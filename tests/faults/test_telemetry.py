@@ -35,7 +35,7 @@ def test_metrics_count_what_happened(start_server, executor):
     assert metric(server, "tocsin_executor_reachable", behavior_id="long") == 1
     assert metric(server, "tocsin_executor_reachable", behavior_id="waits") == 0
     assert 3600 < metric(server, "tocsin_oldest_waiting_seconds") < 3900
-    assert metric(server, "tocsin_failing_schedules") == 2
+    assert metric(server, "tocsin_failing_schedules") == 1
     assert metric(server, "tocsin_database_up") == 1
     assert metric(server, "tocsin_dispatch_held") == 0
     server.api.cluster.HoldDispatch(HoldDispatchRequest())
