@@ -7,7 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -102,9 +102,12 @@ class Postgres:
         """Ends every process at once with no checkpoint, so `start` must recover from the WAL."""
         postmaster = eventually(Cluster(self.data_dir / "postgres").postmaster)
         os.kill(postmaster.pid, signal.SIGQUIT)
-        # It does not signal those that it started only to refuse a client, yet it waits for them.
-        subprocess.run(["pkill", "-KILL", "-P", str(postmaster.pid)], check=False)
-        self.stop()
+        # It does not signal those that it starts only to refuse a client, yet it waits for them.
+        with ThreadPoolExecutor(1) as thread:
+            stopping = thread.submit(self.stop)
+            while wait([stopping], 0.2).not_done:
+                subprocess.run(["pkill", "-KILL", "-P", str(postmaster.pid)], check=False)
+            stopping.result()
 
     def configure(self, **settings):
         """Changes settings for good, in open sessions too."""
