@@ -254,3 +254,19 @@ def test_only_a_recent_large_step_forward_that_stands_puts_the_time_in_doubt():
     assert not doubtful([step], step.time - day)
     others = [replace(step, observed=False), replace(step, size=minute), replace(step, size=-day)]
     assert not doubtful(others, step.time)
+
+
+@pytest.mark.parametrize("before_the_new_plan", [False, True])
+def test_a_finer_timing_has_its_times_within_a_span_that_a_wrong_clock_skipped(before_the_new_plan):
+    world = World(cron="*/5 * * * *")
+    world.set_clock(HOUR)
+    world.run(1)
+    world.now += 15 * MINUTE
+    world.take(editing.cancel(world.agenda, world.agenda.future, "ann", world.now))
+    if before_the_new_plan:
+        world.retime(cron="* * * * *")
+    world.set_clock(timedelta(0))
+    world.retime(cron="* * * * *")
+    world.run(60)
+    minutes = [(due - START - HOUR) // MINUTE for due in world.started]
+    assert [minute for minute in minutes if 5 <= minute <= 15] == [6, 7, 8, 9, 11, 12, 13, 14]

@@ -55,12 +55,13 @@ def replan(
     now: datetime,
 ) -> Replan:
     """`undone` is where the clock landed in the jumps forward that it has gone back on."""
+    timetable = Timetable(agenda.schedule_id, agenda.job, agenda.anchor)
     leapt = [
         record
         for record in history.records
         if not record.started
         and any(record.first < time <= record.end_time for time in undone)
-        and not _stands(record, agenda, now)
+        and not _stands(record, timetable, now)
     ]
     shortened = [record for record in leapt if record.reason is Reason.REQUESTED]
     withdrawn = [record for record in leapt if record.reason is not Reason.REQUESTED]
@@ -72,15 +73,14 @@ def replan(
     if reached < history.expired_until:
         spent.append((reached, history.expired_until))
     spent += [(run.due_time, run.due_time) for run in agenda.open if not run.manual]
-    # A user who skipped a time and then named it as `at` has asked for it again.
-    spent += [
-        (record.first, record.last)
-        for record in history.records
-        if record not in leapt and (record.started or not _is_future(agenda, record.first))
-    ]
     # An edit since the step may have planned a time that has run, and that has now come again.
     earliest = min(start, agenda.future.due_time - TICK) if agenda.future else start
-    spent = _joined(agenda, [span for span in spent if span[1] > earliest])
+    for record in history.records:
+        # A user who skipped a time and then named it as `at` has asked for it again.
+        asked_again = not record.started and _is_future(agenda, record.first)
+        if record.last > earliest and record not in leapt and not asked_again:
+            spent += _due_times(record, timetable)
+    spent = _joined(timetable, [span for span in spent if span[1] > earliest])
 
     draft = Draft(agenda, now)
     draft.agenda = replace(agenda, spent=merged([*agenda.spent, *spent]))
@@ -91,36 +91,49 @@ def replan(
     return Replan(draft.decision(), withdrawn, shortened)
 
 
-def _stands(record: Record, agenda: Agenda, now: datetime) -> bool:
+def _stands(record: Record, timetable: Timetable, now: datetime) -> bool:
     """Whether a skip that a leap may have caused is better kept.
 
     The step back may itself be the false one. Planning again would then not give back a skip by
-    hand, or one of an earlier timing. But nothing is due within a skip that is kept, so it must be
-    short beside the way to it.
+    hand, or one of an earlier timing. But a skip that is kept may keep runs from coming due, so it
+    must be short beside the way to it.
     """
     if (record.last - record.first) * _SHORT > max(record.first - now, timedelta(0)):
         return False
-    if record.reason is Reason.REQUESTED:
-        return True
-    timetable = Timetable(agenda.schedule_id, agenda.job, agenda.anchor)
-    return (
-        any(timetable.at_or_before(time) != time for time in (record.first, record.last))
-        or timetable.count(record.first, record.last) != record.due_count
-    )
+    return record.reason is Reason.REQUESTED or not _is_of(timetable, record)
+
+
+def _is_of(timetable: Timetable, record: Record) -> bool:
+    ends_fit = all(timetable.at_or_before(time) == time for time in (record.first, record.last))
+    return ends_fit and timetable.count(record.first, record.last) == record.due_count
+
+
+def _due_times(record: Record, timetable: Timetable) -> list[Span]:
+    """Each by itself if they are few, so that a finer timing keeps its times between them."""
+    if not 1 < record.due_count <= _MOST_APART:
+        return [(record.first, record.last)]
+    times = [record.first]
+    if _is_of(timetable, record):
+        while (due := timetable.after(times[-1])) and due <= record.last:
+            times.append(due)
+    else:
+        # Its timing is gone, and most are even.
+        gap = (record.last - record.first) / (record.due_count - 1)
+        times += [record.first + gap * number for number in range(1, record.due_count)]
+    return [(time, time) for time in times]
 
 
 def _is_future(agenda: Agenda, due: datetime) -> bool:
     return agenda.future is not None and agenda.future.due_time == due
 
 
-def _joined(agenda: Agenda, spans: list[Span]) -> list[Span]:
+def _joined(timetable: Timetable, spans: list[Span]) -> list[Span]:
     """Spans with no due time between them become one, if there are too many to keep apart.
 
     A later timing loses the due times that it has between them.
     """
     if len(spans) <= _MOST_APART:
         return spans
-    timetable = Timetable(agenda.schedule_id, agenda.job, agenda.anchor)
     joined: list[Span] = []
     for first, last in merged(spans):
         following = timetable.after(joined[-1][1]) if joined else None
