@@ -108,8 +108,9 @@ class Client:
             Behavior, self._behaviors.RegisterBehavior, behavior=behavior, keep_edits=keep_edits
         )
 
-    async def get_behavior(self, behavior_id: str) -> Behavior:
-        return await fetch(Behavior, self._behaviors.GetBehavior, behavior_id=behavior_id)
+    async def get_behavior(self, behavior_id: str, *, include_health: bool = False) -> Behavior:
+        get = self._behaviors.GetBehavior
+        return await fetch(Behavior, get, behavior_id=behavior_id, include_health=include_health)
 
     def list_behaviors(self) -> AsyncIterator[Behavior]:
         return fetch_all(Behavior, self._behaviors.ListBehaviors)
@@ -394,11 +395,15 @@ class Client:
         return from_message(Status, await send(self._cluster.GetStatus))
 
     def list_workers(
-        self, *, behavior_id: str = "", entity_id: str = ""
+        self, *, behavior_id: str = "", entity_id: str = "", only_gone: bool = False
     ) -> AsyncIterator[WorkerInfo]:
         """Those that were seen in the last day."""
         return fetch_all(
-            WorkerInfo, self._cluster.ListWorkers, behavior_id=behavior_id, entity_id=entity_id
+            WorkerInfo,
+            self._cluster.ListWorkers,
+            behavior_id=behavior_id,
+            entity_id=entity_id,
+            only_gone=only_gone,
         )
 
     def list_audit_records(self, **filters: Unpack[AuditFilter]) -> AsyncIterator[AuditRecord]:

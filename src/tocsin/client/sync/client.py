@@ -110,8 +110,9 @@ class SyncClient:
             Behavior, self._behaviors.RegisterBehavior, behavior=behavior, keep_edits=keep_edits
         )
 
-    def get_behavior(self, behavior_id: str) -> Behavior:
-        return fetch(Behavior, self._behaviors.GetBehavior, behavior_id=behavior_id)
+    def get_behavior(self, behavior_id: str, *, include_health: bool = False) -> Behavior:
+        get = self._behaviors.GetBehavior
+        return fetch(Behavior, get, behavior_id=behavior_id, include_health=include_health)
 
     def list_behaviors(self) -> Iterator[Behavior]:
         return fetch_all(Behavior, self._behaviors.ListBehaviors)
@@ -385,10 +386,16 @@ class SyncClient:
     def status(self) -> Status:
         return from_message(Status, send(self._cluster.GetStatus))
 
-    def list_workers(self, *, behavior_id: str = "", entity_id: str = "") -> Iterator[WorkerInfo]:
+    def list_workers(
+        self, *, behavior_id: str = "", entity_id: str = "", only_gone: bool = False
+    ) -> Iterator[WorkerInfo]:
         """Those that were seen in the last day."""
         return fetch_all(
-            WorkerInfo, self._cluster.ListWorkers, behavior_id=behavior_id, entity_id=entity_id
+            WorkerInfo,
+            self._cluster.ListWorkers,
+            behavior_id=behavior_id,
+            entity_id=entity_id,
+            only_gone=only_gone,
         )
 
     def list_audit_records(self, **filters: Unpack[AuditFilter]) -> Iterator[AuditRecord]:
