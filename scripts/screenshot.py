@@ -135,6 +135,10 @@ def main():
         page = browser.new_page(viewport=size, device_scale_factor=1.5, timezone_id="UTC")
         page.goto(site.url())
         page.get_by_role("button", name="Live").wait_for()
+        # The warning that the clock has stepped is of this script's own making.
+        page.evaluate(
+            "document.styleSheets[0].insertRule('p.callout { display: none !important }')"
+        )
         PICTURE.parent.mkdir(exist_ok=True)
         page.screenshot(path=PICTURE, full_page=True)
     print(f"wrote {PICTURE}")

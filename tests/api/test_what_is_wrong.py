@@ -79,8 +79,9 @@ def test_an_executor_is_unreachable_until_it_is_back(tocsin):
         tocsin.register()
         assert tocsin.executor.address in eventually(lambda: health(tocsin).detail)
         assert state(tocsin.wait(tocsin.start(max_delay=SECOND).future)) == "SKIPPED/OUTDATED"
+        tocsin.wait(tocsin.create(schedule_id="once", at=now(), max_delay=4 * SECOND).future)
         (down,) = unreachable()
-        assert (down.waiting_schedules, down.failing_schedules) == (0, 1)
+        assert (down.waiting_schedules, down.failing_schedules) == (0, 2)
         tocsin.executor.start()
         eventually(lambda: not unreachable())
         tocsin.answer(block())

@@ -21,6 +21,7 @@ def test_a_behavior_gets_its_secret_from_outside_the_command_line(
     assert dict(executor.calls[0].request.arguments) == {"n": 1}
     assert "hunter2" not in tocsin(*register, "--secret-env", "hunter2", code=2).err
     assert executor.address in tocsin("behavior", "list").out
+    assert "reachable; 0 failing" in tocsin("behavior", "get", name, "--health").out
     tocsin("behavior", "delete", name)
     tocsin("behavior", "get", name, code=3)
 

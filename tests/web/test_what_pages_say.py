@@ -48,8 +48,7 @@ def test_the_overview_counts_every_failing_schedule_and_hides_no_rare_failure(si
 
 def test_an_executor_keeps_its_card_when_its_run_has_been_skipped(site):
     site.register("absent", f"127.0.0.1:{free_port()}")
-    site.create("stranded", behavior_id="absent", max_delay=timedelta(seconds=1))
-    site.update("stranded", start_time=now() + timedelta(seconds=1))
+    site.create("stranded", behavior_id="absent", at=now(), max_delay=timedelta(seconds=4))
     site.wait_for("stranded", "SKIPPED")
     assert "absent 1 schedule missed a run" in site.read("/")
     assert re.search("Unreachable absent .* Reachable job", site.read("/behaviors"))

@@ -69,10 +69,19 @@ async def register(
 
 
 @app.command(sort_key=2)
-async def get(behavior_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
-    """Show one behavior, and to its owner the schedules that use it. Its secret is never shown."""
+async def get(
+    behavior_id: str, /, *, health: bool = False, remote: Remote = DEFAULT_REMOTE
+) -> None:
+    """Show one behavior, and to its owner the schedules that use it. Its secret is never shown.
+
+    Parameters
+    ----------
+    health
+        Also try to reach its executor, and count its schedules that fail or wait.
+    """
+    request = GetBehaviorRequest(behavior_id=behavior_id, include_health=health)
     async with remote.connect() as connection:
-        reply = await connection.behaviors.GetBehavior(GetBehaviorRequest(behavior_id=behavior_id))
+        reply = await connection.behaviors.GetBehavior(request)
     named, more = reply.schedule_ids[:_MOST_NAMED], reply.schedule_count - _MOST_NAMED
     used_by = ", ".join(named) + (f" and {more:,} more" if more > 0 else "")
     print_json(reply.behavior) if remote.json else show_behavior(reply.behavior, used_by=used_by)

@@ -101,13 +101,19 @@ async def backlog(transaction: Transaction, viewer: list[str] | None) -> Backlog
 async def unreached(
     transaction: Transaction, viewer: list[str] | None, workers_since: datetime
 ) -> list[Unreached]:
-    """Those with the most waiting first. Workers that were seen since that time are back."""
+    """Those with the most waiting first. Workers that were seen since that time are back.
+
+    A schedule that has finished counts for a day, since it will never try again.
+    """
     where = await _visible(transaction, viewer, "error_cause = 'UNREACHABLE'")
     found = await transaction.fetch(
         f"""SELECT behavior_id, max(last_error),
             count(*) FILTER (WHERE wait_cause = 'UNREACHABLE'), count(*)
         FROM agendas JOIN schedules AS wanting USING (schedule_id) {where.where()}
-        AND (wait_cause = 'UNREACHABLE' OR state = 'RETRY' AND NOT EXISTS (
+        AND (wait_cause = 'UNREACHABLE' OR (state = 'RETRY' OR state = 'FINISHED' AND EXISTS (
+            SELECT FROM ended_executions
+            WHERE schedule_id = wanting.schedule_id AND end_time > now() - interval '1 day'
+        )) AND NOT EXISTS (
             SELECT FROM workers WHERE behavior_id = wanting.behavior_id
             AND entity_id IN ('', wanting.entity_id)
             AND seen_time > {where.parameter(workers_since)}

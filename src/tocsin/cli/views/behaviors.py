@@ -18,4 +18,22 @@ def show_behavior(behavior: Behavior, headline: str = "", used_by: str = "") -> 
     say(headline, (behavior.behavior_id, "bold"))
     changed = behavior.HasField("update_time") and not headline
     when = stamp(behavior.update_time) if changed else ""
-    facts([*behavior_facts(behavior), ("Used by", used_by), ("Changed", when)])
+    facts(
+        [
+            *behavior_facts(behavior),
+            ("Used by", used_by),
+            ("Health", _health(behavior)),
+            ("Changed", when),
+        ]
+    )
+
+
+def _health(behavior: Behavior) -> str:
+    if not behavior.HasField("health"):
+        return ""
+    health = behavior.health
+    reach = health.detail or ("reachable" if health.reachable else "still connecting")
+    return (
+        f"{reach}; {health.failing_schedules:,} failing, {health.running_executions:,} running, "
+        f"{health.waiting_schedules:,} waiting"
+    )
