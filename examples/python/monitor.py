@@ -21,8 +21,8 @@ class Monitor:
             try:
                 await self.list_and_watch()
             except CallError as error:
-                # A watch resumes by itself after an outage, for as long as its events are kept.
-                if not (error.transient or error.reason == "CURSOR_EXPIRED"):
+                # A watch resumes by itself, unless its events cannot bring the copy up to date.
+                if not (error.transient or error.reason in ("CURSOR_EXPIRED", "ACCESS_CHANGED")):
                     raise
                 print(f"listing again: {error}", file=sys.stderr)
                 await asyncio.sleep(1)

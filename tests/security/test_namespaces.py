@@ -326,6 +326,53 @@ def test_an_owner_reads_the_records_of_its_namespace_and_no_others(admin, db):
     assert records[1].after.grant.namespace_id == db.name
 
 
+def schedule_events(person, **request):
+    stream = person.call("WatchSchedules", **request)
+    try:
+        for message in stream:
+            yield from message.events
+    finally:
+        stream.cancel()
+
+
+def test_a_mirror_gains_and_loses_what_is_shared_with_it(db, web):
+    db.create(arguments={"n": 1})
+    grant, cursor = db.grant(web.owner.principal, "READ"), web.owner.call("ListSchedules").cursor
+    seen, owners = (schedule_events(it, cursor=cursor) for it in (web.owner, db.owner))
+    db.owner.call("SetGrant", grant=grant)
+    shared = next(seen)
+    assert (state(shared, "kind"), state(shared.schedule)) == ("PUT", "ACTIVE")
+    assert shared.schedule.arguments["n"] == 1
+    cursor = web.owner.call("ListSchedules").cursor
+    db.owner.call("DeleteGrant", grant=grant)
+    db.update(arguments={"n": 2})
+    web.create()
+    for events in (seen, schedule_events(web.owner, cursor=cursor)):
+        hidden = next(events)
+        assert state(hidden, "kind") == "DELETE"
+        assert [value for _, value in hidden.schedule.ListFields()] == [db.id]
+        assert next(events).schedule.schedule_id == web.id
+    assert next(owners).schedule.revision == 2
+
+
+def test_a_mirror_must_list_again_when_it_gains_or_loses_a_namespace(db, web):
+    grant = db.level(web.owner.principal, "READ")
+    db.call("DeleteBehavior", behavior_id=db.id)
+    for rpc, fields in [
+        ("SetGrant", {"grant": grant}),
+        ("DeleteGrant", {"grant": grant}),
+        ("SetGrant", {"grant": grant}),
+        ("DeleteNamespace", {"namespace_id": db.name}),
+    ]:
+        cursor = web.owner.call("ListSchedules").cursor
+        db.call(rpc, **fields)
+        made = web.create(schedule_id=f"{web.name}/{uuid4()}")
+        with refused("OUT_OF_RANGE", f"your access to the namespace {db.name!r}"):
+            next(schedule_events(web.owner, cursor=cursor))
+        own = schedule_events(web.owner, cursor=cursor, selector={"id_prefix": f"{web.name}/"})
+        assert next(own).schedule.schedule_id == made.schedule_id
+
+
 @pytest.mark.parametrize("rpc", ["WatchSchedules", "WatchExecutions"])
 def test_a_watch_from_an_earlier_cursor_shows_the_neighbour_only_its_own(db, web, rpc):
     cursor = web.owner.call(f"List{rpc.removeprefix('Watch')}").cursor

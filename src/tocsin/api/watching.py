@@ -17,6 +17,7 @@ from tocsin.api.convert.schedules import changed_message
 from tocsin.api.convert.writing import to_message
 from tocsin.api.cursors import Cursor, read_cursor
 from tocsin.domain.access import Caller
+from tocsin.domain.errors import CursorExpired, ErrorReason
 from tocsin.domain.execution import ExecutionState
 from tocsin.domain.revisions import ScheduleChange, ScheduleEventKind
 from tocsin.domain.schedule import check_labels
@@ -28,6 +29,7 @@ from tocsin.offloading import aside_if_large, in_turn
 from tocsin.store.events import EventBatch
 from tocsin.v1.execution_pb2 import Event, WatchExecutionsRequest, WatchExecutionsResponse
 from tocsin.v1.schedule_pb2 import (
+    Schedule,
     ScheduleEvent,
     WatchSchedulesRequest,
     WatchSchedulesResponse,
@@ -92,6 +94,7 @@ def watch_schedules(
     selector = from_message(Selector, request.selector, "selector.")
     check_selector(selector)
     by_id = replace(selector, behavior_id="", entity_id="", labels={})
+    principals = set(caller.viewer or ())
 
     async def next_part(
         batch: EventBatch, cursor: Cursor
@@ -99,16 +102,27 @@ def watch_schedules(
         logged, count = batch.schedule_events, len(batch.schedule_events)
         readable = await feed.readable(batch, caller.viewer) if caller.viewer and logged else None
 
+        for event in logged:
+            if event.reader in principals and not event.revision:
+                _end_if_selected(selector, event.schedule_id)
+
+        def visible(place: int) -> bool:
+            return readable is None or logged[place].schedule_id in readable
+
         def wanted(place: int) -> bool:
-            name = logged[place].schedule_id
-            visible = logged[place].revision > 0 and (readable is None or name in readable)
-            return visible and by_id.matches(name, "", "", {})
+            event = logged[place]
+            if event.reader and event.reader not in principals:
+                return False
+            shown = event.revision > 0 and (visible(place) or event.revoked)
+            return shown and by_id.matches(event.schedule_id, "", "", {})
 
         first = next(filter(wanted, range(cursor.done, count)), count)
         load = partial(event_details.changes, context, batch, first)
         part = await feed.shared(("changes", batch.place, first), load) if first < count else []
         events = [
             await feed.shared((kind, batch.place, place), partial(_shown, batch, change, kind))
+            if visible(place)
+            else _withdrawn(batch, change)
             async for index, change in in_turn(part)
             if wanted(place := first + index) and (kind := change.seen_through(selector))
         ]
@@ -116,6 +130,16 @@ def watch_schedules(
         return WatchSchedulesResponse(events=events, cursor=str(end)) if events else None, end
 
     return _watch(context, feed, request.cursor, "s", WatchSchedulesResponse, next_part)
+
+
+def _end_if_selected(selector: Selector, prefix: str) -> None:
+    """A level on a namespace shows or hides more schedules than events could tell of."""
+    if selector.reaches_into(prefix):
+        raise CursorExpired(
+            f"your access to the namespace {prefix[:-1]!r} has changed: list again, then watch "
+            "from that list's cursor",
+            reason=ErrorReason.ACCESS_CHANGED,
+        )
 
 
 async def _watch(
@@ -156,6 +180,12 @@ async def _with_results(context: Context, batch: EventBatch, first: int) -> list
         )
         async for _, (it, result) in in_turn(await event_details.results(context, batch, first))
     ]
+
+
+def _withdrawn(batch: EventBatch, change: ScheduleChange) -> ScheduleEvent:
+    schedule = Schedule(schedule_id=change.event.schedule_id)
+    kind = ScheduleEventKind.DELETE
+    return to_message(ScheduleEvent, kind=kind, schedule=schedule, time=batch.place.time)
 
 
 async def _shown(

@@ -129,7 +129,7 @@ class Agenda(Struct, frozen=True, gc=False):
 
 
 class ScheduleEvent(Struct, frozen=True, array_like=True, gc=False):
-    """A schedule's definition or state changed, or it failed and was held.
+    """A schedule's definition, state or readers changed, or it failed and was held.
 
     It is stored as a JSON array, so new fields go last.
     """
@@ -142,10 +142,13 @@ class ScheduleEvent(Struct, frozen=True, array_like=True, gc=False):
     """The hold that its failure helped to set, and why, in words."""
     was: ScheduleState | None = None
     revision: int = 0
-    """0 if it tells only of a hold."""
+    """0 if it tells only of a hold, or of a namespace, whose prefix is then the `schedule_id`."""
     earlier_revision: int = 0
     """The same as `revision`, unless an edit replaced a definition."""
     deactivated_by: str = ""
+    reader: str = ""
+    """The principal that was given a level on it, or lost one. Nothing else has changed."""
+    revoked: bool = False
 
     @property
     def switched(self) -> bool:

@@ -38,6 +38,7 @@ class ErrorReason(StrEnum):
     OTHER_ACCOUNT = "OTHER_ACCOUNT"
     FOREIGN_PAGE = "FOREIGN_PAGE"
     CURSOR_EXPIRED = "CURSOR_EXPIRED"
+    ACCESS_CHANGED = "ACCESS_CHANGED"
     OVERLOADED = "OVERLOADED"
     TOO_LARGE = "TOO_LARGE"
     TIMED_OUT = "TIMED_OUT"
@@ -132,7 +133,7 @@ class Denied(TocsinError):
 
 
 class CursorExpired(TocsinError):
-    """The events after a cursor are no longer all there."""
+    """The events after a cursor cannot bring a copy up to date."""
 
     reason = ErrorReason.CURSOR_EXPIRED
 

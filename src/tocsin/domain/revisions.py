@@ -105,4 +105,7 @@ class ScheduleChange(Struct, frozen=True):
 
         if selected(self.after, self.event.state):
             return ScheduleEventKind.PUT
+        if self.event.revoked:
+            # The edit that took it out may have been kept from the watcher.
+            return ScheduleEventKind.DELETE
         return ScheduleEventKind.DELETE if selected(self.before, self.event.was) else None

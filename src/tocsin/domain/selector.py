@@ -33,6 +33,11 @@ class Selector(Struct, frozen=True, omit_defaults=True):
     def stays_within(self, prefix: str) -> bool:
         return self.schedule_id.startswith(prefix) or self.id_prefix.startswith(prefix)
 
+    def reaches_into(self, prefix: str) -> bool:
+        return self.stays_within(prefix) or (
+            not self.schedule_id and prefix.startswith(self.id_prefix)
+        )
+
     def confined_to(self, prefix: str) -> "Selector":
         """For an alert or a hold in the namespace with this prefix."""
         for name in ("schedule_id", "id_prefix"):

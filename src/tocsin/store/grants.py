@@ -55,6 +55,14 @@ async def read(transaction: Transaction, grant: Grant) -> Grant | None:
     return replace(grant, level=AccessLevel(level)) if level else None
 
 
+async def on_namespace(transaction: Transaction, namespace_id: str) -> list[Grant]:
+    sql = "SELECT principal, level FROM namespace_grants WHERE namespace_id = $1"
+    return [
+        Grant(principal, namespace_id, AccessLevel(level), on_namespace=True)
+        for principal, level in await transaction.fetch(sql, namespace_id)
+    ]
+
+
 async def put(transaction: Transaction, grant: Grant) -> None:
     await delete(transaction, grant)
     values = [grant.principal, grant.resource_id, grant.level]

@@ -213,9 +213,13 @@ class _ScheduleEventKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Sch
     SCHEDULE_EVENT_KIND_UNSPECIFIED: _ScheduleEventKind.ValueType  # 0
     """Not used."""
     SCHEDULE_EVENT_KIND_PUT: _ScheduleEventKind.ValueType  # 1
-    """It was created or changed, or an edit brought it into the selector."""
+    """It was created or changed, an edit brought it into the selector, or it was
+    shared with the caller.
+    """
     SCHEDULE_EVENT_KIND_DELETE: _ScheduleEventKind.ValueType  # 2
-    """It was deleted, or an edit took it out of the selector."""
+    """It was deleted, an edit took it out of the selector, or the caller may no longer
+    read it. In that case the event has only the schedule's id.
+    """
 
 class ScheduleEventKind(_ScheduleEventKind, metaclass=_ScheduleEventKindEnumTypeWrapper):
     """What a change means for a copy of the selected schedules."""
@@ -223,9 +227,13 @@ class ScheduleEventKind(_ScheduleEventKind, metaclass=_ScheduleEventKindEnumType
 SCHEDULE_EVENT_KIND_UNSPECIFIED: ScheduleEventKind.ValueType  # 0
 """Not used."""
 SCHEDULE_EVENT_KIND_PUT: ScheduleEventKind.ValueType  # 1
-"""It was created or changed, or an edit brought it into the selector."""
+"""It was created or changed, an edit brought it into the selector, or it was
+shared with the caller.
+"""
 SCHEDULE_EVENT_KIND_DELETE: ScheduleEventKind.ValueType  # 2
-"""It was deleted, or an edit took it out of the selector."""
+"""It was deleted, an edit took it out of the selector, or the caller may no longer
+read it. In that case the event has only the schedule's id.
+"""
 Global___ScheduleEventKind: _TypeAlias = ScheduleEventKind  # noqa: Y015
 
 @_typing.final

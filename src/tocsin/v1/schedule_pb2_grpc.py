@@ -225,7 +225,8 @@ class ScheduleServiceServicer:
     def WatchSchedules(self, request, context):
         """Streams every change of a definition or of `state` in commit order, each once.
         To keep a copy, list the schedules and then watch from the list's `cursor`.
-        It begins, idles and resumes as `WatchExecutions` does.
+        It begins, idles and resumes as `WatchExecutions` does. It also ends with
+        OUT_OF_RANGE when the caller gains or loses a namespace: list again then.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

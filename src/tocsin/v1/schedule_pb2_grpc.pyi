@@ -78,7 +78,8 @@ class ScheduleServiceStub:
     WatchSchedules: _grpc.UnaryStreamMultiCallable[_schedule_pb2.WatchSchedulesRequest, _schedule_pb2.WatchSchedulesResponse]
     """Streams every change of a definition or of `state` in commit order, each once.
     To keep a copy, list the schedules and then watch from the list's `cursor`.
-    It begins, idles and resumes as `WatchExecutions` does.
+    It begins, idles and resumes as `WatchExecutions` does. It also ends with
+    OUT_OF_RANGE when the caller gains or loses a namespace: list again then.
     """
 
 @_typing.type_check_only
@@ -131,7 +132,8 @@ class ScheduleServiceAsyncStub(ScheduleServiceStub):
     WatchSchedules: _aio.UnaryStreamMultiCallable[_schedule_pb2.WatchSchedulesRequest, _schedule_pb2.WatchSchedulesResponse]  # type: ignore[assignment]
     """Streams every change of a definition or of `state` in commit order, each once.
     To keep a copy, list the schedules and then watch from the list's `cursor`.
-    It begins, idles and resumes as `WatchExecutions` does.
+    It begins, idles and resumes as `WatchExecutions` does. It also ends with
+    OUT_OF_RANGE when the caller gains or loses a namespace: list again then.
     """
 
 class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -271,7 +273,8 @@ class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_schedule_pb2.WatchSchedulesResponse], _abc.AsyncIterator[_schedule_pb2.WatchSchedulesResponse]]:
         """Streams every change of a definition or of `state` in commit order, each once.
         To keep a copy, list the schedules and then watch from the list's `cursor`.
-        It begins, idles and resumes as `WatchExecutions` does.
+        It begins, idles and resumes as `WatchExecutions` does. It also ends with
+        OUT_OF_RANGE when the caller gains or loses a namespace: list again then.
         """
 
 def add_ScheduleServiceServicer_to_server(servicer: ScheduleServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -84,9 +84,11 @@ def show_schedule_event(event: ScheduleEvent, time_format: str) -> None:
     state, style = standing(schedule)
     if event.kind == schedule_pb2.SCHEDULE_EVENT_KIND_DELETE:
         state, style = "unselected" if state else "deleted", "dim"
+    what = f"revision {schedule.revision} by {schedule.updated_by}: {_timing(schedule)}"
+    if not schedule.revision:
+        state, what = "hidden", "you may no longer read it"
     paragraph(
-        f"{schedule.schedule_id}  revision {schedule.revision} by {schedule.updated_by}: "
-        f"{_timing(schedule)}",
+        f"{schedule.schedule_id}  {what}",
         lead=[(f"{utc(event.time).astimezone():{time_format}}  ", "dim"), (f"{state:<13}", style)],
     )
 

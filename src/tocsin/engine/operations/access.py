@@ -4,15 +4,18 @@ import hashlib
 import secrets
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from tocsin.domain import limits
-from tocsin.domain.access import ADMIN, ANONYMOUS, EXECUTOR, Grant, Permit, Token
+from tocsin.domain.access import ADMIN, ANONYMOUS, EXECUTOR, SCHEDULE_LEVELS, Grant, Permit, Token
+from tocsin.domain.agenda import ScheduleEvent, ScheduleState, schedule_event
 from tocsin.domain.audit import ResourceKind, differing
 from tocsin.domain.errors import Invalid, NotFound, WrongState
 from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change
-from tocsin.store import access, audit, grants, namespaces
+from tocsin.store import access, audit, events, grants, namespaces, schedules
 from tocsin.store.grants import GrantQuery
 
 TOKEN_PREFIX = "tocsin_"
@@ -78,8 +81,7 @@ async def set_grant(context: Context, permit: Permit, grant: Grant, *, dry_run: 
         if old != grant and not dry_run:
             await grants.put(transaction, grant)
             await _check_still_owns(guard, grant)
-            by, now = permit.caller.principal, await transaction.now()
-            audit.record(transaction, ResourceKind.GRANT, name, by, now, old, grant)
+            await record_change(guard, old, grant)
         return Change(name, old is None, differing(old, grant))
 
 
@@ -91,9 +93,8 @@ async def delete_grant(context: Context, permit: Permit, doomed: list[Grant]) ->
         await _check_may_change(guard, grant, lock=True)
         deleted = [await grants.delete(transaction, each) for each in doomed]
         await _check_still_owns(guard, grant)
-        by, now = permit.caller.principal, await transaction.now()
         for old in filter(None, deleted):
-            audit.record(transaction, ResourceKind.GRANT, old.resource_id, by, now, old, None)
+            await record_change(guard, old, None)
         if not any(deleted):
             whose = f" for entity {grant.entity_id!r}" if grant.entity_id else ""
             raise NotFound(f"{grant.principal!r} has no such grant on {grant.resource_id!r}{whose}")
@@ -112,6 +113,24 @@ async def grant_page(
             await guard.permitted(query.schedule_id, deleted_too=True)
             viewer = None
         return await grants.page(transaction, query, viewer, after, limit)
+
+
+async def record_change(guard: Guard, old: Grant | None, new: Grant | None) -> None:
+    """Makes the audit record, and tells the principal's watches if it changes what they may see."""
+    grant, transaction = new or old, guard.transaction
+    assert grant
+    name, by, now = grant.resource_id, guard.permit.caller.principal, await transaction.now()
+    audit.record(transaction, ResourceKind.GRANT, name, by, now, old, new)
+    if (old and new) or grant.level not in SCHEDULE_LEVELS:
+        return
+    if grant.on_namespace:
+        event = ScheduleEvent(f"{name}/", ScheduleState.ACTIVE, by)
+    else:
+        # The caller may just have given up its own access. It still has the schedule's lock.
+        agenda = (await schedules.read(transaction, [name]))[name].agenda
+        event = schedule_event(agenda, agenda, by)
+    event = replace(event, reader=grant.principal, revoked=new is None)
+    await events.append(transaction, [], [event], now)
 
 
 def _check(grant: Grant) -> None:

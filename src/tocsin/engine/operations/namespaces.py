@@ -17,9 +17,10 @@ from tocsin.domain.namespace import (
     check_namespace,
 )
 from tocsin.engine.context import Context
+from tocsin.engine.operations.access import record_change
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change
-from tocsin.store import alerts, audit, holds, locks, namespaces
+from tocsin.store import alerts, audit, grants, holds, locks, namespaces
 from tocsin.store.transaction import Transaction
 
 
@@ -73,7 +74,8 @@ async def delete(context: Context, permit: Permit, namespace_id: str) -> None:
     """Whatever it still held would lose its owners, and a behavior its allowed hosts."""
     async with context.database.transaction() as transaction:
         await namespaces.exclude_writers(transaction)
-        old, now = await Guard(transaction, permit).namespace(namespace_id), await transaction.now()
+        guard = Guard(transaction, permit)
+        old, now = await guard.namespace(namespace_id), await transaction.now()
         left = {
             kind: (await namespaces.contents(transaction, namespace_id, kind))[1]
             for kind in ("schedule", "alert", "behavior", "calendar")
@@ -88,6 +90,8 @@ async def delete(context: Context, permit: Permit, namespace_id: str) -> None:
                     f"such as {first!r}",
                     reason=ErrorReason.NAMESPACE_NOT_EMPTY,
                 )
+        for grant in await grants.on_namespace(transaction, namespace_id):
+            await record_change(guard, grant, None)
         await namespaces.delete(transaction, namespace_id)
         by = permit.caller.principal
         audit.record(transaction, ResourceKind.NAMESPACE, namespace_id, by, now, old, None)
