@@ -95,6 +95,8 @@ def test_a_run_takes_over_the_lock_of_the_one_it_replaces(tocsin):
 def test_a_worker_gets_one_run_of_a_lock_at_a_time(tocsin):
     tocsin.call("RegisterBehavior", behavior={"behavior_id": tocsin.id, "worker": {}})
     runs = [tocsin.start(schedule_id=f"{tocsin.id}-{n}", lock=tocsin.id).future for n in range(2)]
+    # After a false start, the one that was made first can be due last.
+    runs.sort(key=lambda run: when(run.due_time))
     tocsin.passes(when(runs[1].due_time))
     for run in runs:
         (attempt,) = tocsin.call("PollAttempts", behavior_ids=[tocsin.id], max_attempts=5).attempts
