@@ -46,7 +46,7 @@ def test_the_page(tocsin, server, shared_executor, monkeypatch, tmp_path):
 
     def apply(text, **options):
         (tmp_path / "db.yaml").write_text(text)
-        return tocsin("apply", "db.yaml", "--prune", "--label", "from=git", **options)
+        return tocsin("apply", "db.yaml", "--prune", "--label", "team=db", **options)
 
     refusal = apply(text.replace("localhost", "127.0.0.2", 1), code=Exit.DENIED).err
     assert "db.yaml:3" in refusal
@@ -56,6 +56,7 @@ def test_the_page(tocsin, server, shared_executor, monkeypatch, tmp_path):
         "deleted grant for group:web on schedule db/nightly",
     ]
 
+    tocsin("namespace", "put", "db", "--owner", "second", "--token", ADMIN_TOKEN)
     with SyncClient(token=ADMIN_TOKEN) as admin:
         assert admin.get_namespace("db").allowed_hosts == ("localhost",)
         reader = tocsin("token", "create", "ann", "--token", ADMIN_TOKEN).out.strip()
@@ -64,6 +65,36 @@ def test_the_page(tocsin, server, shared_executor, monkeypatch, tmp_path):
         assert "Nothing to change; 5" in tocsin("apply", "read.yaml", "--token", reader).out
         admin.delete_grant("ann", namespace_id="db")
         assert "ann" not in {grant.principal for grant in admin.list_grants(namespace_id="db")}
+
+
+def test_a_prune_passes_over_what_a_neighbour_has_shared(tocsin, server, monkeypatch, tmp_path):
+    monkeypatch.setenv("TOCSIN_SERVER", server.address)
+    path, labels = tmp_path / "team.yaml", {"from": "git"}
+
+    def apply(team, names, *more):
+        used = {"behavior_id": f"{team}/job"}
+        document = {
+            "behaviors": [{**used, "worker": {}}],
+            "schedules": [
+                {"schedule_id": f"{team}/{it}", **used, "every": "1h", "labels": labels}
+                for it in names
+            ],
+            "alerts": [
+                {"alert_id": f"{team}/{it}", **used, "selector": {"labels": labels}} for it in names
+            ],
+            "grants": [{"principal": "north", "namespace_id": team, "level": it} for it in more],
+        }
+        path.write_text(yaml.safe_dump(document))
+        return tocsin("apply", path, "--prune", "--label", "from=git", "--token", tokens[team]).out
+
+    put = ("namespace", "put", "--new-token", "--token", ADMIN_TOKEN)
+    tokens = {it: tocsin(*put, it, "--owner", it).out.strip() for it in ("north", "south")}
+    apply("south", "a", "READ")
+    apply("north", "ab")
+    assert apply("north", "a").splitlines()[:-1] == [
+        "deleted alert north/b",
+        "deleted schedule north/b",
+    ]
 
 
 def test_the_admins_file_makes_a_namespace_and_what_is_in_it(tocsin, server, monkeypatch, tmp_path):

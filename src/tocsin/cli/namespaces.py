@@ -11,7 +11,8 @@ from tocsin.cli.table import Row
 from tocsin.cli.terminal import facts, note, say
 from tocsin.cli.values import DryRun, Id
 from tocsin.cli.views.changes import headline_of
-from tocsin.domain.errors import Invalid
+from tocsin.client.connection import CallError
+from tocsin.domain.errors import ErrorReason, Invalid
 from tocsin.v1 import access_pb2 as pb
 from tocsin.wording.enums import word
 from tocsin.wording.times import stamp
@@ -48,7 +49,7 @@ async def put(
     Parameters
     ----------
     owner
-        Give this principal FULL_CONTROL of it.
+        Give this principal FULL_CONTROL of it. If no host and no limit is given, those stay.
     new_token
         Also make an API token for the owner, and print it alone on standard output.
     """
@@ -56,8 +57,17 @@ async def put(
         raise Invalid("--new-token needs --owner, which says whose token it is")
     namespace = pb.Namespace(namespace_id=namespace_id)
     write_flags(given(definition), namespace)
-    request, token = pb.PutNamespaceRequest(namespace=namespace, validate_only=dry_run), None
+    token = None
     async with remote.connect() as connection:
+        if owner and not given(definition):
+            # Naming an owner must not take the team's hosts away.
+            asked = pb.GetNamespaceRequest(namespace_id=namespace_id)
+            try:
+                namespace = (await connection.access.GetNamespace(asked)).namespace
+            except CallError as error:
+                if error.reason != ErrorReason.NOT_FOUND:
+                    raise
+        request = pb.PutNamespaceRequest(namespace=namespace, validate_only=dry_run)
         reply = await connection.access.PutNamespace(request)
         if owner and not dry_run:
             level = pb.ACCESS_LEVEL_FULL_CONTROL

@@ -7,7 +7,10 @@ from grpc import StatusCode
 
 from tocsin.client.connection import CallError, Connection, listed
 from tocsin.domain.limits import PAGE_SIZE
+from tocsin.domain.namespace import namespace_id_of
 from tocsin.files.kinds.behavior_users import BehaviorUser
+from tocsin.files.kinds.namespaces import NAMESPACES
+from tocsin.v1.access_pb2 import ACCESS_LEVEL_FULL_CONTROL
 from tocsin.v1.alert_pb2 import Alert, DeleteAlertRequest, ListAlertsRequest, PutAlertRequest
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
@@ -24,6 +27,14 @@ class Alerts(BehaviorUser[Alert]):
             async for alert in self.stored(connection)
             if labels.items() <= dict(alert.selector.labels).items()
         ]
+
+    async def undeletable(self, connection: Connection, resources: Sequence[Alert]) -> set[str]:
+        others = {
+            it.namespace_id
+            async for it in NAMESPACES.stored(connection)
+            if it.access_level != ACCESS_LEVEL_FULL_CONTROL
+        }
+        return {it.alert_id for it in resources if namespace_id_of(it.alert_id) in others}
 
     async def put_one(self, connection: Connection, resource: Alert, validate_only: bool) -> Change:
         request = PutAlertRequest(alert=resource, validate_only=validate_only)

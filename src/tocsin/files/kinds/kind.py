@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 
 from tocsin.client.connection import CallError, Connection
 from tocsin.domain.errors import Invalid
+from tocsin.domain.namespace import prefix_of
 from tocsin.files.node import Node
 from tocsin.files.reading import Secrets
 from tocsin.files.writing import to_entry
@@ -91,8 +92,22 @@ class EntryKind(ABC, Generic[M]):
         labels: Mapping[str, str],
         files: Mapping["EntryKind[Any]", Mapping[str, FileEntry[Any]]],
     ) -> list[M]:
-        """Those that `--prune` deletes unless the files have them."""
-        return await self.labelled(connection, labels)
+        """Those that `--prune` deletes unless the files have them.
+
+        Another team may have shared one with the same labels, which is no part of these files.
+        """
+        found = await self.labelled(connection, labels)
+        defined = {prefix_of(name) for entries in files.values() for name in entries}
+        others = await self.undeletable(connection, found) if found else set()
+        return [
+            it
+            for it in found
+            if (name := self.id_of(it)) not in others or prefix_of(name) in defined
+        ]
+
+    async def undeletable(self, connection: Connection, resources: Sequence[M]) -> set[str]:
+        """The ids of those that the caller may read, but not delete."""
+        return set()
 
     def prune(self, connection: Connection, resources: Sequence[M]) -> AsyncIterator[str]:
         """Deletes what `prunable` gave, and yields each id unless it was already gone."""

@@ -16,6 +16,7 @@ from tocsin.files.kinds import chains
 from tocsin.files.kinds.behavior_users import BehaviorUser
 from tocsin.files.kinds.calendars import CALENDARS, without_new_calendars
 from tocsin.files.kinds.kind import EntryKind, FileEntry, Plan, located
+from tocsin.v1.access_pb2 import ACCESS_LEVEL_FULL_CONTROL
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.change_pb2 import Change
 from tocsin.v1.schedule_pb2 import (
@@ -46,6 +47,9 @@ class Schedules(BehaviorUser[Schedule]):
 
     async def labelled(self, connection: Connection, labels: Mapping[str, str]) -> list[Schedule]:
         return [schedule async for schedule in _listed(connection, labels)]
+
+    async def undeletable(self, connection: Connection, resources: Sequence[Schedule]) -> set[str]:
+        return {it.schedule_id for it in resources if it.access_level != ACCESS_LEVEL_FULL_CONTROL}
 
     async def find(self, connection: Connection, ids: Collection[str]) -> dict[str, Schedule]:
         if len(ids) > _WORTH_LISTING:
