@@ -218,13 +218,16 @@ def test_an_alert_is_silent_while_its_owner_lacks_invoke_and_loses_no_news(db):
     assert alerted.gist(1) == [("FAILED", [db.id])]
 
 
-def test_max_schedules_cannot_be_evaded_by_an_id_outside(admin):
+def test_max_schedules_is_neither_evaded_nor_used_up_by_ids_outside(admin):
     db = admin.team(max_schedules=2)
+    guest = db.person("guest", "INVOKE")
+    for number in range(2):
+        guest.create(schedule_id=f"{admin.id}{number}")
     db.owner.create()
     with refused("FAILED_PRECONDITION", "would have 3 schedules, and its limit is 2"):
         more = [db.definition(schedule_id=f"{db.id}{number}") for number in range(2)]
         db.owner.call("ApplySchedules", schedules=more)
-    db.owner.create(schedule_id=admin.id)
+    db.owner.create(schedule_id=f"{db.id}-second")
     for name in (f"{db.id}-more", f"{admin.id}-more"):
         with refused("FAILED_PRECONDITION", "its limit is 2"):
             db.owner.create(schedule_id=name)
@@ -249,6 +252,36 @@ def test_a_behaviors_owner_sees_who_uses_it(admin, db):
     guest.create(schedule_id=admin.id)
     seen = [person.call("GetBehavior", behavior_id=db.id) for person in (db.owner, guest)]
     assert [(it.schedule_ids, it.schedule_count) for it in seen] == [([admin.id], 1), ([], 0)]
+
+
+def test_an_owner_may_stop_a_guests_schedule_only_once_the_guest_has_lost_invoke(admin, db, web):
+    grant = db.grant(web.owner.principal, "INVOKE")
+    db.owner.call("SetGrant", grant=grant)
+    web.owner.create(behavior_id=db.id, arguments={"private": 1})
+    db.create(schedule_id=admin.id)
+    assert db.owner.outcome("DeactivateSchedule", schedule_id=web.id) == "NOT_FOUND"
+    db.owner.call("DeleteGrant", grant=grant)
+    for person, rpc, name in [
+        (db.member("READ_WRITE"), "DeactivateSchedule", web.id),
+        (db.owner, "DeactivateSchedule", admin.id),
+        (db.owner, "DeleteSchedule", web.id),
+    ]:
+        assert person.outcome(rpc, schedule_id=name) == "NOT_FOUND"
+    for _ in range(2):
+        told = db.owner.call("DeactivateSchedule", schedule_id=web.id).schedule
+        assert [field.name for field, _ in told.ListFields()] == ["schedule_id", "state"]
+    assert web.owner.get().deactivated_by == db.owner.principal
+    assert web.owner.outcome("ReactivateSchedule", schedule_id=web.id) == "PERMISSION_DENIED"
+
+
+def test_the_grant_that_a_creator_gets_is_on_record_once(admin):
+    creator = admin.person("creator", "INVOKE")
+    name = creator.create(schedule_id=f"{admin.id}-own").schedule_id
+    creator.call("DeleteSchedule", schedule_id=name)
+    creator.create(schedule_id=name)
+    grants = {"resource_id": name, "kinds": ["RESOURCE_KIND_GRANT"]}
+    (record,) = admin.call("ListAuditRecords", **grants).records
+    assert [record.after.grant] == list(admin.call("ListGrants", schedule_id=name).grants)
 
 
 def test_a_new_namespace_takes_in_what_exists_and_is_deleted_only_when_empty(admin):

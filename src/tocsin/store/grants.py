@@ -1,10 +1,13 @@
 """Grants as they are stored. `access.py` says what follows from them."""
 
+from datetime import datetime
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tocsin.domain.access import BEHAVIOR_LEVELS, AccessLevel, Grant
-from tocsin.store import access, namespaces
+from tocsin.domain.audit import ResourceKind
+from tocsin.store import access, audit, namespaces
 from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Columns, Filter, Transaction
 
@@ -37,6 +40,26 @@ async def give_full_control(
         ON CONFLICT (principal, schedule_id) DO UPDATE SET level = excluded.level""",
         [(principal, name, AccessLevel.FULL_CONTROL) for name in schedule_ids],
     )
+
+
+@merged("schedule_ids", writes=True)
+async def give_to_creator(
+    transaction: Transaction, principal: str, schedule_ids: list[str], now: datetime
+) -> None:
+    """FULL_CONTROL, on record. A deleted schedule with the same id may have left it a level."""
+    if not schedule_ids:
+        return
+    found = await transaction.fetch(
+        """SELECT schedule_id, level FROM schedule_grants
+        WHERE principal = $1 AND schedule_id = ANY($2)""",
+        principal,
+        schedule_ids,
+    )
+    had = {name: Grant(principal, name, AccessLevel(level)) for name, level in found}
+    await give_full_control(transaction, principal, schedule_ids)
+    for name in schedule_ids:
+        if (old := had.get(name)) != (new := Grant(principal, name, AccessLevel.FULL_CONTROL)):
+            audit.record(transaction, ResourceKind.GRANT, name, principal, now, old, new)
 
 
 @merged("schedule_ids", writes=True)

@@ -92,15 +92,13 @@ async def contents(transaction: Transaction, namespace_id: str, kind: str) -> tu
     return count, first
 
 
-async def schedule_count(transaction: Transaction, namespace_id: str) -> int:
-    """With those in no namespace that run its behaviors, or another id would evade the limit."""
-    count: int = await transaction.fetchval(
-        f"""SELECT count(*) FROM schedules WHERE delete_time IS NULL AND (
-            {within("schedule_id", "$1::text")} OR {within("behavior_id", "$1::text")}
-            AND {id_of("schedule_id")} NOT IN (SELECT namespace_id FROM namespaces)
-        )""",
-        namespace_id,
-    )
+async def schedule_count(transaction: Transaction, namespace_id: str, *, own: bool = True) -> int:
+    """Of its own schedules, or else of those in no namespace that run its behaviors."""
+    counted = within("schedule_id" if own else "behavior_id", "$1::text")
+    if not own:
+        counted += f" AND {id_of('schedule_id')} NOT IN (SELECT namespace_id FROM namespaces)"
+    sql = f"SELECT count(*) FROM schedules WHERE delete_time IS NULL AND {counted}"
+    count: int = await transaction.fetchval(sql, namespace_id)
     return count
 
 

@@ -129,11 +129,11 @@ class Namespace(_message.Message):
     namespace_id: _builtins.str
     """Up to 63 letters, digits, dots, dashes and underscores."""
     max_schedules: _builtins.int
-    """The most schedules that it may have. Default no limit."""
-    schedule_count: _builtins.int
-    """What counts towards `max_schedules`: its schedules, and those in no namespace
-    that run its behaviors.
+    """The most schedules that it may have. As many again in no namespace may run its
+    behaviors. Default no limit.
     """
+    schedule_count: _builtins.int
+    """How many schedules are in it."""
     access_level: Global___AccessLevel.ValueType
     """The caller's level on it."""
     @_builtins.property

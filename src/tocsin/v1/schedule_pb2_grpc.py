@@ -155,6 +155,8 @@ class ScheduleServiceServicer:
 
     def DeactivateSchedule(self, request, context):
         """Cancels the future and any waiting retry. A running attempt finishes, with no retry.
+        A behavior's owner may also stop the schedule of a guest who has lost INVOKE, and
+        is sent only its id and state.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

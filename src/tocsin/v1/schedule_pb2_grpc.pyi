@@ -48,7 +48,10 @@ class ScheduleServiceStub:
     It is FAILED_PRECONDITION while another schedule runs `after` this one.
     """
     DeactivateSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.DeactivateScheduleRequest, _schedule_pb2.DeactivateScheduleResponse]
-    """Cancels the future and any waiting retry. A running attempt finishes, with no retry."""
+    """Cancels the future and any waiting retry. A running attempt finishes, with no retry.
+    A behavior's owner may also stop the schedule of a guest who has lost INVOKE, and
+    is sent only its id and state.
+    """
     ReactivateSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.ReactivateScheduleRequest, _schedule_pb2.ReactivateScheduleResponse]
     """Plans from now, makes up nothing, and clears the retry state."""
     TriggerSchedule: _grpc.UnaryUnaryMultiCallable[_schedule_pb2.TriggerScheduleRequest, _schedule_pb2.TriggerScheduleResponse]
@@ -102,7 +105,10 @@ class ScheduleServiceAsyncStub(ScheduleServiceStub):
     It is FAILED_PRECONDITION while another schedule runs `after` this one.
     """
     DeactivateSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.DeactivateScheduleRequest, _schedule_pb2.DeactivateScheduleResponse]  # type: ignore[assignment]
-    """Cancels the future and any waiting retry. A running attempt finishes, with no retry."""
+    """Cancels the future and any waiting retry. A running attempt finishes, with no retry.
+    A behavior's owner may also stop the schedule of a guest who has lost INVOKE, and
+    is sent only its id and state.
+    """
     ReactivateSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.ReactivateScheduleRequest, _schedule_pb2.ReactivateScheduleResponse]  # type: ignore[assignment]
     """Plans from now, makes up nothing, and clears the retry state."""
     TriggerSchedule: _aio.UnaryUnaryMultiCallable[_schedule_pb2.TriggerScheduleRequest, _schedule_pb2.TriggerScheduleResponse]  # type: ignore[assignment]
@@ -189,7 +195,10 @@ class ScheduleServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _schedule_pb2.DeactivateScheduleRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_schedule_pb2.DeactivateScheduleResponse, _abc.Awaitable[_schedule_pb2.DeactivateScheduleResponse]]:
-        """Cancels the future and any waiting retry. A running attempt finishes, with no retry."""
+        """Cancels the future and any waiting retry. A running attempt finishes, with no retry.
+        A behavior's owner may also stop the schedule of a guest who has lost INVOKE, and
+        is sent only its id and state.
+        """
 
     @_abc_1.abstractmethod
     def ReactivateSchedule(

@@ -82,7 +82,9 @@ class ScheduleService(Service):
         self, request: pb.DeactivateScheduleRequest
     ) -> pb.DeactivateScheduleResponse:
         view = await self._switch(request.schedule_id, BulkAction.DEACTIVATE)
-        return pb.DeactivateScheduleResponse(schedule=await _shown(view))
+        # The owner of its behavior may be allowed to stop it, but not to read it.
+        bare = pb.Schedule(schedule_id=request.schedule_id, state=pb.SCHEDULE_STATE_DEACTIVATED)
+        return pb.DeactivateScheduleResponse(schedule=await _shown(view) if view.level else bare)
 
     async def ReactivateSchedule(
         self, request: pb.ReactivateScheduleRequest

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -76,26 +77,32 @@ class Boundaries:
     async def require_room(
         self, changes: Iterable[tuple[Job | None, Schedule]], *, lock: bool
     ) -> None:
-        """Each change is the job that a schedule had, if it existed, and what it is to be."""
-        added: Counter[Namespace] = Counter()
+        """Each change is the job that a schedule had, if it existed, and what it is to be.
+
+        Those in no namespace that run a namespace's behaviors have the same limit, or another id
+        would evade it. They are counted apart, or guests could use up the team's room.
+        """
+        transaction = self.guard.transaction
+        added: Counter[tuple[Namespace, bool]] = Counter()
         for old, new in changes:
             own, job = self.around.get(new.schedule_id), new.job
             home = own or self.around.get(job.behavior_id)
             was_there = home and old and (own or old.behavior_id.startswith(home.prefix))
             if home and home.max_schedules and not was_there:
-                added[home] += 1
-        for namespace in sorted(added, key=lambda it: it.namespace_id):
+                added[home, bool(own)] += 1
+        for home, inside in sorted(added, key=lambda it: it[0].namespace_id):
             if lock:
-                await namespaces.take_turn(self.guard.transaction, namespace.namespace_id)
-            count = await namespaces.schedule_count(self.guard.transaction, namespace.namespace_id)
-            namespace.check_room("schedule", count + added[namespace], namespace.max_schedules)
+                await namespaces.take_turn(transaction, home.namespace_id)
+            count = await namespaces.schedule_count(transaction, home.namespace_id, own=inside)
+            kind = "schedule" if inside else "guest schedule"
+            home.check_room(kind, count + added[home, inside], home.max_schedules)
 
-    async def give_control(self, schedule_ids: Sequence[str]) -> None:
+    async def give_control(self, schedule_ids: Sequence[str], now: datetime) -> None:
         """To their creator. In a namespace it lasts only as long as the level on that."""
         transaction, caller = self.guard.transaction, self.guard.permit.caller
         if not caller.admin:
             outside = [name for name in schedule_ids if name not in self.around]
-            await grants.give_full_control(transaction, caller.principal, outside)
+            await grants.give_to_creator(transaction, caller.principal, outside, now)
         inside = [name for name in schedule_ids if name in self.around]
         await grants.note_creator(transaction, caller.principal, inside)
 

@@ -243,7 +243,7 @@ class _Writer:
     async def _save(self, created: list[str]) -> None:
         caller = self.guard.permit.caller
         await committing.save_edits(self.transaction, self.edits, self.now, caller.principal)
-        await self.boundaries.give_control(created)
+        await self.boundaries.give_control(created, self.now)
 
     def _may_take(self, stored: StoredSchedule) -> bool:
         if stored.deleted:

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import Literal
 from uuid import UUID
 
-from tocsin.domain.access import AccessLevel, Permit, Rights, require_on_namespace
-from tocsin.domain.agenda import ScheduleState
+from tocsin.domain.access import ADMIN, ANONYMOUS, AccessLevel, Permit, Rights, require_on_namespace
+from tocsin.domain.agenda import HIDDEN_STATES, ScheduleState
 from tocsin.domain.behavior import StoredBehavior
 from tocsin.domain.errors import Denied, ErrorReason, Invalid, NotFound
 from tocsin.domain.execution import Execution
@@ -78,6 +78,24 @@ class Guard:
         job = stored.agenda.job
         rights = await self.rights([schedule_id], [job.behavior_id])
         rights.check(schedule_id, job.behavior_id, job.entity_id)
+        return stored
+
+    async def of_former_guest(self, schedule_id: str) -> StoredSchedule | None:
+        """Locks it if the caller owns its behavior, which its last editor may no longer invoke."""
+        for lock in (False, True):
+            stored = await schedules.read_one(self.transaction, schedule_id, lock=lock)
+            if stored is None or stored.agenda.state in HIDDEN_STATES:
+                return None
+            job, editor = stored.agenda.job, stored.schedule.updated_by
+            if editor in (ADMIN.principal, ANONYMOUS.principal):
+                return None
+            held = await access.behavior_grants(self.transaction, [editor], [job.behavior_id])
+            welcome = editor != self.permit.caller.principal and any(
+                it.level is AccessLevel.INVOKE and it.entity_id in ("", job.entity_id)
+                for it in held
+            )
+            if welcome or not await self.owns(job.behavior_id):
+                return None
         return stored
 
     async def behavior(self, behavior_id: str, lock: behaviors.Lock = "") -> StoredBehavior:

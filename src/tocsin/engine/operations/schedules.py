@@ -6,6 +6,7 @@ from tocsin.domain import limits
 from tocsin.domain.access import Permit
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.bulk import BulkAction
+from tocsin.domain.errors import Denied, NotFound
 from tocsin.domain.revisions import revise
 from tocsin.engine import committing
 from tocsin.engine.context import Context
@@ -52,7 +53,13 @@ async def switch(
     by = permit.caller.principal
     async with context.database.shared_transaction() as transaction:
         guard = Guard(transaction, permit)
-        stored = await guard.permitted(schedule_id, lock=True)
+        try:
+            stored = await guard.permitted(schedule_id, lock=True)
+        except (NotFound, Denied):
+            stops = action is BulkAction.DEACTIVATE
+            if not (stops and (left := await guard.of_former_guest(schedule_id))):
+                raise
+            stored = left
         stored.schedule.check_etag(etag)
         now = await transaction.now()
         decision = action.decide(stored.agenda, by, now)
