@@ -11,7 +11,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Itera
 from contextlib import contextmanager, nullcontext
 from typing import TypeVar, cast
 
-from tocsin.domain.errors import CursorExpired, Unavailable
+from tocsin.domain.errors import CursorExpired, ErrorReason, Unavailable
 from tocsin.engine import loops, telemetry
 from tocsin.engine.context import Context
 from tocsin.sharing import current_account, working_for
@@ -103,7 +103,9 @@ class Feed:
         def check() -> None:
             nonlocal last_up
             if self._closed:
-                raise Unavailable(f"this replica is stopping: {_RESUME}")
+                raise Unavailable(
+                    f"this replica is stopping: {_RESUME}", reason=ErrorReason.STOPPING
+                )
             self._database.refuse_while(ProblemCause.REPLICA_OUTDATED)
             if self._database.up:
                 last_up = time.monotonic()
