@@ -9,6 +9,7 @@ from tests.faults.proxy import Proxy
 from tests.faults.steps import Step, strike_at
 from tests.support import eventually
 from tests.support.polling import Poller
+from tocsin.client import CallError
 
 
 def with_a_behavior(server):
@@ -51,9 +52,14 @@ def test_a_hold_applies_and_a_replica_that_stops_ends_its_polls(start_server):
     (attempt,) = poll.result().attempts
 
     poll = Poller(tocsin.server.api, "idle", "job").open()
+    watch = tocsin.call("WatchExecutions")
+    next(watch)
     assert tocsin.server.stop() == 0
     with refused("UNAVAILABLE", "stopping"):
         poll.result()
+    with refused("UNAVAILABLE", "stopping"):
+        list(watch)
+    assert CallError.of(watch).reason == "STOPPING"
     tocsin.server.start()
     assert Poller(tocsin.server.api, "w", "job").complete(attempt)
 
