@@ -1,1 +1,1 @@
-"""Measures Tocsin against other schedulers, and at scale. See docs/performance.md."""
+"""Measures Tocsin against other schedulers, and at scale. See docs/reference/performance.md."""

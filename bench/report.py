@@ -12,7 +12,8 @@ from bench.plan import Faults
 from bench.results import Result, Results, Source
 from bench.targets import TARGETS
 
-SUMMARY, DETAILS, CHART = "performance.md", "measurements.md", "performance.svg"
+SUMMARY, CHART = "reference/performance.md", "reference/performance.svg"
+DETAILS = "development/measurements.md"
 _MARKED = re.compile(r"(<!-- results -->\n).*(<!-- end of results -->)", re.DOTALL)
 
 

@@ -1,4 +1,4 @@
-# Two replicas on one PostgreSQL. docs/deploy.md shows how to make the .env file beside this.
+# Two replicas on one PostgreSQL. docs/how-to/deploy.md shows how to make the .env file beside this.
 name: tocsin
 
 x-replica: &replica

@@ -1,4 +1,4 @@
-# Two replicas on a PostgreSQL of your own. docs/deploy.md shows how to make the Secret.
+# Two replicas on a PostgreSQL of your own. docs/how-to/deploy.md shows how to make the Secret.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

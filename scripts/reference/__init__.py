@@ -12,6 +12,6 @@ NOTICE = "<!-- Written by `python -m scripts.reference`. Change the code, not th
 def pages() -> dict[Path, str]:
     contents = {"cli": cli_page(), "settings": settings_page(), "api": api_page()}
     return {
-        ROOT / "docs" / f"{name}.md": "\n\n".join([NOTICE, *filter(None, blocks)]) + "\n"
+        ROOT / "docs/reference" / f"{name}.md": "\n\n".join([NOTICE, *filter(None, blocks)]) + "\n"
         for name, blocks in contents.items()
     }

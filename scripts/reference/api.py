@@ -11,11 +11,12 @@ from tocsin.descriptors import Kind, info, kind_of, oneof_of
 from tocsin.v1.comments import COMMENTS
 
 API_INTRO = """\
-The gRPC package is `tocsin.v1`, defined in [protos/](../protos/tocsin/v1). [Reflection](grpc.md)
+The gRPC package is `tocsin.v1`, defined in [protos/](../../protos/tocsin/v1).
+[Reflection](../how-to/grpc.md)
 and `grpc.health.v1` are on. Each RPC `X` takes an `XRequest` and returns an `XResponse`; their
 fields are listed with it. In JSON a `Timestamp` is `"2026-03-01T02:00:00Z"`, a `Duration` is
 `"600s"` and a `Struct` is a plain object.
-[Mirrors](mirrors.md) explains cursors, and how to keep a copy by watching."""
+[Mirrors](../how-to/mirrors.md) explains cursors, and how to keep a copy by watching."""
 
 _ORDER = ("behavior", "schedule", "execution", "cluster", "access", "executor")
 

@@ -25,7 +25,7 @@ from tocsin.store.transaction import Transaction
 pytestmark = pytest.mark.usefixtures("side_by_side")
 
 TOKEN = "the-admin-token-of-the-chains"
-PAGE = "docs/dump-upload-verify.md"
+PAGE = "docs/how-to/dump-upload-verify.md"
 
 
 @pytest.fixture(scope="module")

@@ -100,9 +100,9 @@ def test_grpcurl_shows_the_details(tocsin):
 
 
 def test_the_manual(tocsin):
-    page = (ROOT / "docs/errors.md").read_text()
+    page = (ROOT / "docs/reference/errors.md").read_text()
     assert sorted(re.findall(r"(?m)^\| `([A-Z_]+)` ", page)) == sorted(ErrorReason)
-    (program,) = blocks("docs/errors.md", "python")
+    (program,) = blocks("docs/reference/errors.md", "python")
     env = {
         "TOCSIN_SERVER": tocsin.server.address,
         "TOCSIN_TOKEN": tocsin.server.flags["admin_token"],

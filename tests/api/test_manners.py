@@ -43,7 +43,7 @@ def test_each_version_of_reflection_has_the_comments(shared_server, version):
 
 def test_grpcurl_describes_the_api_as_the_manual_shows(shared_server):
     grpcurl = require("grpcurl")
-    (block,) = blocks("docs/grpc.md", "console")
+    (block,) = blocks("docs/how-to/grpc.md", "console")
     command, _, shown = block.removeprefix("$ ").partition("\n")
     assert shell(command.replace("127.0.0.1:7420", shared_server.address)) == shown
     everything = shell(f"{grpcurl} -plaintext {shared_server.address} describe")
@@ -88,7 +88,7 @@ def test_plain_protoc_generates_go_c_sharp_and_java_that_compiles(tmp_path):
     for program in ("protoc", "protoc-gen-go", "protoc-gen-go-grpc", "grpc_java_plugin"):
         require(program)
     (tmp_path / "protos").symlink_to(ROOT / "protos")
-    for block in blocks("docs/grpc.md", "sh"):
+    for block in blocks("docs/how-to/grpc.md", "sh"):
         shell(block, tmp_path)
 
     def written(suffix):

@@ -58,8 +58,7 @@ def test_a_later_run_replaces_only_its_workloads_and_is_not_compared_with_the_ea
 
 
 def test_writing_the_pages_replaces_their_results_and_nothing_else(tmp_path):
-    for name in (SUMMARY, DETAILS):
-        shutil.copy(ROOT / "docs" / name, tmp_path)
+    shutil.copytree(ROOT / "docs", tmp_path, dirs_exist_ok=True)
 
     write_docs(run("a1", burst={"Tocsin": [123_456]}), tmp_path)
     write_docs(run("b2", burst=BURST) | run("c3", plain={"Tocsin": [7777]}), tmp_path)

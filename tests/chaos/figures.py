@@ -1,4 +1,4 @@
-"""The figures of one run or of several, as the table in docs/chaos.md."""
+"""The figures of one run or of several, as the table in docs/development/chaos.md."""
 
 from collections import Counter, defaultdict
 

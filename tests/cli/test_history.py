@@ -13,9 +13,9 @@ def without_times(text):
 
 def test_the_manuals_page(tocsin, executor, name):
     output = {}
-    for line in "".join(blocks("docs/history.md", "sh")).replace("hello", name).splitlines():
+    for line in "".join(blocks("docs/how-to/history.md", "sh")).replace("hello", name).splitlines():
         output[line.removeprefix("tocsin ")] = tocsin(*shlex.split(line)[1:]).out
-    (shown,) = blocks("docs/history.md", "text")
+    (shown,) = blocks("docs/how-to/history.md", "text")
     shown = shown.replace("hello", name).replace("admin", "anonymous")
     assert without_times(output["schedule history report"]) == without_times(shown)
     assert output["schedule rollback report 1 --dry-run"].startswith("Would roll back report")

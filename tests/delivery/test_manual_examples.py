@@ -8,9 +8,11 @@ from tests.support.services import PagerDuty, Slack
 def test_each_example_reaches_its_receiver(shared_server, receiver, tmp_path):
     with Slack() as slack, PagerDuty() as pager, MailServer(password="hush") as mailbox:
         names = ("power", "chat", "pager")
-        script = "".join(block_with("docs/webhooks.md", f"register {name}") for name in names)
-        script += block_with("docs/email.md", "register mail")
-        script += f"cat > mail.yaml <<END\n{blocks('docs/email.md', 'yaml')[0]}END\n"
+        script = "".join(
+            block_with("docs/how-to/webhooks.md", f"register {name}") for name in names
+        )
+        script += block_with("docs/how-to/email.md", "register mail")
+        script += f"cat > mail.yaml <<END\n{blocks('docs/how-to/email.md', 'yaml')[0]}END\n"
         script += "tocsin diff mail.yaml"
         script = script.replace("https://vms.example.com", receiver.url)
         script = script.replace("https://events.pagerduty.com", pager.url)

@@ -21,7 +21,7 @@ from tests.support import clean_environment, eventually, free_port
 from tests.support.manual import block_with, blocks, shell
 from tests.support.receiver import Receiver, hang_up, reply, stall
 
-PAGE = "docs/webhooks.md"
+PAGE = "docs/how-to/webhooks.md"
 
 
 def test_standard_is_verified_by_the_specifications_library(tocsin, receiver):

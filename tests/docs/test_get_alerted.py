@@ -12,7 +12,7 @@ from tests.support.services import Slack
 
 __all__ = ["shared_server", "tocsin"]
 
-PAGE = "docs/get-alerted.md"
+PAGE = "docs/how-to/get-alerted.md"
 
 
 def shape(message):

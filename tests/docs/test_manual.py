@@ -17,7 +17,7 @@ from tests.support.tools import require
 from tocsin.domain.execution import Reason
 from tocsin.domain.gate import WaitCause
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @contextmanager
@@ -67,12 +67,14 @@ def test_the_grpcurl_walk_through(localised):
 
 
 def test_the_readme_moves_a_crontab_as_the_tested_page_does():
-    assert blocks("docs/from-cron.md", "sh")[0] in blocks("README.md", "sh")
+    assert blocks("docs/start/from-cron.md", "sh")[0] in blocks("README.md", "sh")
 
 
 def test_the_quickstart(localised, tmp_path):
     server, localise = localised
-    commands = [block for block in blocks("docs/quickstart.md", "sh") if block.startswith("tocsin")]
+    commands = [
+        block for block in blocks("docs/start/quickstart.md", "sh") if block.startswith("tocsin")
+    ]
     output = shell(localise("".join(commands)), tmp_path, TOCSIN_SERVER=server.address)
     for expected in ("Hello, you!", "At 09:00 on Monday to Friday", "not yet created"):
         assert expected in output
@@ -80,7 +82,10 @@ def test_the_quickstart(localised, tmp_path):
 
 @pytest.mark.parametrize(
     "block",
-    [*blocks("docs/time.md", "console"), *blocks("docs/late-runs-and-retries.md", "console")],
+    [
+        *blocks("docs/concepts/time.md", "console"),
+        *blocks("docs/concepts/late-runs-and-retries.md", "console"),
+    ],
 )
 def test_a_preview_prints_what_the_manual_shows(block):
     command, _, shown = block.removeprefix("$ ").partition("\n")
@@ -88,11 +93,11 @@ def test_a_preview_prints_what_the_manual_shows(block):
 
 
 def test_every_reason_and_every_cause_of_a_wait_is_listed_once():
-    listed = re.findall(r"(?m)^\| ([A-Z_]+) \|", (ROOT / "docs/reasons.md").read_text())
+    listed = re.findall(r"(?m)^\| ([A-Z_]+) \|", (ROOT / "docs/reference/reasons.md").read_text())
     assert sorted(listed) == sorted([*Reason, *WaitCause])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
     for path, anchor in links:

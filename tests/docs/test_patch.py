@@ -14,7 +14,7 @@ from tests.support.manual import block_with, blocks
 
 __all__ = ["shared_server", "tocsin"]
 
-PAGE = "docs/patch.md"
+PAGE = "docs/how-to/patch.md"
 MACHINES = int(os.environ.get("PATCH_SIZE", "24"))
 
 
@@ -123,9 +123,9 @@ def test_patching(follow, tocsin, shared_server, tmp_path):
 
 def test_the_commands_for_calendars(follow, tocsin):
     tocsin("behavior", "register", "pay", "--worker")
-    shown = follow(*blocks("docs/calendars.md", "sh"))
+    shown = follow(*blocks("docs/concepts/calendars.md", "sh"))
     assert re.search("days-off +DE-BY +yes +1 range", shown)
-    command, output = blocks("docs/calendars.md", "console")[0].split("\n", 1)
+    command, output = blocks("docs/concepts/calendars.md", "console")[0].split("\n", 1)
     assert follow(command.removeprefix("$ ")) == output
     backfill = ["schedule", "backfill", "payroll", "--from=2024-04-15", "--to=2024-06-01"]
     moved = ["2024-05-01T07:00:00Z", "2024-06-01T07:00:00Z"]

@@ -9,7 +9,7 @@ from tocsin.cli.exits import Exit
 
 __all__ = ["shared_server", "tocsin"]
 
-PAGE = "docs/pause.md"
+PAGE = "docs/how-to/pause.md"
 
 
 def test_the_page(tocsin, shared_server, monkeypatch, tmp_path):

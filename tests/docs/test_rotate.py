@@ -16,7 +16,7 @@ from tests.support.manual import block_with, blocks
 
 __all__ = ["shared_server", "tocsin"]
 
-PAGE = "docs/rotate.md"
+PAGE = "docs/how-to/rotate.md"
 ASSETS, ACCOUNTS_EACH = map(int, os.environ.get("ROTATE_SIZE", "4x3").split("x"))
 
 
@@ -79,7 +79,7 @@ def asset_of(call):
 def test_the_commands_for_locks(follow, tocsin):
     for name in ("vacuum", "reboot"):
         tocsin("behavior", "register", name, "--worker")
-    follow(*blocks("docs/locks.md", "sh"))
+    follow(*blocks("docs/concepts/locks.md", "sh"))
     assert tocsin("schedule", "get", "vacuum-db1", "--json").json["lock"] == "db1"
 
 
@@ -95,7 +95,7 @@ def test_a_bulk_change_asks_and_touches_no_more_than_it_showed(follow, tocsin, s
             api.update(schedule_id="b", display_name="edited")
             return "yes\n"
 
-    dry_run, deactivate, reactivate = blocks("docs/bulk-changes.md", "sh")[0].splitlines()
+    dry_run, deactivate, reactivate = blocks("docs/how-to/bulk-changes.md", "sh")[0].splitlines()
     assert follow(dry_run).out == "a\nb\nWould deactivate 2 schedules.\n"
     for typed in ("", "n\n"):
         assert "nothing was changed" in follow(deactivate, typed, code=2).err

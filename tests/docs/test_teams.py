@@ -13,7 +13,7 @@ from tocsin.client import SyncClient
 
 __all__ = ["tocsin"]
 
-PAGE = "docs/teams.md"
+PAGE = "docs/how-to/teams.md"
 
 
 @pytest.fixture(scope="module")

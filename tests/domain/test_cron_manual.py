@@ -8,7 +8,7 @@ import pytest
 from tocsin.domain.cron import describe_cron, parse_cron
 from tocsin.domain.errors import Invalid
 
-MANUAL = (Path(__file__).parents[2] / "docs/cron.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/cron.md").read_text("utf-8")
 
 
 def table(heading):

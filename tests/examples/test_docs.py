@@ -31,7 +31,7 @@ def run(settings, launch):
 
 
 def test_the_python_page(run):
-    for code, output in blocks("python.md", "python"):
+    for code, output in blocks("how-to/python.md", "python"):
         program = run("python", "-c", code)
         if "executor.run(" in code:
             program.wait_for("serving")
@@ -40,7 +40,7 @@ def test_the_python_page(run):
 
 
 def test_the_logs_page(run):
-    [(code, _)], [(command, _)] = blocks("logs.md", "python"), blocks("logs.md", "sh")
+    [(code, _)], [(command, _)] = blocks("how-to/logs.md", "python"), blocks("how-to/logs.md", "sh")
     run("python", "-c", code).wait_for("serving")
     waiting = run("sh", "-ec", command)
     assert waiting.wait() == 0
@@ -49,13 +49,13 @@ def test_the_logs_page(run):
 
 
 def test_the_idempotent_executor(run):
-    [(code, _)] = blocks("executors.md", "python")
+    [(code, _)] = blocks("how-to/executors.md", "python")
     run("python", "-c", code).wait_for("serving")
     assert run("tocsin", "behavior", "invoke", "charge", "--arg", "cents:=5", "--wait").wait() == 0
 
 
 def test_the_commands_that_run_an_example(run):
-    commands, _ = blocks("executors.md", "sh")[-1]
+    commands, _ = blocks("how-to/executors.md", "sh")[-1]
     address = re.search(r"--grpc (\S+)", commands)[1]
     executor = run("python", ROOT / "examples/python/executor.py", address)
     executor.wait_for("serving")
@@ -64,9 +64,9 @@ def test_the_commands_that_run_an_example(run):
 
 
 def test_the_page_about_workers(run):
-    [(code, _)] = blocks("workers.md", "python")
+    [(code, _)] = blocks("how-to/workers.md", "python")
     run("python", "-c", code).wait_for("working on thumbnail")
-    for commands, _ in blocks("workers.md", "sh"):
+    for commands, _ in blocks("how-to/workers.md", "sh"):
         assert run("sh", "-ec", commands).wait() == 0
     start = f"TOCSIN_TOKEN=$(cat web-1.token) exec python {ROOT}/examples/python/worker.py web-1"
     run("sh", "-c", start).wait_for("working on hello")

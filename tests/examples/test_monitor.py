@@ -105,7 +105,7 @@ async def test_the_copy_stays_exact(start_server, executor, capsys):
 
 
 async def test_the_programs_run_as_written(server, settings, launch, executor):
-    (code,) = blocks("docs/mirrors.md", "python")
+    (code,) = blocks("docs/how-to/mirrors.md", "python")
     short = launch(sys.executable, "-c", code, **settings)
     monitor = launch(sys.executable, ROOT / "examples/python/monitor.py", "team=db", **settings)
     command = launch(sys.executable, "-m", "tocsin", "schedule", "watch", **settings)

@@ -86,10 +86,10 @@ def test_the_page_on_commands(tocsin, write, start_server, tmp_path, monkeypatch
     variables = {"TOCSIN_SERVER": start_server(admin_token=ADMIN).address, "TOCSIN_TOKEN": ADMIN}
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    example = blocks("docs/commands.md", "yaml")[0]
+    example = blocks("docs/how-to/commands.md", "yaml")[0]
     write("commands.yaml", example.replace("/srv/app", str(tmp_path)))
     write("purge.sh", '#!/bin/sh\necho "purged $2 days in $APP_ENV"').chmod(0o755)
-    first, fleet = blocks("docs/commands.md", "sh")
+    first, fleet = blocks("docs/how-to/commands.md", "sh")
     lines = (first + fleet).replace("$(hostname)", socket.gethostname()).splitlines()
     register, executor, invoke, *others = (shlex.split(line.rstrip("&"))[1:] for line in lines)
     assert "Worker " not in tocsin(*register).out

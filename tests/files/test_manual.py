@@ -36,12 +36,12 @@ def follow(page, tocsin, monkeypatch):
 
 def test_the_page_on_files(tocsin, write, shared_server, monkeypatch):
     monkeypatch.setenv("TOCSIN_SERVER", shared_server.address)
-    example = blocks("files.md", "yaml")[0].replace(":7500", ":9")
+    example = blocks("how-to/files.md", "yaml")[0].replace(":7500", ":9")
     write("schedules.yaml", example)
-    follow("files.md", tocsin, monkeypatch)
+    follow("how-to/files.md", tocsin, monkeypatch)
     assert "nightly-backup" in tocsin("export").out
     write("schedules.yaml", example.replace("cron:", "corn:"))
-    assert [tocsin("apply", "schedules.yaml", code=2).err] == blocks("files.md", "text")
+    assert [tocsin("apply", "schedules.yaml", code=2).err] == blocks("how-to/files.md", "text")
 
 
 def test_the_page_on_vcf(tocsin, write, shared_server, monkeypatch):
@@ -49,13 +49,13 @@ def test_the_page_on_vcf(tocsin, write, shared_server, monkeypatch):
     execution = WEBHOOK["execution"] | {"href": "https://127.0.0.1:9/in"}
     write("behaviors.json", json.dumps({"values": [WEBHOOK | {"execution": execution}]}))
     write("schedules.json", json.dumps({"values": [stored("a", executionState="DEACTIVATED")]}))
-    follow("from-vcf.md", tocsin, monkeypatch)
+    follow("start/from-vcf.md", tocsin, monkeypatch)
     (schedule,) = tocsin("export", "--label", "source=vcf", "--json").json["schedules"]
     assert (schedule["schedule_id"], schedule["state"]) == ("urn:a", "DEACTIVATED")
 
 
 def test_the_example_of_an_executor_that_listens(write):
-    _, example = blocks("commands.md", "yaml")
+    _, example = blocks("how-to/commands.md", "yaml")
     assert read_config(write("commands.yaml", example)).secret.source.name == "executor.secret"
 
 
@@ -77,7 +77,7 @@ def test_five_commands_make_a_crontab_run_watched_and_outlive_a_restart(
     job = "touch started; until [ -e finish ]; do sleep 0.1; done; cat%done"
     write("mine", f"HOME={tmp_path}\n0 2 1 1 * {job}\n")
     write("crontab", "#!/bin/sh\ncat mine").chmod(0o755)
-    lines = blocks("from-cron.md", "sh")[0].replace("127.0.0.1:7420", address).splitlines()
+    lines = blocks("start/from-cron.md", "sh")[0].replace("127.0.0.1:7420", address).splitlines()
     serve, convert, executor, apply, watch = lines
 
     with ExitStack() as stack:

@@ -61,6 +61,8 @@ def test_it_refuses_mistakes(right, wrong):
 
 
 def test_the_example_in_the_manual_passes_both_the_schema_and_the_reader(write):
-    example = re.search(r"```yaml\n(.*?)```", (DOCS / "files.md").read_text("utf-8"), re.S)[1]
+    example = re.search(r"```yaml\n(.*?)```", (DOCS / "how-to/files.md").read_text("utf-8"), re.S)[
+        1
+    ]
     assert complaints(example) == []
     assert read_definitions([write("example.yaml", example)])

@@ -77,7 +77,9 @@ def test_connect_es(tocsin, server, tmp_path):
 
 def test_the_manual(tocsin, server):
     require("curl"), require("jq")
-    text = "\0".join(blocks("docs/http.md", "sh")).replace("http://127.0.0.1:7421", server.http_url)
+    text = "\0".join(blocks("docs/how-to/http.md", "sh")).replace(
+        "http://127.0.0.1:7421", server.http_url
+    )
     create, follow, *others = text.split("\0")
     output = shell("".join([create, *others]), ROOT, TOCSIN_TOKEN=ADMIN_TOKEN)
     assert "NOT_FOUND" in output

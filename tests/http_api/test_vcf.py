@@ -38,7 +38,7 @@ def definition(behavior_id, cron="0 0 1 1 1 *", **more):
 
 def test_the_script_in_the_manual(server):
     require("curl"), require("jq")
-    script = block_with("docs/from-vcf.md", "scheduledBehaviors")
+    script = block_with("docs/start/from-vcf.md", "scheduledBehaviors")
     with Receiver() as receiver:
         script = script.replace("https://hooks.example.com/cleanup", receiver.url)
         script = script.replace("http://127.0.0.1:7421", server.http_url)

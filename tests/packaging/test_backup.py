@@ -17,7 +17,7 @@ from tocsin.v1.cluster_pb2 import GetStatusRequest, ReleaseDispatchRequest
 from tocsin.v1.execution_pb2 import WatchExecutionsRequest
 from tocsin.v1.schedule_pb2 import CreateScheduleRequest, DeleteScheduleRequest
 
-PAGE = (Path(__file__).parents[2] / "docs/back-up.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/how-to/back-up.md").read_text("utf-8")
 
 
 @pytest.fixture

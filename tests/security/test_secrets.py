@@ -17,7 +17,7 @@ from tocsin.domain.behavior import Secrets
 from tocsin.domain.errors import StartupError, WrongState
 from tocsin.store.vault import Vault, key_from_file
 
-PAGE = "docs/security.md"
+PAGE = "docs/how-to/security.md"
 PASSWORD = "the-password-in-the-url"
 LOGIN = base64.b64encode(f"me:{PASSWORD}".encode()).decode()
 KEY = SECRET.removeprefix("whsec_")

@@ -17,7 +17,7 @@ from tocsin.domain.errors import StartupError
 from tocsin.settings import Settings
 from tocsin.v1.cluster_pb2 import GetStatusRequest
 
-PAGE = "docs/security.md"
+PAGE = "docs/how-to/security.md"
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:0", ":0", "[::]:0"])

@@ -14,7 +14,7 @@ _MOST_FAILED_CHECKS = 100
 
 
 class ErrorReason(StrEnum):
-    """Clients depend on these, so none is ever renamed. docs/errors.md explains each."""
+    """Clients depend on these, so none is ever renamed. docs/reference/errors.md explains each."""
 
     INVALID_VALUE = "INVALID_VALUE"
     NOT_FOUND = "NOT_FOUND"

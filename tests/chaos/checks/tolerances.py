@@ -1,4 +1,6 @@
-"""How much later than the database an executor may see something. docs/chaos.md lists these.
+"""How much later than the database an executor may see something.
+
+docs/development/chaos.md lists these.
 
 Nothing on record is given any tolerance.
 """
