@@ -3,13 +3,15 @@
 import asyncio
 import math
 import re
+import socket
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import grpc
 
-from tocsin.delivery.link import CONNECT_SECONDS, LONGEST_RECONNECT_SECONDS
+from tocsin.delivery.link import CONNECT_SECONDS, LONGEST_RECONNECT_SECONDS, pause_between_tries
 from tocsin.domain.behavior import Secrets, Tls
 
 _State = grpc.ChannelConnectivity
@@ -43,6 +45,7 @@ _QUIET_SECONDS = 0.05
 _RESAMPLE_SECONDS = 1
 # After a refusal for being full, the calls allowed beyond that number double this often.
 _DOUBLING_SECONDS = 0.5
+_LONG_OUTAGE_SECONDS = 3
 _PREAMBLE = re.compile(r".*(last error: (\w+: )?(ipv[46]:\S+ )?|to remote host: )", re.DOTALL)
 
 
@@ -57,7 +60,9 @@ class Peer:
     def __init__(
         self, address: PeerAddress, tls: Tls | None, secrets: Secrets, on_change: Callable[[], None]
     ) -> None:
-        self.channel: Any = _channel(address, tls, secrets)
+        self._address = address
+        self._new_channel = partial(_channel, address, tls, secrets)
+        self.channel: Any = self._new_channel()
         self.problem: str | None = None
         """Why the last try to connect failed."""
         self.open_calls = 0
@@ -69,7 +74,7 @@ class Peer:
 
     @property
     def connected(self) -> bool:
-        return self.channel.get_state(try_to_connect=True) is _State.READY
+        return self.channel.get_state(try_to_connect=not self.problem) is _State.READY
 
     @property
     def capacity(self) -> int:
@@ -107,19 +112,41 @@ class Peer:
 
     async def run(self) -> None:
         """Keeps it connected until it is cancelled, which cuts the calls that are open."""
-        async with self.channel, asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._tell_long_calls_from_a_backlog())
+        try:
             while True:
-                state = self.channel.get_state(try_to_connect=True)
-                if state is _State.READY:
-                    self.problem = None
-                elif state is _State.TRANSIENT_FAILURE:
-                    # A channel that is down gives its reason only to a call, which fails at once.
-                    error = await self._check_health()
-                    details = (error.details() or "") if error else "it is only just back"
-                    self.problem = _PREAMBLE.sub("", details)
-                self._on_change()
-                await self.channel.wait_for_state_change(state)
+                async with asyncio.TaskGroup() as tasks:
+                    telling = tasks.create_task(self._tell_long_calls_from_a_backlog())
+                    await self._follow_until_long_gone()
+                    telling.cancel()
+                # gRPC's own tries cost several times as much, and a new channel makes none yet.
+                old, self.channel = self.channel, self._new_channel()
+                await old.close()
+                while not await _accepts(self._address):
+                    await pause_between_tries(LONGEST_RECONNECT_SECONDS)
+        finally:
+            await self.channel.close()
+
+    async def _follow_until_long_gone(self) -> None:
+        while True:
+            state = self.channel.get_state(try_to_connect=True)
+            if state is _State.READY:
+                self.problem = None
+            elif state is _State.TRANSIENT_FAILURE:
+                # A channel that is down gives its reason only to a call, which fails at once.
+                error = await self._check_health()
+                details = (error.details() or "") if error else "it is only just back"
+                self.problem = _PREAMBLE.sub("", details)
+            self._on_change()
+            changed = asyncio.ensure_future(self.channel.wait_for_state_change(state))
+            try:
+                if state is _State.TRANSIENT_FAILURE:
+                    await asyncio.wait([changed], timeout=_LONG_OUTAGE_SECONDS)
+                    back = changed.done() or await _accepts(self._address)
+                    if not (back or changed.done() or self.open_calls):
+                        return
+                await changed
+            finally:
+                changed.cancel()
 
     async def _tell_long_calls_from_a_backlog(self) -> None:
         """Calls that stay unanswered for longer than any queue could last are being worked on."""
@@ -161,6 +188,17 @@ class Peer:
         except grpc.aio.AioRpcError as error:
             return error
         return None
+
+
+async def _accepts(address: PeerAddress) -> bool:
+    try:
+        with socket.socket(socket.AF_INET6 if ":" in address.ip else socket.AF_INET) as probe:
+            probe.setblocking(False)
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await asyncio.get_running_loop().sock_connect(probe, (address.ip, address.port))
+    except OSError:
+        return False
+    return True
 
 
 def _channel(address: PeerAddress, tls: Tls | None, secrets: Secrets) -> grpc.aio.Channel:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ CONNECT_SECONDS = 3
 RECONNECT_SECONDS = 0.5
 LONGEST_RECONNECT_SECONDS = 2
 """The pause between tries grows to this, so that many executors that stay down cost little."""
+_TRIES_TOGETHER_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,11 @@ class Link(ABC):
             call.end(Failed(str(error), permanent=True))
         except Exception as error:
             call.end(unexpected(error, call.left))
+
+
+async def pause_between_tries(seconds: float) -> None:
+    """Ends together with other such pauses, since waking up costs more than a try does."""
+    await asyncio.sleep(seconds - (time.monotonic() + seconds) % _TRIES_TOGETHER_SECONDS)
 
 
 def unexpected(error: Exception, left: bool) -> Failed:

@@ -19,6 +19,7 @@ from tocsin.delivery.link import (
     RECONNECT_SECONDS,
     Link,
     LinkContext,
+    pause_between_tries,
 )
 from tocsin.domain.gate import Obstacle
 from tocsin.domain.outcome import Outcome, Unsent
@@ -66,7 +67,7 @@ class ProbingLink(Link):
                 self._good_until = 0 if problem else time.monotonic() + _UNUSED_PROBE_SECONDS
                 self._found(problem)
                 if problem and time.monotonic() < self._asked_at + _INTEREST_SECONDS:
-                    await asyncio.sleep(pause)
+                    await pause_between_tries(pause)
                     pause = min(1.5 * pause, LONGEST_RECONNECT_SECONDS)
                 else:
                     pause = RECONNECT_SECONDS
