@@ -44,7 +44,8 @@ async def deactivate(
         print_json(schedule)
     else:
         say("Deactivated ", (schedule_id, "bold"), ".")
-        hint("To undo", "schedule", "reactivate", schedule_id)
+        if schedule.access_level:
+            hint("To undo", "schedule", "reactivate", schedule_id)
     return Exit.OK
 
 
