@@ -65,8 +65,8 @@ class Recorder:
             give_up = time.monotonic() + _LONGEST_YIELD_SECONDS
             while (pause := min(self._backlog_until, give_up) - time.monotonic()) > 0:
                 await asyncio.sleep(max(pause, 0.001))
-        if len(self.reports) < _BATCH and (left := self._gather_until - time.monotonic()) > 0:
-            await loops.wait(self._urgent, left)
+        if len(self.reports) < _BATCH and (pause := self._gather_until - time.monotonic()) > 0:
+            await loops.wait(self._urgent, pause)
         self._urgent.clear()
         self._gather_until = time.monotonic() + _GATHER_SECONDS
         if self._unreadable_until and not self._next_batch():
