@@ -23,7 +23,7 @@ from tocsin.api.services.service import Service
 from tocsin.api.time_slices import TimeSlices
 from tocsin.domain import limits
 from tocsin.domain.access import EXECUTOR, Audience, Caller, Permit, Rule, require_admin, rule_of
-from tocsin.domain.errors import Checks, TocsinError
+from tocsin.domain.errors import Checks, TocsinError, Unavailable
 from tocsin.engine.operations.sessions import Sessions
 from tocsin.engine.replica import Replica
 from tocsin.sharing import Account, working_for
@@ -67,6 +67,8 @@ class Incoming:
     kind: type[Message]
     read: Callable[[], Awaitable[bytes]]
     parse: Callable[[bytes], Awaitable[Message]]
+    account: Account | None = None
+    """Set once its caller is known, for the work of encoding the reply."""
     message: Message | None = None
     """Set once it is parsed."""
 
@@ -106,9 +108,12 @@ class Gateway:
             lane = database.executors if by_attempt else database.users
 
             async def work() -> Any:
-                # A call that is run again is waiting for a lock, and must hold up no other.
-                async with call.turn:
+                try:
                     return await getattr(call.service, call.method)(call.request)
+                except Unavailable:
+                    # If it is run again, it is waiting for a lock, and must hold up no other.
+                    await call.turn.aclose()
+                    raise
 
             response: Response = await self._run(call.account, lane.serve(work))
             if isinstance(response, execution_pb2.WaitExecutionResponse):
@@ -162,7 +167,10 @@ class Gateway:
             caller, account = await self._identify(method.name, rule, credentials)
             with ExitStack() as held:
                 held.enter_context(admission.slot(account, method, admin=caller.admin))
-                data = await sent.read() if isinstance(sent, Incoming) else sent.SerializeToString()
+                if isinstance(sent, Incoming):
+                    sent.account, data = account, await self._run(account, sent.read())
+                else:
+                    data = sent.SerializeToString()
                 held.enter_context(admission.memory(account, len(data), admin=caller.admin))
                 async with AsyncExitStack() as turn:
                     await turn.enter_async_context(admission.turn(account, method, len(data)))

@@ -22,6 +22,7 @@ from tocsin.http_api.errors import connect_error, http_status
 from tocsin.http_api.json_messages import read_json, write_json
 from tocsin.http_api.requests import credentials_of, read_body, refuse_foreign_pages
 from tocsin.offloading import aside_if_large
+from tocsin.sharing import working_for
 
 METHODS = {
     f"/{service.full_name}/{method.name}": method
@@ -99,7 +100,8 @@ class _Call:
     async def _encode(self, message: Message) -> bytes:
         if not self._is_json:
             return message.SerializeToString()
-        return await aside_if_large(message.ByteSize(), partial(write_json, message))
+        with working_for(self._request.account):
+            return await aside_if_large(message.ByteSize(), partial(write_json, message))
 
     async def _send(self, data: bytes, flags: int = 0) -> None:
         await self._stream.prepare(self._http)
