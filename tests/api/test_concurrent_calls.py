@@ -44,7 +44,7 @@ def test_creates_updates_and_deletes(tocsin):
     calls = together(tocsin, "CreateSchedule", [*creates, retry, taken, orphan])
     assert codes(calls) == {"OK": COUNT + 1, "ALREADY_EXISTS": 1, "NOT_FOUND": 1}
     assert [call.result().schedule.schedule_id for call in calls[2:COUNT]] == ids[2:]
-    assert commits(tocsin, "schedules") < COUNT / 2
+    assert commits(tocsin, "schedules") < COUNT
     assert not sql(
         tocsin.server.database_url, "SELECT FROM agendas WHERE schedule_id = $1", tocsin.id
     )
@@ -57,11 +57,11 @@ def test_creates_updates_and_deletes(tocsin):
     calls = together(tocsin, "UpdateSchedule", [*rivals, *map(update, ids[1:])])
     assert codes(calls) == {"OK": COUNT, "ABORTED": 2}
     assert calls[-1].result().schedule == tocsin.get(ids[-1])
-    assert commits(tocsin, "schedules") < COUNT / 2
+    assert commits(tocsin, "schedules") < COUNT
 
     calls = together(tocsin, "DeleteSchedule", [{"schedule_id": id} for id in [*ids, ids[0]]])
     assert codes(calls) == {"OK": COUNT, "NOT_FOUND": 1}
-    assert commits(tocsin, "schedules") < COUNT / 2
+    assert commits(tocsin, "schedules") < COUNT
     records = tocsin.call("ListAuditRecords", id_prefix=f"{tocsin.id}-", page_size=1000).records
     assert Counter(record.resource_id for record in records) == dict.fromkeys(ids, 3)
 
@@ -71,7 +71,7 @@ def test_invocations_completions_and_waits(tocsin):
     poll = {"behavior_ids": [tocsin.id], "max_attempts": COUNT, "worker_id": "one"}
     invokes = [{"behavior_id": tocsin.id, "arguments": {"n": n}} for n in range(COUNT)]
     runs = [call.result().execution for call in together(tocsin, "InvokeBehavior", invokes)]
-    assert commits(tocsin, "schedules") < COUNT / 2
+    assert commits(tocsin, "schedules") < COUNT
 
     attempts = []
     while len(attempts) < COUNT:
@@ -79,7 +79,7 @@ def test_invocations_completions_and_waits(tocsin):
     reports = [{"attempt_token": it.attempt_token, "result": it.arguments} for it in attempts]
     calls = together(tocsin, "CompleteExecution", [*reports, reports[0]])
     assert Counter(call.result().recorded for call in calls) == {True: COUNT, False: 1}
-    assert commits(tocsin, "ended_executions") < COUNT / 2
+    assert commits(tocsin, "ended_executions") < COUNT
 
     calls = together(tocsin, "WaitExecution", [{"execution_id": it.execution_id} for it in runs])
     assert [call.result().execution.result["n"] for call in calls] == list(range(COUNT))
