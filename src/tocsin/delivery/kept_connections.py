@@ -15,12 +15,12 @@ from aiohttp.connector import Connection
 
 # Servers that keep a connection keep it for a second or more.
 _KEPT_SECONDS = 0.5
-# Others close it after their reply without saying so, which shows within this.
+# Others close it after their first reply without saying so, which shows within this.
 _WATCHED_SECONDS = 0.02
 _DISTRUST_SECONDS = 60
 # A burst opens connections a few at a time, so that most of it finds one that has come free.
-_HANDSHAKES_AT_ONCE = 8
-_LONGEST_TURN_SECONDS = 0.025
+_HANDSHAKES_AT_ONCE = 4
+_LONGEST_TURN_SECONDS = 0.02
 
 
 class KeptConnections(aiohttp.TCPConnector):
@@ -28,6 +28,7 @@ class KeptConnections(aiohttp.TCPConnector):
         super().__init__(keepalive_timeout=_KEPT_SECONDS, **options)
         self._turns = asyncio.Semaphore(_HANDSHAKES_AT_ONCE)
         self._used: WeakSet[object] = WeakSet()
+        self._watched: WeakSet[object] = WeakSet()
         self._trusted_from = 0.0
 
     def distrust(self) -> None:
@@ -62,7 +63,9 @@ class KeptConnections(aiohttp.TCPConnector):
 
     async def _stays_open(self, connection: Connection) -> bool:
         if time.monotonic() >= self._trusted_from:
-            await asyncio.sleep(_WATCHED_SECONDS)
+            if connection.protocol not in self._watched:
+                self._watched.add(connection.protocol)
+                await asyncio.sleep(_WATCHED_SECONDS)
             if not _is_quiet(connection):
                 self.distrust()
         return time.monotonic() >= self._trusted_from
