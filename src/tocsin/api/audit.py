@@ -20,28 +20,8 @@ from tocsin.v1.schedule_pb2 import (
 log = structlog.get_logger()
 
 # Only these fields are ever copied into the log, so no secret or argument can get there.
-_IDS = (
-    "schedule_id",
-    "behavior_id",
-    "alert_id",
-    "hold_id",
-    "calendar_id",
-    "namespace_id",
-    "execution_id",
-    "token_id",
-    "principal",
-)
-_RESOURCES = (
-    "schedule",
-    "behavior",
-    "alert",
-    "hold",
-    "calendar",
-    "namespace",
-    "execution",
-    "grant",
-    "info",
-)
+_RESOURCES = ("schedule", "behavior", "alert", "hold", "calendar", "namespace", "execution")
+_IDS = (*(f"{resource}_id" for resource in _RESOURCES), "token_id", "principal")
 
 
 def changed(method: str, caller: Caller, request: Message, response: Message) -> None:
@@ -94,7 +74,7 @@ def failed(
 
 def _ids(message: Message) -> Iterator[tuple[str, str]]:
     for field, value in message.ListFields():
-        if field.name in _RESOURCES:
+        if field.name in (*_RESOURCES, "grant", "info"):
             yield from _ids(value)
         elif field.name == "token_id" and value.startswith(TOKEN_PREFIX):
             continue

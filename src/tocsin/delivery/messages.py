@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from tocsin.delivery.call import Unsendable
+from tocsin.domain.limits import on_one_line
 from tocsin.domain.notification import ListedSchedule, Notification
 
 
@@ -55,8 +56,7 @@ def rest_of(notification: Notification, listed: int) -> list[str]:
 
 
 def one_line(text: str, most_characters: int) -> str:
-    words = "".join(c if c.isprintable() else " " for c in text).split()
-    return shortened(" ".join(words), most_characters)
+    return shortened(on_one_line(text), most_characters)
 
 
 def shortened(text: str, most_characters: int) -> str:

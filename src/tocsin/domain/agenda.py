@@ -91,15 +91,22 @@ class Agenda(Struct, frozen=True, gc=False):
         executions = (*self.open, self.future) if self.future else self.open
         return next((e for e in executions if e.execution_id == execution_id), None)
 
+    def covering(self, future: Execution, last: datetime | None) -> Execution:
+        """The future as one record for all the due times from its own through `last`."""
+        if last is None or last <= future.due_time:
+            return future
+        count = self.timetable.count(future.due_time, last)
+        return replace(future, covers_until=last, due_count=count)
+
     def upcoming(self) -> Iterator[datetime]:
         """The planned times from the future on, as excluded dates move or drop them."""
         if self.future is None:
             return
         timetable = self.timetable
-        max_runs, run_count = self.job.rules.max_runs, self.run_count
+        run_count = self.run_count
         due: datetime | None = self.future.due_time
         weekends = 0
-        while due is not None and not 0 < max_runs <= run_count:
+        while due is not None and not self.job.rules.out_of_runs(run_count):
             first = due == self.future.due_time
             planned = self.future.planned_time if first else timetable.planned(due)
             if start_time := timetable.start_time(due, planned):

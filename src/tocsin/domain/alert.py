@@ -53,10 +53,6 @@ class StoredAlert(Struct, frozen=True):
     update_time: datetime
 
 
-def changed_fields(old: Alert, new: Alert) -> list[str]:
-    return [name for name in Alert.__struct_fields__ if getattr(old, name) != getattr(new, name)]
-
-
 def check_alert(alert: Alert) -> None:
     with Checks() as check:
         check(limits.check_id, "alert_id", alert.alert_id)

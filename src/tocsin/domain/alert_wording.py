@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tocsin.domain.agenda import Agenda, ScheduleState
 from tocsin.domain.findings import Finding
-from tocsin.domain.limits import cut_error
+from tocsin.domain.limits import cut_error, on_one_line
 from tocsin.domain.notification import AlertCondition, ListedSchedule, Notification
 from tocsin.domain.schedule import Rules, format_time
 from tocsin.domain.settling import SYSTEM
@@ -141,8 +141,7 @@ def _names(news: News, count: int) -> str:
 
 
 def _one_line(text: str) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return cut_error(" ".join(printable.split()), _CAUSE_BYTES).rstrip(".")
+    return cut_error(on_one_line(text), _CAUSE_BYTES).rstrip(".")
 
 
 def _url(finding: Finding, public_url: str | None) -> str:

@@ -23,15 +23,6 @@ _RECENT_BYTES = 1024
 _CHUNK_BYTES = 32 * 1024
 
 
-class Progress(Struct, frozen=True):
-    fraction: float
-    message: str
-
-
-class ExecutionWithProgress(Execution, frozen=True, gc=False):
-    progress: Progress | None = None
-
-
 class Piece(Struct, frozen=True):
     offset: int
     data: bytes

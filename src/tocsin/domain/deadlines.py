@@ -29,9 +29,8 @@ def why_stale(
 ) -> tuple[Reason, str]:
     """Names the limit that it passed first. `cause` is what kept it waiting."""
     rules, what = agenda.job.rules, "its retry" if execution.attempts else "it"
-    if rules.start_within and stale_after(execution, agenda, settings) == window_end(
-        execution, agenda
-    ):
+    closes_first = stale_after(execution, agenda, settings) == window_end(execution, agenda)
+    if rules.start_within and closes_first:
         limit = f"start_within ({format_span(rules.start_within)})"
         return Reason.WINDOW_CLOSED, f"{what} could not start inside its window, {limit}: {cause}"
     limit = f"max_delay ({format_span(settings.patience(rules, execution))})"

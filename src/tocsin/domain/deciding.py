@@ -216,10 +216,8 @@ class _Decider(Draft):
         until = timetable.excluded_until(now) or timetable.excluded_until(due)
         if until is None:
             return False
-        last, why = (
-            timetable.latest_planned_by(min(now, until - TICK)),
-            timetable.why_excluded(now, due),
-        )
+        last = timetable.latest_planned_by(min(now, until - TICK))
+        why = timetable.why_excluded(now, due)
         self.skip(future, last, Reason.EXCLUDED, why)
         if timetable.holidays_unknown(now):
             self.note_error(ErrorCause.UNREADABLE, why)

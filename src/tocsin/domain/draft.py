@@ -92,7 +92,7 @@ class Draft:
 
     @property
     def out_of_runs(self) -> bool:
-        return 0 < self.agenda.job.rules.max_runs <= self.agenda.run_count
+        return self.agenda.job.rules.out_of_runs(self.agenda.run_count)
 
     def skip(
         self,
@@ -111,7 +111,7 @@ class Draft:
         skipped = [future]
         while (due := timetable.after(skipped[-1].due_time)) and due <= last:
             if len(skipped) == RECORDS_PER_SKIP:
-                skipped = [self._covering(future, last)]
+                skipped = [self.agenda.covering(future, last)]
                 break
             skipped.append(self._due(due))
         for execution in skipped:
@@ -128,7 +128,7 @@ class Draft:
             first = future.due_time
             latest = max(timetable.at_or_before(self.now) or first, first)
             last = timetable.unbroken_until(first, latest)
-            self.cancel(self._covering(future, last) if last > first else future, reason, detail)
+            self.cancel(self.agenda.covering(future, last), reason, detail)
             due = timetable.after(last)
             future = self._due(due) if due and due <= self.now else None
         self.agenda = replace(self.agenda, future=None)
@@ -158,13 +158,9 @@ class Draft:
         """Closes the draft. Anything that is overdue gets the dispatcher's attention at once."""
         agenda = self.agenda
         wake = agenda.future.planned_time if agenda.future else None
-        for execution in (*self.open.values(), agenda.first_unloaded):
-            if (
-                execution
-                and not execution.running
-                and (wake is None or execution.planned_time < wake)
-            ):
-                wake = execution.planned_time
+        for run in (*self.open.values(), agenda.first_unloaded):
+            if run and not run.running and (wake is None or run.planned_time < wake):
+                wake = run.planned_time
         if agenda.wait_cause and (wake is None or wake > self.now):
             self.agenda = replace(agenda, wait_cause=None, wait_since=None, wait_lock=None)
         return self.decision_waking_at(wake)
@@ -202,10 +198,6 @@ class Draft:
         self.agenda = replace(self.agenda, run_count=self.agenda.run_count - 1)
         if was_last and not self.agenda.future:
             self.plan(self.agenda.timetable.first(self.now))
-
-    def _covering(self, future: Execution, last: datetime) -> Execution:
-        count = self.agenda.timetable.count(future.due_time, last)
-        return replace(future, covers_until=last, due_count=count)
 
     def _due(self, due: datetime) -> Execution:
         agenda, job = self.agenda, self.agenda.job

@@ -205,9 +205,8 @@ def _timing(rules: Rules) -> object:
 
 def _keep_future(draft: Draft, future: Execution, job: Job, by: str) -> None:
     rules = job.rules
-    if 0 < rules.max_runs <= draft.agenda.run_count or (
-        rules.end_time and future.due_time > rules.end_time
-    ):
+    past_end = rules.end_time and future.due_time > rules.end_time
+    if past_end or rules.out_of_runs(draft.agenda.run_count):
         draft.cancel_future(Reason.RESCHEDULED, f"{by} ended the schedule before this time")
         draft.agenda = replace(draft.agenda, job=job)
         return

@@ -71,6 +71,11 @@ class Attempt(Struct, frozen=True, omit_defaults=True, gc=False):
     revision: int = 0
 
 
+class Progress(Struct, frozen=True):
+    fraction: float
+    message: str
+
+
 class Execution(Struct, frozen=True, gc=False):
     execution_id: str
     schedule_id: str
@@ -109,6 +114,8 @@ class Execution(Struct, frozen=True, gc=False):
     """How many due times it stands for."""
     result: str | None = None
     end_time: datetime | None = None
+    progress: Progress | None = None
+    """It is stored with the log, and read only for those who are shown the execution."""
 
     @property
     def manual(self) -> bool:

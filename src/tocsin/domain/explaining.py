@@ -254,6 +254,6 @@ def _bound_passed(agenda: Agenda, time: datetime, next_due: datetime | None) -> 
         return f"its start_time is {format_time(rules.start_time, rules)}"
     if rules.end_time and time > rules.end_time:
         return f"its end_time is {format_time(rules.end_time, rules)}"
-    if next_due is None and 0 < rules.max_runs <= agenda.run_count:
+    if next_due is None and rules.out_of_runs(agenda.run_count):
         return f"it has had its max_runs of {rules.max_runs:,}"
     return ""

@@ -130,9 +130,5 @@ def forecast(agenda: Agenda, settings: RunSettings, now: datetime, gate: Gate) -
     )
     if after.future and after.future.planned_time <= now:
         last = after.timetable.latest_planned_by(now)
-        future = after.future
-        if last and last > future.due_time:
-            count = after.timetable.count(future.due_time, last)
-            future = replace(future, covers_until=last, due_count=count)
-        result.would_wait.append(shown(future))
+        result.would_wait.append(shown(after.covering(after.future, last)))
     return result

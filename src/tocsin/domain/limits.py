@@ -43,10 +43,14 @@ def check_text(field: str, text: str, called: str = "") -> None:
         raise Invalid(f"{called} holds a NUL character: remove it", field=field)
 
 
+def check_given(field: str, text: str, called: str = "") -> None:
+    if not text:
+        raise Invalid(f"{called or field} is required", field=field)
+
+
 def check_name(field: str, name: str, called: str = "") -> None:
     called = called or field
-    if not name:
-        raise Invalid(f"{called} is required", field=field)
+    check_given(field, name, called)
     check_text(field, name, called)
     if not name.isprintable():
         message = f"{called} {name!r} holds a character that cannot be printed: remove it"
@@ -87,6 +91,10 @@ def cut_error(text: str, most_bytes: int = ERROR_BYTES) -> str:
     if len(encoded) <= most_bytes:
         return encoded.decode()
     return encoded[: most_bytes - len(note.encode())].decode(errors="ignore") + note
+
+
+def on_one_line(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def suggestion(mistyped: str, known: Iterable[str]) -> str:

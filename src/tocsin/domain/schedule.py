@@ -96,6 +96,9 @@ class Rules(Struct, frozen=True, omit_defaults=True):
         """The lock `db1` of the namespace `db` is `db/db1` to everyone."""
         return self.lock and self.lock_prefix + self.lock.removeprefix(self.lock_prefix)
 
+    def out_of_runs(self, run_count: int) -> bool:
+        return 0 < self.max_runs <= run_count
+
     @property
     def keeps_all(self) -> bool:
         return self.catch_up is CatchUp.ALL

@@ -37,8 +37,5 @@ class Context:
 
     def verify(self, purpose: bytes, signed: str) -> str | None:
         text = signed.rpartition(".")[0]
-        return (
-            text
-            if hmac.compare_digest(self.sign(purpose, text).encode(), signed.encode())
-            else None
-        )
+        valid = hmac.compare_digest(self.sign(purpose, text).encode(), signed.encode())
+        return text if valid else None

@@ -17,7 +17,7 @@ from tocsin.engine import loops
 from tocsin.engine.context import Context
 from tocsin.store import events, followers
 from tocsin.store.events import EventBatch
-from tocsin.store.followers import Cursor
+from tocsin.store.followers import FollowerCursor
 from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
@@ -102,7 +102,7 @@ class Follower:
         if self._hinted.is_set():
             await asyncio.sleep(_AFTER_HINT_SECONDS)
 
-    async def _step(self, transaction: Transaction, cursor: Cursor) -> tuple[int, datetime]:
+    async def _step(self, transaction: Transaction, cursor: FollowerCursor) -> tuple[int, datetime]:
         reaction, (position, wake_time, head) = self._reaction, cursor
         now = await transaction.now()
         if position < head:

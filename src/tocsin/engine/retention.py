@@ -19,10 +19,8 @@ async def keep_history_short(context: Context) -> None:
         for step in retention.STEPS:
             async with context.database.transaction(for_loop=True) as transaction:
                 if await retention.take_turn(transaction):
-                    now, jumps = (
-                        await transaction.now(),
-                        await clock_jumps.latest_first(transaction),
-                    )
+                    now = await transaction.now()
+                    jumps = await clock_jumps.latest_first(transaction)
                     more |= await step(transaction, cutoff(jumps, now, span))
         pause = min(span.total_seconds() / 4, _LONGEST_PAUSE_SECONDS)
         await asyncio.sleep(_BETWEEN_BATCHES_SECONDS if more else pause)

@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, Literal
 
+import msgspec
+from msgspec.structs import astuple
+
 from tocsin.domain.access import SCHEDULE_LEVELS, AccessLevel, Grant, Token
 from tocsin.store import namespaces
 from tocsin.store.shared_transactions import merged
@@ -11,35 +14,32 @@ from tocsin.store.transaction import Filter, Transaction
 
 IS_SCHEDULE_LEVEL = "level NOT IN ('INVOKE', 'EXECUTE')"
 
-_TOKEN = "token_id, principal, create_time, expire_time"
+_TOKEN = ", ".join(Token.__struct_fields__)
 _MOST_NAMED = 500
 
 
 async def add_token(transaction: Transaction, token: Token, token_hash: bytes) -> None:
     await transaction.execute(
-        "INSERT INTO tokens VALUES ($1, $2, $3, $4, $5)",
-        token.token_id,
-        token.principal,
-        token.create_time,
-        token.expire_time,
+        f"INSERT INTO tokens ({_TOKEN}, token_hash) VALUES ($1, $2, $3, $4, $5)",
+        *astuple(token),
         token_hash,
     )
 
 
 async def tokens_by_hash(transaction: Transaction, hashes: list[bytes]) -> dict[bytes, Token]:
     sql = f"SELECT token_hash, {_TOKEN} FROM tokens WHERE token_hash = ANY($1)"
-    return {row[0]: Token(*row[1:]) for row in await transaction.fetch(sql, hashes)}
+    found = await transaction.fetch(sql, hashes)
+    return {row["token_hash"]: msgspec.convert(dict(row), Token) for row in found}
 
 
 async def token_page(transaction: Transaction, after: str, limit: int) -> list[Token]:
     sql = f"SELECT {_TOKEN} FROM tokens WHERE token_id > $1 ORDER BY token_id LIMIT $2"
-    return [Token(*row) for row in await transaction.fetch(sql, after, limit)]
+    return await transaction.fetch_as(Token, sql, after, limit)
 
 
 async def delete_token(transaction: Transaction, token_id: str) -> Token | None:
     sql = f"DELETE FROM tokens WHERE token_id = $1 RETURNING {_TOKEN}"
-    row = await transaction.fetchrow(sql, token_id)
-    return Token(*row) if row else None
+    return next(iter(await transaction.fetch_as(Token, sql, token_id)), None)
 
 
 def on_schedule(column: str) -> str:
@@ -139,18 +139,19 @@ async def readable_by(
     return defaultdict(set, {principal: set(ids) for principal, ids in found})
 
 
-async def add_visible(
+async def visible(
     transaction: Transaction,
-    where: Filter,
     viewer: list[str] | None,
+    *conditions: str,
     kind: Literal["schedule", "behavior"] = "schedule",
-) -> None:
+) -> Filter:
     """Hides the rows whose `schedule_id` or `behavior_id` none of the principals may see.
 
     The namespaces are read first, since PostgreSQL finds the quick way only if it knows them.
     """
+    where = Filter(*conditions)
     if viewer is None:
-        return
+        return where
     column, table = f"{kind}_id", f"{kind}_grants"
     showing = IS_SCHEDULE_LEVEL if kind == "schedule" else "level <> 'EXECUTE'"
     held = f"WHERE principal = ANY({{}}) AND {showing}"
@@ -169,6 +170,7 @@ async def add_visible(
     elif others:
         ways.append(f"{column} = ANY({where.parameter(others)})")
     where.require(f"({' OR '.join(ways)})")
+    return where
 
 
 async def ids_near(
@@ -178,12 +180,12 @@ async def ids_near(
     viewer: list[str] | None,
 ) -> list[str]:
     """The visible ids that sort nearest, as candidates for a suggestion."""
-    where = Filter(*(["delete_time IS NULL"] if kind == "schedule" else []))
-    await add_visible(transaction, where, viewer, kind)
+    listed = ["delete_time IS NULL"] if kind == "schedule" else []
+    where = await visible(transaction, viewer, *listed, kind=kind)
     near = where.parameter(mistyped)
     sides = (
         f"(SELECT {kind}_id FROM {kind}s {where.where([f'{kind}_id {side} {near}'])} "
         f"ORDER BY 1 {order} LIMIT 100)"
         for side, order in (("<", "DESC"), (">", "ASC"))
     )
-    return [row[0] for row in await transaction.fetch(" UNION ALL ".join(sides), *where.values)]
+    return await transaction.fetch_column(" UNION ALL ".join(sides), *where.values)

@@ -20,7 +20,7 @@ from tocsin.store import access, calendars, events, replans, rows
 from tocsin.store.locks import LINE_ORDER, NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.selectors import add_selector
-from tocsin.store.transaction import Columns, Filter, Transaction
+from tocsin.store.transaction import Columns, Transaction
 
 log = structlog.get_logger()
 
@@ -174,12 +174,12 @@ async def lock_all(transaction: Transaction, schedule_ids: Collection[str]) -> l
 
 async def existing(transaction: Transaction, schedule_ids: Collection[str]) -> set[str]:
     sql = "SELECT schedule_id FROM schedules WHERE schedule_id = ANY($1)"
-    return {schedule_id for (schedule_id,) in await transaction.fetch(sql, list(schedule_ids))}
+    return set(await transaction.fetch_column(sql, list(schedule_ids)))
 
 
 async def overdue(transaction: Transaction, since: datetime, now: datetime) -> list[str]:
     sql = f"SELECT schedule_id {_OVERDUE} LIMIT 20"
-    return [schedule_id for (schedule_id,) in await transaction.fetch(sql, since, now)]
+    return await transaction.fetch_column(sql, since, now)
 
 
 async def queue_for_one(transaction: Transaction, schedule_ids: Collection[str]) -> None:
@@ -200,11 +200,12 @@ async def read_pending(
     transaction: Transaction, query: ForecastQuery, viewer: list[str] | None, after: str, limit: int
 ) -> list[Agenda]:
     """A page, by id, of the agendas that have something to decide by the query's time."""
-    where = Filter("error_cause IS NOT NULL") if query.failing else Filter()
+    where = await access.visible(transaction, viewer)
+    if query.failing:
+        where.require("error_cause IS NOT NULL")
     where.add("(wake_time <= {} OR wait_cause IS NOT NULL)", query.time)
     where.add("schedule_id > {}", after)
     add_selector(where, query.selector)
-    await access.add_visible(transaction, where, viewer)
     sql = f"{_SELECT} JOIN schedules USING (schedule_id) {where.page('schedule_id', limit)}"
     found = await transaction.fetch(sql, *where.values)
     return (await _load(transaction, found, None))[0]
@@ -242,7 +243,7 @@ async def waiting_entities(
     transaction: Transaction, limits: Mapping[str, int]
 ) -> dict[str, list[str]]:
     """For each behavior, up to so many entities that have a waiting agenda, at one probe apiece."""
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """SELECT behavior_id, ARRAY(
             WITH RECURSIVE entity(id) AS (
                 SELECT '' COLLATE "C" UNION ALL SELECT following.* FROM entity, LATERAL (
@@ -255,7 +256,6 @@ async def waiting_entities(
         list(limits),
         list(limits.values()),
     )
-    return dict(found)
 
 
 async def open_rows(

@@ -49,8 +49,7 @@ async def page(
     where = _visible(caller)
     where.add("alert_id > {}", after)
     sql = f"SELECT definition FROM alerts {where.page('alert_id', limit)}"
-    found = await transaction.fetch(sql, *where.values)
-    return [stored for (text,) in found if (stored := _alert_from(text))]
+    return list(filter(None, map(_alert_from, await transaction.fetch_column(sql, *where.values))))
 
 
 async def has_lapsed(transaction: Transaction, stored: StoredAlert) -> bool:
@@ -111,8 +110,10 @@ async def undelivered(
     """
     where = _visible(caller)
     where.add("alert_id = ANY({})", list(alert_ids))
-    found = await transaction.fetch(
-        f"""SELECT alert_id, behavior_id, coalesce(lapse, trouble, loss), coalesce(waiting, 0)
+    return await transaction.fetch_as(
+        Undelivered,
+        f"""SELECT alert_id, behavior_id, coalesce(lapse, trouble, loss) AS detail,
+            coalesce(waiting, 0) AS waiting_notifications
         FROM alerts CROSS JOIN LATERAL (SELECT {_LAPSE} AS lapse) AS rights
         LEFT JOIN LATERAL (
             SELECT count(*) OVER () AS waiting, CASE WHEN wait_cause = 'UNREACHABLE' THEN detail
@@ -130,7 +131,6 @@ async def undelivered(
         {where.where(["coalesce(lapse, trouble, loss) IS NOT NULL"])} ORDER BY alert_id""",
         *where.values,
     )
-    return [Undelivered(*row) for row in found]
 
 
 def _visible(caller: Caller) -> Filter:

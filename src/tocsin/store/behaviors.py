@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import structlog
@@ -11,11 +11,10 @@ from tocsin.domain.behavior import Behavior, StoredBehavior
 from tocsin.domain.gate import RecentStarts
 from tocsin.store import access, namespaces, rows
 from tocsin.store.shared_transactions import merged
-from tocsin.store.transaction import Columns, Filter, Transaction
+from tocsin.store.transaction import Columns, RowLock, Transaction
 
 log = structlog.get_logger()
 
-Lock = Literal["", "FOR KEY SHARE", "FOR NO KEY UPDATE", "FOR UPDATE"]
 
 # Each round reads every behavior that has runs waiting, so a smaller cache would never hit.
 MOST_CACHED = 16_384
@@ -28,9 +27,7 @@ _SELECT = f"""SELECT behavior_id, definition, sealed_secrets, create_time, updat
 
 @merged("behavior_ids")
 async def read(
-    transaction: Transaction,
-    behavior_ids: Collection[str],
-    lock: Lock = "",
+    transaction: Transaction, behavior_ids: Collection[str], lock: RowLock = ""
 ) -> dict[str, StoredBehavior]:
     """FOR KEY SHARE keeps them from being replaced or deleted, and does not hold up dispatch."""
     if not behavior_ids:
@@ -44,9 +41,8 @@ async def read(
 async def page(
     transaction: Transaction, viewer: list[str] | None, after: str, limit: int
 ) -> list[StoredBehavior]:
-    where = Filter()
+    where = await access.visible(transaction, viewer, kind="behavior")
     where.add("behavior_id > {}", after)
-    await access.add_visible(transaction, where, viewer, "behavior")
     sql = f"{_SELECT} {where.page('behavior_id', limit)}"
     return _readable(await transaction.fetch(sql, *where.values))
 
@@ -96,13 +92,13 @@ async def scheduled_by(
 
 async def users(transaction: Transaction, behavior_id: str, most: int) -> tuple[list[str], int]:
     """The first schedules that use the behavior, and how many there are."""
-    found = await transaction.fetch(
+    found = await transaction.fetch_dict(
         """SELECT schedule_id, count(*) OVER () FROM schedules
         WHERE behavior_id = $1 AND delete_time IS NULL ORDER BY schedule_id LIMIT $2""",
         behavior_id,
         most,
     )
-    return [row[0] for row in found], found[0][1] if found else 0
+    return list(found), max(found.values(), default=0)
 
 
 async def open_execution_of(transaction: Transaction, behavior_id: str) -> str | None:
@@ -121,12 +117,11 @@ async def lock_usage(
         ORDER BY behavior_id FOR NO KEY UPDATE""",
         behavior_ids,
     )
-    counts: list[Any] = await transaction.fetch(
+    running = await transaction.fetch_dict(
         """SELECT behavior_id, count(*) FROM open_executions
         WHERE state = 'RUNNING' AND behavior_id = ANY($1) GROUP BY behavior_id""",
         behavior_ids,
     )
-    running = dict(counts)
     return {
         behavior_id: (running.get(behavior_id, 0), msgspec.json.decode(starts, type=RecentStarts))
         for behavior_id, starts in recent

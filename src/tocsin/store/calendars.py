@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
-from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -15,9 +14,7 @@ from tocsin.offloading import in_turn
 from tocsin.store import access, rows
 from tocsin.store.shared_transactions import merged
 from tocsin.store.table import Row, Table
-from tocsin.store.transaction import Filter, Transaction
-
-Lock = Literal["", "FOR KEY SHARE", "FOR UPDATE"]
+from tocsin.store.transaction import Filter, RowLock, Transaction
 
 _CALENDAR = Table(
     StoredCalendar,
@@ -35,7 +32,7 @@ _dates_by_etag: dict[str, ExcludedDates] = {}
 
 
 async def read(
-    transaction: Transaction, calendar_id: str, lock: Lock = ""
+    transaction: Transaction, calendar_id: str, lock: RowLock = ""
 ) -> StoredCalendar | None:
     row = await transaction.fetchrow(f"{_SELECT} WHERE calendar_id = $1 {lock}", calendar_id)
     return None if row is None else _stored(dict(row))
@@ -53,7 +50,7 @@ async def page(
 async def ids(transaction: Transaction, viewer: list[str] | None) -> list[str]:
     where = _visible(viewer)
     sql = f"SELECT calendar_id FROM calendars {where.where()}"
-    return [name for (name,) in await transaction.fetch(sql, *where.values)]
+    return await transaction.fetch_column(sql, *where.values)
 
 
 def _visible(viewer: list[str] | None) -> Filter:
@@ -87,7 +84,7 @@ async def named_by(transaction: Transaction, calendar_id: str) -> str | None:
 
 @merged("calendar_ids")
 async def dates_of(
-    transaction: Transaction, calendar_ids: Collection[str], lock: Lock = ""
+    transaction: Transaction, calendar_ids: Collection[str], lock: RowLock = ""
 ) -> dict[str, ExcludedDates]:
     """Of those that exist. A calendar's dates are read only once after each edit."""
     if not calendar_ids:

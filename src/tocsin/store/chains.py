@@ -1,19 +1,20 @@
 """Which schedules run after which. The follower's row is the lock for adding or moving a link."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
 from tocsin.domain.execution import Execution
 from tocsin.store import access
 from tocsin.store.rows import ENDED
 from tocsin.store.shared_transactions import merged
-from tocsin.store.transaction import Filter, Transaction
+from tocsin.store.transaction import Transaction
 
 FOLLOWER = "chains"
 
 
-class Link(NamedTuple):
+class ChainLink(Struct, frozen=True):
     schedule_id: str
     parent_id: str
     position: int
@@ -28,34 +29,33 @@ async def exist(transaction: Transaction) -> bool:
     return bool(await transaction.fetchval("SELECT EXISTS (SELECT FROM chain_links)"))
 
 
-async def links_from(transaction: Transaction, parent_ids: Collection[str]) -> list[Link]:
-    found = await transaction.fetch(
-        f"""SELECT schedule_id, parent_id, position, viewer IS NULL OR reads,
-            viewer IS NOT NULL AND writes IS NOT TRUE
+async def links_from(transaction: Transaction, parent_ids: Collection[str]) -> list[ChainLink]:
+    return await transaction.fetch_as(
+        ChainLink,
+        f"""SELECT schedule_id, parent_id, position, viewer IS NULL OR reads AS readable,
+            viewer IS NOT NULL AND writes IS NOT TRUE AS by_reader
         FROM chain_links, LATERAL (
             SELECT count(*) > 0 AS reads, bool_or(level <> 'READ') AS writes
             FROM {access.on_schedule("parent_id")} WHERE principal = ANY(viewer)
         ) AS author WHERE parent_id = ANY($1) ORDER BY schedule_id""",
         list(parent_ids),
     )
-    return [Link(*row) for row in found]
 
 
 @merged("parent_ids")
 async def children(transaction: Transaction, parent_ids: Collection[str]) -> dict[str, list[str]]:
     """Of those that have any."""
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """SELECT id, children FROM unnest($1::text[]) AS id, LATERAL (
             SELECT array_agg(schedule_id) AS children FROM chain_links WHERE parent_id = id
         ) AS below WHERE children IS NOT NULL""",
         list(parent_ids),
     )
-    return dict(found)
 
 
 async def ancestry(transaction: Transaction, schedule_ids: Collection[str]) -> dict[str, str]:
     """The parent of each of these that has one, and so on up."""
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """WITH RECURSIVE above AS (
             SELECT schedule_id, parent_id FROM chain_links WHERE schedule_id = ANY($1)
             UNION SELECT link.schedule_id, link.parent_id
@@ -63,16 +63,14 @@ async def ancestry(transaction: Transaction, schedule_ids: Collection[str]) -> d
         ) SELECT * FROM above""",
         list(schedule_ids),
     )
-    return dict(found)
 
 
 async def members(
     transaction: Transaction, schedule_id: str, viewer: list[str] | None
 ) -> list[str]:
     """This id, and all that is joined to it through schedules that the viewer may read."""
-    where = Filter()
-    await access.add_visible(transaction, where, viewer)
-    found = await transaction.fetch(
+    where = await access.visible(transaction, viewer)
+    return await transaction.fetch_column(
         f"""WITH RECURSIVE chain AS (
             SELECT {where.parameter(schedule_id)}::text COLLATE "C" AS schedule_id
             UNION SELECT unnest(ARRAY[link.parent_id, link.schedule_id])
@@ -81,20 +79,19 @@ async def members(
         ) TABLE chain""",
         *where.values,
     )
-    return [member for (member,) in found]
 
 
 async def followable(
     transaction: Transaction, schedule_ids: Collection[str], *, lock: bool
 ) -> set[str]:
     """Those that exist. The lock keeps them from being deleted before their children are stored."""
-    found = await transaction.fetch(
+    found = await transaction.fetch_column(
         f"""SELECT schedule_id FROM agendas
         WHERE schedule_id = ANY($1) AND state NOT IN ('DELETED', 'UNLISTED')
         ORDER BY schedule_id {"FOR SHARE" if lock else ""}""",
         list(schedule_ids),
     )
-    return {schedule_id for (schedule_id,) in found}
+    return set(found)
 
 
 async def link(
@@ -148,7 +145,7 @@ async def withdraw(transaction: Transaction, execution_ids: list[str]) -> None:
     Each level takes two statements, so that the second sees what the first had to wait for.
     """
     while execution_ids:
-        removed = await transaction.fetch(
+        removed = await transaction.fetch_dict(
             """DELETE FROM ended_executions WHERE execution_id = ANY($1)
             RETURNING execution_id, schedule_id""",
             execution_ids,
@@ -163,6 +160,6 @@ async def withdraw(transaction: Transaction, execution_ids: list[str]) -> None:
                 BETWEEN (left(parent.execution_id::text, 13) || repeat('0', 20))::uuid
                 AND (left(parent.execution_id::text, 13) || repeat('f', 20))::uuid
             WHERE child.parent_execution_id = parent.execution_id AND child.attempts = '[]'""",
-            [row[0] for row in removed],
-            [row[1] for row in removed],
+            list(removed),
+            list(removed.values()),
         )

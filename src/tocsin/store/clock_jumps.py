@@ -48,7 +48,7 @@ async def note_time(transaction: Transaction, now: datetime) -> None:
 
 async def latest_first(transaction: Transaction) -> list[Jump]:
     sql = "SELECT time, size, observed FROM clock_jumps ORDER BY number DESC"
-    return [Jump(*row) for row in await transaction.fetch(sql)]
+    return await transaction.fetch_as(Jump, sql)
 
 
 async def steps_after(transaction: Transaction, number: int) -> dict[int, Jump]:

@@ -3,13 +3,14 @@
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.gate import WaitCause
 from tocsin.store import access
 from tocsin.store.schedules import LISTED, NEEDS_ATTENTION
-from tocsin.store.transaction import Filter, Transaction
+from tocsin.store.transaction import Transaction
 
 
 class Identity(Struct, frozen=True):
@@ -48,15 +49,14 @@ class BehaviorHealth(Struct, frozen=True):
 
 
 async def identity(transaction: Transaction) -> Identity:
-    ((cluster_id, key),) = await transaction.fetch("SELECT cluster_id, signing_key FROM cluster")
-    return Identity(cluster_id, key)
+    return (await transaction.fetch_as(Identity, "SELECT cluster_id, signing_key FROM cluster"))[0]
 
 
 async def count_schedules(
     transaction: Transaction, viewer: list[str] | None
 ) -> dict[ScheduleState, int]:
     """From the two indexes that let it pass over deleted schedules, which may be most."""
-    where = await _visible(transaction, viewer)
+    where = await access.visible(transaction, viewer)
     others = "state IN ('RETRY', 'DEACTIVATED', 'FINISHED')"
     found = await transaction.fetch(
         f"""SELECT 'ACTIVE', count(*) FROM schedules {where.where([LISTED])}
@@ -69,14 +69,13 @@ async def count_schedules(
 
 
 async def count_running(transaction: Transaction, viewer: list[str] | None) -> int:
-    where = await _visible(transaction, viewer, "state = 'RUNNING'")
+    where = await access.visible(transaction, viewer, "state = 'RUNNING'")
     sql = f"SELECT count(*) FROM open_executions {where.where()}"
-    count: int = await transaction.fetchval(sql, *where.values)
-    return count
+    return int(await transaction.fetchval(sql, *where.values))
 
 
 async def backlog(transaction: Transaction, viewer: list[str] | None) -> Backlog:
-    where = await _visible(transaction, viewer)
+    where = await access.visible(transaction, viewer)
 
     async def select(columns: str, condition: str, tail: str = "") -> list[Any]:
         sql = f"SELECT {columns} FROM agendas {where.where([condition])} {tail}"
@@ -105,10 +104,12 @@ async def unreached(
 
     A schedule that has finished counts for a day, since it will never try again.
     """
-    where = await _visible(transaction, viewer, "error_cause = 'UNREACHABLE'")
-    found = await transaction.fetch(
-        f"""SELECT behavior_id, max(last_error),
-            count(*) FILTER (WHERE wait_cause = 'UNREACHABLE'), count(*)
+    where = await access.visible(transaction, viewer, "error_cause = 'UNREACHABLE'")
+    return await transaction.fetch_as(
+        Unreached,
+        f"""SELECT behavior_id, max(last_error) AS detail,
+            count(*) FILTER (WHERE wait_cause = 'UNREACHABLE') AS waiting_schedules,
+            count(*) AS failing_schedules
         FROM agendas JOIN schedules AS wanting USING (schedule_id) {where.where()}
         AND (wait_cause = 'UNREACHABLE' OR (state = 'RETRY' OR state = 'FINISHED' AND EXISTS (
             SELECT FROM ended_executions
@@ -120,24 +121,26 @@ async def unreached(
         )) GROUP BY 1 ORDER BY 3 DESC, 4 DESC, 1 LIMIT 100""",
         *where.values,
     )
-    return [Unreached(*row) for row in found]
 
 
 async def behavior_counts(
     transaction: Transaction, behavior_ids: list[str], viewer: list[str] | None, since: datetime
 ) -> dict[str, BehaviorHealth]:
     """Workers that were not seen since that time are gone."""
-    where = await _visible(transaction, viewer, "behavior_id = wanted.id")
+    where = await access.visible(transaction, viewer, "behavior_id = wanted.id")
     seen = where.parameter(since)
     found = await transaction.fetch(
         f"""SELECT * FROM unnest({where.parameter(behavior_ids)}::text[]) AS wanted(id), LATERAL (
-            SELECT count(*), count(*) FILTER (WHERE {NEEDS_ATTENTION}), count(wait_cause),
-                max(last_success_time)
+            SELECT count(*) AS schedules, count(wait_cause) AS waiting_schedules,
+                count(*) FILTER (WHERE {NEEDS_ATTENTION}) AS failing_schedules,
+                max(last_success_time) AS last_success_time
             FROM agendas JOIN schedules USING (schedule_id) {where.where([LISTED])}
         ) AS of_schedules, LATERAL (
-            SELECT count(*) FROM open_executions {where.where(["state = 'RUNNING'"])}
+            SELECT count(*) AS running_executions
+            FROM open_executions {where.where(["state = 'RUNNING'"])}
         ) AS of_executions, LATERAL (
-            SELECT count(*) FILTER (WHERE time > {seen}), count(*) FILTER (WHERE time <= {seen})
+            SELECT count(*) FILTER (WHERE time > {seen}) AS present_workers,
+                count(*) FILTER (WHERE time <= {seen}) AS gone_workers
             FROM (
                 SELECT max(seen_time) AS time FROM workers WHERE behavior_id = wanted.id
                 GROUP BY worker_id, principal
@@ -145,10 +148,4 @@ async def behavior_counts(
         ) AS of_workers""",
         *where.values,
     )
-    return {behavior_id: BehaviorHealth(*counts) for behavior_id, *counts in found}
-
-
-async def _visible(transaction: Transaction, viewer: list[str] | None, *conditions: str) -> Filter:
-    where = Filter(*conditions)
-    await access.add_visible(transaction, where, viewer)
-    return where
+    return {row["id"]: msgspec.convert(dict(row), BehaviorHealth) for row in found}

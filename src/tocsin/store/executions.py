@@ -18,9 +18,10 @@ from tocsin.domain.execution import (
     lowest_execution_id,
 )
 from tocsin.domain.notifying import agenda_prefix
+from tocsin.domain.selector import Selector
 from tocsin.store import access
 from tocsin.store.rows import BRIEF, CALLED_OFF, CANCELLED_AHEAD, ENDED, OPEN
-from tocsin.store.selectors import has_text
+from tocsin.store.selectors import add_selector, has_text
 from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Filter, Transaction
 
@@ -102,7 +103,7 @@ async def results(
     transaction: Transaction, execution_ids: list[str], most_bytes: int
 ) -> dict[str, str | None]:
     """Of those that have one. Past about `most_bytes`, in the order given, each is None."""
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """SELECT id, CASE WHEN sum(bytes) OVER (ORDER BY place) - bytes < $2 THEN result END
         FROM unnest($1::text[]) WITH ORDINALITY AS wanted(id, place)
         JOIN ended_executions ON execution_id = id::uuid, octet_length(result) AS bytes
@@ -110,7 +111,6 @@ async def results(
         execution_ids,
         most_bytes,
     )
-    return dict(found)
 
 
 async def page(
@@ -121,8 +121,8 @@ async def page(
     limit: int,
 ) -> list[Execution]:
     """The latest first. Each source is read in index order, and they are merged here."""
-    where = _filter(query)
-    await access.add_visible(transaction, where, viewer)
+    where = await access.visible(transaction, viewer)
+    _add_query(where, query)
     if query.order is ExecutionOrder.END_TIME:
         return await _by_end_time(transaction, query, where, before, limit)
     where.add("execution_id < {}", before)
@@ -162,11 +162,8 @@ def _sources(query: ExecutionQuery) -> list[tuple[str, str]]:
     return sources
 
 
-def _filter(query: ExecutionQuery) -> Filter:
-    where = Filter()
-    where.add("schedule_id = {}", query.schedule_id)
-    where.add("behavior_id = {}", query.behavior_id)
-    where.add("entity_id = {}", query.entity_id)
+def _add_query(where: Filter, query: ExecutionQuery) -> None:
+    add_selector(where, Selector(query.schedule_id, query.behavior_id, query.entity_id))
     where.add(
         """schedule_id = ANY(ARRAY(
             SELECT schedule_id FROM agendas WHERE starts_with(schedule_id, {})))""",
@@ -184,7 +181,6 @@ def _filter(query: ExecutionQuery) -> Filter:
     if query.end_time:
         where.add("execution_id < {}", lowest_execution_id(query.end_time, milliseconds_later=1))
         where.add("due_time < {}", query.end_time)
-    return where
 
 
 async def first_ended_from(
@@ -228,8 +224,7 @@ async def summarize(
 ) -> list[HourSummary]:
     """By due time. The first hour also has what was due before it, and skipped since."""
     summaries = [HourSummary(hour) for hour in hours]
-    where = Filter()
-    await access.add_visible(transaction, where, viewer)
+    where = await access.visible(transaction, viewer)
     lows = where.parameter([lowest_execution_id(hour) for hour in hours])
     highs = where.parameter([lowest_execution_id(hour + _HOUR) for hour in hours])
     for state in (ExecutionState.SUCCEEDED, ExecutionState.FAILED, ExecutionState.SKIPPED):
@@ -242,8 +237,7 @@ async def summarize(
         ):
             summaries[place - 1].add(state, *figures)
 
-    where = Filter("state = 'SKIPPED'")
-    await access.add_visible(transaction, where, viewer)
+    where = await access.visible(transaction, viewer, "state = 'SKIPPED'")
     where.add("execution_id < {}", lowest_execution_id(hours[0]))
     for row in await transaction.fetch(
         f"""SELECT {_FIGURES} FROM ({_latest_ended(where.where())}) AS counted

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from datetime import datetime
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -61,12 +60,11 @@ async def exist(transaction: Transaction) -> bool:
 
 async def known_to(transaction: Transaction, schedule_ids: Collection[str]) -> dict[str, list[str]]:
     """For each alert with findings on any of the schedules, which of them."""
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """SELECT alert_id, array_agg(schedule_id) FROM findings
         WHERE schedule_id = ANY($1) GROUP BY alert_id""",
         list(schedule_ids),
     )
-    return dict(found)
 
 
 async def read(
@@ -107,13 +105,12 @@ async def forget_unreadable(transaction: Transaction, stored: StoredAlert) -> No
 
 
 async def unresolved(transaction: Transaction, alert_ids: list[str]) -> dict[str, int]:
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """SELECT alert_id, count(DISTINCT schedule_id) - count(*) FILTER (
             WHERE condition = 'RECOVERED'
         ) FROM findings WHERE alert_id = ANY($1) GROUP BY alert_id""",
         alert_ids,
     )
-    return dict(found)
 
 
 async def untold_of_recovered(transaction: Transaction, alert_id: str) -> list[AlertCondition]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tocsin.store.transaction import Transaction
 
 
-class Cursor(NamedTuple):
+class FollowerCursor(NamedTuple):
     position: int
     wake_time: datetime
     head: int
@@ -36,14 +36,14 @@ async def is_started(transaction: Transaction, name: str) -> bool:
     return bool(await transaction.fetchval("SELECT true FROM followers WHERE name = $1", name))
 
 
-async def lock(transaction: Transaction, name: str) -> Cursor | None:
+async def lock(transaction: Transaction, name: str) -> FollowerCursor | None:
     """None if it is stopped, or another transaction has it."""
     row = await transaction.fetchrow(
-        """SELECT position, wake_time, (SELECT position FROM event_positions) FROM followers
-        WHERE name = $1 FOR UPDATE SKIP LOCKED""",
+        """SELECT position, wake_time, (SELECT position FROM event_positions) AS head
+        FROM followers WHERE name = $1 FOR UPDATE SKIP LOCKED""",
         name,
     )
-    return None if row is None else Cursor(*row)
+    return None if row is None else FollowerCursor(**row)
 
 
 async def advance(transaction: Transaction, name: str, position: int, wake_time: datetime) -> None:

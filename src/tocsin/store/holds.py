@@ -17,7 +17,7 @@ from tocsin.store import access, rows
 from tocsin.store.selectors import add_selector
 from tocsin.store.shared_transactions import merged
 from tocsin.store.table import Table
-from tocsin.store.transaction import Columns, Filter, Transaction
+from tocsin.store.transaction import Columns, Transaction
 
 _FAILURE = Table(CountedFailure, execution_id="uuid", schedule_id="text", time="timestamptz")
 _INSERT_FAILURE = Columns(behavior_id="text", **_FAILURE.types).insert("counted_failures")
@@ -61,8 +61,8 @@ async def shown_to(
     """A selector names things, so it is shown to those who may read its namespace or a match."""
     if viewer is None or all(hold.covers_all for hold in holds):
         return holds
-    levels, visible = await access.namespace_levels(transaction, viewer), Filter()
-    await access.add_visible(transaction, visible, viewer)
+    levels = await access.namespace_levels(transaction, viewer)
+    visible = await access.visible(transaction, viewer)
 
     async def matches_one(hold: Hold) -> bool:
         add_selector(where := deepcopy(visible), hold.selector)

@@ -10,7 +10,7 @@ async def upcoming(
     transaction: Transaction, after: datetime, until: datetime, most: int
 ) -> dict[datetime, int]:
     """How many agendas wake at each time in the span, and at the first time past it."""
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """SELECT wake_time, count(*) FROM (
             SELECT wake_time FROM agendas WHERE wake_time > $1 AND wake_time <= $2
             ORDER BY wake_time LIMIT $3
@@ -20,7 +20,6 @@ async def upcoming(
         until,
         most,
     )
-    return dict(found)
 
 
 async def idle_until(

@@ -1,14 +1,14 @@
-"""Renewing leases, and finding those that have lapsed. Every statement names its attempt."""
+"""Renewing leases, and finding those that have lapsed. No statement waits for a lock."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
-from typing import Any
 
 from tocsin.domain.outcome import AttemptKey
+from tocsin.store.rows import attempt_arrays
 from tocsin.store.transaction import Transaction
 
 # The state is hidden from the planner, which would read the whole index of running attempts.
-NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
+_NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
     USING (execution_id, attempt) WHERE state || '' = 'RUNNING'"""
 
 
@@ -21,7 +21,7 @@ async def renew(
     """
     running = await transaction.fetch(
         f"""WITH free AS (
-            SELECT execution_id FROM {NAMED}
+            SELECT execution_id FROM {_NAMED}
             AND lease_end < $4::timestamptz + $3::interval * 0.9
             FOR UPDATE OF open_executions SKIP LOCKED
         ), renewed AS (
@@ -29,10 +29,9 @@ async def renew(
                 alive_time = CASE WHEN free.execution_id = ANY($5) THEN alive_time ELSE $4 END
             FROM free WHERE open_executions.execution_id = free.execution_id
             RETURNING free.execution_id, attempt, lease_end
-        ) SELECT execution_id::text, attempt, lease_end FROM {NAMED}
+        ) SELECT execution_id::text, attempt, lease_end FROM {_NAMED}
         UNION ALL SELECT execution_id::text, attempt, lease_end FROM renewed ORDER BY lease_end""",
-        [attempt.execution_id for attempt in attempts],
-        [attempt.number for attempt in attempts],
+        *attempt_arrays(attempts),
         lease,
         now,
         [attempt.execution_id for attempt, alive in attempts.items() if not alive],
@@ -40,36 +39,70 @@ async def renew(
     return {AttemptKey(execution_id, number): end for execution_id, number, end in running}
 
 
+async def renew_by_heartbeat(
+    transaction: Transaction, attempts: Collection[AttemptKey], now: datetime, lease: timedelta
+) -> set[AttemptKey]:
+    """Renews leases, never past their deadlines, and returns the attempts that may go on.
+
+    A lease that is locked or fresh is left as it is, so frequent heartbeats write little. One that
+    was made longer for an executor's absence is cut back, but not by a heartbeat that the
+    executor sent just before it left.
+    """
+    in_time = await transaction.fetch(
+        f"""WITH free AS (
+            SELECT execution_id FROM {_NAMED}
+            AND (lease_end < $4::timestamptz + $3::interval * 0.9 OR lease_end > deadline
+                OR (lease_end > $4 + $3 * 1.1 AND alive_time < $4 - interval '1 second'))
+            FOR UPDATE OF open_executions SKIP LOCKED
+        ), renewed AS (
+            UPDATE open_executions SET lease_end = least($4 + $3, deadline), alive_time = $4
+            FROM free WHERE open_executions.execution_id = free.execution_id
+        ) SELECT execution_id::text, attempt FROM {_NAMED} AND $4 < deadline""",
+        *attempt_arrays(attempts),
+        lease,
+        now,
+    )
+    return {AttemptKey(execution_id, number) for execution_id, number in in_time}
+
+
+async def still_running(
+    transaction: Transaction, attempts: Collection[AttemptKey]
+) -> dict[AttemptKey, str]:
+    """Those that are still running, each with the id of its schedule."""
+    found = await transaction.fetch(
+        f"SELECT execution_id::text, attempt, schedule_id FROM {_NAMED}", *attempt_arrays(attempts)
+    )
+    return {AttemptKey(id, number): schedule_id for id, number, schedule_id in found}
+
+
 async def cut_to_deadline(transaction: Transaction, attempts: Collection[AttemptKey]) -> None:
     await transaction.execute(
         f"""WITH free AS (
-            SELECT execution_id FROM {NAMED} FOR UPDATE OF open_executions SKIP LOCKED
+            SELECT execution_id FROM {_NAMED} FOR UPDATE OF open_executions SKIP LOCKED
         ) UPDATE open_executions SET lease_end = least(lease_end, deadline)
         FROM free WHERE open_executions.execution_id = free.execution_id""",
-        [attempt.execution_id for attempt in attempts],
-        [attempt.number for attempt in attempts],
+        *attempt_arrays(attempts),
     )
 
 
 async def schedules_with_lapses(transaction: Transaction, now: datetime, limit: int) -> set[str]:
-    found = await transaction.fetch(
+    found = await transaction.fetch_column(
         """SELECT schedule_id FROM open_executions
         WHERE state = 'RUNNING' AND lease_end < $1 LIMIT $2""",
         now,
         limit,
     )
-    return {row[0] for row in found}
+    return set(found)
 
 
 async def lock_lapsed(
     transaction: Transaction, schedule_ids: list[str], now: datetime
 ) -> dict[str, datetime]:
     """When each lapsed, by execution. The lock makes a renewal come either before or too late."""
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """SELECT execution_id::text, lease_end FROM open_executions
         WHERE schedule_id = ANY($1) AND state = 'RUNNING' AND lease_end < $2
         FOR UPDATE SKIP LOCKED""",
         schedule_ids,
         now,
     )
-    return dict(found)

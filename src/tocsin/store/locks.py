@@ -61,7 +61,7 @@ async def out_of_reach(transaction: Transaction, names: list[str], viewer: list[
     """Those locks of no namespace that schedules have, and none that the viewer may edit."""
     using = """SELECT FROM schedules WHERE rules ->> 'lock' = name AND delete_time IS NULL
         AND rules ->> 'lock_prefix' IS NULL"""
-    found = await transaction.fetch(
+    found = await transaction.fetch_column(
         f"""SELECT name FROM unnest($1::text[]) AS name WHERE EXISTS ({using}) AND NOT EXISTS (
             {using} AND EXISTS (
                 SELECT FROM schedule_grants WHERE schedule_id = schedules.schedule_id
@@ -71,7 +71,7 @@ async def out_of_reach(transaction: Transaction, names: list[str], viewer: list[
         names,
         viewer,
     )
-    return {name for (name,) in found}
+    return set(found)
 
 
 async def make_local(transaction: Transaction, namespace_id: str) -> None:

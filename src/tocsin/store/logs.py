@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
-from tocsin.domain.attempt_log import Chunk, ExecutionWithProgress, LogEnd, Progress
-from tocsin.domain.execution import Execution
+from tocsin.domain.attempt_log import Chunk, LogEnd
+from tocsin.domain.execution import Execution, Progress
 from tocsin.domain.outcome import AttemptKey
+from tocsin.store.rows import attempt_arrays
 from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Transaction, in_parts
 
@@ -36,9 +37,9 @@ async def reporters(
             FOR KEY SHARE OF ended_executions SKIP LOCKED
         ) SELECT {columns} FROM {_NAMED} JOIN open_executions ON execution_id = id
         UNION ALL SELECT * FROM ended""",
-        *_keys(attempts),
+        *attempt_arrays(attempts),
     )
-    return {AttemptKey(row[0], row[1]): Reporter(row[2], row[3]) for row in found}
+    return {AttemptKey(id, number): Reporter(behavior, end) for id, number, behavior, end in found}
 
 
 async def lock_ends(
@@ -53,7 +54,7 @@ async def lock_ends(
             progress_fraction = coalesce(excluded.progress_fraction, stored.progress_fraction),
             progress_message = coalesce(excluded.progress_message, stored.progress_message)
         RETURNING execution_id::text, attempt, {_END}""",
-        *_keys(progress),
+        *attempt_arrays(progress),
         [it and it.fraction for it in progress.values()],
         [it and it.message for it in progress.values()],
     )
@@ -119,12 +120,7 @@ async def with_progress(
     transaction: Transaction, executions: Sequence[Execution]
 ) -> list[Execution]:
     progress = await _progress(transaction, [it.latest_attempt for it in executions if it.attempts])
-    return [
-        ExecutionWithProgress(**asdict(it), progress=progress[it.latest_attempt])
-        if it.attempts and it.latest_attempt in progress
-        else it
-        for it in executions
-    ]
+    return [replace(it, progress=progress.get(it.latest_attempt)) for it in executions]
 
 
 @merged("attempts")
@@ -137,10 +133,6 @@ async def _progress(
         f"""SELECT id::text, number, progress_fraction, progress_message FROM {_NAMED}
         JOIN attempt_logs ON execution_id = id AND attempt = number
         WHERE progress_fraction IS NOT NULL""",
-        *_keys(attempts),
+        *attempt_arrays(attempts),
     )
     return {AttemptKey(id, number): Progress(*progress) for id, number, *progress in found}
-
-
-def _keys(attempts: Collection[AttemptKey]) -> tuple[list[str], list[int]]:
-    return [it.execution_id for it in attempts], [it.number for it in attempts]

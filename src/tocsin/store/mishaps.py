@@ -3,12 +3,14 @@
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tocsin.domain.execution import Execution
 from tocsin.store import access
 from tocsin.store.rows import BRIEF, ENDED
-from tocsin.store.transaction import Filter, Transaction
+from tocsin.store.transaction import Transaction
 
 _MOST_COUNTED = 1_000_000
 _IS_MISHAP = "state IN ('FAILED', 'SKIPPED') AND reason <> 'EXCLUDED'"
@@ -32,8 +34,7 @@ async def since(
     transaction: Transaction, viewer: list[str] | None, start: datetime, most_groups: int
 ) -> Mishaps:
     """By end time: the record of a long outage is due before the day in which it ended."""
-    where = Filter(_IS_MISHAP)
-    await access.add_visible(transaction, where, viewer)
+    where = await access.visible(transaction, viewer, _IS_MISHAP)
     where.add("end_time >= {}", start)
     found: list[Any] = await transaction.fetch(
         f"""WITH groups AS (
@@ -57,4 +58,4 @@ async def since(
         *where.values,
     )
     groups = [MishapGroup(ENDED.read(row), row["runs"]) for row in found]
-    return Mishaps(groups, *found[0][:4]) if found else Mishaps()
+    return replace(msgspec.convert(dict(found[0]) if found else {}, Mishaps), groups=groups)

@@ -1,7 +1,6 @@
 """Namespaces, and counts of what is in them."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
 
 from msgspec.structs import astuple
 
@@ -30,7 +29,8 @@ async def read(
     if not namespace_ids:
         return {}
     sql = f"{_SELECT} WHERE namespace_id = ANY($1) {'FOR KEY SHARE' if lock else ''}"
-    return {it.namespace_id: it for it in _all(await transaction.fetch(sql, list(namespace_ids)))}
+    found = await transaction.fetch_as(Namespace, sql, list(namespace_ids))
+    return {namespace.namespace_id: namespace for namespace in found}
 
 
 async def around(
@@ -50,7 +50,7 @@ async def page(
         where.require(f"namespace_id = ANY({where.parameter(list(among))})")
     where.add("namespace_id > {}", after)
     sql = f"{_SELECT} {where.page('namespace_id', limit)}"
-    return _all(await transaction.fetch(sql, *where.values))
+    return await transaction.fetch_as(Namespace, sql, *where.values)
 
 
 async def total(transaction: Transaction) -> int:
@@ -100,7 +100,3 @@ async def schedule_count(transaction: Transaction, namespace_id: str, *, own: bo
     sql = f"SELECT count(*) FROM schedules WHERE delete_time IS NULL AND {counted}"
     count: int = await transaction.fetchval(sql, namespace_id)
     return count
-
-
-def _all(found: list[Any]) -> list[Namespace]:
-    return [Namespace(name, tuple(hosts), *rest) for name, hosts, *rest in found]

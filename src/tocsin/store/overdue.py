@@ -10,7 +10,7 @@ from tocsin.store import access, clock_jumps
 from tocsin.store.findings import NOT_RECOVERED
 from tocsin.store.rows import ACTIVE
 from tocsin.store.selectors import add_selector
-from tocsin.store.transaction import Filter, Transaction
+from tocsin.store.transaction import Transaction
 
 MOST_FOUND = 5000
 
@@ -39,9 +39,8 @@ class Scan(NamedTuple):
 async def scan(
     transaction: Transaction, stored: StoredAlert, condition: AlertCondition, now: datetime
 ) -> Scan:
-    alert, where = stored.alert, Filter()
+    alert, where = stored.alert, await access.visible(transaction, stored.owner.viewer)
     add_selector(where, alert.selector)
-    await access.add_visible(transaction, where, stored.owner.viewer)
     limit = await _latest_overdue(transaction, condition, alert.spans[condition], now)
     bound = where.parameter(limit)
     # PostgreSQL leaves out the join where the selector needs none of its columns.

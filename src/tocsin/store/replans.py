@@ -56,13 +56,12 @@ async def any_left(transaction: Transaction) -> bool:
 
 
 async def lock_some(transaction: Transaction, after: str, limit: int) -> list[str]:
-    found = await transaction.fetch(
+    return await transaction.fetch_column(
         """SELECT schedule_id FROM replans WHERE schedule_id > $1
         ORDER BY schedule_id LIMIT $2 FOR UPDATE SKIP LOCKED""",
         after,
         limit,
     )
-    return [schedule_id for (schedule_id,) in found]
 
 
 async def histories(

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from tocsin.store import rows
 from tocsin.store.shared_transactions import merged
@@ -34,8 +33,7 @@ async def _lock_and_read(transaction: Transaction, keys: Sequence[bytes]) -> dic
         [int.from_bytes(key[:8], signed=True) for key in keys],
     )
     sql = "SELECT request_key, made_id FROM requests WHERE request_key = ANY($1)"
-    found: list[Any] = await transaction.fetch(sql, keys)
-    return dict(found)
+    return await transaction.fetch_dict(sql, keys)
 
 
 @merged("made_ids", writes=True)

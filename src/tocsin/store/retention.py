@@ -115,7 +115,7 @@ async def expire_deleted_schedules(transaction: Transaction, cutoff: datetime) -
     """Their last executions go too, and with them the id's grants."""
     # Their events and revisions go first, or whoever takes the id next could read them.
     cutoff = await _before_events(transaction, cutoff)
-    locked = await transaction.fetch(
+    schedule_ids = await transaction.fetch_column(
         """SELECT schedule_id FROM schedules JOIN agendas USING (schedule_id)
         WHERE delete_time < $1 AND state IN ('DELETED', 'UNLISTED')
         AND NOT EXISTS (SELECT FROM open_executions WHERE schedule_id = schedules.schedule_id)
@@ -126,9 +126,8 @@ async def expire_deleted_schedules(transaction: Transaction, cutoff: datetime) -
         cutoff,
         _BATCH // _KEPT_PER_SCHEDULE,
     )
-    if not locked:
+    if not schedule_ids:
         return False
-    schedule_ids = [row[0] for row in locked]
     removed = await transaction.fetch(
         """DELETE FROM ended_executions WHERE execution_id = ANY(ARRAY(
             SELECT execution_id FROM ended_executions

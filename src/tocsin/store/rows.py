@@ -1,6 +1,6 @@
 """The columns of the tables that hold schedules and their runs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +10,7 @@ from tocsin.domain.agenda import Agenda
 from tocsin.domain.errors import Invalid
 from tocsin.domain.execution import Execution
 from tocsin.domain.gate import WaitCause
+from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import Job, Rules, check_timing
 from tocsin.store.table import Row, Table
@@ -19,6 +20,11 @@ _encode = msgspec.json.Encoder().encode
 
 def to_json(value: object) -> str:
     return _encode(value).decode()
+
+
+def attempt_arrays(attempts: Collection[AttemptKey]) -> tuple[list[str], list[int]]:
+    """The two parameters with which a statement names attempts."""
+    return [it.execution_id for it in attempts], [it.number for it in attempts]
 
 
 JOB = "behavior_id, entity_id, arguments, rules, revision"
@@ -33,9 +39,8 @@ def job_from(row: Row) -> Job:
 def _rules_from(text: str) -> Rules:
     try:
         rules = msgspec.json.decode(text, type=Rules)
-        if (
-            rules.cron or rules.every or rules.at or rules.after
-        ):  # A run of no schedule has no timing.
+        # A run of no schedule has no timing.
+        if rules.cron or rules.every or rules.at or rules.after:
             check_timing(rules)
     except (msgspec.DecodeError, Invalid) as error:
         fault = f"its stored timing cannot be used ({error}): replace or delete the schedule"

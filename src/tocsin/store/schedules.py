@@ -20,7 +20,7 @@ from tocsin.store.lanes import RunAlone
 from tocsin.store.selectors import add_selector, has_text
 from tocsin.store.shared_transactions import merged
 from tocsin.store.table import Table
-from tocsin.store.transaction import Columns, Filter, Transaction, in_parts
+from tocsin.store.transaction import Columns, Transaction, in_parts
 
 LISTED = "delete_time IS NULL"
 NEEDS_ATTENTION = f"""(error_cause IS NOT NULL
@@ -132,23 +132,21 @@ async def lock_all(transaction: Transaction, schedule_ids: Collection[str]) -> C
         if not all(locked.values()):
             raise RunAlone
         return locked
-    found = await transaction.fetch(
+    return await transaction.fetch_column(
         """SELECT schedule_id FROM agendas WHERE schedule_id = ANY($1)
         ORDER BY schedule_id FOR NO KEY UPDATE""",
         list(schedule_ids),
     )
-    return [schedule_id for (schedule_id,) in found]
 
 
 @merged("schedule_ids", locks=True)
 async def _lock_if_free(transaction: Transaction, schedule_ids: Collection[str]) -> dict[str, bool]:
-    found: list[Any] = await transaction.fetch(
+    return await transaction.fetch_dict(
         """SELECT schedule_id, EXISTS (
             SELECT FROM agendas WHERE schedule_id = seen.schedule_id FOR NO KEY UPDATE SKIP LOCKED
         ) FROM agendas AS seen WHERE schedule_id = ANY($1)""",
         list(schedule_ids),
     )
-    return dict(found)
 
 
 @merged("schedule_ids", writes=True)
@@ -178,16 +176,15 @@ async def next_self_delete_time(transaction: Transaction) -> datetime | None:
 async def lock_to_self_delete(
     transaction: Transaction, now: datetime, limit: int
 ) -> list[StoredSchedule]:
-    locked = await transaction.fetch(
+    locked = await transaction.fetch_column(
         f"""SELECT schedule_id {_SELF_DELETING} AND self_delete_time <= $1
         ORDER BY self_delete_time LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED""",
         now,
         limit,
     )
     # This statement also sees a child that was added just before the lock was taken.
-    schedule_ids = {schedule_id for (schedule_id,) in locked}
-    schedule_ids -= (await chains.children(transaction, schedule_ids)).keys()
-    return list((await read(transaction, schedule_ids)).values())
+    childless = locked - (await chains.children(transaction, locked)).keys()
+    return list((await read(transaction, childless)).values())
 
 
 async def put(transaction: Transaction, schedules: Sequence[Schedule]) -> None:
@@ -219,7 +216,7 @@ async def page(
     transaction: Transaction, query: ScheduleQuery, viewer: list[str] | None, after: str, limit: int
 ) -> list[StoredSchedule]:
     order = "agendas.future_id" if query.soonest_first else "agendas.schedule_id"
-    where = Filter(LISTED, f"{order} IS NOT NULL")
+    where = await access.visible(transaction, viewer, LISTED, f"{order} IS NOT NULL")
     where.add(f"{order} > {{}}", after)
     where.add("state = ANY({})", query.states)
     add_selector(where, query.selector)
@@ -229,11 +226,11 @@ async def page(
     if query.chain_of:
         members = await chains.members(transaction, query.chain_of, viewer)
         where.add("schedule_id = ANY({})", members)
-    await access.add_visible(transaction, where, viewer)
-    failing = ["error_cause IS NOT NULL"] * query.failing + [
-        NEEDS_ATTENTION
-    ] * query.needs_attention
-    sql = f"{_SELECT} {where.where(failing)} ORDER BY {order} LIMIT {where.parameter(limit)}"
+    if query.failing:
+        where.require("error_cause IS NOT NULL")
+    if query.needs_attention:
+        where.require(NEEDS_ATTENTION)
+    sql = f"{_SELECT} {where.page(order, limit)}"
     if query.skip and not after:
         sql += f" OFFSET {where.parameter(query.skip)}"
     return await _complete(transaction, await transaction.fetch(sql, *where.values), None)
@@ -242,13 +239,14 @@ async def page(
 async def last_transition(
     transaction: Transaction, schedule_id: str, before: datetime
 ) -> Transition | None:
-    row = await transaction.fetchrow(
+    found = await transaction.fetch_as(
+        Transition,
         """SELECT time, state, principal FROM transitions
         WHERE schedule_id = $1 AND time < $2 ORDER BY time DESC LIMIT 1""",
         schedule_id,
         before,
     )
-    return None if row is None else Transition(row[0], ScheduleState(row[1]), row[2])
+    return next(iter(found), None)
 
 
 async def _complete(

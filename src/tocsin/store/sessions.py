@@ -28,13 +28,12 @@ async def add(transaction: Transaction, session_id: bytes, principal: str, seale
 
 async def sealed_by_id(transaction: Transaction, session_ids: list[bytes]) -> dict[bytes, bytes]:
     """One that began while the clock was far ahead must not last until that false time."""
-    found = await transaction.fetch(
-        """SELECT * FROM sessions
+    return await transaction.fetch_dict(
+        """SELECT session_id, sealed FROM sessions
         WHERE session_id = ANY($1) AND expire_time BETWEEN now() AND now() + 2 * $2::interval""",
         session_ids,
         _LIFETIME,
     )
-    return {row["session_id"]: row["sealed"] for row in found}
 
 
 async def delete(transaction: Transaction, session_id: bytes) -> None:

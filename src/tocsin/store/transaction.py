@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from asyncpg import Connection, Record
@@ -16,6 +16,7 @@ from tocsin.store.clock import Clock, steady
 from tocsin.store.hints import Hint
 
 Item = TypeVar("Item")
+RowLock = Literal["", "FOR KEY SHARE", "FOR NO KEY UPDATE", "FOR UPDATE"]
 
 _PART_BYTES = 1024 * 1024
 _encode = msgspec.json.Encoder().encode
@@ -42,6 +43,19 @@ class Transaction:
         self.after_commit: list[Callable[[], None]] = []
         self._clock = clock
         self._locks_clock = locks_clock
+
+    async def fetch_column(self, sql: str, *arguments: object) -> list[Any]:
+        """Of a query with one column."""
+        return [value for (value,) in await self.fetch(sql, *arguments)]
+
+    async def fetch_dict(self, sql: str, *arguments: object) -> dict[Any, Any]:
+        """Of a query whose two columns are a key and its value."""
+        found: list[Any] = await self.fetch(sql, *arguments)
+        return dict(found)
+
+    async def fetch_as(self, kind: type[Item], sql: str, *arguments: object) -> list[Item]:
+        """Each row as a struct, whose fields are the columns of their names."""
+        return [msgspec.convert(dict(row), kind) for row in await self.fetch(sql, *arguments)]
 
     async def now(self) -> datetime:
         """Read it after taking locks: a time from before the wait could replan the past."""

@@ -150,14 +150,14 @@ async def page(
         viewer,
     )
     gone = f"max(seen_time) <= {where.parameter(since)}"
-    found = await transaction.fetch(
-        f"""SELECT worker_id, principal, array_agg(DISTINCT behavior_id),
-            CASE WHEN bool_or(entity_id = '') THEN '{{}}' ELSE array_agg(DISTINCT entity_id) END,
-            max(seen_time), {gone}
+    return await transaction.fetch_as(
+        WorkerInfo,
+        f"""SELECT worker_id, principal, array_agg(DISTINCT behavior_id) AS behavior_ids,
+            CASE WHEN bool_or(entity_id = '') THEN '{{}}' ELSE array_agg(DISTINCT entity_id) END
+                AS entity_ids, max(seen_time) AS last_seen_time, {gone} AS gone
         FROM workers {where.where()} GROUP BY 1, 2 HAVING bool_or(
             {where.parameter(query.behavior_id)}::text IN ('', behavior_id)
             AND (entity_id = '' OR {where.parameter(query.entity_id)}::text IN ('', entity_id))
         ) AND {gone if query.only_gone else "true"} ORDER BY 1, 2 LIMIT {where.parameter(limit)}""",
         *where.values,
     )
-    return [WorkerInfo(*row) for row in found]

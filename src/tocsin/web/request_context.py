@@ -39,7 +39,9 @@ _STATUSES = {
 }
 
 
-def http_status(error: errors.TocsinError) -> int:
+def http_status(error: errors.TocsinError | None) -> int:
+    if error is None:
+        return 200
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
 
 

@@ -96,11 +96,9 @@ def health(subject: Alert | Behavior) -> tuple[str, str]:
     if isinstance(subject, Alert):
         if subject.delivery_error:
             return "alert", "Undelivered"
-        return (
-            ("unresolved", f"{subject.unresolved:,} unresolved")
-            if subject.unresolved
-            else ("active", "Quiet")
-        )
+        if subject.unresolved:
+            return "unresolved", f"{subject.unresolved:,} unresolved"
+        return "active", "Quiet"
     if not subject.health.HasField("reachable"):
         return "late", "Connecting"
     if subject.HasField("worker"):
@@ -115,12 +113,12 @@ def conditions(alert: Alert) -> str:
 
 def hold_at(time: Timestamp, schedule: Schedule, holds: Iterable[Hold]) -> Hold | None:
     """One that covers the schedule then, unless it is released before."""
-    job = schedule.schedule_id, schedule.behavior_id, schedule.entity_id, schedule.labels
+    subject = schedule.schedule_id, schedule.behavior_id, schedule.entity_id, schedule.labels
     for hold in holds:
         ended = hold.HasField("end_time") and utc(hold.end_time) <= utc(time)
         if ended or utc(time) < utc(hold.start_time) or (hold.failing and not schedule.last_error):
             continue
-        if from_message(Selector, hold.selector).matches(*job):
+        if from_message(Selector, hold.selector).matches(*subject):
             return hold
     return None
 

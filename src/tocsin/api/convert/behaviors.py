@@ -18,9 +18,7 @@ from tocsin.domain.behavior import (
 )
 from tocsin.domain.errors import Invalid
 from tocsin.domain.secret_keeping import shown, with_webhook_sealed
-from tocsin.engine.operations.views import Change
 from tocsin.v1 import behavior_pb2 as pb
-from tocsin.v1 import change_pb2
 
 _EXECUTORS = {kind.__struct_config__.tag: kind for kind in get_args(Executor)}
 """Each kind is tagged with the name of its field in the oneof."""
@@ -59,7 +57,3 @@ def definition_message(behavior: Behavior, *more: object) -> pb.Behavior:
     executor = shown(behavior.executor)
     chosen = {str(executor.__struct_config__.tag): executor}
     return to_message(pb.Behavior, behavior, *more, **chosen)
-
-
-def change_message(change: Change) -> change_pb2.Change:
-    return to_message(change_pb2.Change, change, id=change.resource_id)

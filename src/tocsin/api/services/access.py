@@ -1,6 +1,5 @@
 from functools import partial
 
-from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.grants import grant_message, read_doomed_grants, read_grant
 from tocsin.api.convert.reading import from_message, read_time
 from tocsin.api.convert.writing import to_message
@@ -39,7 +38,7 @@ class AccessService(Service):
         change = await access.set_grant(
             self.context, self.permit, grant, dry_run=request.validate_only
         )
-        return pb.SetGrantResponse(grant=grant_message(grant), change=change_message(change))
+        return to_message(pb.SetGrantResponse, grant=grant_message(grant), change=change)
 
     async def DeleteGrant(self, request: pb.DeleteGrantRequest) -> pb.DeleteGrantResponse:
         await access.delete_grant(self.context, self.permit, read_doomed_grants(request.grant))
@@ -61,7 +60,7 @@ class AccessService(Service):
         view, change = await namespaces.put(
             self.context, self.permit, wanted, dry_run=request.validate_only
         )
-        return pb.PutNamespaceResponse(namespace=_shown(view), change=change_message(change))
+        return to_message(pb.PutNamespaceResponse, namespace=_shown(view), change=change)
 
     async def GetNamespace(self, request: pb.GetNamespaceRequest) -> pb.GetNamespaceResponse:
         view = await namespaces.get(self.context, self.permit, request.namespace_id)

@@ -1,8 +1,8 @@
 from functools import partial
 
 from tocsin.api.convert.alerts import alert_message, read_alert
-from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.executions import execution_message
+from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import list_reply
 from tocsin.api.services.service import Service
 from tocsin.engine.operations import alerts
@@ -14,7 +14,7 @@ class AlertService(Service):
         view, change = await alerts.put(
             self.context, self.permit, read_alert(request.alert), dry_run=request.validate_only
         )
-        return pb.PutAlertResponse(alert=alert_message(view), change=change_message(change))
+        return to_message(pb.PutAlertResponse, alert=alert_message(view), change=change)
 
     async def GetAlert(self, request: pb.GetAlertRequest) -> pb.GetAlertResponse:
         view = await alerts.get(self.context, self.permit, request.alert_id)

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from tocsin.api.convert.behaviors import behavior_message, change_message, read_behavior
+from tocsin.api.convert.behaviors import behavior_message, read_behavior
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import list_reply
 from tocsin.api.services.service import Service
@@ -20,8 +20,8 @@ class BehaviorService(Service):
             dry_run=request.validate_only,
             keep_edits=request.keep_edits,
         )
-        return pb.RegisterBehaviorResponse(
-            behavior=behavior_message(stored), change=change_message(change)
+        return to_message(
+            pb.RegisterBehaviorResponse, behavior=behavior_message(stored), change=change
         )
 
     async def GetBehavior(self, request: pb.GetBehaviorRequest) -> pb.GetBehaviorResponse:

@@ -1,7 +1,7 @@
 from functools import partial
 
-from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.calendars import calendar_message, read_calendar
+from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import list_reply
 from tocsin.api.services.service import Service
 from tocsin.domain.calendar import StoredCalendar
@@ -17,7 +17,7 @@ class CalendarService(Service):
             read_calendar(request.calendar),
             dry_run=request.validate_only,
         )
-        return pb.PutCalendarResponse(calendar=self._shown(stored), change=change_message(change))
+        return to_message(pb.PutCalendarResponse, calendar=self._shown(stored), change=change)
 
     async def GetCalendar(self, request: pb.GetCalendarRequest) -> pb.GetCalendarResponse:
         stored = await calendars.get(self.context, self.permit, request.calendar_id)

@@ -24,28 +24,21 @@ class ClusterService(Service):
     async def GetStatus(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
         status = await cluster.status(self.context, self.router, self.permit)
         on_all = (hold for hold in status.holds if hold.covers_all and hold.in_force(status.time))
-        health = self.context.database.health
         return to_message(
             pb.GetStatusResponse,
-            ready=health.ready,
-            problems=health.problems,
-            partial=status.partial,
-            time=status.time,
+            status,
+            self.context.database.health,
+            self.permit.caller,
             version=_VERSION,
-            principal=self.permit.caller.principal,
-            admin=self.permit.caller.admin,
             hold=next((_hold_message(hold, status.time) for hold in on_all), None),
             holds=[_hold_message(hold, status.time) for hold in status.holds],
-            undelivered_alerts=status.undelivered_alerts,
             active_schedules=status.schedules.get(ScheduleState.ACTIVE, 0),
             retry_schedules=status.schedules.get(ScheduleState.RETRY, 0),
             deactivated_schedules=status.schedules.get(ScheduleState.DEACTIVATED, 0),
             finished_schedules=status.schedules.get(ScheduleState.FINISHED, 0),
-            running_executions=status.running,
             waiting_schedules=sum(status.backlog.waiting.values()),
             oldest_waiting_time=status.backlog.oldest_waiting_time,
             failing_schedules=status.backlog.failing,
-            unreachable_executors=status.unreachable,
         )
 
     async def HoldDispatch(self, request: pb.HoldDispatchRequest) -> pb.HoldDispatchResponse:

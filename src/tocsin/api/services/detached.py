@@ -10,8 +10,9 @@ from tocsin.api.convert.writing import to_message
 from tocsin.api.services.service import Service
 from tocsin.delivery import payloads
 from tocsin.domain import limits
-from tocsin.domain.attempt_log import Piece, Progress
+from tocsin.domain.attempt_log import Piece
 from tocsin.domain.errors import Invalid, Unauthenticated, Unavailable
+from tocsin.domain.execution import Progress
 from tocsin.domain.outcome import AttemptKey
 from tocsin.engine import attempt_tokens
 from tocsin.engine.operations import detached, logs

@@ -5,7 +5,6 @@ from uuid import uuid4
 from tocsin.api import watching
 from tocsin.api.convert import masks
 from tocsin.api.convert.audit import revision_message
-from tocsin.api.convert.behaviors import change_message
 from tocsin.api.convert.reading import from_message, read_field, read_time
 from tocsin.api.convert.schedules import read_schedule, schedule_message
 from tocsin.api.convert.writing import to_message
@@ -111,7 +110,7 @@ class ScheduleService(Service):
         views, changes = await defining.apply(
             self.context, self.permit, readers, dry_run=request.validate_only
         )
-        response = pb.ApplySchedulesResponse(changes=map(change_message, changes))
+        response = to_message(pb.ApplySchedulesResponse, changes=changes)
         size = response.ByteSize()
         async for _, view in in_turn(() if request.changes_only else views):
             message = await _shown(view, in_list=True)
@@ -128,25 +127,18 @@ class ScheduleService(Service):
         page = await bulk.change(
             self.context, self.permit, from_message(BulkChange, request), after
         )
-        return pb.BulkChangeSchedulesResponse(
-            results=[to_message(pb.BulkResult, result) for result in page.results],
-            next_page_token=page.last_id and token_for(self.context, page.last_id, listing),
-        )
+        token = page.last_id and token_for(self.context, page.last_id, listing)
+        return to_message(pb.BulkChangeSchedulesResponse, page, next_page_token=token)
 
     async def PreviewSchedule(
         self, request: pb.PreviewScheduleRequest
     ) -> pb.PreviewScheduleResponse:
-        context, behavior_id = self.context, request.schedule.behavior_id
-        policy = await behaviors.retry_policy(context, self.permit, behavior_id)
-        calendar_ids = request.schedule.calendars
-        limits.check_entries("calendars", calendar_ids, limits.CALENDARS_OF_A_SCHEDULE)
-        dates = await calendars.dates_of(
-            context, self.permit, request.schedule.schedule_id, calendar_ids
-        )
-        asked = request.schedule
-        holds = await holding.with_an_end(
-            context, self.permit, asked.schedule_id, behavior_id, asked.entity_id, asked.labels
-        )
+        context, asked = self.context, request.schedule
+        policy = await behaviors.retry_policy(context, self.permit, asked.behavior_id)
+        limits.check_entries("calendars", asked.calendars, limits.CALENDARS_OF_A_SCHEDULE)
+        dates = await calendars.dates_of(context, self.permit, asked.schedule_id, asked.calendars)
+        subject = asked.schedule_id, asked.behavior_id, asked.entity_id, asked.labels
+        holds = await holding.with_an_end(context, self.permit, *subject)
         now, max_delay = context.database.clock.now(), context.settings.default_max_delay
         return await preview(request, now, max_delay, policy, dates, holds)
 

@@ -39,10 +39,8 @@ async def note_events(
 
     changed = []
     async for _, (stored, timers) in in_turn(await alerts.with_timers(transaction)):
-        watched, conditions = (
-            _watched(stored, subjects, readable),
-            stored.alert.effective_conditions,
-        )
+        watched = _watched(stored, subjects, readable)
+        conditions = stored.alert.effective_conditions
         found = [
             finding
             for schedule_id in watched.union(known_to.get(stored.alert.alert_id, ()))

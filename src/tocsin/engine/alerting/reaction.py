@@ -68,15 +68,6 @@ async def _scan(
     if news:
         found = [overdue(name, condition, due_time, span, now) for name, due_time in news]
         await noting.note(transaction, stored, timers, found, now)
-    timers.scans[condition] = (
-        now
-        if len(news) == MOST_FOUND
-        else next_scan(
-            span,
-            stored.alert.repeat_every,
-            time_left,
-            now,
-            any_overdue=any_overdue,
-            any_news=bool(news),
-        )
-    )
+    every = stored.alert.repeat_every
+    later = next_scan(span, every, time_left, now, any_overdue=any_overdue, any_news=bool(news))
+    timers.scans[condition] = now if len(news) == MOST_FOUND else later

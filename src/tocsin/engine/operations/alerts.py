@@ -13,15 +13,14 @@ from tocsin.domain.alert import (
     MOST_ALERTS_PER_MEMBER,
     Alert,
     StoredAlert,
-    changed_fields,
     check_alert,
     check_notifier,
 )
 from tocsin.domain.alert_wording import sample
-from tocsin.domain.audit import ResourceKind
-from tocsin.domain.errors import AlreadyExists, Invalid, NotFound, WrongState
+from tocsin.domain.audit import ResourceKind, differing
+from tocsin.domain.errors import AlreadyExists, NotFound, WrongState
 from tocsin.domain.execution import Execution
-from tocsin.domain.limits import LAST_TIME, no_such
+from tocsin.domain.limits import LAST_TIME, check_given, no_such
 from tocsin.domain.namespace import Namespace
 from tocsin.domain.schedule import Schedule
 from tocsin.engine import committing
@@ -61,7 +60,7 @@ async def put(
             position = await followers.start(transaction, alerts.FOLLOWER)
             old = await _replaceable(guard, alert, namespace, lock=True)
         now = await transaction.now()
-        fields = changed_fields(old.alert, alert) + ["owner"] * lapsed if old else []
+        fields = differing(old.alert, alert) + ["owner"] * lapsed if old else []
         if old is None:
             agenda_id = notifying.new_agenda_id(alert.alert_id)
             stored = StoredAlert(alert, caller, agenda_id, position, now, now)
@@ -123,8 +122,7 @@ async def send_sample(context: Context, permit: Permit, alert_id: str) -> Execut
 
 
 async def _visible(transaction: Transaction, caller: Caller, alert_id: str) -> StoredAlert:
-    if not alert_id:
-        raise Invalid("alert_id is required", field="alert_id")
+    check_given("alert_id", alert_id)
     if stored := await alerts.read(transaction, alert_id, caller):
         return stored
     known = [one.alert.alert_id for one in await alerts.page(transaction, caller, "", MOST_ALERTS)]

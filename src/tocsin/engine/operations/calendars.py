@@ -19,6 +19,7 @@ from tocsin.engine.operations.namespaces import require_room
 from tocsin.engine.operations.views import Change
 from tocsin.offloading import aside
 from tocsin.store import audit, calendars
+from tocsin.store.transaction import RowLock
 
 
 async def put(
@@ -113,7 +114,7 @@ async def require_calendars(guard: Guard, named: Collection[str], found: Collect
             raise no_such("calendar", name, await _visible_ids(guard), field="calendars")
 
 
-async def _existing(guard: Guard, calendar_id: str, lock: calendars.Lock = "") -> StoredCalendar:
+async def _existing(guard: Guard, calendar_id: str, lock: RowLock = "") -> StoredCalendar:
     limits.check_id("calendar_id", calendar_id)
     known = await _visible_ids(guard)
     if calendar_id in known and (

@@ -32,10 +32,10 @@ class Status(Struct, frozen=True):
     time: datetime
     holds: list[Hold] = []
     schedules: dict[ScheduleState, int] = {}
-    running: int = 0
+    running_executions: int = 0
     backlog: Backlog = Backlog({}, None, None, 0)
     undelivered_alerts: list[Undelivered] = []
-    unreachable: list[Unreached] = []
+    unreachable_executors: list[Unreached] = []
     partial: bool = False
 
 
@@ -73,7 +73,8 @@ async def _read_status(context: Context, router: Router, caller: Caller) -> Stat
             await alerts.undelivered(transaction, caller),
         )
     back = {name for name, obstacle in (await router.probe(to_probe)).items() if not obstacle}
-    return replace(status, unreachable=[it for it in unreached if it.behavior_id not in back])
+    still_down = [it for it in unreached if it.behavior_id not in back]
+    return replace(status, unreachable_executors=still_down)
 
 
 async def forecast_page(

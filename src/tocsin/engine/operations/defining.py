@@ -25,7 +25,7 @@ from tocsin.offloading import in_turn
 from tocsin.store import behaviors, calendars, schedules
 from tocsin.store.requests import Request
 from tocsin.store.schedules import StoredSchedule
-from tocsin.store.transaction import Transaction
+from tocsin.store.transaction import RowLock, Transaction
 
 _Known = Mapping[str, StoredSchedule] | None
 """The stored schedules, if the caller has read them already, under any lock that is needed."""
@@ -164,7 +164,7 @@ class _Writer:
         await linking.relink(
             self.guard, all_wanted, self.existing, edited_ids, self.locate, dry_run=self.dry_run
         )
-        created = [change.resource_id for change in self.changes if change.created]
+        created = [change.id for change in self.changes if change.created]
         if self.edits and not self.dry_run:
             await self._save(created)
         return await views_of(self.context, self.guard, self.results, created, self.behaviors)
@@ -178,13 +178,10 @@ class _Writer:
             ids = await schedules.lock_all(self.transaction, schedule_ids) if lock else schedule_ids
             known = await schedules.read(self.transaction, ids)
         self.existing = known
-        self.behaviors = await behaviors.read(
-            self.transaction, behavior_ids, "FOR KEY SHARE" if lock else ""
-        )
+        row_lock: RowLock = "FOR KEY SHARE" if lock else ""
+        self.behaviors = await behaviors.read(self.transaction, behavior_ids, row_lock)
         calendar_ids = calendars.named_in(wanted.job for wanted in all_wanted)
-        self.calendar_dates = await calendars.dates_of(
-            self.transaction, calendar_ids, "FOR KEY SHARE" if lock else ""
-        )
+        self.calendar_dates = await calendars.dates_of(self.transaction, calendar_ids, row_lock)
         self.rights = await self.guard.rights(schedule_ids, behavior_ids)
 
     async def _admit(self, wanted: Schedule) -> StoredBehavior:

@@ -14,7 +14,7 @@ from tocsin.domain.settling import detached_report
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.interruptions import Interruptions
-from tocsin.store import agendas, behaviors, heartbeats, leases
+from tocsin.store import agendas, behaviors, leases
 from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Transaction
 
@@ -61,7 +61,7 @@ async def heartbeat(
     if not interrupted.is_set():
         return stopped
     async with context.database.transaction(read_only=True) as transaction:
-        return attempts - (await heartbeats.running(transaction, attempts)).keys()
+        return attempts - (await leases.still_running(transaction, attempts)).keys()
 
 
 async def complete(
@@ -91,7 +91,7 @@ async def _record_unless_locked(
     transaction: Transaction, context: Context, completions: Mapping[AttemptKey, Completion]
 ) -> dict[AttemptKey, _Fate]:
     """Leaves out the attempts that had already ended."""
-    schedule_ids = await heartbeats.running(transaction, completions)
+    schedule_ids = await leases.still_running(transaction, completions)
     named = [attempt.execution_id for attempt in schedule_ids]
     locked, unreadable = await agendas.lock_free(transaction, {*schedule_ids.values()}, named)
     judged, in_time = await _record(context, transaction, locked, completions)
@@ -109,7 +109,7 @@ async def _record_unless_locked(
 async def _renew(context: Context, attempts: Set[AttemptKey], lease: timedelta) -> Set[AttemptKey]:
     async with context.database.transaction() as transaction:
         now = await transaction.now()
-        return attempts - await heartbeats.renew(transaction, attempts, now, lease)
+        return attempts - await leases.renew_by_heartbeat(transaction, attempts, now, lease)
 
 
 async def _record(

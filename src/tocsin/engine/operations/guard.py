@@ -7,14 +7,14 @@ from uuid import UUID
 from tocsin.domain.access import ADMIN, ANONYMOUS, AccessLevel, Permit, Rights, require_on_namespace
 from tocsin.domain.agenda import HIDDEN_STATES, ScheduleState
 from tocsin.domain.behavior import StoredBehavior
-from tocsin.domain.errors import Denied, ErrorReason, Invalid, NotFound
+from tocsin.domain.errors import Denied, ErrorReason, NotFound
 from tocsin.domain.execution import Execution
-from tocsin.domain.limits import no_such
+from tocsin.domain.limits import check_given, no_such
 from tocsin.domain.namespace import MOST_NAMESPACES, Namespace, namespace_id_of
 from tocsin.store import access, behaviors, executions, namespaces, schedules
 from tocsin.store.agendas import Named
 from tocsin.store.schedules import StoredSchedule
-from tocsin.store.transaction import Transaction
+from tocsin.store.transaction import RowLock, Transaction
 
 
 def canonical_id(execution_id: str) -> str:
@@ -53,8 +53,7 @@ class Guard:
         named: Named = None,
     ) -> StoredSchedule:
         """The schedule, if the caller can see it. `permitted` also says if it may do more."""
-        if not schedule_id:
-            raise Invalid("schedule_id is required", field="schedule_id")
+        check_given("schedule_id", schedule_id)
         stored = None
         if (await self.rights([schedule_id])).level(schedule_id):
             stored = await schedules.read_one(self.transaction, schedule_id, lock=lock, named=named)
@@ -98,9 +97,8 @@ class Guard:
                 return None
         return stored
 
-    async def behavior(self, behavior_id: str, lock: behaviors.Lock = "") -> StoredBehavior:
-        if not behavior_id:
-            raise Invalid("behavior_id is required", field="behavior_id")
+    async def behavior(self, behavior_id: str, lock: RowLock = "") -> StoredBehavior:
+        check_given("behavior_id", behavior_id)
         if (await self.rights(behavior_ids=[behavior_id])).sees(behavior_id):
             found = await behaviors.read(self.transaction, [behavior_id], lock)
             if found:
@@ -108,8 +106,7 @@ class Guard:
         raise await self.missing("behavior", behavior_id)
 
     async def namespace(self, namespace_id: str) -> Namespace:
-        if not namespace_id:
-            raise Invalid("namespace_id is required", field="namespace_id")
+        check_given("namespace_id", namespace_id)
         readable = await self.namespace_levels()
         found = await namespaces.read(self.transaction, [namespace_id])
         if found and (readable is None or namespace_id in readable):

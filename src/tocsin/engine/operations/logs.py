@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from tocsin.domain import limits
 from tocsin.domain.access import Permit
-from tocsin.domain.attempt_log import LATE_OUTPUT, Piece, Progress, appended, is_closed, shown
+from tocsin.domain.attempt_log import LATE_OUTPUT, Piece, appended, is_closed, shown
 from tocsin.domain.errors import NotFound, WrongState
-from tocsin.domain.execution import OPEN_STATES
+from tocsin.domain.execution import OPEN_STATES, Progress
 from tocsin.domain.log_masking import Masker
 from tocsin.domain.outcome import AttemptKey
 from tocsin.engine.context import Context

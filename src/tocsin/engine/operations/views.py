@@ -23,7 +23,7 @@ class ScheduleView(StoredSchedule, frozen=True):
 
 
 class Change(Struct, frozen=True):
-    resource_id: str
+    id: str
     created: bool = False
     fields: Sequence[str] = ()
 
@@ -36,7 +36,7 @@ async def views_of(
     used: Mapping[str, StoredBehavior] | None = None,
 ) -> list[ScheduleView]:
     """The caller controls what it has `created`, also in a dry run, which stores no grant."""
-    owned = set(created)
+    owned = dict.fromkeys(created, AccessLevel.FULL_CONTROL)
     rights = await guard.rights([stored.schedule_id for stored in found])
     if used is None:
         used = await behaviors.read(guard.transaction, {it.agenda.job.behavior_id for it in found})
@@ -45,9 +45,7 @@ async def views_of(
             stored.schedule,
             stored.agenda,
             context.run_settings(used.get(stored.agenda.job.behavior_id)),
-            AccessLevel.FULL_CONTROL
-            if stored.schedule_id in owned
-            else rights.level(stored.schedule_id),
+            owned.get(stored.schedule_id) or rights.level(stored.schedule_id),
         )
         for stored in found
     ]

@@ -3,9 +3,7 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
-from grpc import StatusCode
-
-from tocsin.client.connection import CallError, Connection, listed
+from tocsin.client.connection import Connection, listed
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.domain.namespace import namespace_id_of
 from tocsin.files.kinds.behavior_users import BehaviorUser
@@ -40,14 +38,8 @@ class Alerts(BehaviorUser[Alert]):
         request = PutAlertRequest(alert=resource, validate_only=validate_only)
         return (await connection.alerts.PutAlert(request)).change
 
-    async def prune(self, connection: Connection, resources: Sequence[Alert]) -> AsyncIterator[str]:
-        for alert in resources:
-            try:
-                await connection.alerts.DeleteAlert(DeleteAlertRequest(alert_id=alert.alert_id))
-                yield alert.alert_id
-            except CallError as error:
-                if error.code is not StatusCode.NOT_FOUND:
-                    raise
+    async def delete_one(self, connection: Connection, resource: Alert) -> None:
+        await connection.alerts.DeleteAlert(DeleteAlertRequest(alert_id=resource.alert_id))
 
     def check_offline(self, resource: Alert, behavior: Behavior, *, exists: bool) -> None:
         from tocsin.files import offline  # It loads much of the server.

@@ -3,9 +3,7 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
-from grpc import StatusCode
-
-from tocsin.client.connection import CallError, Connection, listed
+from tocsin.client.connection import Connection, listed
 from tocsin.domain.errors import Invalid
 from tocsin.domain.limits import PAGE_SIZE
 from tocsin.files.kinds.kind import EntryKind, FileEntry, Plan
@@ -85,16 +83,8 @@ class Grants(EntryKind[pb.Grant]):
             if resource_of(grant) in named and grant.principal != own
         ]
 
-    async def prune(
-        self, connection: Connection, resources: Sequence[pb.Grant]
-    ) -> AsyncIterator[str]:
-        for grant in resources:
-            try:
-                await connection.access.DeleteGrant(pb.DeleteGrantRequest(grant=grant))
-                yield self.id_of(grant)
-            except CallError as error:
-                if error.code is not StatusCode.NOT_FOUND:
-                    raise
+    async def delete_one(self, connection: Connection, resource: pb.Grant) -> None:
+        await connection.access.DeleteGrant(pb.DeleteGrantRequest(grant=resource))
 
 
 GRANTS = Grants()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import Message
+from grpc import StatusCode
 
 from tocsin.client.connection import CallError, Connection
 from tocsin.domain.errors import Invalid
@@ -109,9 +110,19 @@ class EntryKind(ABC, Generic[M]):
         """The ids of those that the caller may read, but not delete."""
         return set()
 
-    def prune(self, connection: Connection, resources: Sequence[M]) -> AsyncIterator[str]:
-        """Deletes what `prunable` gave, and yields each id unless it was already gone."""
+    async def delete_one(self, connection: Connection, resource: M) -> None:
+        """A kind that is pruned has this, or else a `prune` of its own."""
         raise NotImplementedError
+
+    async def prune(self, connection: Connection, resources: Sequence[M]) -> AsyncIterator[str]:
+        """Deletes what `prunable` gave, and yields each id unless it was already gone."""
+        for resource in resources:
+            try:
+                await self.delete_one(connection, resource)
+                yield self.id_of(resource)
+            except CallError as error:
+                if error.code is not StatusCode.NOT_FOUND:
+                    raise
 
     async def find(self, connection: Connection, ids: Collection[str]) -> dict[str, M]:
         """Those of these ids that exist."""

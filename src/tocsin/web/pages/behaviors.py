@@ -33,9 +33,8 @@ async def show_one(context: RequestContext) -> web.Response:
             page_token=context.query("page"),
         )
         workers = await context.call(listing, cluster_pb2.ListWorkersResponse)
-    may_hold = (await context.status()).admin or namespace_id_of(
-        behavior_id
-    ) in await namespace_ids(context)
+    admin = (await context.status()).admin
+    may_hold = admin or namespace_id_of(behavior_id) in await namespace_ids(context)
     runs = await latest_executions(context, _RUNS, behavior_id=behavior_id)
     return await context.page(
         "behavior.html", behavior=behavior, workers=workers, runs=runs, may_hold=may_hold

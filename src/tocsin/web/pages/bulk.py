@@ -15,7 +15,7 @@ from tocsin.v1.schedule_pb2 import (
     BulkResult,
 )
 from tocsin.v1.selector_pb2 import Selector
-from tocsin.web.pages.schedules import FILTERS, filtered_by
+from tocsin.web.pages.schedules import filtered_by, typed_filters
 from tocsin.web.request_context import RequestContext, redirect
 from tocsin.wording.enums import words
 from tocsin.wording.values import parse_object
@@ -67,7 +67,7 @@ async def carry_out(context: RequestContext) -> web.Response:
     if any(result.error for result in results):
         return await _page(context, results, done=True)
     count = str(sum(result.changed for result in results))
-    filters = {name: context.query(name) for name in FILTERS}
+    filters = typed_filters(context)
     return redirect("/schedules", **filters, notice=f"bulk-{context.query('action')}", count=count)
 
 
@@ -87,7 +87,7 @@ async def _page(
     changed = [result for result in results if result.changed]
     return await context.page(
         "bulk.html",
-        filters={name: context.query(name) for name in FILTERS if context.query(name)},
+        filters=typed_filters(context),
         changed=changed,
         refused=[result for result in results if result.error],
         matching=len(results),

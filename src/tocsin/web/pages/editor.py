@@ -174,7 +174,7 @@ async def _editor(
     refusal = StaleEtag("") if edit.clashes else error
     return await context.page(
         "editor.html",
-        http_status(refusal) if refusal else 200,
+        http_status(refusal),
         stored=stored,
         edit=edit,
         texts={"schedule_id": form.get("schedule_id", ""), **edit.shown, **edit.changes},

@@ -44,7 +44,7 @@ async def show_all(context: RequestContext) -> web.Response:
     }
     return await context.page(
         "executions.html",
-        http_status(error) if error else 200,
+        http_status(error),
         page=page,
         under_way=under_way,
         periods=periods,

@@ -87,5 +87,4 @@ def _request(context: RequestContext, form: Mapping[str, str]) -> cluster_pb2.Ho
 async def _form(
     context: RequestContext, texts: Mapping[str, str], error: TocsinError | None = None
 ) -> web.Response:
-    code = http_status(error) if error else 200
-    return await context.page("new_hold.html", code, texts=texts, error=error)
+    return await context.page("new_hold.html", http_status(error), texts=texts, error=error)

@@ -22,13 +22,17 @@ from tocsin.wording.enums import words
 from tocsin.wording.times import zone_of
 from tocsin.wording.typed_times import Lean, parse_moment
 
-FILTERS = ("search", "state", "behavior", "label")
+_FILTERS = ("search", "state", "behavior", "label")
 
 _PAGE = 50
 _STRIP = 12
 _HISTORY = 20
 _CHAIN = 101
 _STRIP_IN_CHAIN = 6
+
+
+def typed_filters(context: RequestContext) -> dict[str, str]:
+    return {name: text for name in _FILTERS if (text := context.query(name))}
 
 
 def filtered_by(context: RequestContext) -> ListSchedulesRequest:
@@ -54,9 +58,9 @@ async def show_all(context: RequestContext) -> web.Response:
         error = refusal
     return await context.page(
         "schedules.html",
-        http_status(error) if error else 200,
+        http_status(error),
         page=page,
-        filters={name: context.query(name) for name in FILTERS if context.query(name)},
+        filters=typed_filters(context),
         behaviors=behaviors,
         error=error,
     )
