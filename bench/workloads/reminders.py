@@ -1,12 +1,11 @@
 """A service's lists, before and after it has created, moved and cancelled many reminders."""
 
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from statistics import median
-
-from google.protobuf.message import Message
 
 from bench.figures import AFTER_MS, BEFORE_MS, GROWTH, SECONDS, Rows
 from bench.principals import ADMIN_TOKEN, call, new_principal
@@ -18,8 +17,8 @@ from tocsin.v1.execution_pb2 import EXECUTION_STATE_SUCCEEDED
 
 CHURN, DELETION = "creating, moving and cancelling", "longest wait for a deletion that was due"
 
-_STANDING = 200
-_CALLS = 11
+_STANDING = [f"reminding-{number:03}" for number in range(200)]
+_CALLS = 21
 _LABELS = {"service": "reminders"}
 _BY_END_TIME = {"order": "EXECUTION_ORDER_END_TIME"}
 READS = {
@@ -36,14 +35,7 @@ READS = {
 
 
 async def reminders(stage: Stage) -> Rows:
-    async with stage.databases.fresh() as url, start_tocsin(url, admin_token=ADMIN_TOKEN) as tocsin:
-        service = new_principal(tocsin, "service")
-        standing = [f"reminding-{number:03}" for number in range(_STANDING)]
-        _apply(service, standing, at=datetime.now(UTC))
-        _wait_until_none(service, states=["SCHEDULE_STATE_ACTIVE"])
-        _apply(service, standing, every=timedelta(days=1))
-        before = {name: _time(service, standing, *read) for name, read in READS.items()}
-
+    async with _service(stage) as (untouched, _), _service(stage) as (service, url):
         began = time.monotonic()
         _churn(service, stage.sizes.reminders)
         yield CHURN, {SECONDS: time.monotonic() - began}
@@ -57,8 +49,21 @@ async def reminders(stage: Stage) -> Rows:
             raise BrokenPromise(f"{deleted:,} reminders ran and deleted themselves")
         yield DELETION, {SECONDS: late.total_seconds()}
         for name, read in READS.items():
-            after = _time(service, standing, *read)
-            yield name, {BEFORE_MS: before[name], AFTER_MS: after, GROWTH: after / before[name]}
+            # The two take turns, so that noise falls on both.
+            pairs = [(_time(untouched, *read), _time(service, *read)) for _ in range(_CALLS)]
+            before, after = map(median, zip(*pairs, strict=True))
+            yield name, {BEFORE_MS: before, AFTER_MS: after, GROWTH: after / before}
+
+
+@asynccontextmanager
+async def _service(stage: Stage) -> AsyncIterator[tuple[Api, str]]:
+    """It has daily schedules that have run once. Also gives the database's URL."""
+    async with stage.databases.fresh() as url, start_tocsin(url, admin_token=ADMIN_TOKEN) as tocsin:
+        service = new_principal(tocsin, "service")
+        _apply(service, _STANDING, at=datetime.now(UTC))
+        _wait_until_none(service, states=["SCHEDULE_STATE_ACTIVE"])
+        _apply(service, _STANDING, every=timedelta(days=1))
+        yield service, url
 
 
 def _churn(service: Api, count: int) -> None:
@@ -88,21 +93,17 @@ def _wait_until_none(service: Api, **filters: object) -> None:
     eventually(lambda: not listed().schedules, timeout=PATIENCE)
 
 
-def _time(service: Api, standing: list[str], rpc: str, fields: dict[str, object]) -> float:
-    """The median, in milliseconds. A page must be full, and hold nothing that was cancelled."""
-    read: Callable[[], Message] = partial(call, service, rpc, **fields)
-    reply = read()
+def _time(service: Api, rpc: str, fields: dict[str, object]) -> float:
+    """In milliseconds. A page must be full, and hold nothing that was cancelled."""
+    began = time.perf_counter()
+    reply = call(service, rpc, **fields)
+    milliseconds = 1000 * (time.perf_counter() - began)
     if rpc != "GetStatus":
         page = reply.schedules if rpc == "ListSchedules" else reply.executions
         if "order" in fields:
             wanted = [it.state == EXECUTION_STATE_SUCCEEDED for it in page]
         else:
-            wanted = [it.schedule_id in standing for it in page]
+            wanted = [it.schedule_id in _STANDING for it in page]
         if wanted != [True] * 100:
             raise BrokenPromise(f"{rpc} with {fields} gave {sum(wanted)} of {len(page)} as wanted")
-    times = []
-    for _ in range(_CALLS):
-        began = time.perf_counter()
-        read()
-        times.append(1000 * (time.perf_counter() - began))
-    return median(times)
+    return milliseconds
