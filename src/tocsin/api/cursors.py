@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from tocsin.domain.errors import CursorExpired, Invalid
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.timetable import TICK
-from tocsin.store.events import Place
+from tocsin.store.events import LogPlace
 
 _CURSOR = re.compile("([0-9a-f]{8})-([0-9]{1,18})-([0-9a-f]{1,14})(?:-([a-z]+)([0-9]{1,9}))?")
 
 
 class Cursor(Struct, frozen=True):
     cluster_id: str
-    place: Place
+    place: LogPlace
     """The last batch that was sent whole."""
     stream: str = ""
     done: int = 0
@@ -27,7 +27,7 @@ class Cursor(Struct, frozen=True):
         ticks = (self.place.time - FIRST_TIME) // TICK
         return f"{self.cluster_id}-{self.place.position}-{ticks:x}{part}"
 
-    def moved(self, batch: Place, done: int, count: int) -> Self:
+    def moved(self, batch: LogPlace, done: int, count: int) -> Self:
         """Past so many of a batch's `count` events."""
         return replace(self, done=done) if done < count else replace(self, place=batch, done=0)
 
@@ -41,5 +41,5 @@ def read_cursor(text: str, cluster_id: str, stream: str) -> Cursor | None:
         raise CursorExpired(
             "cursor belongs to another database: watch again without it", field="cursor"
         )
-    place = Place(int(match[2]), FIRST_TIME + TICK * int(match[3], 16))
+    place = LogPlace(int(match[2]), FIRST_TIME + TICK * int(match[3], 16))
     return Cursor(cluster_id, place, stream, int(match[5]) if match[4] == stream else 0)

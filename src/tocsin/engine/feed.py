@@ -16,7 +16,7 @@ from tocsin.engine import loops, telemetry
 from tocsin.engine.context import Context
 from tocsin.sharing import current_account, working_for
 from tocsin.store import access, events
-from tocsin.store.events import EventBatch, Place
+from tocsin.store.events import EventBatch, LogPlace
 from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 
@@ -30,7 +30,7 @@ _RESUME = "call again, with the last cursor"
 _LOST = "list again to catch up, then watch from that list's cursor"
 
 Loaded = TypeVar("Loaded")
-_SharedKey = tuple[str, Place] | tuple[str, Place, int]
+_SharedKey = tuple[str, LogPlace] | tuple[str, LogPlace, int]
 
 
 class Feed:
@@ -60,7 +60,7 @@ class Feed:
         self._advanced.set()
         self._wake(self._waiters)
 
-    async def follow(self, after: Place | None) -> AsyncGenerator[EventBatch, None]:
+    async def follow(self, after: LogPlace | None) -> AsyncGenerator[EventBatch, None]:
         """Every batch after a place, or from now. The first, and those when idle, are empty."""
         with self._watching() as check:
             place, rewinds = await self._join(after), self._rewinds
@@ -151,7 +151,7 @@ class Feed:
         grants = await self.shared(("grants", batch.place), load)
         return set().union(*(grants.get(principal, ()) for principal in viewer))
 
-    async def _join(self, after: Place | None) -> Place:
+    async def _join(self, after: LogPlace | None) -> LogPlace:
         async with self._database.shared_transaction(read_only=True) as transaction:
             oldest, head = await events.extent(transaction)
             place = after or await events.head(transaction)

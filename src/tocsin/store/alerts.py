@@ -81,7 +81,8 @@ async def notified_by(transaction: Transaction, behavior_id: str) -> str | None:
 async def put(transaction: Transaction, stored: StoredAlert) -> None:
     """Its scans are made anew."""
     await transaction.execute(
-        """INSERT INTO alerts VALUES ($1, $2, $3, $4, $5, '{}', $6) ON CONFLICT (alert_id) DO UPDATE
+        """INSERT INTO alerts (alert_id, behavior_id, agenda_id, owner, definition, viewer, timers)
+        VALUES ($1, $2, $3, $4, $5, $6, '{}') ON CONFLICT (alert_id) DO UPDATE
         SET behavior_id = $2, agenda_id = $3, owner = $4, definition = $5, viewer = $6,
             timers = alerts.timers::jsonb - 'scans'""",
         stored.alert.alert_id,

@@ -99,7 +99,7 @@ async def link(
 ) -> None:
     """One that keeps its parent keeps its place in the log."""
     await transaction.execute(
-        """INSERT INTO chain_links AS stored
+        """INSERT INTO chain_links AS stored (schedule_id, parent_id, position, viewer)
         SELECT id, parent_id, position, $3::text[]
         FROM unnest($1::text[], $2::text[]) AS given(id, parent_id), event_positions
         ON CONFLICT (schedule_id) DO UPDATE

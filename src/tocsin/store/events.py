@@ -24,7 +24,7 @@ _decode = msgspec.json.Decoder(list[Event]).decode
 _decode_schedule_events = msgspec.json.Decoder(list[ScheduleEvent]).decode
 
 
-class Place(NamedTuple):
+class LogPlace(NamedTuple):
     """Where a batch is in the log. The time tells it from one that is there after a restore."""
 
     position: int
@@ -33,7 +33,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class EventBatch:
-    place: Place
+    place: LogPlace
     events: list[Event]
     schedule_events: Sequence[ScheduleEvent] = ()
 
@@ -85,12 +85,12 @@ async def extent(transaction: Transaction) -> tuple[int, int]:
 
 
 @merged()
-async def head(transaction: Transaction) -> Place:
+async def head(transaction: Transaction) -> LogPlace:
     """The latest batch that the transaction can see, whether or not it is still kept."""
     ((position, time),) = await transaction.fetch(
         "SELECT position, time FROM event_positions LEFT JOIN event_batches USING (position)"
     )
-    return Place(position, time or FIRST_TIME)
+    return LogPlace(position, time or FIRST_TIME)
 
 
 @merged()
@@ -130,6 +130,8 @@ async def read_after(
         most_bytes,
     )
     return [
-        EventBatch(Place(position, time), _decode(events), _decode_schedule_events(schedule_events))
+        EventBatch(
+            LogPlace(position, time), _decode(events), _decode_schedule_events(schedule_events)
+        )
         for position, time, events, schedule_events in found
     ]

@@ -20,7 +20,8 @@ async def start(transaction: Transaction, name: str) -> int:
     """
     transaction.hint.followers = True
     await transaction.execute(
-        """INSERT INTO followers SELECT $1, position, 'epoch' FROM event_positions
+        """INSERT INTO followers (name, position, wake_time)
+        SELECT $1, position, 'epoch' FROM event_positions
         ON CONFLICT (name) DO UPDATE SET wake_time = excluded.wake_time""",
         name,
     )

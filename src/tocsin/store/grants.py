@@ -88,12 +88,15 @@ async def on_namespace(transaction: Transaction, namespace_id: str) -> list[Gran
 
 async def put(transaction: Transaction, grant: Grant) -> None:
     await delete(transaction, grant)
-    values = [grant.principal, grant.resource_id, grant.level]
+    row = {
+        "principal": grant.principal,
+        f"{grant.kind}_id": grant.resource_id,
+        "level": grant.level,
+    }
     if grant.on_behavior:
-        values.append(grant.entity_id)
-    places = ", ".join(f"${number + 1}" for number in range(len(values)))
-    sql = f"INSERT INTO {grant.kind}_grants VALUES ({places}) ON CONFLICT DO NOTHING"
-    await transaction.execute(sql, *values)
+        row["entity_id"] = grant.entity_id
+    insert = Columns(**dict.fromkeys(row, "text")).insert(f"{grant.kind}_grants")
+    await transaction.write(f"{insert} ON CONFLICT DO NOTHING", [list(row.values())])
 
 
 async def delete(transaction: Transaction, grant: Grant) -> Grant | None:

@@ -81,7 +81,8 @@ async def take_turn(transaction: Transaction) -> None:
 
 async def put(transaction: Transaction, hold: Hold, now: datetime) -> None:
     await transaction.execute(
-        "INSERT INTO holds VALUES ($1, $2) ON CONFLICT (hold_id) DO UPDATE SET definition = $2",
+        """INSERT INTO holds (hold_id, definition) VALUES ($1, $2)
+        ON CONFLICT (hold_id) DO UPDATE SET definition = $2""",
         hold.hold_id,
         rows.to_json(replace(hold, queue=f"hold {secrets.token_hex(8)}")),
     )

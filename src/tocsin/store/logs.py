@@ -86,7 +86,11 @@ async def extend(
             FROM unnest({numbers}, $5::bytea[], $6::bytea[]) AS given(id, number, a, b, c, d)
             WHERE execution_id = id AND attempt = number""",
         ),
-        (chunks, f"INSERT INTO log_chunks SELECT * FROM unnest({numbers}, $5::bytea[])"),
+        (
+            chunks,
+            f"""INSERT INTO log_chunks (execution_id, attempt, start_position, start_offset, data)
+            SELECT * FROM unnest({numbers}, $5::bytea[])""",
+        ),
         (
             middles,
             f"""DELETE FROM log_chunks USING unnest({numbers}) AS middle(id, number, start, stop)
@@ -107,13 +111,13 @@ async def read(
     end = LogEnd(*row or ())
     if offset >= end.offset - len(end.recent):
         return end, []
-    found = await transaction.fetch(
-        f"""SELECT start_position, start_offset, data FROM log_chunks
+    return end, await transaction.fetch_as(
+        Chunk,
+        f"""SELECT start_position AS position, start_offset AS offset, data FROM log_chunks
         WHERE {where} AND start_offset + length(data) > $3 ORDER BY start_position""",
         *key,
         offset,
     )
-    return end, [Chunk(*row) for row in found]
 
 
 async def with_progress(

@@ -8,7 +8,8 @@ from tocsin.domain.namespace import Namespace, namespace_id_of
 from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Filter, Transaction
 
-_SELECT = f"SELECT {', '.join(Namespace.__struct_fields__)} FROM namespaces"
+_COLUMNS = ", ".join(Namespace.__struct_fields__)
+_SELECT = f"SELECT {_COLUMNS} FROM namespaces"
 
 
 def id_of(column: str) -> str:
@@ -70,7 +71,8 @@ async def take_turn(transaction: Transaction, namespace_id: str) -> None:
 
 async def put(transaction: Transaction, namespace: Namespace) -> None:
     await transaction.execute(
-        """INSERT INTO namespaces VALUES ($1, $2, $3, $4, $5) ON CONFLICT (namespace_id) DO UPDATE
+        f"""INSERT INTO namespaces ({_COLUMNS}) VALUES ($1, $2, $3, $4, $5)
+        ON CONFLICT (namespace_id) DO UPDATE
         SET allowed_hosts = $2, max_schedules = $3, update_time = $5""",
         *astuple(namespace),
     )

@@ -43,7 +43,8 @@ async def add(transaction: Transaction, step: Jump) -> None:
             AND greatest(anchor, {_TIMED_SINCE}) BETWEEN future_due_time AND $1"""
     await transaction.execute(
         f"""WITH affected AS ({affected})
-        INSERT INTO replans SELECT schedule_id, greatest($1::timestamptz, $2) FROM affected
+        INSERT INTO replans (schedule_id, furthest_time)
+        SELECT schedule_id, greatest($1::timestamptz, $2) FROM affected
         ON CONFLICT (schedule_id) DO UPDATE
         SET furthest_time = greatest(replans.furthest_time, excluded.furthest_time)""",
         step.time,

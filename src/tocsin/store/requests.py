@@ -39,7 +39,8 @@ async def _lock_and_read(transaction: Transaction, keys: Sequence[bytes]) -> dic
 @merged("made_ids", writes=True)
 async def _insert(transaction: Transaction, made_ids: Mapping[bytes, str]) -> None:
     await transaction.execute(
-        "INSERT INTO requests SELECT *, now() FROM unnest($1::bytea[], $2::text[])",
+        """INSERT INTO requests (request_key, made_id, time)
+        SELECT *, now() FROM unnest($1::bytea[], $2::text[])""",
         list(made_ids),
         list(made_ids.values()),
     )

@@ -23,8 +23,7 @@ from tocsin.store.table import Table
 from tocsin.store.transaction import Columns, Transaction, in_parts
 
 LISTED = "delete_time IS NULL"
-NEEDS_ATTENTION = f"""(error_cause IS NOT NULL
-    AND (state IN ('ACTIVE', 'RETRY') OR deactivated_by = '{SYSTEM}'))"""
+NEEDS_ATTENTION = f"(error_cause IS NOT NULL AND ({rows.ACTIVE} OR deactivated_by = '{SYSTEM}'))"
 
 _SCHEDULE = Table(
     Schedule,

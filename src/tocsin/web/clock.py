@@ -12,12 +12,12 @@ _NEAR_DAYS = {-1: "yesterday", 0: "today", 1: "tomorrow"}
 
 
 @dataclass(frozen=True)
-class Clock:
+class ViewerClock:
     now: datetime
     zone: ZoneInfo
 
-    def in_zone(self, name: str) -> "Clock":
-        return Clock(self.now, load_zone(name or "UTC"))
+    def in_zone(self, name: str) -> "ViewerClock":
+        return ViewerClock(self.now, load_zone(name or "UTC"))
 
     def local(self, time: Moment) -> datetime:
         return utc(time).astimezone(self.zone)

@@ -23,16 +23,16 @@ class Clash(NamedTuple):
 
 
 @dataclass
-class Edit:
+class FormEdit:
     shown: dict[str, str]
     """The texts that the changes are changes to."""
     changes: dict[str, str]
     clashes: list[Clash] = field(default_factory=list)
 
 
-def merge(form: Mapping[str, str], stored: Schedule) -> Edit:
+def merge(form: Mapping[str, str], stored: Schedule) -> FormEdit:
     """Where there is a clash, the changes have the author's value."""
-    edit = Edit(texts_of(stored), touched(form))
+    edit = FormEdit(texts_of(stored), touched(form))
     for name, theirs in list(edit.shown.items()):
         before, control = form.get(f"shown.{name}", theirs), CONTROLS.get(name)
         yours = edit.changes.get(name)

@@ -18,7 +18,7 @@ from tocsin.domain.zones import load_zone
 from tocsin.engine.operations.sessions import Session
 from tocsin.http_api.requests import credentials_of
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
-from tocsin.web.clock import Clock
+from tocsin.web.clock import ViewerClock
 from tocsin.web.session import SessionCookie
 from tocsin.web.templating import link, render
 
@@ -127,7 +127,7 @@ class RequestContext:
     def render(self, template: str, **values: Any) -> str:
         now = self._status.time.ToDatetime(UTC) if self._status else datetime.now(UTC)
         return render(
-            template, context=self, status=self._status, clock=Clock(now, self.zone), **values
+            template, context=self, status=self._status, clock=ViewerClock(now, self.zone), **values
         )
 
     def refusal(self, error: errors.TocsinError) -> web.Response:

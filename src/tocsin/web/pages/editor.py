@@ -15,7 +15,7 @@ from tocsin.v1.options_pb2 import SECTION_RETRIES
 from tocsin.v1.retry_pb2 import RetryPolicy
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web import schedule_form
-from tocsin.web.merging import Edit, merge
+from tocsin.web.merging import FormEdit, merge
 from tocsin.web.pages.lookups import (
     find_behavior,
     get_schedule,
@@ -30,7 +30,7 @@ _SUPPOSED_FAILURES = 6
 
 
 async def show_new(context: RequestContext) -> web.Response:
-    edit = Edit(schedule_form.texts_of(Schedule()), {"time_zone": context.zone.key})
+    edit = FormEdit(schedule_form.texts_of(Schedule()), {"time_zone": context.zone.key})
     prefixes = (f"{name}/" for name in await namespace_ids(context, ACCESS_LEVEL_READ_WRITE))
     return await _editor(context, Schedule(), edit, {"schedule_id": next(prefixes, "")})
 
@@ -126,7 +126,7 @@ def _blank(form: Mapping[str, str]) -> Schedule:
 
 
 async def _edited(
-    context: RequestContext, stored: Schedule, edit: Edit
+    context: RequestContext, stored: Schedule, edit: FormEdit
 ) -> tuple[Schedule, FieldMask, RetryPolicy | None]:
     """Also returns the policy of its behavior."""
     behavior_id = edit.changes.get("behavior_id", stored.behavior_id).strip()
@@ -166,7 +166,7 @@ async def _preview(
 async def _editor(
     context: RequestContext,
     stored: Schedule,
-    edit: Edit,
+    edit: FormEdit,
     form: Mapping[str, str],
     error: TocsinError | None = None,
 ) -> web.Response:
