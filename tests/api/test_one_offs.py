@@ -2,9 +2,9 @@
 
 from tests.api.vocabulary import DAY, HOUR, SECOND, now, state, states
 from tests.support import eventually, fail
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import ScheduleEvent, ScheduleState
 from tocsin.domain.findings import stopped
-from tocsin.domain.settling import SYSTEM
 
 AT_ONCE = 0 * SECOND
 

@@ -17,9 +17,10 @@ from tests.domain.simulation import (
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.forecasting import forecast
 from tocsin.domain.gate import Gate, rate_room, with_starts
+from tocsin.domain.limits import TICK
 from tocsin.domain.retry import RetryPolicy
 from tocsin.domain.schedule import CatchUp, Overlap
-from tocsin.domain.timetable import TICK, Timetable
+from tocsin.domain.timetable import Timetable
 
 HOURLY, EVERY_FIVE = "0 0 * * * *", "0 */5 * * * *"
 

@@ -7,8 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tocsin.domain.errors import CursorExpired, Invalid
-from tocsin.domain.limits import FIRST_TIME
-from tocsin.domain.timetable import TICK
+from tocsin.domain.limits import FIRST_TIME, TICK
 from tocsin.store.events import LogPlace
 
 _CURSOR = re.compile("([0-9a-f]{8})-([0-9]{1,18})-([0-9a-f]{1,14})(?:-([a-z]+)([0-9]{1,9}))?")

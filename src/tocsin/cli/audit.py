@@ -9,6 +9,7 @@ from tocsin.cli.remote import DEFAULT_REMOTE, Remote
 from tocsin.cli.table import Row
 from tocsin.cli.values import Id, Limit, Time, choice
 from tocsin.cli.views.changes import difference_lines
+from tocsin.domain.limits import TICK
 from tocsin.v1.cluster_pb2 import (
     RESOURCE_KIND_GRANT,
     RESOURCE_KIND_TOKEN,
@@ -20,7 +21,7 @@ from tocsin.v1.cluster_pb2 import (
 from tocsin.wording.enums import word
 from tocsin.wording.revisions import describe_change, differences
 from tocsin.wording.times import stamp
-from tocsin.wording.typed_times import TICK, Lean, parse_time, start_of
+from tocsin.wording.typed_times import Lean, parse_time, start_of
 
 _HEADINGS = ("time", "principal", "kind", "id", "change")
 

@@ -18,6 +18,7 @@ from tocsin.cli.terminal import note
 from tocsin.cli.values import Count, Id, Limit, OfBehavior, OnEntity, Text, Time, choice
 from tocsin.cli.views.executions import execution_row, show_execution
 from tocsin.client.connection import Connection
+from tocsin.domain.limits import TICK
 from tocsin.v1.execution_pb2 import (
     CancelExecutionRequest,
     Execution,
@@ -29,7 +30,7 @@ from tocsin.v1.execution_pb2 import (
     StreamLogRequest,
 )
 from tocsin.wording.times import Zone, stamp, zone_of
-from tocsin.wording.typed_times import TICK, Lean, parse_time
+from tocsin.wording.typed_times import Lean, parse_time
 
 app = App(name="execution")
 

@@ -64,6 +64,8 @@ ADMIN = Caller("admin", admin=True)
 ANONYMOUS = Caller("anonymous", admin=True)
 """Every caller of a server that has no authentication, and so listens only on loopback."""
 EXECUTOR = Caller("executor")
+SYSTEM = "tocsin"
+"""The principal of what Tocsin does by itself."""
 
 
 class Audience(Enum):

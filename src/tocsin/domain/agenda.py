@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from tocsin.domain.execution import Execution, ExecutionState
 from tocsin.domain.gate import WaitCause
+from tocsin.domain.limits import TICK
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.retry import EffectivePolicy, RetryPolicy, effective_policy
 from tocsin.domain.schedule import Job, Rules
-from tocsin.domain.timetable import TICK, Span, Timetable
+from tocsin.domain.timetable import Span, Timetable
 
 # Dates run out, but weekends do not, and a schedule may be due on nothing else.
 _MOST_WEEKENDS_SEARCHED = 60

@@ -6,12 +6,12 @@ from urllib.parse import urlencode
 
 from msgspec import Struct
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import Agenda, ScheduleState
 from tocsin.domain.findings import Finding
 from tocsin.domain.limits import cut_error, on_one_line
 from tocsin.domain.notification import AlertCondition, ListedSchedule, Notification
 from tocsin.domain.schedule import Rules, format_time
-from tocsin.domain.settling import SYSTEM
 
 _NAMED = 3
 _CAUSE_BYTES = 400

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from tocsin.domain import limits
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.errors import Checks, Invalid
 from tocsin.domain.execution import Execution, ExecutionState, Reason
 from tocsin.domain.holds import Hold, hold_id_of
 from tocsin.domain.selector import Selector
-from tocsin.domain.settling import SYSTEM
 from tocsin.domain.spans import format_span
 
 _MOST_FAILURES = 1000

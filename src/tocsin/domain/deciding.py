@@ -13,13 +13,12 @@ from tocsin.domain.deadlines import delay_cause, stale_after, why_stale
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Attempt, Execution, ExecutionState, Reason
 from tocsin.domain.gate import GATE_CAUSES, Gate, Obstacle, WaitCause
-from tocsin.domain.limits import FIRST_TIME
+from tocsin.domain.limits import FIRST_TIME, TICK
 from tocsin.domain.locks import line_of, lock_obstacle
 from tocsin.domain.origins import Origin
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.schedule import CatchUp, OnExcluded, Overlap
 from tocsin.domain.settling import refuse_repeat, skip_overlapped, unsafe_to_repeat
-from tocsin.domain.timetable import TICK
 
 # Bounds the work of one decision. What is left over is decided in the next round.
 _STEPS = 100

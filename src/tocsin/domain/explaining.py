@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from tocsin.domain.agenda import STOPPED_STATES, Agenda, ScheduleState
 from tocsin.domain.execution import Execution, ExecutionState, Reason
+from tocsin.domain.limits import TICK
 from tocsin.domain.schedule import Schedule, describe, format_time
 from tocsin.domain.spans import format_span
-from tocsin.domain.timetable import TICK
 
 SECOND = timedelta(seconds=1)
 _MOST_TOLD = 3

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import ScheduleEvent, ScheduleState
 from tocsin.domain.execution import Event, ExecutionState, Reason
 from tocsin.domain.notification import AlertCondition
 from tocsin.domain.origins import POLICIES, UNLISTED_ORIGINS, Origin
-from tocsin.domain.settling import SYSTEM
 from tocsin.domain.spans import format_span
 
 TROUBLE_STATES = frozenset({ExecutionState.FAILED, ExecutionState.SKIPPED})

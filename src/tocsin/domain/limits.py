@@ -31,6 +31,8 @@ HEADER_BYTES = 64 * 1024
 REQUEST_BYTES = 16 * 1024 * 1024
 FIRST_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC)
+TICK = timedelta(microseconds=1)
+"""The finest step of time, which makes an included end an excluded one."""
 
 
 def check_text(field: str, text: str, called: str = "") -> None:

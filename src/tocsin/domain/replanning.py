@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from tocsin.domain.agenda import Agenda, Decision
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import ExecutionState, Reason
-from tocsin.domain.timetable import TICK, Span, Timetable, merged
+from tocsin.domain.limits import TICK
+from tocsin.domain.timetable import Span, Timetable, merged
 
 _DETAIL = "the database's clock stepped"
 _MOST_APART = 100

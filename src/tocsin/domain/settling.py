@@ -5,19 +5,17 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import Agenda, Decision, ErrorCause, RunSettings, ScheduleState
 from tocsin.domain.deadlines import stale_after, why_stale, window_end
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import Execution, ExecutionState, Reason
 from tocsin.domain.gate import WaitCause
-from tocsin.domain.limits import cut_error
+from tocsin.domain.limits import TICK, cut_error
 from tocsin.domain.outcome import Failed, Outcome, Report, Success, Unsent
 from tocsin.domain.retry import AfterRetries, Streak, after_failure
 from tocsin.domain.schedule import Overlap
 from tocsin.domain.spans import format_span
-from tocsin.domain.timetable import TICK
-
-SYSTEM = "tocsin"
 
 _WHY_NO_RETRY = {
     Reason.OUTCOME_UNKNOWN: (

@@ -13,11 +13,10 @@ from operator import itemgetter
 
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.excluded_dates import NEVER, ExcludedDates
-from tocsin.domain.limits import FIRST_TIME, LAST_TIME
+from tocsin.domain.limits import FIRST_TIME, LAST_TIME, TICK
 from tocsin.domain.schedule import Exclusion, Job, OnExcluded
 from tocsin.domain.zones import load_zone
 
-TICK = timedelta(microseconds=1)
 _DAY = timedelta(days=1)
 
 Span = tuple[datetime, datetime]

@@ -7,13 +7,13 @@ from functools import partial
 
 import structlog
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import Decision, ScheduleEvent, ScheduleState
 from tocsin.domain.audit import ResourceKind
 from tocsin.domain.behavior import StoredBehavior
 from tocsin.domain.brake import HoldAfterFailures, changes_count, hold_for, recount
 from tocsin.domain.execution import Execution
 from tocsin.domain.holds import hold_id_of
-from tocsin.domain.settling import SYSTEM
 from tocsin.store import audit, behaviors, events, holds
 from tocsin.store.transaction import Transaction
 

@@ -5,12 +5,13 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import Agenda, Decision, ScheduleState
 from tocsin.domain.audit import ResourceKind
 from tocsin.domain.draft import PartlyLoaded
 from tocsin.domain.outcome import Report
 from tocsin.domain.revisions import Edit
-from tocsin.domain.settling import SYSTEM, settle
+from tocsin.domain.settling import settle
 from tocsin.engine import braking, telemetry
 from tocsin.engine.context import Context
 from tocsin.store import agendas, audit, behaviors, schedules

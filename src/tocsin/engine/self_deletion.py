@@ -4,9 +4,9 @@ import asyncio
 import math
 
 from tocsin.domain import editing
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.clock_jumps import doubtful
 from tocsin.domain.revisions import revise
-from tocsin.domain.settling import SYSTEM
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
 from tocsin.offloading import in_turn

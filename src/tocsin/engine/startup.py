@@ -2,9 +2,9 @@
 
 import structlog
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.errors import StartupError
 from tocsin.domain.holds import Hold, HoldsInForce
-from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
 from tocsin.engine.operations import holding
 from tocsin.engine.operations.behaviors import seal_clear_urls

@@ -10,12 +10,12 @@ import msgspec
 import structlog
 from msgspec.structs import replace
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import Agenda, ScheduleEvent, ScheduleState
 from tocsin.domain.forecasting import ForecastQuery
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import LAST_TIME, cut_error
 from tocsin.domain.schedule import Overlap
-from tocsin.domain.settling import SYSTEM
 from tocsin.store import access, calendars, events, replans, rows
 from tocsin.store.locks import LINE_ORDER, NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN

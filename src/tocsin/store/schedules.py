@@ -7,13 +7,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import HIDDEN_STATES, Agenda, ScheduleState
 from tocsin.domain.errors import ErrorReason, Unavailable
 from tocsin.domain.explaining import Transition
 from tocsin.domain.revisions import Edit, recorded
 from tocsin.domain.schedule import Schedule
 from tocsin.domain.selector import Selector
-from tocsin.domain.settling import SYSTEM
 from tocsin.offloading import in_turn
 from tocsin.store import access, agendas, calendars, chains, rows
 from tocsin.store.lanes import RunAlone

@@ -9,8 +9,8 @@ from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from tocsin.api.convert.reading import from_message
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.selector import Selector
-from tocsin.domain.settling import SYSTEM
 from tocsin.domain.spans import roughly
 from tocsin.structs import from_struct
 from tocsin.v1.alert_pb2 import Alert, AlertCondition

@@ -10,9 +10,6 @@ from tocsin.domain.limits import FIRST_TIME, LAST_TIME
 from tocsin.domain.zones import load_zone
 from tocsin.wording.values import parse_typed_span
 
-TICK = timedelta(microseconds=1)
-"""The finest step of the API's times, which makes an included end an excluded one."""
-
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _RELATIVE = re.compile(r"(?P<ahead>in )?(?P<span>[0-9.]+ ?[smhdw][a-z0-9. ]*?)(?P<ago> ago)?", re.I)

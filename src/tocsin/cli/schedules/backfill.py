@@ -17,10 +17,11 @@ from tocsin.cli.table import Table
 from tocsin.cli.terminal import facts, note, say
 from tocsin.cli.views.executions import outcome_row
 from tocsin.domain.errors import Invalid
+from tocsin.domain.limits import TICK
 from tocsin.v1.execution_pb2 import EXECUTION_STATE_SUCCEEDED, Execution
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.wording.times import Zone, dated, stamp, utc, zone_of
-from tocsin.wording.typed_times import TICK, Lean, parse_time
+from tocsin.wording.typed_times import Lean, parse_time
 from tocsin.wording.values import counted
 
 

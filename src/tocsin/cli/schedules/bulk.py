@@ -18,6 +18,7 @@ from tocsin.domain.errors import Invalid
 from tocsin.files.bulk import change_listed
 from tocsin.v1.execution_pb2 import EXECUTION_STATE_SUCCEEDED, Execution
 from tocsin.v1.schedule_pb2 import BulkAction, BulkChangeSchedulesRequest, BulkResult
+from tocsin.wording.enums import word
 from tocsin.wording.values import counted
 
 _MOST_SHOWN = 20
@@ -71,7 +72,7 @@ async def change_selected(
     wait: bool = False,
 ) -> Exit:
     request.action = action
-    verb = BulkAction.Name(action).removeprefix("BULK_ACTION_").lower()
+    verb = word(BulkAction, action)
     runs: list[Execution] = []
     async with remote.connect() as connection:
         results = await _foresee(connection, request)

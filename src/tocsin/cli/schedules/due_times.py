@@ -6,12 +6,11 @@ from datetime import datetime
 from tocsin.cli.messages import build
 from tocsin.client.connection import Connection, listed
 from tocsin.domain.errors import Invalid
-from tocsin.domain.limits import PAGE_SIZE
+from tocsin.domain.limits import PAGE_SIZE, TICK
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.executor_pb2 import TRIGGER_SCHEDULED
 from tocsin.v1.schedule_pb2 import ON_EXCLUDED_NEXT_DAY, PreviewScheduleRequest, Schedule
 from tocsin.wording.times import utc
-from tocsin.wording.typed_times import TICK
 
 _MOST = 20_000
 

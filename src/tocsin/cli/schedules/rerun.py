@@ -10,7 +10,7 @@ from grpc import StatusCode
 
 from tocsin.cli.messages import build
 from tocsin.client.connection import CallError, Connection, listed, pauses
-from tocsin.domain.limits import PAGE_SIZE
+from tocsin.domain.limits import PAGE_SIZE, TICK
 from tocsin.v1.execution_pb2 import (
     EXECUTION_STATE_CREATED,
     EXECUTION_STATE_RUNNING,
@@ -20,7 +20,6 @@ from tocsin.v1.execution_pb2 import (
 )
 from tocsin.v1.executor_pb2 import TRIGGER_MANUAL
 from tocsin.v1.schedule_pb2 import TriggerScheduleRequest
-from tocsin.wording.typed_times import TICK
 
 _UNEXPLAINED_REFUSALS = 5
 

@@ -7,11 +7,19 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from tocsin.domain import limits
-from tocsin.domain.access import ADMIN, ANONYMOUS, EXECUTOR, SCHEDULE_LEVELS, Grant, Permit, Token
+from tocsin.domain.access import (
+    ADMIN,
+    ANONYMOUS,
+    EXECUTOR,
+    SCHEDULE_LEVELS,
+    SYSTEM,
+    Grant,
+    Permit,
+    Token,
+)
 from tocsin.domain.agenda import ScheduleEvent, ScheduleState, schedule_event
 from tocsin.domain.audit import ResourceKind, differing
 from tocsin.domain.errors import Invalid, NotFound, WrongState
-from tocsin.domain.settling import SYSTEM
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.views import Change

@@ -7,7 +7,7 @@ from datetime import datetime
 from operator import attrgetter
 
 from tocsin.domain import chain_shape, editing
-from tocsin.domain.access import AccessLevel
+from tocsin.domain.access import SYSTEM, AccessLevel
 from tocsin.domain.agenda import STOPPED_STATES, Agenda
 from tocsin.domain.errors import NotFound, WrongState
 from tocsin.domain.execution import Execution
@@ -15,7 +15,6 @@ from tocsin.domain.explaining import SECOND
 from tocsin.domain.limits import suggestion
 from tocsin.domain.revisions import revise
 from tocsin.domain.schedule import Schedule
-from tocsin.domain.settling import SYSTEM
 from tocsin.engine import committing
 from tocsin.engine.operations.guard import Guard
 from tocsin.store import chains, executions, followers, schedules

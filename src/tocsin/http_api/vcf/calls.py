@@ -24,6 +24,7 @@ from tocsin.offloading import aside_if_large
 from tocsin.v1 import schedule_pb2 as pb
 from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest, RegisterBehaviorResponse
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
+from tocsin.wording.enums import word
 
 Reply = TypeVar("Reply", bound=Message)
 
@@ -87,8 +88,7 @@ class _Call:
             if len(found) == size or not request.page_token:
                 break
         status = await self._call(GetStatusRequest(), GetStatusResponse)
-        counted = (pb.ScheduleState.Name(state).removeprefix("SCHEDULE_STATE_") for state in states)
-        total = sum(getattr(status, f"{name.lower()}_schedules") for name in counted)
+        total = sum(getattr(status, f"{word(pb.ScheduleState, it)}_schedules") for it in states)
         place = {"page": page, "pageSize": size, "pageCount": math.ceil(total / size)}
         return _json({"resultTotal": total, **place, "values": [await _record(s) for s in found]})
 

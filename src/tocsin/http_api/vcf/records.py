@@ -18,6 +18,7 @@ from tocsin.v1 import execution_pb2
 from tocsin.v1 import schedule_pb2 as pb
 from tocsin.v1.behavior_pb2 import Behavior, RegisterBehaviorRequest, WebhookExecutor
 from tocsin.v1.retry_pb2 import RetryPolicy
+from tocsin.wording.enums import word
 
 STATE_NAMES = {
     pb.SCHEDULE_STATE_ACTIVE: "ACTIVE",
@@ -152,5 +153,5 @@ def _time(schedule: Message, field: str) -> str | None:
 
 
 def _status(state: execution_pb2.ExecutionState.ValueType) -> str | None:
-    name = execution_pb2.ExecutionState.Name(state).removeprefix("EXECUTION_STATE_")
-    return {"UNSPECIFIED": None, "SUCCEEDED": "SUCCESS"}.get(name, name)
+    name = word(execution_pb2.ExecutionState, state).upper()
+    return "SUCCESS" if name == "SUCCEEDED" else name or None
