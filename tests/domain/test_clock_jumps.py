@@ -270,3 +270,17 @@ def test_a_finer_timing_has_its_times_within_a_span_that_a_wrong_clock_skipped(b
     world.run(60)
     minutes = [(due - START - HOUR) // MINUTE for due in world.started]
     assert [minute for minute in minutes if 5 <= minute <= 15] == [6, 7, 8, 9, 11, 12, 13, 14]
+
+
+def test_a_reactivation_before_the_new_plan_does_not_bring_back_a_skipped_time():
+    world = World(cron="* * * * *", start_time=START + MINUTE)
+    world.now += 2 * MINUTE
+    world.run(1)
+    world.take(editing.deactivate(world.agenda, "ann", world.now))
+    world.now -= HOUR
+    world.take(editing.reactivate(world.agenda, world.now))
+    world.now += HOUR
+    for offset in (-HOUR, timedelta(0)):
+        world.set_clock(offset)
+        world.run(1)
+    assert len(world.records_of(START + MINUTE)) == 1

@@ -78,7 +78,7 @@ def replan(
     earliest = min(start, agenda.future.due_time - TICK) if agenda.future else start
     for record in history.records:
         # A user who skipped a time and then named it as `at` has asked for it again.
-        asked_again = not record.started and _is_future(agenda, record.first)
+        asked_again = not record.started and _is_awaited_at(agenda, record.first)
         if record.last > earliest and record not in leapt and not asked_again:
             spent += _due_times(record, timetable)
     spent = _joined(timetable, [span for span in spent if span[1] > earliest])
@@ -124,8 +124,8 @@ def _due_times(record: Record, timetable: Timetable) -> list[Span]:
     return [(time, time) for time in times]
 
 
-def _is_future(agenda: Agenda, due: datetime) -> bool:
-    return agenda.future is not None and agenda.future.due_time == due
+def _is_awaited_at(agenda: Agenda, due: datetime) -> bool:
+    return agenda.future is not None and agenda.future.due_time == due == agenda.job.rules.at
 
 
 def _joined(timetable: Timetable, spans: list[Span]) -> list[Span]:
