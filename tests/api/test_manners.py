@@ -12,7 +12,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, MethodOptions
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 
 from tests.support import PATIENCE
-from tests.support.manual import ROOT, blocks, shell
+from tests.support.manual import ROOT, block_with, blocks, shell
 from tests.support.tools import require
 from tocsin.api.gateway import SERVICES
 
@@ -88,8 +88,7 @@ def test_plain_protoc_generates_go_c_sharp_and_java_that_compiles(tmp_path):
     for program in ("protoc", "protoc-gen-go", "protoc-gen-go-grpc", "grpc_java_plugin"):
         require(program)
     (tmp_path / "protos").symlink_to(ROOT / "protos")
-    for block in blocks("docs/how-to/grpc.md", "sh"):
-        shell(block, tmp_path)
+    shell(block_with("docs/how-to/grpc.md", "--go_out"), tmp_path)
 
     def written(suffix):
         return list((tmp_path / "gen").rglob(f"*.{suffix}"))

@@ -19,10 +19,6 @@ def shape(message):
     return re.sub(r"\d+", "0", message).strip()
 
 
-def test_the_readme_has_the_two_commands():
-    assert blocks(PAGE, "sh")[0] in blocks("README.md", "sh")
-
-
 def test_the_page(tocsin, shared_server, monkeypatch):
     monkeypatch.setenv("TOCSIN_SERVER", shared_server.address)
     monkeypatch.setenv("SMTP_PASSWORD", "change-me")

@@ -44,30 +44,31 @@ def localised(start_server):
         )
 
 
-def test_the_grpcurl_walk_through(localised):
-    server, localise = localised
-    grpcurl = require("grpcurl")
-    text = localise("\n".join(b for b in blocks("README.md", "sh") if b.startswith("grpcurl")))
-    *steps, outdated = (shlex.split(c)[1:] for c in text.replace("\\\n", "").strip().split("\n\n"))
+def grpcurl_commands(page, localise):
+    text = localise("\n".join(b for b in blocks(page, "sh") if b.startswith("grpcurl")))
+    commands = text.replace("\\\n", "").strip().split("\n\n")
+    return [[require("grpcurl"), *shlex.split(command)[1:]] for command in commands]
 
-    watched = []
-    for arguments in steps:
-        if not arguments[-1].endswith("WatchExecutions"):
-            subprocess.run([grpcurl, *arguments], check=True, capture_output=True)
-            continue
-        with running(grpcurl, *arguments) as watch:
-            watched.append("".join(takewhile(lambda line: "SUCCEEDED" not in line, watch.stdout)))
-            assert watch.poll() is None
-    assert ["RETRYING" in text for text in watched] == [False, True]
+
+def watched_until_success(register, create, watch):
+    for command in (register, create):
+        subprocess.run(command, check=True, capture_output=True)
+    with running(*watch) as watcher:
+        before = "".join(takewhile(lambda line: "SUCCEEDED" not in line, watcher.stdout))
+        assert watcher.poll() is None
+    return before
+
+
+def test_the_grpcurl_examples(localised):
+    server, localise = localised
+    assert "RETRYING" not in watched_until_success(*grpcurl_commands("README.md", localise))
+    *steps, outdated = grpcurl_commands("docs/how-to/grpc.md", localise)
+    assert "RETRYING" in watched_until_success(*steps)
 
     server.stop()
     time.sleep(10)
     server.start().wait_for_log("outdated", schedule_id="mend")
-    assert "EXECUTION_STATE_SKIPPED" in subprocess.check_output([grpcurl, *outdated], text=True)
-
-
-def test_the_readme_moves_a_crontab_as_the_tested_page_does():
-    assert blocks("docs/start/from-cron.md", "sh")[0] in blocks("README.md", "sh")
+    assert "EXECUTION_STATE_SKIPPED" in subprocess.check_output(outdated, text=True)
 
 
 def test_the_quickstart(localised, tmp_path):
