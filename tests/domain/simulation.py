@@ -11,7 +11,7 @@ from tocsin.domain.execution import OPEN_STATES
 from tocsin.domain.gate import Gate, Obstacle, WaitCause
 from tocsin.domain.holds import Hold
 from tocsin.domain.outcome import Failed, Report, Success
-from tocsin.domain.schedule import Job, Rules, check_rules
+from tocsin.domain.schedule import RunSpec, SchedulingRules, check_rules
 from tocsin.domain.settling import settle
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86_400))
@@ -41,8 +41,8 @@ class Simulation:
         self.starts, self.changes = [], []
         self.elsewhere = False
         """Another replica makes the calls."""
-        job = Job("backup", "", "{}", Rules(**rules), calendar_dates)
-        self.agenda = editing.vacant("nightly", job, self.now)
+        spec = RunSpec("backup", "", "{}", SchedulingRules(**rules), calendar_dates)
+        self.agenda = editing.vacant("nightly", spec, self.now)
         self.create()
 
     def apply(self, decision):
@@ -84,18 +84,18 @@ class Simulation:
         self.apply(settle(self.agenda, [report], self.settings, self.now))
 
     def create(self):
-        check_rules(self.agenda.job.rules)
-        self.apply(editing.create(self.agenda, self.agenda.job, self.settings, self.now))
+        check_rules(self.agenda.spec.rules)
+        self.apply(editing.create(self.agenda, self.agenda.spec, self.settings, self.now))
 
     def edit(self, **changes):
-        job = replace(self.agenda.job, rules=replace(self.agenda.job.rules, **changes))
-        check_rules(job.rules)
-        self.apply(editing.redefine(self.agenda, job, "admin", self.now, deactivate=False))
+        spec = replace(self.agenda.spec, rules=replace(self.agenda.spec.rules, **changes))
+        check_rules(spec.rules)
+        self.apply(editing.redefine(self.agenda, spec, "admin", self.now, deactivate=False))
 
     def edit_calendars(self, *calendar_dates):
         """As in the store, this writes nothing to the agenda and wakes nobody."""
-        job = replace(self.agenda.job, calendar_dates=calendar_dates)
-        self.agenda = replace(self.agenda, job=job)
+        spec = replace(self.agenda.spec, calendar_dates=calendar_dates)
+        self.agenda = replace(self.agenda, spec=spec)
 
     def deactivate(self):
         self.apply(editing.deactivate(self.agenda, "admin", self.now))

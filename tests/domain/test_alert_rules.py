@@ -25,8 +25,8 @@ FAILED, STALE = AlertCondition.FAILED, AlertCondition.STALE
 
 def deliver(count, down_for):
     """The notifications as they ended, when the receiver times out for so long."""
-    job, settings = notifying.job_of(Alert("ops", "slack")), RunSettings(1000 * SECOND)
-    agenda, now, ended = Agenda("queue", job, START, state=ScheduleState.UNLISTED), START, []
+    spec, settings = notifying.spec_of(Alert("ops", "slack")), RunSettings(1000 * SECOND)
+    agenda, now, ended = Agenda("queue", spec, START, state=ScheduleState.UNLISTED), START, []
     for number in range(count):
         agenda = notifying.notify(agenda, Notification("ops", FAILED, "", number, ()), now).after
     while agenda.open:

@@ -150,7 +150,7 @@ def test_dispatch_preview_and_upcoming_agree_with_a_model(days, weekends, hours,
         times = (due + timedelta(n) + offset for n in range(chances))
         allowed = (t for t in times if t.day not in days and not (weekends and t.weekday() > 4))
         expected += [time for time in islice(allowed, 1) if time <= end]
-    previewed = (it[0] for it in preview("nightly", run.agenda.job, SETTINGS, run.now, 0) if it)
+    previewed = (it[0] for it in preview("nightly", run.agenda.spec, SETTINGS, run.now, 0) if it)
     assert list(islice(run.agenda.upcoming(), len(expected))) == expected
     assert list(islice(previewed, len(expected))) == expected
     assert run.run_until(end).start_times == expected

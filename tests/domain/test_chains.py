@@ -234,7 +234,7 @@ class Chain(RuleBasedStateMachine):
                 if run.attempts:
                     late = run.attempts[0].start_time - parent.end_time
                     assert late <= 3 * MINUTE
-                    needs_success = child.agenda.job.rules.after.outcome is AfterOutcome.SUCCESS
+                    needs_success = child.agenda.spec.rules.after.outcome is AfterOutcome.SUCCESS
                     assert parent.state == "SUCCEEDED" or not needs_success
 
     @invariant()
@@ -242,7 +242,7 @@ class Chain(RuleBasedStateMachine):
         for child in self.steps[1:]:
             agenda = child.agenda
             running = sum(execution.running for execution in agenda.open)
-            assert running <= 1 or agenda.job.rules.overlap is Overlap.ALLOW
+            assert running <= 1 or agenda.spec.rules.overlap is Overlap.ALLOW
             assert agenda.wake_time or running == len(agenda.open)
             assert agenda.state in ("ACTIVE", "RETRY")
 

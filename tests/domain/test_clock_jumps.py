@@ -17,7 +17,7 @@ from tocsin.domain.gate import Gate
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.outcome import Report, Success, Unsent
 from tocsin.domain.replanning import History, Record, replan
-from tocsin.domain.schedule import Job, Rules
+from tocsin.domain.schedule import RunSpec, SchedulingRules
 from tocsin.domain.settling import settle
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
@@ -32,8 +32,8 @@ class World:
         self.now, self.offset = START, timedelta(0)
         self.jumps, self.records, self.started = [], {}, []
         self.expired_until = FIRST_TIME
-        job = Job("behavior", "", "{}", Rules(**rules))
-        self.take(editing.create(editing.vacant("it", job, START), job, SETTINGS, START))
+        spec = RunSpec("behavior", "", "{}", SchedulingRules(**rules))
+        self.take(editing.create(editing.vacant("it", spec, START), spec, SETTINGS, START))
 
     def take(self, decision):
         self.agenda = decision.after
@@ -69,8 +69,8 @@ class World:
         self.take(result.decision)
 
     def retime(self, **rules):
-        job = replace(self.agenda.job, rules=Rules(**rules))
-        self.take(editing.redefine(self.agenda, job, "ann", self.now, deactivate=False))
+        spec = replace(self.agenda.spec, rules=SchedulingRules(**rules))
+        self.take(editing.redefine(self.agenda, spec, "ann", self.now, deactivate=False))
 
     def records_of(self, due):
         return [record for record in self.records.values() if record.first <= due <= record.last]

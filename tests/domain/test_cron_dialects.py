@@ -79,9 +79,9 @@ def upgraded(day, time):
     """A schedule whose next run was planned by fixed times, which five fields still have."""
     began = at("00:00", day) - timedelta(minutes=1)
     night = Simulation(began, cron="30 0/1 * * *", time_zone="Europe/Paris")
-    job = night.run_until(at(time, day)).agenda.job
-    job = replace(job, rules=replace(job.rules, cron="0 30 0/1 * * ?"))
-    night.agenda = replace(night.agenda, job=job)
+    spec = night.run_until(at(time, day)).agenda.spec
+    spec = replace(spec, rules=replace(spec.rules, cron="0 30 0/1 * * ?"))
+    night.agenda = replace(night.agenda, spec=spec)
     return night
 
 
@@ -100,9 +100,9 @@ def test_a_run_planned_by_fixed_times_still_starts_once(day, time, started):
 
 def test_a_planned_time_that_is_no_longer_named_is_skipped_once_when_too_late():
     night = upgraded(GAP, "00:45")
-    job = night.agenda.job
-    job = replace(job, rules=replace(job.rules, max_delay=timedelta(minutes=5)))
-    night.agenda = replace(night.agenda, job=job)
+    spec = night.agenda.spec
+    spec = replace(spec, rules=replace(spec.rules, max_delay=timedelta(minutes=5)))
+    night.agenda = replace(night.agenda, spec=spec)
     night.outage_until(at("01:20", GAP)).run_until(at("01:45", GAP))
     assert night.started == ["00:30", "01:30"]
     assert night.records[1:-1] == ["01:00 OUTDATED"]

@@ -9,7 +9,7 @@ from tocsin.domain.brake import HoldAfterFailures, changes_count, recount
 from tocsin.domain.errors import WrongState
 from tocsin.domain.holds import MOST_HOLDS, Hold, HoldsInForce, displaced, placed
 from tocsin.domain.outcome import Unsent
-from tocsin.domain.schedule import Job, Rules
+from tocsin.domain.schedule import RunSpec, SchedulingRules
 from tocsin.domain.selector import Selector
 
 NOW = at("12:00")
@@ -31,7 +31,9 @@ def test_the_index_misses_no_hold_and_prefers_a_strict_one(every, id, behavior, 
         and (failing or not hold.failing)
         and (hold.start_time or NOW) <= NOW < (hold.end_time or NOW + DAY)
     ]
-    found = HoldsInForce(every, NOW).on(id, Job(behavior, on, "{}", Rules()), has, failing=failing)
+    found = HoldsInForce(every, NOW).on(
+        id, RunSpec(behavior, on, "{}", SchedulingRules()), has, failing=failing
+    )
     assert found in (covering or [None])
     assert bool(found and found.strict) == any(hold.strict for hold in covering)
 

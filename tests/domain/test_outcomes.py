@@ -36,7 +36,7 @@ def test_an_idempotent_behavior_is_retried_after_an_unknown_outcome():
 
 def test_it_is_the_behavior_of_the_attempt_that_must_be_idempotent():
     run = Simulation(cron=HOURLY, settings=IDEMPOTENT, then=None).run_until("13:00")
-    run.agenda = replace(run.agenda, job=replace(run.agenda.job, behavior_id="another"))
+    run.agenda = replace(run.agenda, spec=replace(run.agenda.spec, behavior_id="another"))
     run.finish(LOST)
     assert run.records == ["13:00 OUTCOME_UNKNOWN"]
 

@@ -65,7 +65,7 @@ class Checked(Simulation):
         super().__init__(**options)
 
     def apply(self, decision):
-        rules = decision.before.job.rules
+        rules = decision.before.spec.rules
         for start in decision.starts:
             execution = start.execution
             assert execution.latest_attempt not in self.attempts, "an attempt was made twice"
@@ -77,7 +77,7 @@ class Checked(Simulation):
                 assert self.now <= start.send_by <= execution.planned_time + rules.max_delay
                 if rules.start_within:
                     assert start.send_by <= execution.due_time + rules.start_within, "window"
-                assert not decision.before.job.calendar_dates, "it started on a holiday"
+                assert not decision.before.spec.calendar_dates, "it started on a holiday"
             if rules.overlap is not Overlap.ALLOW:
                 assert [e for e in decision.after.open if e.running] == [execution], "overlap"
         for execution in decision.changes:
@@ -103,7 +103,7 @@ class Promises(RuleBasedStateMachine):
         self.run.then = answer
 
     def move_clock(self, end):
-        agenda, rules = self.run.agenda, self.run.agenda.job.rules
+        agenda, rules = self.run.agenda, self.run.agenda.spec.rules
         if rules.cron:
             time, step = at("00:00"), int(rules.cron.split()[0].removeprefix("*/")) * SECOND
         else:
@@ -191,7 +191,7 @@ class Promises(RuleBasedStateMachine):
         assert (agenda.future is None) == (agenda.state in STOPPED_STATES)
         for execution in (*agenda.open, agenda.future):
             if execution and not execution.running and not execution.manual:
-                stale = execution.planned_time + agenda.job.rules.max_delay
+                stale = execution.planned_time + agenda.spec.rules.max_delay
                 assert agenda.wake_time <= stale + SECOND
 
 

@@ -63,7 +63,7 @@ def test_the_reference_timeline_and_its_preview():
         "13:44 SUCCEEDED",
     ]
     previewed = islice(
-        filter(None, preview("nightly", run.agenda.job, SETTINGS, at("12:59"), 5)), 7
+        filter(None, preview("nightly", run.agenda.spec, SETTINGS, at("12:59"), 5)), 7
     )
     assert [time for time, _ in previewed] == run.start_times
 

@@ -12,7 +12,7 @@ from tocsin.domain.cron import days_caveat, parse_cron
 from tocsin.domain.excluded_dates import NEVER, ExcludedDates
 from tocsin.domain.holds import Hold
 from tocsin.domain.retry import RetryPolicy
-from tocsin.domain.schedule import NO_ARGUMENTS, Job, check_rules, describe
+from tocsin.domain.schedule import NO_ARGUMENTS, RunSpec, check_rules, describe
 from tocsin.offloading import each_aside
 from tocsin.v1.schedule_pb2 import PreviewScheduleRequest, PreviewScheduleResponse
 
@@ -36,7 +36,7 @@ async def preview(
     limits.check_count("failing_attempts", request.failing_attempts, 2**31 - 1)
     attempts = forecasting.preview(
         request.schedule.schedule_id,
-        Job("", "", NO_ARGUMENTS, rules, calendar_dates),
+        RunSpec("", "", NO_ARGUMENTS, rules, calendar_dates),
         RunSettings(default_max_delay, retry_policy=behavior_policy),
         after or now,
         request.failing_attempts,

@@ -191,6 +191,6 @@ def _withdrawn(batch: EventBatch, change: ScheduleChange) -> ScheduleEvent:
 async def _shown(
     batch: EventBatch, change: ScheduleChange, kind: ScheduleEventKind
 ) -> ScheduleEvent:
-    size = len(change.after.job.arguments)
+    size = len(change.after.spec.arguments)
     schedule = await aside_if_large(size, partial(changed_message, change))
     return to_message(ScheduleEvent, kind=kind, schedule=schedule, time=batch.place.time)

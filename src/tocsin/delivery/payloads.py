@@ -76,10 +76,10 @@ def size_of(call: Call) -> int:
 
 def most_size(agenda: Agenda) -> int:
     """No less than the size of a request for any of its runs, which may differ in size."""
-    job = agenda.job
-    sizes = (execution.input_size(job.arguments) for execution in agenda.open)
-    names = limits.NAME_LENGTH + len(job.behavior_id) + len(job.entity_id)
-    return _size(names, max([len(job.arguments), *sizes]))
+    spec = agenda.spec
+    sizes = (execution.input_size(spec.arguments) for execution in agenda.open)
+    names = limits.NAME_LENGTH + len(spec.behavior_id) + len(spec.entity_id)
+    return _size(names, max([len(spec.arguments), *sizes]))
 
 
 def _size(names: int, json_size: int) -> int:

@@ -12,7 +12,7 @@ from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import TICK
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.retry import EffectivePolicy, RetryPolicy, effective_policy
-from tocsin.domain.schedule import Job, Rules
+from tocsin.domain.schedule import RunSpec, SchedulingRules
 from tocsin.domain.timetable import Span, Timetable
 
 # Dates run out, but weekends do not, and a schedule may be due on nothing else.
@@ -42,7 +42,7 @@ class ErrorCause(StrEnum):
 
 class Agenda(Struct, frozen=True, gc=False):
     schedule_id: str
-    job: Job
+    spec: RunSpec
     anchor: datetime
     """A time in phase with `every`."""
     future: Execution | None = None
@@ -81,11 +81,11 @@ class Agenda(Struct, frozen=True, gc=False):
 
     @property
     def timetable(self) -> Timetable:
-        return Timetable(self.schedule_id, self.job, self.anchor, self.spent)
+        return Timetable(self.schedule_id, self.spec, self.anchor, self.spent)
 
     @property
     def self_delete_time(self) -> datetime | None:
-        span = self.job.rules.delete_after_finish
+        span = self.spec.rules.delete_after_finish
         return self.finish_time + span if self.finish_time and span is not None else None
 
     def find(self, execution_id: str) -> Execution | None:
@@ -107,7 +107,7 @@ class Agenda(Struct, frozen=True, gc=False):
         run_count = self.run_count
         due: datetime | None = self.future.due_time
         weekends = 0
-        while due is not None and not self.job.rules.out_of_runs(run_count):
+        while due is not None and not self.spec.rules.out_of_runs(run_count):
             first = due == self.future.due_time
             planned = self.future.planned_time if first else timetable.planned(due)
             if start_time := timetable.start_time(due, planned):
@@ -171,8 +171,8 @@ def schedule_event(before: Agenda, after: Agenda, by: str) -> ScheduleEvent:
         after.state,
         by,
         was=before.state,
-        revision=after.job.revision,
-        earlier_revision=earlier.job.revision,
+        revision=after.spec.revision,
+        earlier_revision=earlier.spec.revision,
         deactivated_by=after.deactivated_by,
     )
 
@@ -186,15 +186,15 @@ class RunSettings(Struct, frozen=True):
     retry_policy: RetryPolicy | None = None
     idempotent: bool = False
 
-    def max_delay(self, rules: Rules) -> timedelta:
+    def max_delay(self, rules: SchedulingRules) -> timedelta:
         return rules.max_delay or rules.start_within or self.default_max_delay
 
-    def patience(self, rules: Rules, execution: Execution) -> timedelta:
+    def patience(self, rules: SchedulingRules, execution: Execution) -> timedelta:
         """How long after its planned time an attempt may still start."""
         max_delay = self.max_delay(rules)
         return max(max_delay, self.default_max_delay) if execution.manual else max_delay
 
-    def policy(self, rules: Rules) -> EffectivePolicy:
+    def policy(self, rules: SchedulingRules) -> EffectivePolicy:
         return effective_policy(rules.retry_policy, self.retry_policy)
 
 

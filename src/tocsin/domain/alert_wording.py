@@ -11,7 +11,7 @@ from tocsin.domain.agenda import Agenda, ScheduleState
 from tocsin.domain.findings import Finding
 from tocsin.domain.limits import cut_error, on_one_line
 from tocsin.domain.notification import AlertCondition, ListedSchedule, Notification
-from tocsin.domain.schedule import Rules, format_time
+from tocsin.domain.schedule import SchedulingRules, format_time
 
 _NAMED = 3
 _CAUSE_BYTES = 400
@@ -67,7 +67,7 @@ def sample(alert_id: str, by: str, public_url: str | None, now: datetime) -> Not
 
 
 def _one(finding: Finding, agenda: Agenda | None) -> str:
-    rules = agenda.job.rules if agenda and not agenda.job.rules.fault else Rules()
+    rules = agenda.spec.rules if agenda and not agenda.spec.rules.fault else SchedulingRules()
     what = f"{finding.schedule_id} {_VERBS[finding.condition][0]}"
     if finding.due_time:
         what += f" (due {format_time(finding.due_time, rules)})"
@@ -85,7 +85,7 @@ def _outlook(agenda: Agenda | None) -> str:
     if agenda.state is ScheduleState.DEACTIVATED:
         how = "has deactivated itself" if agenda.deactivated_by == SYSTEM else "is deactivated"
         return f"It {how}, and will not run until it is reactivated."
-    rules = agenda.job.rules
+    rules = agenda.spec.rules
     running = next((e for e in agenda.open if e.running), None)
     if running and running.deadline and not rules.fault:
         return f"An attempt is running, and times out at {format_time(running.deadline, rules)}."

@@ -31,7 +31,7 @@ def follow(
     readable: bool = True,
 ) -> Decision:
     """Adds at most one run or record for each of these ended executions of its parent."""
-    draft, after = Draft(agenda, now), agenda.job.rules.after
+    draft, after = Draft(agenda, now), agenda.spec.rules.after
     if after is None or agenda.state in STOPPED_STATES:
         return Decision(agenda, agenda, [], [])
     for parent in parents:
@@ -61,7 +61,7 @@ def _came_to_pass(execution: Execution) -> bool:
 
 
 def _in_bounds(draft: Draft, due: datetime) -> bool:
-    rules = draft.agenda.job.rules
+    rules = draft.agenda.spec.rules
     return not draft.out_of_runs and (rules.start_time or due) <= due <= (rules.end_time or due)
 
 
@@ -70,8 +70,8 @@ def _run_after(agenda: Agenda, parent: Execution, now: datetime) -> Execution:
     return Execution(
         new_execution_id(due),
         agenda.schedule_id,
-        agenda.job.behavior_id,
-        agenda.job.entity_id,
+        agenda.spec.behavior_id,
+        agenda.spec.entity_id,
         due_time=due,
         planned_time=min(parent.end_time or now, now) + (agenda.timetable.planned(due) - due),
         origin=Origin.CHAIN,

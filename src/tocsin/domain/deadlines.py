@@ -10,7 +10,7 @@ from tocsin.domain.spans import format_span
 
 def window_end(execution: Execution, agenda: Agenda) -> datetime:
     """No attempt of the execution starts after this. A manual run has no window."""
-    start_within = agenda.job.rules.start_within
+    start_within = agenda.spec.rules.start_within
     if start_within is None or execution.manual:
         return LAST_TIME
     first_planned = (execution.attempts[0] if execution.attempts else execution).planned_time
@@ -19,7 +19,7 @@ def window_end(execution: Execution, agenda: Agenda) -> datetime:
 
 def stale_after(execution: Execution, agenda: Agenda, settings: RunSettings) -> datetime:
     """The last moment at which its next attempt may start."""
-    rules = agenda.job.rules
+    rules = agenda.spec.rules
     outdated = execution.planned_time + settings.patience(rules, execution)
     return min(outdated, window_end(execution, agenda)) if rules.start_within else outdated
 
@@ -28,7 +28,7 @@ def why_stale(
     execution: Execution, agenda: Agenda, settings: RunSettings, cause: str
 ) -> tuple[Reason, str]:
     """Names the limit that it passed first. `cause` is what kept it waiting."""
-    rules, what = agenda.job.rules, "its retry" if execution.attempts else "it"
+    rules, what = agenda.spec.rules, "its retry" if execution.attempts else "it"
     closes_first = stale_after(execution, agenda, settings) == window_end(execution, agenda)
     if rules.start_within and closes_first:
         limit = f"start_within ({format_span(rules.start_within)})"

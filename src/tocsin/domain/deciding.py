@@ -46,8 +46,8 @@ def decide(
 
     `open_calls` names the attempts that the caller knows to be running. None stands for all.
     """
-    if agenda.job.rules.fault:
-        raise ValueError(agenda.job.rules.fault)
+    if agenda.spec.rules.fault:
+        raise ValueError(agenda.spec.rules.fault)
     decider = _Decider(agenda, gate, settings, now, open_calls)
     if agenda.open:
         waiting = (execution for execution in agenda.open if not execution.running)
@@ -133,7 +133,7 @@ class _Decider(Draft):
             future = self.agenda.future
             if first is None or future is None or future.planned_time > self.now:
                 break
-            if self.agenda.job.rules.on_excluded is OnExcluded.NEXT_DAY and self._moved(future):
+            if self.agenda.spec.rules.on_excluded is OnExcluded.NEXT_DAY and self._moved(future):
                 continue
             if future.wait_cause is WaitCause.UNCONFIRMED_RUN and self._may_overlap():
                 if self._confirm_overlap(future):
@@ -145,7 +145,7 @@ class _Decider(Draft):
                 continue
             if waiting := self._start_future(future, following):
                 self.agenda = replace(self.agenda, future=waiting)
-                if following and not self.agenda.job.rules.keeps_all:
+                if following and not self.agenda.spec.rules.keeps_all:
                     self._wake_by(self._timetable.planned(following))
                 return
         if self.agenda.future:
@@ -191,21 +191,23 @@ class _Decider(Draft):
         timetable, now = self._timetable, self.now
         if now > (stale_time := self._stale_after(future)):
             reason, detail = self._why_stale(future, first)
-            allowed = self.agenda.job.rules.start_within if reason is Reason.WINDOW_CLOSED else None
+            allowed = (
+                self.agenda.spec.rules.start_within if reason is Reason.WINDOW_CLOSED else None
+            )
             late = now - (allowed or stale_time - future.planned_time)
             self.skip(future, timetable.latest_planned_by(late - TICK), reason, detail)
         elif (
             following is not None
             and following <= now
-            and not self.agenda.job.rules.keeps_all
+            and not self.agenda.spec.rules.keeps_all
             and timetable.planned(following) <= now
         ):
             last = timetable.at_or_before((timetable.latest_planned_by(now) or following) - TICK)
             detail = f"{_SUPERSEDED}: {delay_cause(first)}"
             self.skip(future, last, Reason.SUPERSEDED, detail)
         else:
-            job = self.agenda.job
-            return bool(job.rules.exclusions or job.calendar_dates) and self._excluded(future)
+            spec = self.agenda.spec
+            return bool(spec.rules.exclusions or spec.calendar_dates) and self._excluded(future)
         return True
 
     def _excluded(self, future: Execution) -> bool:
@@ -226,7 +228,7 @@ class _Decider(Draft):
         """Applies `overlap`, then the gate. Returns the future if it has to wait."""
         earlier = self._in_the_way()
         if earlier:
-            overlap = self.agenda.job.rules.effective_overlap
+            overlap = self.agenda.spec.rules.effective_overlap
             if any(execution.manual for execution in earlier):
                 return self._wait(future, _MANUAL_RUN)
             if overlap is Overlap.QUEUE:
@@ -246,7 +248,7 @@ class _Decider(Draft):
         """Applies `overlap`, then the gate. Returns what the run has to wait for, if anything."""
         earlier = [other for other in self._in_the_way() if other.manual or other.attempts]
         if earlier:
-            overlap = self.agenda.job.rules.effective_overlap
+            overlap = self.agenda.spec.rules.effective_overlap
             if any(other.manual for other in earlier):
                 return _MANUAL_RUN
             # One that started only after this run's time had come is merely ahead of it in line.
@@ -297,7 +299,7 @@ class _Decider(Draft):
         return self._wait(future, _LAPSED_RUN if lapsed else _UNCONFIRMED_RUN)
 
     def _may_overlap(self) -> bool:
-        skips = self.agenda.job.rules.effective_overlap is Overlap.SKIP
+        skips = self.agenda.spec.rules.effective_overlap is Overlap.SKIP
         return skips and any(e.running and not e.manual for e in self.open.values())
 
     def _confirm_overlap(self, future: Execution) -> bool:
@@ -316,7 +318,7 @@ class _Decider(Draft):
         if execution.origin is Origin.CHAIN:
             # Each has a result of its own to work on, so none is dropped unless the user asks.
             return (
-                self.agenda.job.rules.catch_up is CatchUp.LATEST
+                self.agenda.spec.rules.catch_up is CatchUp.LATEST
                 and not execution.attempts
                 and any(
                     other.origin is Origin.CHAIN
@@ -326,7 +328,7 @@ class _Decider(Draft):
                 )
             )
         future = self.agenda.future
-        unstarted = not (execution.attempts or execution.manual or self.agenda.job.rules.keeps_all)
+        unstarted = not (execution.attempts or execution.manual or self.agenda.spec.rules.keeps_all)
         if not unstarted or future is None:
             return False
         # After the clock has stepped back, the future may be the earlier of the two.
@@ -335,25 +337,25 @@ class _Decider(Draft):
     def _obstacle(self, execution: Execution, replacing: int = 0) -> Obstacle | None:
         if (hold := self.gate.hold) and hold.stops(execution.policy):
             return Obstacle(WaitCause.HOLD, hold.detail)
-        size = execution.input_size(self.agenda.job.arguments)
+        size = execution.input_size(self.agenda.spec.arguments)
         return self.gate.obstacle(size=size, replacing=replacing)
 
     def _lock_obstacle(self, *, replacing: bool = False) -> Obstacle | None:
         """It is asked last, so that a run joins the line only when nothing else stops it."""
-        lock = self.agenda.job.rules.lock_id
+        lock = self.agenda.spec.rules.lock_id
         if not lock:
             return None
         return lock_obstacle(lock, self.gate, () if replacing else self.open.values())
 
     def _in_the_way(self) -> list[Execution]:
-        if not self.open or self.agenda.job.rules.overlap is Overlap.ALLOW:
+        if not self.open or self.agenda.spec.rules.overlap is Overlap.ALLOW:
             return []
         return list(self.open.values())
 
     def _start(self, execution: Execution, replacing: int = 0) -> None:
-        agenda, job, now = self.agenda, self.agenda.job, self.now
+        agenda, spec, now = self.agenda, self.agenda.spec, self.now
         send_by = self._stale_after(execution)
-        if (job.rules.exclusions or job.calendar_dates) and not execution.manual:
+        if (spec.rules.exclusions or spec.calendar_dates) and not execution.manual:
             send_by = min(send_by, self._timetable.next_exclusion(now) - TICK)
         if not execution.attempts:
             self.agenda = replace(
@@ -362,23 +364,23 @@ class _Decider(Draft):
         if agenda.error_cause and execution.policy.failure_counts:
             self._count_only_failed_attempts()
         attempt = Attempt(
-            execution.planned_time, now, worker_id=self.gate.worker_id, revision=job.revision
+            execution.planned_time, now, worker_id=self.gate.worker_id, revision=spec.revision
         )
         started = replace(
             execution,
-            behavior_id=job.behavior_id,
-            entity_id=job.entity_id,
+            behavior_id=spec.behavior_id,
+            entity_id=spec.entity_id,
             state=ExecutionState.RUNNING,
             detail="",
             wait_cause=None,
             attempts=(*execution.attempts, attempt),
-            lock=job.rules.lock_id,
+            lock=spec.rules.lock_id,
             lease_end=now + self._settings.lease,
             alive_time=None,
             deadline=now + self._settings.timeout,
         )
         self.record(started)
-        arguments = execution.arguments or job.arguments
+        arguments = execution.arguments or spec.arguments
         self.starts.append(Start(started, arguments, send_by))
         self.gate = self.gate.after_start(execution.input_size(arguments), replacing)
 

@@ -92,7 +92,7 @@ class Draft:
 
     @property
     def out_of_runs(self) -> bool:
-        return self.agenda.job.rules.out_of_runs(self.agenda.run_count)
+        return self.agenda.spec.rules.out_of_runs(self.agenda.run_count)
 
     def skip(
         self,
@@ -171,7 +171,7 @@ class Draft:
         if state not in STOPPED_STATES:
             idle = agenda.future is None and not self.open and not agenda.first_unloaded
             if idle and self._follows_parent():
-                idle, wake_time = False, agenda.job.rules.end_time
+                idle, wake_time = False, agenda.spec.rules.end_time
             if idle:
                 state = ScheduleState.FINISHED
             else:
@@ -186,7 +186,7 @@ class Draft:
         return Decision(self._before, after, self._changes, self.starts)
 
     def _follows_parent(self) -> bool:
-        rules = self.agenda.job.rules
+        rules = self.agenda.spec.rules
         ended = self.out_of_runs or (rules.end_time and rules.end_time <= self.now)
         return rules.after is not None and not ended
 
@@ -200,8 +200,13 @@ class Draft:
             self.plan(self.agenda.timetable.first(self.now))
 
     def _due(self, due: datetime) -> Execution:
-        agenda, job = self.agenda, self.agenda.job
-        planned = agenda.timetable.planned(due) if job.rules.jitter else due
+        agenda, spec = self.agenda, self.agenda.spec
+        planned = agenda.timetable.planned(due) if spec.rules.jitter else due
         return Execution(
-            new_execution_id(due), agenda.schedule_id, job.behavior_id, job.entity_id, due, planned
+            new_execution_id(due),
+            agenda.schedule_id,
+            spec.behavior_id,
+            spec.entity_id,
+            due,
+            planned,
         )

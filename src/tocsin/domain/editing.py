@@ -13,18 +13,18 @@ from tocsin.domain.execution import Execution, Reason, new_execution_id
 from tocsin.domain.limits import EXCLUSIONS
 from tocsin.domain.namespace import prefix_of
 from tocsin.domain.origins import Origin
-from tocsin.domain.schedule import Job, Overlap, Rules, format_time
+from tocsin.domain.schedule import Overlap, RunSpec, SchedulingRules, format_time
 from tocsin.domain.spans import format_span
 from tocsin.domain.timetable import merged
 from tocsin.domain.zones import load_zone
 
 
-def vacant(schedule_id: str, job: Job, now: datetime) -> Agenda:
+def vacant(schedule_id: str, spec: RunSpec, now: datetime) -> Agenda:
     """The agenda of a schedule that does not exist."""
-    return Agenda(schedule_id, job, anchor=now, state=ScheduleState.DELETED)
+    return Agenda(schedule_id, spec, anchor=now, state=ScheduleState.DELETED)
 
 
-def check_fires(rules: Rules, now: datetime) -> None:
+def check_fires(rules: SchedulingRules, now: datetime) -> None:
     if rules.cron and not parse_cron(rules.cron).after(now, load_zone(rules.time_zone)):
         raise Invalid(
             f"cron {rules.cron!r} never fires from now on in {rules.time_zone}", field="cron"
@@ -32,12 +32,12 @@ def check_fires(rules: Rules, now: datetime) -> None:
 
 
 def create(
-    agenda: Agenda, job: Job, settings: RunSettings, now: datetime, deactivated_by: str = ""
+    agenda: Agenda, spec: RunSpec, settings: RunSettings, now: datetime, deactivated_by: str = ""
 ) -> Decision:
     """`agenda` is vacant or a deleted schedule's, whose running attempts still count."""
-    rules = job.rules
+    rules = spec.rules
     draft = Draft(agenda, now)
-    draft.agenda = Agenda(agenda.schedule_id, job, anchor=rules.start_time or now)
+    draft.agenda = Agenda(agenda.schedule_id, spec, anchor=rules.start_time or now)
     if deactivated_by:
         draft.agenda = replace(
             draft.agenda, state=ScheduleState.DEACTIVATED, deactivated_by=deactivated_by
@@ -53,11 +53,13 @@ def create(
     return draft.decision()
 
 
-def redefine(agenda: Agenda, job: Job, by: str, now: datetime, *, deactivate: bool) -> Decision:
+def redefine(
+    agenda: Agenda, spec: RunSpec, by: str, now: datetime, *, deactivate: bool
+) -> Decision:
     draft = Draft(agenda, now)
     if deactivate:
         _deactivate(draft, by)
-    old, new = agenda.job.rules, job.rules
+    old, new = agenda.spec.rules, spec.rules
     if _timing(old) != _timing(new):
         if new.at and new.at <= now and draft.agenda.state is not ScheduleState.DEACTIVATED:
             raise Invalid(
@@ -70,12 +72,12 @@ def redefine(agenda: Agenda, job: Job, by: str, now: datetime, *, deactivate: bo
                 draft.cancel(execution, Reason.RESCHEDULED, detail)
         # To name a skipped time as `at` is to ask for it again.
         spent = () if new.at else agenda.spent
-        draft.agenda = replace(draft.agenda, job=job, anchor=new.start_time or now, spent=spent)
+        draft.agenda = replace(draft.agenda, spec=spec, anchor=new.start_time or now, spent=spent)
         draft.plan(draft.agenda.timetable.first(now))
     elif draft.agenda.future:
-        _keep_future(draft, draft.agenda.future, job, by)
+        _keep_future(draft, draft.agenda.future, spec, by)
     else:
-        draft.agenda = replace(draft.agenda, job=job)
+        draft.agenda = replace(draft.agenda, spec=spec)
         if not new.at and (old.end_time, old.max_runs) != (new.end_time, new.max_runs):
             draft.plan(draft.agenda.timetable.first(now))
     return draft.decision()
@@ -143,7 +145,7 @@ def trigger(
             "due_time has not come yet: give a past time to run again, or none", field="due_time"
         )
     busy = next((e for e in agenda.open if e.running or e.manual), None)
-    if busy and agenda.job.rules.overlap is not Overlap.ALLOW:
+    if busy and agenda.spec.rules.overlap is not Overlap.ALLOW:
         raise WrongState(
             f"execution {busy.execution_id} of this schedule is running: "
             "wait for it, cancel it, or set overlap to ALLOW",
@@ -153,11 +155,11 @@ def trigger(
     return add_run(agenda, origin, due_time or now, by, now, arguments, parent)
 
 
-def invoke(job: Job, by: str, now: datetime) -> Decision:
+def invoke(spec: RunSpec, by: str, now: datetime) -> Decision:
     """Adds a run of no schedule. With an agenda of its own, it takes the path of any other."""
     # A user's id has no space, so none can clash with this. It is in its behavior's namespace.
-    name = f"{prefix_of(job.behavior_id)}invocation {uuid4()}"
-    agenda = Agenda(name, job, anchor=now, state=ScheduleState.UNLISTED)
+    name = f"{prefix_of(spec.behavior_id)}invocation {uuid4()}"
+    agenda = Agenda(name, spec, anchor=now, state=ScheduleState.UNLISTED)
     return add_run(agenda, Origin.INVOCATION, now, by, now)
 
 
@@ -175,8 +177,8 @@ def add_run(
         Execution(
             new_execution_id(due_time),
             agenda.schedule_id,
-            agenda.job.behavior_id,
-            agenda.job.entity_id,
+            agenda.spec.behavior_id,
+            agenda.spec.entity_id,
             due_time=due_time,
             planned_time=now,
             origin=origin,
@@ -194,7 +196,7 @@ def _deactivate(draft: Draft, by: str) -> None:
         draft.stop(ScheduleState.DEACTIVATED, by, f"{by} deactivated the schedule")
 
 
-def _timing(rules: Rules) -> object:
+def _timing(rules: SchedulingRules) -> object:
     """What fixes the due times. Another spelling of the same cron is no change."""
     if rules.after:
         return rules.after.schedule_id
@@ -203,18 +205,18 @@ def _timing(rules: Rules) -> object:
     return rules.at or (rules.every, rules.start_time)
 
 
-def _keep_future(draft: Draft, future: Execution, job: Job, by: str) -> None:
-    rules = job.rules
+def _keep_future(draft: Draft, future: Execution, spec: RunSpec, by: str) -> None:
+    rules = spec.rules
     past_end = rules.end_time and future.due_time > rules.end_time
     if past_end or rules.out_of_runs(draft.agenda.run_count):
         draft.cancel_future(Reason.RESCHEDULED, f"{by} ended the schedule before this time")
-        draft.agenda = replace(draft.agenda, job=job)
+        draft.agenda = replace(draft.agenda, spec=spec)
         return
-    agenda = replace(draft.agenda, job=job)
+    agenda = replace(draft.agenda, spec=spec)
     # Once its due time has come, less jitter would fire it.
     has_come = future.due_time <= draft.now
     planned = future.planned_time if has_come else agenda.timetable.planned(future.due_time)
     future = replace(
-        future, behavior_id=job.behavior_id, entity_id=job.entity_id, planned_time=planned
+        future, behavior_id=spec.behavior_id, entity_id=spec.entity_id, planned_time=planned
     )
     draft.agenda = replace(agenda, future=future)

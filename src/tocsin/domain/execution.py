@@ -93,7 +93,7 @@ class Execution(Struct, frozen=True, gc=False):
     started_by: str = ""
     """A principal, or the alert whose notification it is."""
     arguments: str | None = None
-    """They take the place of its job's."""
+    """They take the place of its spec's."""
     parent_execution_id: str | None = None
     parent_result: str | None = None
     """It is stored only while the execution is open."""
@@ -141,9 +141,9 @@ class Execution(Struct, frozen=True, gc=False):
     def shown_detail(self) -> str:
         return f"waiting: {self.detail}" if self.wait_cause else self.detail
 
-    def input_size(self, job_arguments: str) -> int:
+    def input_size(self, spec_arguments: str) -> int:
         """Of all the JSON that an attempt is given."""
-        return len(self.arguments or job_arguments) + len(self.parent_result or "")
+        return len(self.arguments or spec_arguments) + len(self.parent_result or "")
 
     @property
     def running(self) -> bool:

@@ -57,7 +57,7 @@ def explain(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -
     if future and due and due >= time and due > future.due_time:
         if due > now:
             return Explanation(time, f"That time has not come yet. {_outlook(agenda, due)}")
-        first = format_time(future.due_time, agenda.job.rules)
+        first = format_time(future.due_time, agenda.spec.rules)
         text = f"It was due then, but nothing has started since {first}: {_holdup(future)}."
         return Explanation(time, text, execution=future)
     if covering := [e for e in evidence.executions if _last_due(e) >= time]:
@@ -69,7 +69,7 @@ def explain(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -
         return Explanation(time, text, execution=execution)
     if under_way := [e for e in evidence.executions if _was_under_way(e, time, now)]:
         execution = max(under_way, key=lambda e: (e.manual, e.planned_time))
-        first = format_time(execution.due_time, agenda.job.rules)
+        first = format_time(execution.due_time, agenda.spec.rules)
         text = f"That time falls in the run that {'is' if execution.due_time > now else 'was'} "
         text += f"due at {first}. {_what_happened(agenda, execution, now)}"
         return Explanation(time, text, execution=execution)
@@ -83,14 +83,14 @@ def explain_by_earlier(
     agenda: Agenda, earlier: Schedule, time: datetime, evidence: Evidence, now: datetime
 ) -> Explanation:
     """For a time at which the schedule had another definition, and that its future has passed."""
-    job, evidence = earlier.job, replace(evidence, create_time=earlier.create_time)
-    answer = explain(replace(agenda, job=job), time, evidence, now)
-    edited = replace(job, revision=agenda.job.revision) != agenda.job
+    spec, evidence = earlier.spec, replace(evidence, create_time=earlier.create_time)
+    answer = explain(replace(agenda, spec=spec), time, evidence, now)
+    edited = replace(spec, revision=agenda.spec.revision) != agenda.spec
     if not edited or earlier.update_time >= time + SECOND:
         return answer
-    timing = describe(job.rules)
-    then = "" if timing == describe(agenda.job.rules) else f", whose timing was: {timing}"
-    return replace(answer, text=f"{answer.text} That was under revision {job.revision}{then}.")
+    timing = describe(spec.rules)
+    then = "" if timing == describe(agenda.spec.rules) else f", whose timing was: {timing}"
+    return replace(answer, text=f"{answer.text} That was under revision {spec.revision}{then}.")
 
 
 def latest_due_time(
@@ -147,8 +147,8 @@ def _outlook(agenda: Agenda, due: datetime) -> str:
     if timetable.moved_due(due, start_time) > due:
         excluded = timetable.excluded_until(due)
         why = timetable.why_excluded(due) if excluded else "its run fell on an excluded date"
-        return f"It moves to {format_time(start_time, agenda.job.rules)}: {why}."
-    limit = ", unless it has had its max_runs" if agenda.job.rules.max_runs else ""
+        return f"It moves to {format_time(start_time, agenda.spec.rules)}: {why}."
+    limit = ", unless it has had its max_runs" if agenda.spec.rules.max_runs else ""
     return f"It is due then{limit}."
 
 
@@ -163,7 +163,7 @@ def _holdup(execution: Execution) -> str:
 
 
 def _what_happened(agenda: Agenda, execution: Execution, now: datetime) -> str:
-    rules, attempts = agenda.job.rules, len(execution.attempts)
+    rules, attempts = agenda.spec.rules, len(execution.attempts)
     subject = f"A manual run by {execution.started_by}" if execution.manual else "It"
     if execution.covers_until:
         first, last = (format_time(t, rules) for t in (execution.due_time, execution.covers_until))
@@ -205,7 +205,7 @@ def _what_happened(agenda: Agenda, execution: Execution, now: datetime) -> str:
 
 
 def _why_nothing(agenda: Agenda, time: datetime, evidence: Evidence, now: datetime) -> str:
-    rules, transition, latest = agenda.job.rules, evidence.transition, _latest(evidence.executions)
+    rules, transition, latest = agenda.spec.rules, evidence.transition, _latest(evidence.executions)
     was = "is" if time > now else "was"
     if transition is None and time + SECOND <= evidence.create_time:
         created = format_time(evidence.create_time, rules)
@@ -249,7 +249,7 @@ def _neighbours(
 
 
 def _bound_passed(agenda: Agenda, time: datetime, next_due: datetime | None) -> str:
-    rules = agenda.job.rules
+    rules = agenda.spec.rules
     if rules.start_time and time < rules.start_time:
         return f"its start_time is {format_time(rules.start_time, rules)}"
     if rules.end_time and time > rules.end_time:

@@ -15,7 +15,7 @@ from tocsin.domain.gate import Gate
 from tocsin.domain.holds import Hold
 from tocsin.domain.limits import LAST_TIME
 from tocsin.domain.outcome import Failed, Report, Success
-from tocsin.domain.schedule import After, AfterOutcome, Job, Overlap
+from tocsin.domain.schedule import After, AfterOutcome, Overlap, RunSpec
 from tocsin.domain.selector import Selector
 from tocsin.domain.settling import settle
 
@@ -24,7 +24,7 @@ _FORECAST_STARTS = 1000
 
 def preview(
     schedule_id: str,
-    job: Job,
+    spec: RunSpec,
     settings: RunSettings,
     now: datetime,
     failing_attempts: int,
@@ -34,9 +34,9 @@ def preview(
 
     None stands for a decision that starts nothing, of which there may be very many in a row.
     """
-    agenda = editing.create(editing.vacant(schedule_id, job, now), job, settings, now).after
-    if job.rules.after and failing_attempts:
-        parent = _supposed_parent(job.rules.after, now)
+    agenda = editing.create(editing.vacant(schedule_id, spec, now), spec, settings, now).after
+    if spec.rules.after and failing_attempts:
+        parent = _supposed_parent(spec.rules.after, now)
         agenda = chaining.follow(agenda, [parent], (), now).after
     while (time := _next_chance(agenda)) and time < LAST_TIME:
         now = max(now, time)
@@ -65,7 +65,7 @@ def _supposed_parent(after: After, now: datetime) -> Execution:
 
 def _next_chance(agenda: Agenda) -> datetime | None:
     """When something could next start. Stopping only then keeps a long wait cheap."""
-    if agenda.open and agenda.job.rules.effective_overlap in (Overlap.SKIP, Overlap.QUEUE):
+    if agenda.open and agenda.spec.rules.effective_overlap in (Overlap.SKIP, Overlap.QUEUE):
         return min(execution.planned_time for execution in agenda.open)
     return agenda.next_execution_time
 
@@ -110,7 +110,7 @@ class ForecastInput(NamedTuple):
 def forecast(agenda: Agenda, settings: RunSettings, now: datetime, gate: Gate) -> Forecast:
     """What one schedule would do if dispatch went on at `now` with `gate` in its way."""
     result = Forecast(agenda.schedule_id, [], [], [])
-    if agenda.job.rules.fault:
+    if agenda.spec.rules.fault:
         return result
 
     def shown(execution: Execution) -> Execution:

@@ -14,7 +14,7 @@ from tocsin.domain import limits
 from tocsin.domain.errors import Checks, ErrorReason, Invalid, WrongState
 from tocsin.domain.namespace import MOST_IN_ONE, Namespace, namespace_id_of
 from tocsin.domain.origins import RunPolicy
-from tocsin.domain.schedule import Job, Rules, format_time
+from tocsin.domain.schedule import RunSpec, SchedulingRules, format_time
 from tocsin.domain.selector import Selector, check_selector
 
 MOST_HOLDS = 256
@@ -63,7 +63,11 @@ class Hold(Struct, frozen=True):
     @property
     def detail(self) -> str:
         what = f"it is held by {self.hold_id}" if self.hold_id else "dispatch is held"
-        return f"{what} until {format_time(self.end_time, Rules())}" if self.end_time else what
+        return (
+            f"{what} until {format_time(self.end_time, SchedulingRules())}"
+            if self.end_time
+            else what
+        )
 
     def refusal(self) -> WrongState:
         message = f"no manual run may start during a strict hold, and {self.detail}"
@@ -87,18 +91,18 @@ class HoldsInForce:
         return any(hold.selector.labels for hold in self.holds)
 
     def on(
-        self, schedule_id: str, job: Job, labels: Mapping[str, str], *, failing: bool
+        self, schedule_id: str, spec: RunSpec, labels: Mapping[str, str], *, failing: bool
     ) -> Hold | None:
         """Of those that cover a schedule, the strictest, and then the one that lasts longest.
 
         The `schedule_id` of a run of no schedule is only the prefix of its behavior's id.
         """
-        parts = (None, schedule_id, job.entity_id, job.behavior_id, *labels.items())
+        parts = (None, schedule_id, spec.entity_id, spec.behavior_id, *labels.items())
         covering = (
             hold
             for hold in chain.from_iterable(self._by_part.get(part, ()) for part in parts)
             if (failing or not hold.failing)
-            and hold.selector.matches(schedule_id, job.behavior_id, job.entity_id, labels)
+            and hold.selector.matches(schedule_id, spec.behavior_id, spec.entity_id, labels)
         )
         return max(covering, key=_weight, default=None)
 

@@ -33,7 +33,7 @@ class Locks:
     """The first in the line for each."""
 
     def gate_for(self, agenda: Agenda, gate: Gate) -> Gate:
-        lock = agenda.job.rules.lock_id
+        lock = agenda.spec.rules.lock_id
         taken = bool(lock) and self._taken(lock, agenda)
         return gate if taken == gate.lock_taken else replace(gate, lock_taken=taken)
 
@@ -63,6 +63,6 @@ def lock_obstacle(lock: str, gate: Gate, own: Iterable[Execution]) -> Obstacle |
 def line_of(agenda: Agenda, cause: WaitCause | None) -> str | None:
     """The line in which it stands once it waits for `cause`. One that is held, or whose executor
     is down, steps out of it, and comes back with its `wait_since`."""
-    lock = agenda.job.rules.lock_id
+    lock = agenda.spec.rules.lock_id
     stays = agenda.wait_lock == lock and cause in _KEEP_THE_PLACE
     return lock if cause is WaitCause.LOCK or stays else None

@@ -15,7 +15,7 @@ from tocsin.domain.execution import Reason
 from tocsin.domain.notification import Notification
 from tocsin.domain.origins import Origin
 from tocsin.domain.retry import Backoff, RetryPolicy
-from tocsin.domain.schedule import NO_ARGUMENTS, Job, Overlap, Rules
+from tocsin.domain.schedule import NO_ARGUMENTS, Overlap, RunSpec, SchedulingRules
 
 MOST_WAITING = 20
 """While an alert has so many open notifications, its news adds up in their place."""
@@ -25,7 +25,7 @@ _MOST_OPEN = 50
 _APART = timedelta(milliseconds=1)
 
 # The waits add up to a day, and each is about a quarter of the time so far, up to five minutes.
-_RULES = Rules(
+_RULES = SchedulingRules(
     retry_policy=RetryPolicy(
         Backoff.EXPONENTIAL, max_retries=310, factor=1.25, max_retry_delay=timedelta(minutes=5)
     ),
@@ -46,18 +46,18 @@ def new_agenda_id(alert_id: str) -> str:
     return f"{agenda_prefix(alert_id)}{uuid4()}"
 
 
-def job_of(alert: Alert) -> Job:
-    return Job(alert.behavior_id, "", NO_ARGUMENTS, _RULES)
+def spec_of(alert: Alert) -> RunSpec:
+    return RunSpec(alert.behavior_id, "", NO_ARGUMENTS, _RULES)
 
 
-def redirect(agenda: Agenda, job: Job, now: datetime) -> Decision:
-    """The notifications that wait go to this job's behavior, and without further delay."""
+def redirect(agenda: Agenda, spec: RunSpec, now: datetime) -> Decision:
+    """The notifications that wait go to this spec's behavior, and without further delay."""
     draft = Draft(agenda, now)
-    draft.agenda = replace(agenda, job=job)
+    draft.agenda = replace(agenda, spec=spec)
     for execution in draft.every_open():
         if not execution.running:
             draft.open[execution.execution_id] = replace(
-                execution, behavior_id=job.behavior_id, planned_time=now
+                execution, behavior_id=spec.behavior_id, planned_time=now
             )
     return draft.decision()
 

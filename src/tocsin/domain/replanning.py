@@ -56,7 +56,7 @@ def replan(
     now: datetime,
 ) -> Replan:
     """`undone` is where the clock landed in the jumps forward that it has gone back on."""
-    timetable = Timetable(agenda.schedule_id, agenda.job, agenda.anchor)
+    timetable = Timetable(agenda.schedule_id, agenda.spec, agenda.anchor)
     leapt = [
         record
         for record in history.records
@@ -125,7 +125,7 @@ def _due_times(record: Record, timetable: Timetable) -> list[Span]:
 
 
 def _is_awaited_at(agenda: Agenda, due: datetime) -> bool:
-    return agenda.future is not None and agenda.future.due_time == due == agenda.job.rules.at
+    return agenda.future is not None and agenda.future.due_time == due == agenda.spec.rules.at
 
 
 def _joined(timetable: Timetable, spans: list[Span]) -> list[Span]:
@@ -146,7 +146,7 @@ def _joined(timetable: Timetable, spans: list[Span]) -> list[Span]:
 
 
 def _plan_from(draft: Draft, start: datetime) -> None:
-    agenda, rules = draft.agenda, draft.agenda.job.rules
+    agenda, rules = draft.agenda, draft.agenda.spec.rules
     future = agenda.future
     if rules.every and not rules.start_time and start == draft.now < agenda.anchor:
         # It is first due one interval after it was created, and no step brings that any nearer.
@@ -169,7 +169,7 @@ def _plan_from(draft: Draft, start: datetime) -> None:
 
 def _cancel_before(draft: Draft, since: datetime) -> None:
     """Due times from before the schedule had its timing were planned only by a wrong clock."""
-    if draft.agenda.job.rules.at:
+    if draft.agenda.spec.rules.at:
         return
     while (future := draft.agenda.future) and future.due_time < since:
         last = draft.agenda.timetable.at_or_before(since - TICK)

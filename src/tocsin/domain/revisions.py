@@ -32,7 +32,7 @@ class Revision(Struct, frozen=True):
 
     @property
     def number(self) -> int:
-        return self.schedule.job.revision
+        return self.schedule.spec.revision
 
 
 def revision_of(schedule: Schedule) -> Revision:
@@ -48,7 +48,7 @@ def revise(
 ) -> Edit:
     """`old` may be deleted, and its numbers then go on. For a change of state, want `old`."""
     was, state = decision.before.state, decision.after.state
-    job = replace(decision.after.job, revision=old.job.revision + 1 if old else 1)
+    spec = replace(decision.after.spec, revision=old.spec.revision + 1 if old else 1)
     action, create_time, fields = AuditAction.CREATE, now, []
     if old and was is not ScheduleState.DELETED:
         action = AuditAction.DELETE if state is ScheduleState.DELETED else AuditAction.UPDATE
@@ -58,7 +58,7 @@ def revise(
             fields = changed_fields(old, wanted) + ["state"] * switched
     new = replace(
         wanted.saved(by, now, create_time),
-        job=job,
+        spec=spec,
         delete_time=now if action is AuditAction.DELETE else None,
     )
     before, after = old and recorded(old, was), recorded(new, state)
@@ -71,15 +71,15 @@ def revise(
         as_json(before),
         as_json(after),
         tuple(fields),
-        job.revision,
+        spec.revision,
     )
-    return Edit(new, replace(decision, after=replace(decision.after, job=job)), record)
+    return Edit(new, replace(decision, after=replace(decision.after, spec=spec)), record)
 
 
 def recorded(schedule: Schedule, state: ScheduleState) -> Schedule:
     """As a record holds it."""
-    job = replace(schedule.job, calendar_dates=())
-    return replace(schedule, job=job, deactivated=state is ScheduleState.DEACTIVATED)
+    spec = replace(schedule.spec, calendar_dates=())
+    return replace(schedule, spec=spec, deactivated=state is ScheduleState.DEACTIVATED)
 
 
 class ScheduleEventKind(StrEnum):
@@ -98,9 +98,9 @@ class ScheduleChange(Struct, frozen=True):
         """What it means for a copy of the selected schedules. An edit may move one in or out."""
 
         def selected(schedule: Schedule, state: ScheduleState | None) -> bool:
-            job = schedule.job
+            spec = schedule.spec
             return state is not ScheduleState.DELETED and selector.matches(
-                schedule.schedule_id, job.behavior_id, job.entity_id, schedule.labels
+                schedule.schedule_id, spec.behavior_id, spec.entity_id, schedule.labels
             )
 
         if selected(self.after, self.event.state):

@@ -64,7 +64,7 @@ class Exclusion(Struct, frozen=True):
     last_date: date
 
 
-class Rules(Struct, frozen=True, omit_defaults=True):
+class SchedulingRules(Struct, frozen=True, omit_defaults=True):
     """When a schedule is due, and what to do about lateness and failure."""
 
     cron: str | None = None
@@ -108,14 +108,14 @@ class Rules(Struct, frozen=True, omit_defaults=True):
         return self.overlap or (Overlap.QUEUE if self.keeps_all else Overlap.SKIP)
 
 
-class Job(Struct, frozen=True, gc=False):
-    """The part of a definition that dispatch needs."""
+class RunSpec(Struct, frozen=True, gc=False):
+    """What to run, on what, and by which rules: the part of a definition that dispatch needs."""
 
     behavior_id: str
     entity_id: str
     arguments: str
     """A JSON object with sorted keys, so that equal arguments are equal text."""
-    rules: Rules
+    rules: SchedulingRules
     calendar_dates: tuple[ExcludedDates, ...] = ()
     """Of the calendars that its rules name, as they were when it was loaded."""
     revision: int = 0
@@ -126,7 +126,7 @@ class Schedule(Struct, frozen=True):
     """What a user defines. It changes with edits, never with runs."""
 
     schedule_id: str
-    job: Job
+    spec: RunSpec
     display_name: str = ""
     labels: dict[str, str] = {}
     deactivated: bool = False
@@ -150,7 +150,7 @@ class Schedule(Struct, frozen=True):
             )
 
 
-def describe(rules: Rules) -> str:
+def describe(rules: SchedulingRules) -> str:
     if rules.cron is not None:
         return f"{_cron_in_words(rules.cron)} ({rules.time_zone})"
     if rules.every is not None:
@@ -165,18 +165,18 @@ def _cron_in_words(expression: str) -> str:
     return describe_cron(parse_cron(expression))
 
 
-def format_time(time: datetime, rules: Rules) -> str:
+def format_time(time: datetime, rules: SchedulingRules) -> str:
     return time.astimezone(load_zone(rules.time_zone)).strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
 EDITABLE_FIELDS = (
     *("display_name", "labels", "behavior_id", "entity_id", "arguments"),
-    *(name for name in Rules.__struct_fields__ if name not in ("lock_prefix", "fault")),
+    *(name for name in SchedulingRules.__struct_fields__ if name not in ("lock_prefix", "fault")),
 )
 
 
 def changed_fields(old: Schedule, new: Schedule) -> list[str]:
-    before, after = (asdict(d) | asdict(d.job) | asdict(d.job.rules) for d in (old, new))
+    before, after = (asdict(d) | asdict(d.spec) | asdict(d.spec.rules) for d in (old, new))
     return [name for name in EDITABLE_FIELDS if before[name] != after[name]]
 
 
@@ -185,9 +185,9 @@ def check_schedule(schedule: Schedule) -> None:
         check(limits.check_id, "schedule_id", schedule.schedule_id)
         check(limits.check_text, "display_name", schedule.display_name)
         check(check_labels, schedule.labels)
-        check(limits.check_id, "behavior_id", schedule.job.behavior_id)
-        check(limits.check_text, "entity_id", schedule.job.entity_id)
-        check(check_rules, schedule.job.rules)
+        check(limits.check_id, "behavior_id", schedule.spec.behavior_id)
+        check(limits.check_text, "entity_id", schedule.spec.entity_id)
+        check(check_rules, schedule.spec.rules)
 
 
 def check_labels(labels: dict[str, str]) -> None:
@@ -197,7 +197,7 @@ def check_labels(labels: dict[str, str]) -> None:
         limits.check_text("labels", value, called=f"labels[{key!r}]")
 
 
-def check_rules(rules: Rules) -> None:
+def check_rules(rules: SchedulingRules) -> None:
     with Checks() as check:
         check(check_timing, rules)
         check(limits.check_time, "start_time", rules.start_time)
@@ -220,7 +220,7 @@ def check_lock(lock: str) -> None:
         limits.check_name("lock", lock)
 
 
-def check_timing(rules: Rules) -> None:
+def check_timing(rules: SchedulingRules) -> None:
     with Checks() as check:
         check(limits.check_span, "every", rules.every, least=timedelta(seconds=1))
         check(limits.check_time, "at", rules.at)
@@ -241,7 +241,7 @@ def _check_parses(field: str, parse: Callable[[str], object], text: str | None) 
         raise Invalid(f"{field}: {error}", field=field) from None
 
 
-def _check_bounds(rules: Rules) -> None:
+def _check_bounds(rules: SchedulingRules) -> None:
     if rules.end_time and rules.end_time < limits.FIRST_TIME:
         raise Invalid("end_time is before 1970", field="end_time")
     bounds = [time for time in (rules.start_time, rules.at, rules.end_time) if time]
@@ -269,7 +269,7 @@ def _check_calendar_ids(calendar_ids: Sequence[str]) -> None:
         limits.check_name("calendars", calendar_id, called="calendars: an id")
 
 
-def _check_on_excluded(rules: Rules) -> None:
+def _check_on_excluded(rules: SchedulingRules) -> None:
     if rules.on_excluded is OnExcluded.NEXT_DAY and rules.after:
         raise Invalid(
             "on_excluded NEXT_DAY needs a due time of its own: set it on the schedule that this "
@@ -278,7 +278,7 @@ def _check_on_excluded(rules: Rules) -> None:
         )
 
 
-def _check_window(rules: Rules) -> None:
+def _check_window(rules: SchedulingRules) -> None:
     limits.check_span("start_within", rules.start_within, least=timedelta(milliseconds=100))
     if rules.start_within and rules.jitter and rules.jitter >= rules.start_within:
         raise Invalid(
@@ -287,7 +287,7 @@ def _check_window(rules: Rules) -> None:
         )
 
 
-def _check_late_runs(rules: Rules) -> None:
+def _check_late_runs(rules: SchedulingRules) -> None:
     if rules.keeps_all and rules.overlap is Overlap.SKIP:
         raise Invalid(
             "overlap SKIP would drop the runs that catch_up ALL keeps: use QUEUE, REPLACE or ALLOW",

@@ -87,7 +87,7 @@ def unsafe_to_repeat(execution: Execution, agenda: Agenda, settings: RunSettings
     if execution.policy.repeatable:
         return False
     # The settings are those of the schedule's behavior, which an edit may have changed since.
-    return not (settings.idempotent and execution.behavior_id == agenda.job.behavior_id)
+    return not (settings.idempotent and execution.behavior_id == agenda.spec.behavior_id)
 
 
 def refuse_repeat(draft: Draft, execution: Execution) -> None:
@@ -103,7 +103,7 @@ def skip_overlapped(draft: Draft, future: Execution, alive_time: datetime) -> No
 
 
 def _resolve_doubt(draft: Draft, future: Execution, end_time: datetime) -> None:
-    if future.planned_time < end_time and draft.agenda.job.rules.effective_overlap is Overlap.SKIP:
+    if future.planned_time < end_time and draft.agenda.spec.rules.effective_overlap is Overlap.SKIP:
         skip_overlapped(draft, future, end_time - TICK)
 
 
@@ -131,7 +131,7 @@ def _succeed(draft: Draft, execution: Execution, success: Success) -> None:
     draft.agenda = replace(draft.agenda, last_success_time=draft.now)
     draft.clear_retry_state()
     unloaded = draft.agenda.first_unloaded
-    if execution.manual and not draft.agenda.job.rules.keeps_all:
+    if execution.manual and not draft.agenda.spec.rules.keeps_all:
         # Running executions are the last to be loaded.
         for other in (
             list(draft.open.values()) if unloaded and unloaded.running else draft.every_open()
@@ -163,7 +163,7 @@ def _fail(
     if execution.disowned or not counts:
         return
     agenda = draft.agenda = replace(draft.agenda, retries_spent=True)
-    policy = settings.policy(agenda.job.rules)
+    policy = settings.policy(agenda.spec.rules)
     if policy.deactivates(agenda.retry_counter):
         detail = f"the schedule deactivated itself after {agenda.retry_counter} failed attempts"
         draft.stop(ScheduleState.DEACTIVATED, SYSTEM, detail)
@@ -180,9 +180,9 @@ def _verdict(
         return Reason.OUTCOME_UNKNOWN
     if not execution.policy.retried:
         return Reason.PERMANENT_FAILURE if failure.permanent else Reason.RETRIES_EXHAUSTED
-    may_give_way = agenda.future is not None and not agenda.job.rules.keeps_all
+    may_give_way = agenda.future is not None and not agenda.spec.rules.keeps_all
     return execution.disowned or after_failure(
-        settings.policy(agenda.job.rules),
+        settings.policy(agenda.spec.rules),
         failure,
         len(execution.attempts),
         Streak(agenda.retry_counter, agenda.retries_spent),
@@ -193,7 +193,7 @@ def _verdict(
 def _count_on_from(draft: Draft, failed_at: datetime) -> None:
     """Shifts the phase of `every`, unless that would lose the last due time."""
     due = replace(draft.agenda, anchor=failed_at).timetable.after(draft.now)
-    if draft.agenda.job.rules.every and due:
+    if draft.agenda.spec.rules.every and due:
         draft.cancel_future(Reason.RESCHEDULED, "the interval now counts from the last failure")
         draft.agenda = replace(draft.agenda, anchor=failed_at)
         draft.plan(due)

@@ -14,7 +14,7 @@ from operator import itemgetter
 from tocsin.domain.cron import parse_cron
 from tocsin.domain.excluded_dates import NEVER, ExcludedDates
 from tocsin.domain.limits import FIRST_TIME, LAST_TIME, TICK
-from tocsin.domain.schedule import Exclusion, Job, OnExcluded
+from tocsin.domain.schedule import Exclusion, OnExcluded, RunSpec
 from tocsin.domain.zones import load_zone
 
 _DAY = timedelta(days=1)
@@ -38,13 +38,13 @@ class Timetable:
     __slots__ = ("_anchor", "_calendars", "_excluded", "_rules", "_schedule_id", "_spent")
 
     def __init__(
-        self, schedule_id: str, job: Job, anchor: datetime, spent: Sequence[Span] = ()
+        self, schedule_id: str, spec: RunSpec, anchor: datetime, spent: Sequence[Span] = ()
     ) -> None:
         """`anchor` is any time in phase with `every`. Nothing is due within `spent`."""
         self._spent = spent
         self._schedule_id = schedule_id
-        self._rules = job.rules
-        self._calendars = job.calendar_dates
+        self._rules = spec.rules
+        self._calendars = spec.calendar_dates
         self._anchor = anchor
         self._excluded: tuple[ExcludedDates, ...] | None = None
 

@@ -51,7 +51,7 @@ async def save_reports(
     """
     if not locked:
         return []
-    behavior_ids = {agenda.job.behavior_id for agenda in locked}
+    behavior_ids = {agenda.spec.behavior_id for agenda in locked}
     stored = await behaviors.read(transaction, behavior_ids)
     settings = {
         behavior_id: context.run_settings(stored.get(behavior_id)) for behavior_id in behavior_ids
@@ -60,7 +60,7 @@ async def save_reports(
     faults: dict[str, Exception] = {}
 
     def rule(agenda: Agenda) -> Decision:
-        return settle(agenda, reports[agenda.schedule_id], settings[agenda.job.behavior_id], now)
+        return settle(agenda, reports[agenda.schedule_id], settings[agenda.spec.behavior_id], now)
 
     decisions = judge_each(locked, rule, faults)
     for agenda in locked if faults else ():

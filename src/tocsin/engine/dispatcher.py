@@ -155,7 +155,7 @@ class Dispatcher:
             )
         queues, released = await self._look_at_queues(transaction, survey.queues, claim_time)
         self._note_backlog(due, released)
-        behavior_ids = {a.job.behavior_id for a in (*released, *due)} | {id for id, _ in queues}
+        behavior_ids = {a.spec.behavior_id for a in (*released, *due)} | {id for id, _ in queues}
         if not queues:
             self._waiting.clear()
             self._wanting_room = False
@@ -200,7 +200,7 @@ class Dispatcher:
         self._wanting_room = wanting_room
         for decision in decisions:
             before, after = decision.before, decision.after
-            must_wait = before.wait_cause is WaitCause.LIMIT and before.job.behavior_id in spent
+            must_wait = before.wait_cause is WaitCause.LIMIT and before.spec.behavior_id in spent
             if before.wait_cause and not must_wait and after != before:
                 # Its queue has moved, and may move on.
                 self.look_now()

@@ -95,7 +95,7 @@ class Lead:
                 locked, _ = await agendas.lock_free(transaction, wanted[first : first + BATCH])
                 now = max(time, await self._give_way_if_wanted(transaction, time))
                 locked = [it for it in locked if _is_foreseeable(it, time, links)]
-                used.update(links[agenda.job.behavior_id] for agenda in locked)
+                used.update(links[agenda.spec.behavior_id] for agenda in locked)
                 await self._starter.decide(transaction, locked, routes, now, call_groups)
                 await self._sender.encode(call_groups[prepared:])
                 if len(locked) == BATCH:
@@ -165,5 +165,5 @@ def _with_room(idle: Iterable[tuple[str, str]], links: Mapping[str, Link]) -> li
 
 def _is_foreseeable(agenda: Agenda, time: datetime, links: Mapping[str, Link]) -> bool:
     """It was idle when it was found, but may have been edited before it was locked."""
-    waits = agenda.open or agenda.wait_cause or agenda.job.rules.lock
-    return agenda.wake_time == time and agenda.job.behavior_id in links and not waits
+    waits = agenda.open or agenda.wait_cause or agenda.spec.rules.lock
+    return agenda.wake_time == time and agenda.spec.behavior_id in links and not waits

@@ -12,7 +12,7 @@ from tocsin.delivery.call import Call
 from tocsin.domain.agenda import Agenda
 from tocsin.domain.errors import ErrorReason, Overloaded, Unavailable
 from tocsin.domain.outcome import Unsent
-from tocsin.domain.schedule import Job
+from tocsin.domain.schedule import RunSpec
 from tocsin.domain.workers import ANY_ENTITY, Work, WorkerName
 from tocsin.engine import loops
 from tocsin.store.database import Database
@@ -149,10 +149,10 @@ class Polls:
                 return most
         return room
 
-    def next_for(self, job: Job) -> Poll | None:
+    def next_for(self, spec: RunSpec) -> Poll | None:
         """Workers take turns. A worker's latest poll comes first, as it may have lost the rest."""
-        entities = self._askers.get(job.behavior_id, {})
-        for askers in filter(None, (entities.get(job.entity_id), entities.get(ANY_ENTITY))):
+        entities = self._askers.get(spec.behavior_id, {})
+        for askers in filter(None, (entities.get(spec.entity_id), entities.get(ANY_ENTITY))):
             while askers:
                 name = next(iter(askers))
                 polls = askers.pop(name)

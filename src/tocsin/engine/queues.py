@@ -34,7 +34,7 @@ class Queues:
 
     def note_held(self, held: Iterable[Agenda]) -> None:
         self._partly_held = {
-            agenda.job.behavior_id
+            agenda.spec.behavior_id
             for agenda in held
             if agenda.wait_cause not in (None, WaitCause.HOLD)
             and not any(run.manual for run in agenda.open)

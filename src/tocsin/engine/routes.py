@@ -71,11 +71,11 @@ class Route:
         """What would carry the agenda's attempts, and the gate as it is for that agenda."""
         if not isinstance(self.way, Polls):
             return None if isinstance(self.way, Obstacle) else self.way, gate
-        job = agenda.job
-        if poll := self.way.next_for(job):
+        spec = agenda.spec
+        if poll := self.way.next_for(spec):
             room, worker_id = poll.room_for(agenda), poll.name.worker_id
             return poll, replace(gate, executor=None, worker_room=room, worker_id=worker_id)
-        gone = no_worker(job.entity_id) if job.entity_id in self.unserved else None
+        gone = no_worker(spec.entity_id) if spec.entity_id in self.unserved else None
         return None, replace(gate, executor=gone, worker_room=0)
 
     def note_starts(self, now: datetime, starts: int) -> None:
@@ -148,10 +148,10 @@ class Router:
             if route.polled and abs(now - (route.update_time or now)) > self._roster.absence
         }
         pairs = {
-            (job.behavior_id, job.entity_id)
-            for job in (agenda.job for agenda in (locked if asked else ()))
-            if job.behavior_id in asked
-            and asked[job.behavior_id].isdisjoint((job.entity_id, ANY_ENTITY))
+            (spec.behavior_id, spec.entity_id)
+            for spec in (agenda.spec for agenda in (locked if asked else ()))
+            if spec.behavior_id in asked
+            and asked[spec.behavior_id].isdisjoint((spec.entity_id, ANY_ENTITY))
         }
         for behavior_id, entity_id in await self._roster.unserved(transaction, pairs, now):
             routes[behavior_id].unserved.add(entity_id)

@@ -39,8 +39,8 @@ class Starter:
         self.last_batch = len(locked)
         by_behavior: dict[str, dict[str, Agenda]] = defaultdict(dict)
         for agenda in locked:
-            by_behavior[agenda.job.behavior_id][agenda.schedule_id] = agenda
-        named = {lock for agenda in locked if (lock := agenda.job.rules.lock_id)}
+            by_behavior[agenda.spec.behavior_id][agenda.schedule_id] = agenda
+        named = {lock for agenda in locked if (lock := agenda.spec.rules.lock_id)}
         lock_states = Locks()
         if named:
             lock_states = await locks.reserve(transaction, named)

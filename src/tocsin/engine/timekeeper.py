@@ -137,7 +137,7 @@ class Timekeeper:
             done: list[Replan] = []
 
             def rule(agenda: Agenda) -> Decision:
-                max_delay = self._settings.max_delay(agenda.job.rules)
+                max_delay = self._settings.max_delay(agenda.spec.rules)
                 done.append(replan(agenda, histories[agenda.schedule_id], landings, max_delay, now))
                 return done[-1].decision
 

@@ -20,12 +20,12 @@ _SETTINGS = RunSettings(Settings().default_max_delay)
 
 def check_schedule_use(schedule: Schedule, behavior: Behavior, *, exists: bool) -> None:
     wanted = read_schedule(schedule)
-    job, now = wanted.job, datetime.now(UTC)
+    spec, now = wanted.spec, datetime.now(UTC)
     check_schedule(wanted)
-    check_use(read_behavior(behavior)[0], job.entity_id, scheduled=True)
+    check_use(read_behavior(behavior)[0], spec.entity_id, scheduled=True)
     if not (exists or wanted.deactivated):
-        editing.check_fires(job.rules, now)
-        editing.create(editing.vacant(schedule.schedule_id, job, now), job, _SETTINGS, now)
+        editing.check_fires(spec.rules, now)
+        editing.create(editing.vacant(schedule.schedule_id, spec, now), spec, _SETTINGS, now)
 
 
 def check_alert_use(alert: Alert, behavior: Behavior) -> None:

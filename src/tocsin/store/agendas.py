@@ -280,7 +280,7 @@ async def with_enough_open(transaction: Transaction, agenda: Agenda, named: Name
     if named is None or len(agenda.open) <= _MOST_LOADED:
         return agenda
     others = [execution for execution in agenda.open if execution.execution_id not in named]
-    if not others or agenda.job.rules.overlap is not Overlap.ALLOW:
+    if not others or agenda.spec.rules.overlap is not Overlap.ALLOW:
         return await with_every_open(transaction, agenda)
     sql = f"{_SELECT_OPEN} WHERE execution_id = ANY($1) AND schedule_id = $2"
     wanted = OPEN.read_all(await transaction.fetch(sql, list(named), agenda.schedule_id))
@@ -331,12 +331,12 @@ async def _load(
     if not found:
         return [], {}
     by_id = {row["schedule_id"]: row for row in found}
-    jobs: list[Any] = await transaction.fetch(
-        f"""SELECT id AS schedule_id, {rows.JOB}, {_OPEN_OF_WANTED} AS open FROM (
+    specs: list[Any] = await transaction.fetch(
+        f"""SELECT id AS schedule_id, {rows.SPEC}, {_OPEN_OF_WANTED} AS open FROM (
             SELECT *, sum(octet_length(arguments)) OVER (ROWS UNBOUNDED PRECEDING) AS bytes_so_far
             FROM unnest($1::text[], $2::text[]::integer[]) AS given(id, most_open), LATERAL (
-                SELECT {rows.JOB} FROM schedules WHERE schedule_id = given.id LIMIT 1
-            ) AS job
+                SELECT {rows.SPEC} FROM schedules WHERE schedule_id = given.id LIMIT 1
+            ) AS spec
         ) AS wanted WHERE bytes_so_far <= $3""",
         list(by_id),
         [None if (count := row["most_open"]) is None else str(count) for row in found],
@@ -344,17 +344,17 @@ async def _load(
     )
     opened: dict[str, list[Any]] = {
         row["schedule_id"]: [dict(zip(OPEN.types, it, strict=True)) for it in row["open"][::-1]]
-        for row in jobs
+        for row in specs
         if row["open"]
     }
-    if uncounted := [row["schedule_id"] for row in jobs if row["open"] is None]:
+    if uncounted := [row["schedule_id"] for row in specs if row["open"] is None]:
         opened |= await open_rows(transaction, uncounted, named)
     agendas = []
     unreadable: dict[str, Exception] = {}
-    for row, job in zip(jobs, await calendars.jobs_from(transaction, jobs), strict=True):
+    for row, spec in zip(specs, await calendars.specs_from(transaction, specs), strict=True):
         name = row["schedule_id"]
         try:
-            agenda = rows.agenda_from(by_id[name], job, opened.get(name, ()))
+            agenda = rows.agenda_from(by_id[name], spec, opened.get(name, ()))
             if len(agenda.open) > _MOST_LOADED:
                 agenda = await with_enough_open(transaction, agenda, named)
             agendas.append(agenda)

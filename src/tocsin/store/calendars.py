@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tocsin.domain.calendar import Calendar, StoredCalendar
 from tocsin.domain.excluded_dates import ExcludedDates
 from tocsin.domain.limits import CALENDARS
-from tocsin.domain.schedule import Job
+from tocsin.domain.schedule import RunSpec
 from tocsin.offloading import in_turn
 from tocsin.store import access, rows
 from tocsin.store.shared_transactions import merged
@@ -101,21 +101,21 @@ async def dates_of(
     return dates
 
 
-def named_in(jobs: Iterable[Job]) -> set[str]:
-    return {name for job in jobs for name in job.rules.calendars}
+def named_in(specs: Iterable[RunSpec]) -> set[str]:
+    return {name for spec in specs for name in spec.rules.calendars}
 
 
-def with_dates(job: Job, dates: Mapping[str, ExcludedDates]) -> Job:
+def with_dates(spec: RunSpec, dates: Mapping[str, ExcludedDates]) -> RunSpec:
     """Only a deleted schedule can name a calendar that is gone."""
-    found = tuple(dates[name] for name in job.rules.calendars if name in dates)
-    return replace(job, calendar_dates=found)
+    found = tuple(dates[name] for name in spec.rules.calendars if name in dates)
+    return replace(spec, calendar_dates=found)
 
 
-async def jobs_from(transaction: Transaction, found: Iterable[Row]) -> list[Job]:
-    """The jobs with their calendars' dates. If none names a calendar, it makes no query."""
-    jobs = list(map(rows.job_from, found))
-    dates = await dates_of(transaction, named_in(jobs))
-    return [with_dates(job, dates) for job in jobs] if dates else jobs
+async def specs_from(transaction: Transaction, found: Iterable[Row]) -> list[RunSpec]:
+    """The specs with their calendars' dates. If none names a calendar, it makes no query."""
+    specs = list(map(rows.spec_from, found))
+    dates = await dates_of(transaction, named_in(specs))
+    return [with_dates(spec, dates) for spec in specs] if dates else specs
 
 
 def _stored(row: Row) -> StoredCalendar:

@@ -53,11 +53,11 @@ async def save_decisions(
         if were_open:
             closed += list(were_open)
             hint.interrupted += decision.interrupted
-        if before.state is not after.state or before.job.revision != after.job.revision:
+        if before.state is not after.state or before.spec.revision != after.spec.revision:
             schedule_events.append(event := schedule_event(before, after, by))
             if event.switched:
                 transitions.append((after.schedule_id, now, after.state, by))
-                if after.job.rules.after:
+                if after.spec.rules.after:
                     switched_children.append(after)
     ended = [e for e in changes if e.state not in OPEN_STATES]
     if closed and any(e.lock and e.running for e in changes):

@@ -50,7 +50,7 @@ async def covering(
     for agenda in agendas:
         name, failing = agenda.schedule_id, agenda.error_cause is not None
         shown = prefix_of(name) if agenda.state is ScheduleState.UNLISTED else name
-        if hold := in_force.on(shown, agenda.job, labels.get(name, {}), failing=failing):
+        if hold := in_force.on(shown, agenda.spec, labels.get(name, {}), failing=failing):
             held[name] = hold
     return held
 

@@ -42,7 +42,7 @@ async def idle_until(
             ) AS due, LATERAL (
                 SELECT behavior_id, arguments FROM schedules
                 WHERE schedule_id = due.schedule_id AND rules -> 'lock' IS NULL LIMIT 1
-            ) AS job
+            ) AS spec
         ) AS idle WHERE bytes_so_far <= $3""",
         time,
         most,

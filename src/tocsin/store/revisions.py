@@ -104,4 +104,4 @@ async def labels_at(
 
 
 def _key(schedule: Schedule) -> Key:
-    return schedule.schedule_id, schedule.job.revision
+    return schedule.schedule_id, schedule.spec.revision

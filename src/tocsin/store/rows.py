@@ -12,7 +12,7 @@ from tocsin.domain.execution import Execution
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.outcome import AttemptKey
 from tocsin.domain.retry import RetryPolicy
-from tocsin.domain.schedule import Job, Rules, check_timing
+from tocsin.domain.schedule import RunSpec, SchedulingRules, check_timing
 from tocsin.store.table import Row, Table
 
 _encode = msgspec.json.Encoder().encode
@@ -27,24 +27,26 @@ def attempt_arrays(attempts: Collection[AttemptKey]) -> tuple[list[str], list[in
     return [it.execution_id for it in attempts], [it.number for it in attempts]
 
 
-JOB = "behavior_id, entity_id, arguments, rules, revision"
+SPEC = "behavior_id, entity_id, arguments, rules, revision"
 
 
-def job_from(row: Row) -> Job:
+def spec_from(row: Row) -> RunSpec:
     rules = _rules_from(row["rules"])
-    return Job(row["behavior_id"], row["entity_id"], row["arguments"], rules, (), row["revision"])
+    return RunSpec(
+        row["behavior_id"], row["entity_id"], row["arguments"], rules, (), row["revision"]
+    )
 
 
 @lru_cache(maxsize=4096)
-def _rules_from(text: str) -> Rules:
+def _rules_from(text: str) -> SchedulingRules:
     try:
-        rules = msgspec.json.decode(text, type=Rules)
+        rules = msgspec.json.decode(text, type=SchedulingRules)
         # A run of no schedule has no timing.
         if rules.cron or rules.every or rules.at or rules.after:
             check_timing(rules)
     except (msgspec.DecodeError, Invalid) as error:
         fault = f"its stored timing cannot be used ({error}): replace or delete the schedule"
-        return Rules(retry_policy=RetryPolicy(max_retries=0), fault=fault)
+        return SchedulingRules(retry_policy=RetryPolicy(max_retries=0), fault=fault)
     return rules
 
 
@@ -76,8 +78,8 @@ AGENDA = Table(
     wait_since="timestamptz",
     wait_lock="text",
     wait_hold="text",
-    wait_behavior_id=("text", lambda a: a.wait_cause and (a.wait_hold or a.job.behavior_id)),
-    wait_entity_id=("text", lambda a: a.wait_cause and a.job.entity_id),
+    wait_behavior_id=("text", lambda a: a.wait_cause and (a.wait_hold or a.spec.behavior_id)),
+    wait_entity_id=("text", lambda a: a.wait_cause and a.spec.entity_id),
     most_open=("integer", lambda a: None if a.first_unloaded else len(a.open)),
 )
 
@@ -92,18 +94,18 @@ def newest_agenda(schedule_id: str) -> str:
         ORDER BY schedule_id DESC LIMIT 1"""
 
 
-def agenda_from(row: Row, job: Job, open_rows: Iterable[Row]) -> Agenda:
+def agenda_from(row: Row, spec: RunSpec, open_rows: Iterable[Row]) -> Agenda:
     future = row["future_id"] and Execution(
         row["future_id"],
         row["schedule_id"],
-        job.behavior_id,
-        job.entity_id,
+        spec.behavior_id,
+        spec.entity_id,
         row["future_due_time"],
         row["future_planned_time"],
         row["future_detail"],
         row["future_wait_cause"] and WaitCause(row["future_wait_cause"]),
     )
-    return AGENDA.read(row, job=job, future=future, open=OPEN.read_all(open_rows))
+    return AGENDA.read(row, spec=spec, future=future, open=OPEN.read_all(open_rows))
 
 
 _EXECUTION: dict[str, Any] = {

@@ -28,11 +28,11 @@ NEEDS_ATTENTION = f"(error_cause IS NOT NULL AND ({rows.ACTIVE} OR deactivated_b
 _SCHEDULE = Table(
     Schedule,
     schedule_id="text",
-    behavior_id=("text", lambda schedule: schedule.job.behavior_id),
-    entity_id=("text", lambda schedule: schedule.job.entity_id),
-    arguments=("text", lambda schedule: schedule.job.arguments),
-    rules=("json", lambda schedule: schedule.job.rules),
-    revision=("bigint", lambda schedule: schedule.job.revision),
+    behavior_id=("text", lambda schedule: schedule.spec.behavior_id),
+    entity_id=("text", lambda schedule: schedule.spec.entity_id),
+    arguments=("text", lambda schedule: schedule.spec.arguments),
+    rules=("json", lambda schedule: schedule.spec.rules),
+    revision=("bigint", lambda schedule: schedule.spec.revision),
     display_name="text",
     labels="jsonb",
     etag="text",
@@ -45,7 +45,7 @@ _SCHEDULE = Table(
 _EDIT = Table(
     Schedule,
     schedule_id="text",
-    revision=("bigint", lambda schedule: schedule.job.revision),
+    revision=("bigint", lambda schedule: schedule.spec.revision),
     etag="text",
     update_time="timestamptz",
     updated_by="text",
@@ -57,7 +57,7 @@ _SELF_DELETING = """FROM agendas WHERE self_delete_time IS NOT NULL
     AND NOT EXISTS (SELECT FROM chain_links WHERE parent_id = agendas.schedule_id)"""
 
 
-class StoredSchedule(Struct, frozen=True):
+class ScheduleWithAgenda(Struct, frozen=True):
     schedule: Schedule
     agenda: Agenda
 
@@ -95,7 +95,7 @@ class ScheduleQuery(Struct, frozen=True):
 @merged("schedule_ids")
 async def read(
     transaction: Transaction, schedule_ids: Collection[str], named: agendas.Named = None
-) -> dict[str, StoredSchedule]:
+) -> dict[str, ScheduleWithAgenda]:
     """Deleted ones too."""
     if not schedule_ids:
         return {}
@@ -111,14 +111,14 @@ async def definitions(transaction: Transaction, schedule_ids: Collection[str]) -
         list(schedule_ids),
     )
     return [
-        recorded(_SCHEDULE.read(row, job=rows.job_from(row)), ScheduleState(row["state"]))
+        recorded(_SCHEDULE.read(row, spec=rows.spec_from(row)), ScheduleState(row["state"]))
         for row in found
     ]
 
 
 async def read_one(
     transaction: Transaction, schedule_id: str, *, lock: bool, named: agendas.Named = None
-) -> StoredSchedule | None:
+) -> ScheduleWithAgenda | None:
     if lock:
         await lock_all(transaction, [schedule_id])
     return (await read(transaction, [schedule_id], named)).get(schedule_id)
@@ -174,7 +174,7 @@ async def next_self_delete_time(transaction: Transaction) -> datetime | None:
 
 async def lock_to_self_delete(
     transaction: Transaction, now: datetime, limit: int
-) -> list[StoredSchedule]:
+) -> list[ScheduleWithAgenda]:
     locked = await transaction.fetch_column(
         f"""SELECT schedule_id {_SELF_DELETING} AND self_delete_time <= $1
         ORDER BY self_delete_time LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED""",
@@ -187,7 +187,7 @@ async def lock_to_self_delete(
 
 
 async def put(transaction: Transaction, schedules: Sequence[Schedule]) -> None:
-    for part in in_parts(schedules, lambda it: len(it.job.arguments) + 256 * len(it.labels)):
+    for part in in_parts(schedules, lambda it: len(it.spec.arguments) + 256 * len(it.labels)):
         await transaction.write(_SCHEDULE.upsert("schedules"), _SCHEDULE.rows(part))
 
 
@@ -213,7 +213,7 @@ async def put_edited(transaction: Transaction, edits: Sequence[Edit]) -> None:
 
 async def page(
     transaction: Transaction, query: ScheduleQuery, viewer: list[str] | None, after: str, limit: int
-) -> list[StoredSchedule]:
+) -> list[ScheduleWithAgenda]:
     order = "agendas.future_id" if query.soonest_first else "agendas.schedule_id"
     where = await access.visible(transaction, viewer, LISTED, f"{order} IS NOT NULL")
     where.add(f"{order} > {{}}", after)
@@ -250,13 +250,13 @@ async def last_transition(
 
 async def _complete(
     transaction: Transaction, found: list[Any], named: agendas.Named
-) -> list[StoredSchedule]:
+) -> list[ScheduleWithAgenda]:
     ids = [row["schedule_id"] for row in found]
     opened = await agendas.open_rows(transaction, ids, named) if found else {}
     completed = []
-    jobs = await calendars.jobs_from(transaction, found)
-    async for _, (row, job) in in_turn(zip(found, jobs, strict=True)):
-        agenda = rows.agenda_from(row, job, opened.get(row["schedule_id"], ()))
+    specs = await calendars.specs_from(transaction, found)
+    async for _, (row, spec) in in_turn(zip(found, specs, strict=True)):
+        agenda = rows.agenda_from(row, spec, opened.get(row["schedule_id"], ()))
         agenda = await agendas.with_enough_open(transaction, agenda, named)
-        completed.append(StoredSchedule(_SCHEDULE.read(row, job=job), agenda))
+        completed.append(ScheduleWithAgenda(_SCHEDULE.read(row, spec=spec), agenda))
     return completed

@@ -20,13 +20,13 @@ def read_edit(request: pb.UpdateScheduleRequest) -> Callable[[Schedule], Schedul
     arguments = read_field(sent, "arguments", str) if "arguments" in paths else None
 
     def edit(stored: Schedule) -> Schedule:
-        if stored.job.rules.fault:
-            raise WrongState(stored.job.rules.fault)
+        if stored.spec.rules.fault:
+            raise WrongState(stored.spec.rules.fault)
         merged = definition_message(_with_arguments(stored, NO_ARGUMENTS))
         merged.etag = sent.etag
         for path in paths - {"arguments"}:
             _apply(path, sent, merged)
-        return _with_arguments(read_schedule(merged), arguments or stored.job.arguments)
+        return _with_arguments(read_schedule(merged), arguments or stored.spec.arguments)
 
     return edit
 
@@ -47,7 +47,7 @@ def _paths(request: pb.UpdateScheduleRequest) -> set[str]:
 
 
 def _with_arguments(definition: Schedule, arguments: str) -> Schedule:
-    return replace(definition, job=replace(definition.job, arguments=arguments))
+    return replace(definition, spec=replace(definition.spec, arguments=arguments))
 
 
 def _apply(path: str, sent: Message, merged: Message) -> None:

@@ -1,4 +1,4 @@
-"""Schedules. One message holds the domain's `Schedule`, its `Job` and `Rules`, and its `Agenda`."""
+"""Schedules. One message holds a `Schedule`, its `RunSpec`, its rules and its `Agenda`."""
 
 from itertools import islice
 
@@ -9,8 +9,8 @@ from tocsin.api.convert.reading import from_message, naming_every_wrong_field, r
 from tocsin.api.convert.writing import to_message
 from tocsin.domain.agenda import ScheduleState
 from tocsin.domain.revisions import ScheduleChange
-from tocsin.domain.schedule import Job, Rules, Schedule, check_schedule, describe
-from tocsin.engine.operations.views import ScheduleView
+from tocsin.domain.schedule import RunSpec, Schedule, SchedulingRules, check_schedule, describe
+from tocsin.engine.operations.views import ScheduleForCaller
 from tocsin.v1 import schedule_pb2 as pb
 
 _UPCOMING = 5
@@ -27,18 +27,18 @@ def _read(message: pb.Schedule, default_id: str) -> Schedule:
         Schedule,
         message,
         schedule_id=message.schedule_id or default_id,
-        job=from_message(Job, message, rules=read_rules(message)),
+        spec=from_message(RunSpec, message, rules=read_rules(message)),
         deactivated=state is ScheduleState.DEACTIVATED,
     )
 
 
-def read_rules(message: pb.Schedule) -> Rules:
-    rules = from_message(Rules, message)
+def read_rules(message: pb.Schedule) -> SchedulingRules:
+    rules = from_message(SchedulingRules, message)
     return replace(rules, jitter=rules.jitter or None)
 
 
 def definition_message(schedule: Schedule) -> pb.Schedule:
-    return to_message(pb.Schedule, schedule, schedule.job, schedule.job.rules)
+    return to_message(pb.Schedule, schedule, schedule.spec, schedule.spec.rules)
 
 
 def recorded_message(schedule: Schedule) -> pb.Schedule:
@@ -54,17 +54,17 @@ def changed_message(change: ScheduleChange) -> pb.Schedule:
 
 
 def _described(schedule: Schedule, **values: object) -> pb.Schedule:
-    job = schedule.job
-    description = describe(job.rules)
-    return to_message(pb.Schedule, schedule, job, job.rules, description=description, **values)
+    spec = schedule.spec
+    description = describe(spec.rules)
+    return to_message(pb.Schedule, schedule, spec, spec.rules, description=description, **values)
 
 
-def schedule_message(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:
-    schedule, agenda, rules = view.schedule, view.agenda, view.agenda.job.rules
+def schedule_message(view: ScheduleForCaller, *, in_list: bool = False) -> pb.Schedule:
+    schedule, agenda, rules = view.schedule, view.agenda, view.agenda.spec.rules
     future = agenda.expected_future
     return to_message(
         pb.Schedule,
-        *(schedule, schedule.job, schedule.job.rules, agenda),
+        *(schedule, schedule.spec, schedule.spec.rules, agenda),
         description=describe(rules),
         effective_retry_policy=view.settings.policy(rules),
         effective_max_delay=view.settings.max_delay(rules),

@@ -10,7 +10,7 @@ from tocsin.api.paging import list_reply
 from tocsin.api.services.detached import DetachedAttemptCalls
 from tocsin.api.services.polling import PollingCalls
 from tocsin.domain.execution import Execution
-from tocsin.domain.schedule import Job, Rules
+from tocsin.domain.schedule import RunSpec, SchedulingRules
 from tocsin.engine.operations import history, logs, runs
 from tocsin.offloading import aside_if_large
 from tocsin.store.executions import ExecutionOrder, ExecutionQuery
@@ -47,9 +47,9 @@ class ExecutionService(DetachedAttemptCalls, PollingCalls):
         return pb.CancelExecutionResponse(execution=await shown(execution))
 
     async def InvokeBehavior(self, request: pb.InvokeBehaviorRequest) -> pb.InvokeBehaviorResponse:
-        read = partial(from_message, Job, request, rules=Rules(lock=request.lock))
-        job = await aside_if_large(request.ByteSize(), read)
-        execution = await runs.invoke(self.context, self.permit, job, request.request_id)
+        read = partial(from_message, RunSpec, request, rules=SchedulingRules(lock=request.lock))
+        spec = await aside_if_large(request.ByteSize(), read)
+        execution = await runs.invoke(self.context, self.permit, spec, request.request_id)
         return pb.InvokeBehaviorResponse(execution=await shown(execution))
 
     def WatchExecutions(

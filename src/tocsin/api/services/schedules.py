@@ -27,7 +27,7 @@ from tocsin.engine.operations import (
     runs,
     schedules,
 )
-from tocsin.engine.operations.views import ScheduleView
+from tocsin.engine.operations.views import ScheduleForCaller
 from tocsin.offloading import aside_if_large, in_turn
 from tocsin.store.schedules import ScheduleQuery
 from tocsin.v1 import schedule_pb2 as pb
@@ -165,7 +165,7 @@ class ScheduleService(Service):
             read=partial(auditing.revision_page, self.context, self.permit, *asked),
             place_of=lambda revision: str(revision.number),
             show=lambda revision: aside_if_large(
-                len(revision.schedule.job.arguments), partial(revision_message, revision)
+                len(revision.schedule.spec.arguments), partial(revision_message, revision)
             ),
         )
 
@@ -183,7 +183,9 @@ class ScheduleService(Service):
     ) -> AsyncGenerator[pb.WatchSchedulesResponse, None]:
         return watching.watch_schedules(self.context, self.feed, self.permit.caller, request)
 
-    async def _switch(self, schedule_id: str, action: BulkAction, etag: str = "") -> ScheduleView:
+    async def _switch(
+        self, schedule_id: str, action: BulkAction, etag: str = ""
+    ) -> ScheduleForCaller:
         return await schedules.switch(self.context, self.permit, schedule_id, action, etag)
 
 
@@ -191,9 +193,9 @@ async def _read(message: pb.Schedule, default_id: str = "") -> Schedule:
     return await aside_if_large(message.ByteSize(), partial(read_schedule, message, default_id))
 
 
-async def _shown(view: ScheduleView, *, in_list: bool = False) -> pb.Schedule:
-    job = view.agenda.job
+async def _shown(view: ScheduleForCaller, *, in_list: bool = False) -> pb.Schedule:
+    spec = view.agenda.spec
     # The search for its next times may have to pass each excluded range.
-    ranges = len(job.rules.exclusions) + sum(len(it.edges) // 2 for it in job.calendar_dates)
-    size = len(job.arguments) + 10 * ranges
+    ranges = len(spec.rules.exclusions) + sum(len(it.edges) // 2 for it in spec.calendar_dates)
+    size = len(spec.arguments) + 10 * ranges
     return await aside_if_large(size, partial(schedule_message, view, in_list=in_list))

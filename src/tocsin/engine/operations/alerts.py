@@ -29,7 +29,7 @@ from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.namespaces import require_room
 from tocsin.engine.operations.views import Change
 from tocsin.store import alerts, audit, findings, followers, grants, namespaces, schedules
-from tocsin.store.schedules import StoredSchedule
+from tocsin.store.schedules import ScheduleWithAgenda
 from tocsin.store.transaction import Transaction
 
 
@@ -174,15 +174,15 @@ async def _save(
     namespace: Namespace | None,
     now: datetime,
 ) -> None:
-    by, job = stored.owner.principal, notifying.job_of(stored.alert)
+    by, spec = stored.owner.principal, notifying.spec_of(stored.alert)
     # Retention leaves the agenda alone until the alert is deleted.
-    holder = Schedule(stored.agenda_id, job, delete_time=LAST_TIME).saved(by, now, now)
+    holder = Schedule(stored.agenda_id, spec, delete_time=LAST_TIME).saved(by, now, now)
     if old is None:
         await schedules.put_unlisted(transaction, [holder])
     else:
         queue = await _lock_queue(transaction, old)
         await schedules.put(transaction, [holder])
-        await committing.save(transaction, [notifying.redirect(queue.agenda, job, now)], now, by)
+        await committing.save(transaction, [notifying.redirect(queue.agenda, spec, now)], now, by)
         await grants.delete(transaction, _history_grant(old))
     if not (stored.owner.admin or namespace):
         await grants.put(transaction, _history_grant(stored))
@@ -194,7 +194,7 @@ def _history_grant(stored: StoredAlert) -> Grant:
     return Grant(stored.owner.principal, stored.agenda_id, AccessLevel.READ_WRITE)
 
 
-async def _lock_queue(transaction: Transaction, stored: StoredAlert) -> StoredSchedule:
+async def _lock_queue(transaction: Transaction, stored: StoredAlert) -> ScheduleWithAgenda:
     queue = await schedules.read_one(transaction, stored.agenda_id, lock=True)
     if queue is None:
         raise NotFound(f"alert {stored.alert.alert_id!r} has just been deleted", field="alert_id")

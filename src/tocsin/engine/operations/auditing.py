@@ -10,7 +10,7 @@ from tocsin.domain.revisions import Revision
 from tocsin.engine.context import Context
 from tocsin.engine.operations import defining
 from tocsin.engine.operations.guard import Guard
-from tocsin.engine.operations.views import ScheduleView
+from tocsin.engine.operations.views import ScheduleForCaller
 from tocsin.store import audit, namespaces, revisions
 from tocsin.store.audit import AuditQuery
 
@@ -21,7 +21,7 @@ async def revision_page(
     limits.check_count("max_number", max_number, 2**31 - 1)
     async with context.database.transaction(read_only=True) as transaction:
         stored = await Guard(transaction, permit).permitted(schedule_id, deleted_too=True, named=())
-        current = stored.schedule.job.revision
+        current = stored.schedule.spec.revision
         latest = int(after) - 1 if after else min(max_number or current, current)
         return await revisions.page(transaction, schedule_id, latest, limit)
 
@@ -40,10 +40,10 @@ async def record_page(
 
 async def roll_back(
     context: Context, permit: Permit, schedule_id: str, number: int, etag: str, *, dry_run: bool
-) -> ScheduleView:
+) -> ScheduleForCaller:
     async with context.database.transaction(read_only=True) as transaction:
         stored = await Guard(transaction, permit).schedule(schedule_id, deleted_too=True, named=())
-        key, latest = (schedule_id, number), stored.schedule.job.revision
+        key, latest = (schedule_id, number), stored.schedule.spec.revision
         earlier = (await revisions.read(transaction, [key])).get(key)
     if earlier is None:
         why = "it has expired" if 0 < number < latest else f"its latest is {latest}"

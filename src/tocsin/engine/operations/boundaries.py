@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tocsin.domain.access import AccessLevel, reaches, require_on_namespace
 from tocsin.domain.errors import Denied
 from tocsin.domain.namespace import Namespace
-from tocsin.domain.schedule import Job, Schedule
+from tocsin.domain.schedule import RunSpec, Schedule
 from tocsin.engine.operations.guard import Guard
 from tocsin.store import grants, locks, namespaces
 
@@ -24,14 +24,14 @@ class Boundaries:
     others_locks: Collection[str] = ()
 
     @classmethod
-    async def of(cls, guard: Guard, jobs: Mapping[str, Job], *, lock: bool) -> "Boundaries":
-        """`jobs` are by the ids of their schedules, or for an invocation of its behavior."""
-        named = {*jobs}
-        for job in jobs.values():
-            named.update((job.behavior_id, job.rules.lock, *job.rules.calendars))
+    async def of(cls, guard: Guard, specs: Mapping[str, RunSpec], *, lock: bool) -> "Boundaries":
+        """`specs` are by the ids of their schedules, or for an invocation of its behavior."""
+        named = {*specs}
+        for spec in specs.values():
+            named.update((spec.behavior_id, spec.rules.lock, *spec.rules.calendars))
         around = await namespaces.around(guard.transaction, named, lock=lock)
         boundaries = cls(guard, around, await guard.namespace_levels() if around else {})
-        shared = {job.rules.lock for name, job in jobs.items() if name not in around}
+        shared = {spec.rules.lock for name, spec in specs.items() if name not in around}
         shared -= {"", *around}
         if shared and (viewer := guard.permit.caller.viewer):
             boundaries.others_locks = await locks.out_of_reach(guard.transaction, [*shared], viewer)
@@ -45,12 +45,12 @@ class Boundaries:
         if namespace := self.around.get(schedule_id):
             self._require_write(namespace, "create a schedule", "schedule_id")
 
-    def check(self, name: str, job: Job, old: Job | None = None) -> None:
+    def check(self, name: str, spec: RunSpec, old: RunSpec | None = None) -> None:
         """What the schedule already names stays allowed, whoever edits it."""
-        caller, own, lock = self.guard.permit.caller, self.around.get(name), job.rules.lock
+        caller, own, lock = self.guard.permit.caller, self.around.get(name), spec.rules.lock
         if caller.admin:
             return
-        for calendar_id in {*job.rules.calendars} - {*(old.rules.calendars if old else ())}:
+        for calendar_id in {*spec.rules.calendars} - {*(old.rules.calendars if old else ())}:
             if (other := self.around.get(calendar_id)) and other != own:
                 raise Denied(
                     f"calendars: only a schedule in the namespace {other.namespace_id!r} may name "
@@ -68,16 +68,16 @@ class Boundaries:
                 field="lock",
             )
 
-    def with_local_lock(self, name: str, job: Job) -> Job:
-        prefix = self.around[name].prefix if job.rules.lock and name in self.around else ""
-        if prefix == job.rules.lock_prefix:
-            return job
-        return replace(job, rules=replace(job.rules, lock_prefix=prefix))
+    def with_local_lock(self, name: str, spec: RunSpec) -> RunSpec:
+        prefix = self.around[name].prefix if spec.rules.lock and name in self.around else ""
+        if prefix == spec.rules.lock_prefix:
+            return spec
+        return replace(spec, rules=replace(spec.rules, lock_prefix=prefix))
 
     async def require_room(
-        self, changes: Iterable[tuple[Job | None, Schedule]], *, lock: bool
+        self, changes: Iterable[tuple[RunSpec | None, Schedule]], *, lock: bool
     ) -> None:
-        """Each change is the job that a schedule had, if it existed, and what it is to be.
+        """Each change is the spec that a schedule had, if it existed, and what it is to be.
 
         Those in no namespace that run a namespace's behaviors have the same limit, or another id
         would evade it. They are counted apart, or guests could use up the team's room.
@@ -85,8 +85,8 @@ class Boundaries:
         transaction = self.guard.transaction
         added: Counter[tuple[Namespace, bool]] = Counter()
         for old, new in changes:
-            own, job = self.around.get(new.schedule_id), new.job
-            home = own or self.around.get(job.behavior_id)
+            own, spec = self.around.get(new.schedule_id), new.spec
+            home = own or self.around.get(spec.behavior_id)
             was_there = home and old and (own or old.behavior_id.startswith(home.prefix))
             if home and home.max_schedules and not was_there:
                 added[home, bool(own)] += 1

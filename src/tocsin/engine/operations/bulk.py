@@ -17,7 +17,7 @@ from tocsin.engine.operations.holding import freezes_on
 from tocsin.offloading import in_turn
 from tocsin.store import rows, schedules
 from tocsin.store.requests import Request
-from tocsin.store.schedules import ScheduleQuery, StoredSchedule
+from tocsin.store.schedules import ScheduleQuery, ScheduleWithAgenda
 from tocsin.store.transaction import Transaction
 
 
@@ -62,17 +62,17 @@ async def change(context: Context, permit: Permit, asked: BulkChange, after: str
 
 
 async def _sort_out(
-    guard: Guard, found: list[StoredSchedule]
-) -> tuple[list[StoredSchedule], list[BulkResult]]:
+    guard: Guard, found: list[ScheduleWithAgenda]
+) -> tuple[list[ScheduleWithAgenda], list[BulkResult]]:
     """Those that the caller may change, and the refusals of the others."""
     rights = await guard.rights(
-        [stored.schedule_id for stored in found], {it.agenda.job.behavior_id for it in found}
+        [stored.schedule_id for stored in found], {it.agenda.spec.behavior_id for it in found}
     )
     allowed, refused = [], []
     for stored in found:
-        job = stored.agenda.job
+        spec = stored.agenda.spec
         try:
-            rights.check(stored.schedule_id, job.behavior_id, job.entity_id)
+            rights.check(stored.schedule_id, spec.behavior_id, spec.entity_id)
             allowed.append(stored)
         except Denied as error:
             refused.append(_refusal(stored, error))
@@ -80,7 +80,7 @@ async def _sort_out(
 
 
 async def _broken_chains(
-    guard: Guard, action: BulkAction, asked: BulkChange, allowed: list[StoredSchedule]
+    guard: Guard, action: BulkAction, asked: BulkChange, allowed: list[ScheduleWithAgenda]
 ) -> dict[str, WrongState]:
     """A parent is deleted only together with all of its children."""
     if action is not BulkAction.DELETE:
@@ -97,7 +97,7 @@ async def _carry_out(
     transaction: Transaction,
     action: BulkAction,
     asked: BulkChange,
-    allowed: list[StoredSchedule],
+    allowed: list[ScheduleWithAgenda],
     by: str,
 ) -> list[BulkResult]:
     now = await transaction.now()
@@ -134,7 +134,7 @@ async def _carry_out(
     return results
 
 
-def _refusal(stored: StoredSchedule, error: TocsinError) -> BulkResult:
+def _refusal(stored: ScheduleWithAgenda, error: TocsinError) -> BulkResult:
     return BulkResult(
         stored.schedule_id, stored.schedule.etag, error=str(error), error_reason=error.reason
     )

@@ -101,7 +101,7 @@ async def dates_of(
         known = await _visible_ids(guard)
         if not {*known} >= {*calendar_ids}:
             with suppress(NotFound, Invalid):
-                known += (await guard.schedule(schedule_id, named=())).agenda.job.rules.calendars
+                known += (await guard.schedule(schedule_id, named=())).agenda.spec.rules.calendars
         dates = await calendars.dates_of(transaction, {*calendar_ids} & {*known})
         await require_calendars(guard, calendar_ids, dates)
     return tuple(dates[name] for name in calendar_ids)

@@ -85,15 +85,17 @@ async def forecast_page(
     check_selector(query.selector)
     async with context.database.transaction(read_only=True) as transaction:
         pending = await agendas.read_pending(transaction, query, permit.caller.viewer, after, limit)
-        used = await behaviors.read(transaction, {agenda.job.behavior_id for agenda in pending})
+        used = await behaviors.read(transaction, {agenda.spec.behavior_id for agenda in pending})
         stored = await holds.read(transaction)
         staying = [hold for hold in stored if hold.hold_id != query.without_hold_id]
         held = await holds.covering(transaction, HoldsInForce(staying, query.time), pending)
-        lock_states = await locks.read(transaction, {it.job.rules.lock_id for it in pending} - {""})
+        lock_states = await locks.read(
+            transaction, {it.spec.rules.lock_id for it in pending} - {""}
+        )
     return [
         ForecastInput(
             agenda,
-            context.run_settings(used.get(agenda.job.behavior_id)),
+            context.run_settings(used.get(agenda.spec.behavior_id)),
             query.time,
             lock_states.gate_for(agenda, Gate(held.get(agenda.schedule_id))),
         )

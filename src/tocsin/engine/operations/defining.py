@@ -13,31 +13,31 @@ from tocsin.domain.behavior import StoredBehavior, check_use
 from tocsin.domain.errors import AlreadyExists, Checks, Invalid, StaleEtag, TocsinError
 from tocsin.domain.namespace import prefix_of
 from tocsin.domain.revisions import Edit, revise
-from tocsin.domain.schedule import Job, Schedule, changed_fields, check_schedule
+from tocsin.domain.schedule import RunSpec, Schedule, changed_fields, check_schedule
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
 from tocsin.engine.operations.boundaries import Boundaries
 from tocsin.engine.operations.calendars import require_calendars
 from tocsin.engine.operations.guard import Guard
-from tocsin.engine.operations.views import Change, ScheduleView, views_of
+from tocsin.engine.operations.views import Change, ScheduleForCaller, views_of
 from tocsin.offloading import in_turn
 from tocsin.store import behaviors, calendars, schedules
 from tocsin.store.requests import Request
-from tocsin.store.schedules import StoredSchedule
+from tocsin.store.schedules import ScheduleWithAgenda
 from tocsin.store.transaction import RowLock, Transaction
 
-_Known = Mapping[str, StoredSchedule] | None
+_Known = Mapping[str, ScheduleWithAgenda] | None
 """The stored schedules, if the caller has read them already, under any lock that is needed."""
 
 
 async def create(
     context: Context, permit: Permit, wanted: Schedule, request: tuple[str, str], *, dry_run: bool
-) -> ScheduleView:
+) -> ScheduleForCaller:
     """`request` is the request id and the schedule id that was sent, which may be empty."""
     check_schedule(wanted)
     # A link is checked against all others, and only after the id has been taken.
-    alone = dry_run or bool(wanted.job.rules.after)
+    alone = dry_run or bool(wanted.spec.rules.after)
     async with context.database.shared_transaction(read_only=dry_run, alone=alone) as transaction:
         guard = Guard(transaction, permit)
         if not (request[1] or permit.caller.admin):
@@ -56,7 +56,7 @@ async def create(
 
 async def _in_namespace_of_behavior(guard: Guard, wanted: Schedule) -> Schedule:
     """Where a generated id belongs, if the caller may create there."""
-    prefix = prefix_of(wanted.job.behavior_id)
+    prefix = prefix_of(wanted.spec.behavior_id)
     levels = await guard.namespace_levels() if prefix else None
     if levels and reaches(levels.get(prefix[:-1]), AccessLevel.READ_WRITE):
         return replace(wanted, schedule_id=prefix + wanted.schedule_id)
@@ -70,7 +70,7 @@ async def update(
     edit: Callable[[Schedule], Schedule],
     *,
     dry_run: bool,
-) -> ScheduleView:
+) -> ScheduleForCaller:
     async with context.database.shared_transaction(read_only=dry_run, alone=dry_run) as transaction:
         guard = Guard(transaction, permit)
         writer = _Writer(context, transaction, guard, dry_run)
@@ -88,7 +88,7 @@ async def apply(
     readers: Sequence[Callable[[], Awaitable[Schedule]]],
     *,
     dry_run: bool,
-) -> tuple[list[ScheduleView], list[Change]]:
+) -> tuple[list[ScheduleForCaller], list[Change]]:
     """Each schedule is read here, so that one refusal covers the unreadable and the wrong."""
     all_wanted, seen = [], set()
     with Checks() as check:
@@ -109,7 +109,7 @@ async def apply(
         return await writer.write(all_wanted), writer.changes
 
 
-def _has_run_its_course(stored: StoredSchedule, wanted: Schedule) -> bool:
+def _has_run_its_course(stored: ScheduleWithAgenda, wanted: Schedule) -> bool:
     """Or a file that is applied again and again would run it again and again."""
     return stored.deleted_itself and not changed_fields(stored.schedule, wanted)
 
@@ -122,7 +122,7 @@ def _at_index(index: int) -> Iterator[None]:
         raise error.within(f"schedules[{index}]") from None
 
 
-def _differences(stored: StoredSchedule, wanted: Schedule) -> list[str]:
+def _differences(stored: ScheduleWithAgenda, wanted: Schedule) -> list[str]:
     deactivates = wanted.deactivated and stored.agenda.state is not ScheduleState.DEACTIVATED
     return changed_fields(stored.schedule, wanted) + ["state"] * deactivates
 
@@ -137,7 +137,7 @@ class _Writer:
     may_replace: bool = True
     locate: Callable[[int], AbstractContextManager[object]] = nullcontext
     changes: list[Change] = field(default_factory=list)
-    results: list[StoredSchedule] = field(default_factory=list)
+    results: list[ScheduleWithAgenda] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
 
     async def check_rights(self, all_wanted: list[Schedule], known: _Known = None) -> None:
@@ -148,14 +148,16 @@ class _Writer:
                 with self.locate(index):
                     await self._admit(wanted)
 
-    async def write(self, all_wanted: list[Schedule], known: _Known = None) -> list[ScheduleView]:
+    async def write(
+        self, all_wanted: list[Schedule], known: _Known = None
+    ) -> list[ScheduleForCaller]:
         await self._load(all_wanted, known, lock=not self.dry_run)
         self.now = await self.transaction.now()
         async for index, wanted in in_turn(all_wanted):
             with self.locate(index):
                 await self._add(wanted)
         await self.boundaries.require_room(
-            ((self._live_job(edit.schedule.schedule_id), edit.schedule) for edit in self.edits),
+            ((self._live_spec(edit.schedule.schedule_id), edit.schedule) for edit in self.edits),
             lock=not self.dry_run,
         )
         edited_ids = {edit.schedule.schedule_id for edit in self.edits}
@@ -171,24 +173,24 @@ class _Writer:
 
     async def _load(self, all_wanted: list[Schedule], known: _Known, *, lock: bool) -> None:
         schedule_ids = {wanted.schedule_id for wanted in all_wanted}
-        behavior_ids = {wanted.job.behavior_id for wanted in all_wanted}
-        jobs = {wanted.schedule_id: wanted.job for wanted in all_wanted}
-        self.boundaries = await Boundaries.of(self.guard, jobs, lock=lock)
+        behavior_ids = {wanted.spec.behavior_id for wanted in all_wanted}
+        specs = {wanted.schedule_id: wanted.spec for wanted in all_wanted}
+        self.boundaries = await Boundaries.of(self.guard, specs, lock=lock)
         if known is None:
             ids = await schedules.lock_all(self.transaction, schedule_ids) if lock else schedule_ids
             known = await schedules.read(self.transaction, ids)
         self.existing = known
         row_lock: RowLock = "FOR KEY SHARE" if lock else ""
         self.behaviors = await behaviors.read(self.transaction, behavior_ids, row_lock)
-        calendar_ids = calendars.named_in(wanted.job for wanted in all_wanted)
+        calendar_ids = calendars.named_in(wanted.spec for wanted in all_wanted)
         self.calendar_dates = await calendars.dates_of(self.transaction, calendar_ids, row_lock)
         self.rights = await self.guard.rights(schedule_ids, behavior_ids)
 
     async def _admit(self, wanted: Schedule) -> StoredBehavior:
-        schedule_id, job = wanted.schedule_id, wanted.job
+        schedule_id, spec = wanted.schedule_id, wanted.spec
         stored = self.existing.get(schedule_id)
         if not (
-            self.may_replace and self._live_job(schedule_id) and self.rights.level(schedule_id)
+            self.may_replace and self._live_spec(schedule_id) and self.rights.level(schedule_id)
         ):
             self.boundaries.require_may_create(schedule_id)
         if stored and not self._may_take(stored):
@@ -197,20 +199,20 @@ class _Writer:
             )
         live = stored if stored and not stored.deleted else None
         # Whoever can read a schedule already knows that its behavior exists.
-        known = live and live.agenda.job.behavior_id == job.behavior_id
-        behavior = self.behaviors.get(job.behavior_id)
-        if behavior is None or not (known or self.rights.sees(job.behavior_id)):
-            raise await self.guard.missing("behavior", job.behavior_id)
+        known = live and live.agenda.spec.behavior_id == spec.behavior_id
+        behavior = self.behaviors.get(spec.behavior_id)
+        if behavior is None or not (known or self.rights.sees(spec.behavior_id)):
+            raise await self.guard.missing("behavior", spec.behavior_id)
         if live:
-            self.rights.check(schedule_id, job.behavior_id, job.entity_id)
+            self.rights.check(schedule_id, spec.behavior_id, spec.entity_id)
         else:
-            self.rights.require(AccessLevel.INVOKE, job.behavior_id, job.entity_id)
-        self.boundaries.check(schedule_id, job, self._live_job(schedule_id))
+            self.rights.require(AccessLevel.INVOKE, spec.behavior_id, spec.entity_id)
+        self.boundaries.check(schedule_id, spec, self._live_spec(schedule_id))
         return behavior
 
-    def _live_job(self, schedule_id: str) -> Job | None:
+    def _live_spec(self, schedule_id: str) -> RunSpec | None:
         stored = self.existing.get(schedule_id)
-        return stored.agenda.job if stored and not stored.deleted else None
+        return stored.agenda.spec if stored and not stored.deleted else None
 
     async def _add(self, wanted: Schedule) -> None:
         name, stored = wanted.schedule_id, self.existing.get(wanted.schedule_id)
@@ -220,10 +222,10 @@ class _Writer:
             self._redefine(stored, wanted)
             return
         behavior = await self._admit(wanted)
-        check_use(behavior.behavior, wanted.job.entity_id, scheduled=True)
-        await require_calendars(self.guard, wanted.job.rules.calendars, self.calendar_dates)
-        job = self.boundaries.with_local_lock(name, wanted.job)
-        wanted = replace(wanted, job=calendars.with_dates(job, self.calendar_dates))
+        check_use(behavior.behavior, wanted.spec.entity_id, scheduled=True)
+        await require_calendars(self.guard, wanted.spec.rules.calendars, self.calendar_dates)
+        spec = self.boundaries.with_local_lock(name, wanted.spec)
+        wanted = replace(wanted, spec=calendars.with_dates(spec, self.calendar_dates))
         if stored and not stored.deleted:
             self._redefine(stored, wanted)
         elif stored and self.may_replace and _has_run_its_course(stored, wanted):
@@ -242,38 +244,38 @@ class _Writer:
         await committing.save_edits(self.transaction, self.edits, self.now, caller.principal)
         await self.boundaries.give_control(created, self.now)
 
-    def _may_take(self, stored: StoredSchedule) -> bool:
+    def _may_take(self, stored: ScheduleWithAgenda) -> bool:
         if stored.deleted:
             name = stored.schedule_id
             return self.boundaries.may_create(name) or self.rights.allows(name, REUSE_OF_ID)
         return self.may_replace and self.rights.level(stored.schedule_id) is not None
 
     def _create(
-        self, deleted: StoredSchedule | None, wanted: Schedule, behavior: StoredBehavior
+        self, deleted: ScheduleWithAgenda | None, wanted: Schedule, behavior: StoredBehavior
     ) -> None:
         now, by = self.now, self.guard.permit.caller.principal
-        job, settings = wanted.job, self.context.run_settings(behavior)
+        spec, settings = wanted.spec, self.context.run_settings(behavior)
         if not wanted.deactivated:
-            editing.check_fires(job.rules, now)
-        agenda = deleted.agenda if deleted else editing.vacant(wanted.schedule_id, job, now)
-        decision = editing.create(agenda, job, settings, now, by if wanted.deactivated else "")
+            editing.check_fires(spec.rules, now)
+        agenda = deleted.agenda if deleted else editing.vacant(wanted.schedule_id, spec, now)
+        decision = editing.create(agenda, spec, settings, now, by if wanted.deactivated else "")
         self._note(revise(deleted.schedule if deleted else None, wanted, decision, by, now))
         self.changes.append(Change(wanted.schedule_id, created=True))
 
-    def _redefine(self, stored: StoredSchedule, wanted: Schedule) -> None:
+    def _redefine(self, stored: ScheduleWithAgenda, wanted: Schedule) -> None:
         now, by = self.now, self.guard.permit.caller.principal
         stored.schedule.check_etag(wanted.etag)
         fields = _differences(stored, wanted)
         if "cron" in fields or "time_zone" in fields:
-            editing.check_fires(wanted.job.rules, now)
+            editing.check_fires(wanted.spec.rules, now)
         self.changes.append(Change(wanted.schedule_id, fields=fields))
         if not fields:
             self.results.append(stored)
             return
-        job, deactivate = wanted.job, wanted.deactivated
-        decision = editing.redefine(stored.agenda, job, by, now, deactivate=deactivate)
+        spec, deactivate = wanted.spec, wanted.deactivated
+        decision = editing.redefine(stored.agenda, spec, by, now, deactivate=deactivate)
         self._note(revise(stored.schedule, wanted, decision, by, now))
 
     def _note(self, edit: Edit) -> None:
-        self.results.append(StoredSchedule(edit.schedule, edit.decision.after))
+        self.results.append(ScheduleWithAgenda(edit.schedule, edit.decision.after))
         self.edits.append(edit)

@@ -13,7 +13,7 @@ from tocsin.domain.limits import check_given, no_such
 from tocsin.domain.namespace import MOST_NAMESPACES, Namespace, namespace_id_of
 from tocsin.store import access, behaviors, executions, namespaces, schedules
 from tocsin.store.agendas import Named
-from tocsin.store.schedules import StoredSchedule
+from tocsin.store.schedules import ScheduleWithAgenda
 from tocsin.store.transaction import RowLock, Transaction
 
 
@@ -51,7 +51,7 @@ class Guard:
         lock: bool = False,
         deleted_too: bool = False,
         named: Named = None,
-    ) -> StoredSchedule:
+    ) -> ScheduleWithAgenda:
         """The schedule, if the caller can see it. `permitted` also says if it may do more."""
         check_given("schedule_id", schedule_id)
         stored = None
@@ -69,31 +69,31 @@ class Guard:
         lock: bool = False,
         deleted_too: bool = False,
         named: Named = None,
-    ) -> StoredSchedule:
+    ) -> ScheduleWithAgenda:
         if lock and not self.permit.caller.admin:
             # Or a caller who is going to be refused could keep the schedule locked.
             await self.permitted(schedule_id, deleted_too=deleted_too, named=())
         stored = await self.schedule(schedule_id, lock=lock, deleted_too=deleted_too, named=named)
-        job = stored.agenda.job
-        rights = await self.rights([schedule_id], [job.behavior_id])
-        rights.check(schedule_id, job.behavior_id, job.entity_id)
+        spec = stored.agenda.spec
+        rights = await self.rights([schedule_id], [spec.behavior_id])
+        rights.check(schedule_id, spec.behavior_id, spec.entity_id)
         return stored
 
-    async def of_former_guest(self, schedule_id: str) -> StoredSchedule | None:
+    async def of_former_guest(self, schedule_id: str) -> ScheduleWithAgenda | None:
         """Locks it if the caller owns its behavior, which its last editor may no longer invoke."""
         for lock in (False, True):
             stored = await schedules.read_one(self.transaction, schedule_id, lock=lock)
             if stored is None or stored.agenda.state in HIDDEN_STATES:
                 return None
-            job, editor = stored.agenda.job, stored.schedule.updated_by
+            spec, editor = stored.agenda.spec, stored.schedule.updated_by
             if editor in (ADMIN.principal, ANONYMOUS.principal):
                 return None
-            held = await access.behavior_grants(self.transaction, [editor], [job.behavior_id])
+            held = await access.behavior_grants(self.transaction, [editor], [spec.behavior_id])
             welcome = editor != self.permit.caller.principal and any(
-                it.level is AccessLevel.INVOKE and it.entity_id in ("", job.entity_id)
+                it.level is AccessLevel.INVOKE and it.entity_id in ("", spec.entity_id)
                 for it in held
             )
-            if welcome or not await self.owns(job.behavior_id):
+            if welcome or not await self.owns(spec.behavior_id):
                 return None
         return stored
 

@@ -25,7 +25,7 @@ from tocsin.engine.operations.guard import Guard, canonical_id
 from tocsin.store import calendars, executions, holds, logs, mishaps, revisions, schedules
 from tocsin.store.executions import ExecutionQuery, HourSummary
 from tocsin.store.mishaps import Mishaps
-from tocsin.store.schedules import StoredSchedule
+from tocsin.store.schedules import ScheduleWithAgenda
 from tocsin.store.transaction import Transaction
 
 # Enough to see past the futures that a series of edits has cancelled.
@@ -87,7 +87,7 @@ async def why(
             for hold in (await holds.covering(transaction, in_force, [stored.agenda])).values():
                 answer = replace(answer, text=f"{answer.text} {when} {hold.detail}.")
         for _ in range(_ANCESTORS_TOLD):
-            after = stored.agenda.job.rules.after
+            after = stored.agenda.spec.rules.after
             if not (after and latest.lies_upstream):
                 break
             try:
@@ -104,7 +104,7 @@ async def why(
 async def _explain(
     context: Context,
     transaction: Transaction,
-    stored: StoredSchedule,
+    stored: ScheduleWithAgenda,
     time: datetime,
     now: datetime,
 ) -> Explanation:
@@ -126,11 +126,11 @@ async def _explain(
         None if undecided else await revisions.replaced_since(transaction, schedule_id, moment)
     )
     if earlier is None:
-        return replace(explain(agenda, time, evidence, now), revision=agenda.job.revision)
-    dates = await calendars.dates_of(transaction, earlier.job.rules.calendars)
-    earlier = replace(earlier, job=calendars.with_dates(earlier.job, dates))
+        return replace(explain(agenda, time, evidence, now), revision=agenda.spec.revision)
+    dates = await calendars.dates_of(transaction, earlier.spec.rules.calendars)
+    earlier = replace(earlier, spec=calendars.with_dates(earlier.spec, dates))
     answer = explain_by_earlier(agenda, earlier, time, evidence, now)
-    return replace(answer, revision=earlier.job.revision)
+    return replace(answer, revision=earlier.spec.revision)
 
 
 async def _latest_due_time(transaction: Transaction, agenda: Agenda, now: datetime) -> datetime:

@@ -19,7 +19,7 @@ from tocsin.engine import committing
 from tocsin.engine.operations.guard import Guard
 from tocsin.store import chains, executions, followers, schedules
 from tocsin.store.executions import ExecutionQuery
-from tocsin.store.schedules import StoredSchedule
+from tocsin.store.schedules import ScheduleWithAgenda
 from tocsin.store.transaction import Transaction
 
 _MOST_READ = 20
@@ -28,7 +28,7 @@ _MOST_READ = 20
 async def relink(
     guard: Guard,
     wanted: Sequence[Schedule],
-    existing: Mapping[str, StoredSchedule],
+    existing: Mapping[str, ScheduleWithAgenda],
     edited_ids: Collection[str],
     locate: Callable[[int], AbstractContextManager[object]],
     *,
@@ -36,10 +36,10 @@ async def relink(
 ) -> None:
     """Checks and stores the links of the `wanted` that are edited, as they will be together."""
     transaction = guard.transaction
-    edited = {s.schedule_id: s.job.rules.after for s in wanted if s.schedule_id in edited_ids}
+    edited = {s.schedule_id: s.spec.rules.after for s in wanted if s.schedule_id in edited_ids}
     parents = {name: after.schedule_id for name, after in edited.items() if after}
     if not dry_run:
-        were_children = (name for name, was in existing.items() if was.agenda.job.rules.after)
+        were_children = (name for name, was in existing.items() if was.agenda.spec.rules.after)
         await chains.unlink(transaction, {*were_children} & edited.keys() - parents.keys())
     if not parents:
         return
@@ -88,9 +88,9 @@ async def undeletable(guard: Guard, schedule_ids: Collection[str]) -> dict[str, 
     return refusals
 
 
-async def orphans(guard: Guard, found: Iterable[StoredSchedule]) -> dict[str, WrongState]:
+async def orphans(guard: Guard, found: Iterable[ScheduleWithAgenda]) -> dict[str, WrongState]:
     """The refusal to reactivate each of these whose parent was deleted. It would never run."""
-    parents = {it.schedule_id: after for it in found if (after := it.agenda.job.rules.after)}
+    parents = {it.schedule_id: after for it in found if (after := it.agenda.spec.rules.after)}
     if not parents:
         return {}
     parent_ids = {after.schedule_id for after in parents.values()}
@@ -113,7 +113,7 @@ async def stop_orphans(transaction: Transaction, deleted_ids: Collection[str]) -
         revise(it.schedule, it.schedule, editing.deactivate(it.agenda, SYSTEM, now), SYSTEM, now)
         for it in found.values()
         if it.agenda.state not in STOPPED_STATES
-        and (after := it.agenda.job.rules.after)
+        and (after := it.agenda.spec.rules.after)
         and after.schedule_id in deleted_ids
     ]
     await committing.save_edits(transaction, edits, now)
@@ -121,7 +121,7 @@ async def stop_orphans(transaction: Transaction, deleted_ids: Collection[str]) -
 
 async def parent_at(guard: Guard, child: Agenda, due_time: datetime) -> Execution | None:
     """What a rerun follows: the last to end of its parent's executions due in that second."""
-    after = child.job.rules.after
+    after = child.spec.rules.after
     if not after or not (await guard.rights([after.schedule_id])).level(after.schedule_id):
         return None
     start = due_time.replace(microsecond=0)

@@ -7,7 +7,7 @@ from tocsin.domain.access import AccessLevel, Permit
 from tocsin.domain.behavior import check_use
 from tocsin.domain.errors import ErrorReason, WrongState
 from tocsin.domain.execution import Execution, ExecutionState
-from tocsin.domain.schedule import Job, Schedule, check_lock
+from tocsin.domain.schedule import RunSpec, Schedule, check_lock
 from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
@@ -43,27 +43,27 @@ async def trigger(
         return decision.changes[0]
 
 
-async def invoke(context: Context, permit: Permit, job: Job, request_id: str) -> Execution:
-    check_lock(job.rules.lock)
+async def invoke(context: Context, permit: Permit, spec: RunSpec, request_id: str) -> Execution:
+    check_lock(spec.rules.lock)
     by = permit.caller.principal
     async with context.database.shared_transaction() as transaction:
         guard = Guard(transaction, permit)
-        once = Request(transaction, request_id, "invoke", by, job.behavior_id, job.entity_id)
+        once = Request(transaction, request_id, "invoke", by, spec.behavior_id, spec.entity_id)
         if execution_id := await once.made():
             return await guard.execution(execution_id)
-        stored = await guard.behavior(job.behavior_id, "FOR KEY SHARE")
-        rights = await guard.rights(behavior_ids=[job.behavior_id])
-        rights.require(AccessLevel.INVOKE, job.behavior_id, job.entity_id)
-        check_use(stored.behavior, job.entity_id, scheduled=False)
-        name = job.behavior_id
-        boundaries = await Boundaries.of(guard, {name: job}, lock=bool(job.rules.lock))
-        boundaries.check(name, job)
-        job = boundaries.with_local_lock(name, job)
+        stored = await guard.behavior(spec.behavior_id, "FOR KEY SHARE")
+        rights = await guard.rights(behavior_ids=[spec.behavior_id])
+        rights.require(AccessLevel.INVOKE, spec.behavior_id, spec.entity_id)
+        check_use(stored.behavior, spec.entity_id, scheduled=False)
+        name = spec.behavior_id
+        boundaries = await Boundaries.of(guard, {name: spec}, lock=bool(spec.rules.lock))
+        boundaries.check(name, spec)
+        spec = boundaries.with_local_lock(name, spec)
         now = await transaction.now()
-        decision = editing.invoke(job, by, now)
+        decision = editing.invoke(spec, by, now)
         await refuse_during_freeze(transaction, decision.after, now)
         schedule_id = decision.after.schedule_id
-        await schedules.put_unlisted(transaction, [Schedule(schedule_id, job).saved(by, now, now)])
+        await schedules.put_unlisted(transaction, [Schedule(schedule_id, spec).saved(by, now, now)])
         if not (permit.caller.admin or boundaries.may_create(name)):
             await grants.give_full_control(transaction, by, [schedule_id])
         await committing.save(transaction, [decision], now, by)

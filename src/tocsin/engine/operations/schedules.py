@@ -12,14 +12,14 @@ from tocsin.engine import committing
 from tocsin.engine.context import Context
 from tocsin.engine.operations import linking
 from tocsin.engine.operations.guard import Guard
-from tocsin.engine.operations.views import ScheduleView, views_of
+from tocsin.engine.operations.views import ScheduleForCaller, views_of
 from tocsin.store import chains, executions, schedules
-from tocsin.store.schedules import ScheduleQuery, StoredSchedule
+from tocsin.store.schedules import ScheduleQuery, ScheduleWithAgenda
 
 _MOST_RECENT = 50
 
 
-async def get(context: Context, permit: Permit, schedule_id: str) -> ScheduleView:
+async def get(context: Context, permit: Permit, schedule_id: str) -> ScheduleForCaller:
     async with context.database.shared_transaction(read_only=True) as transaction:
         guard = Guard(transaction, permit)
         stored = await guard.permitted(schedule_id)
@@ -28,7 +28,7 @@ async def get(context: Context, permit: Permit, schedule_id: str) -> ScheduleVie
 
 async def page(
     context: Context, permit: Permit, query: ScheduleQuery, recent: int, after: str, limit: int
-) -> list[ScheduleView]:
+) -> list[ScheduleForCaller]:
     limits.check_count("recent_executions", recent, _MOST_RECENT)
     limits.check_count("skip", query.skip, 2**31 - 1)
     async with context.database.transaction(read_only=True) as transaction:
@@ -48,7 +48,7 @@ async def page(
 
 async def switch(
     context: Context, permit: Permit, schedule_id: str, action: BulkAction, etag: str = ""
-) -> ScheduleView:
+) -> ScheduleForCaller:
     """Deactivates, reactivates or deletes one schedule."""
     by = permit.caller.principal
     async with context.database.shared_transaction() as transaction:
@@ -72,7 +72,7 @@ async def switch(
                 raise refusal
         if decision.after.state is not stored.agenda.state:
             edit = revise(stored.schedule, stored.schedule, decision, by, now)
-            stored = StoredSchedule(edit.schedule, edit.decision.after)
+            stored = ScheduleWithAgenda(edit.schedule, edit.decision.after)
             await committing.save_edits(transaction, [edit], now, by)
             if deletes_parent:
                 await linking.stop_orphans(transaction, [schedule_id])

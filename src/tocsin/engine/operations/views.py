@@ -11,10 +11,10 @@ from tocsin.domain.execution import Execution
 from tocsin.engine.context import Context
 from tocsin.engine.operations.guard import Guard
 from tocsin.store import behaviors
-from tocsin.store.schedules import StoredSchedule
+from tocsin.store.schedules import ScheduleWithAgenda
 
 
-class ScheduleView(StoredSchedule, frozen=True):
+class ScheduleForCaller(ScheduleWithAgenda, frozen=True):
     """With what depends on its behavior and on the caller."""
 
     settings: RunSettings
@@ -31,20 +31,20 @@ class Change(Struct, frozen=True):
 async def views_of(
     context: Context,
     guard: Guard,
-    found: Sequence[StoredSchedule],
+    found: Sequence[ScheduleWithAgenda],
     created: Collection[str] = (),
     used: Mapping[str, StoredBehavior] | None = None,
-) -> list[ScheduleView]:
+) -> list[ScheduleForCaller]:
     """The caller controls what it has `created`, also in a dry run, which stores no grant."""
     owned = dict.fromkeys(created, AccessLevel.FULL_CONTROL)
     rights = await guard.rights([stored.schedule_id for stored in found])
     if used is None:
-        used = await behaviors.read(guard.transaction, {it.agenda.job.behavior_id for it in found})
+        used = await behaviors.read(guard.transaction, {it.agenda.spec.behavior_id for it in found})
     return [
-        ScheduleView(
+        ScheduleForCaller(
             stored.schedule,
             stored.agenda,
-            context.run_settings(used.get(stored.agenda.job.behavior_id)),
+            context.run_settings(used.get(stored.agenda.spec.behavior_id)),
             owned.get(stored.schedule_id) or rights.level(stored.schedule_id),
         )
         for stored in found
