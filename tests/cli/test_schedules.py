@@ -54,7 +54,7 @@ def test_an_update_changes_only_what_was_given(tocsin, create, get, name):
     assert after["labels"] == {"team": "ops", "tier": "2"}
     assert after["retry_policy"] == before["retry_policy"] | {"max_retries": 5}
     changed = {key for key in before | after if before.get(key) != after.get(key)}
-    derived = {"etag", "update_time", "description", "effective_retry_policy"}
+    derived = {"etag", "revision", "update_time", "description", "effective_retry_policy"}
     assert changed - derived == {"cron", "every", "arguments", "labels", "retry_policy"}
     assert "No change" in tocsin("schedule", "update", name, *flags).out
     tocsin("schedule", "update", name, "--name", "x", "--etag", before["etag"], code=4)
@@ -176,7 +176,9 @@ def test_a_narrow_terminal_cuts_no_id(tocsin, create, spawn, name):
 
 def test_users_text_stays_text(tocsin, create, executor, get, name):
     executor.script(name, then=fail(HOSTILE, permanent=True))
-    create("--at", "now", "--arg", f"a={HOSTILE}")
+    create(
+        "--at", "now", "--after-retries", "deactivate", "--max-retries", 0, "--arg", f"a={HOSTILE}"
+    )
     eventually(lambda: get()["last_error"])
     for command in (["schedule", "get", name], ["schedule", "list"], ["why", name], ["status"]):
         shown = tocsin(*command).out
