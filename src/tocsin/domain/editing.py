@@ -15,8 +15,7 @@ from tocsin.domain.namespace import prefix_of
 from tocsin.domain.origins import Origin
 from tocsin.domain.schedule import Overlap, RunSpec, SchedulingRules, format_time
 from tocsin.domain.spans import format_span
-from tocsin.domain.timetable import merged
-from tocsin.domain.zones import load_zone
+from tocsin.domain.timetable import cron_after, merged
 
 
 def vacant(schedule_id: str, spec: RunSpec, now: datetime) -> Agenda:
@@ -25,7 +24,7 @@ def vacant(schedule_id: str, spec: RunSpec, now: datetime) -> Agenda:
 
 
 def check_fires(rules: SchedulingRules, now: datetime) -> None:
-    if rules.cron and not parse_cron(rules.cron).after(now, load_zone(rules.time_zone)):
+    if rules.cron and not cron_after(rules.cron, rules.time_zone, now):
         raise Invalid(
             f"cron {rules.cron!r} never fires from now on in {rules.time_zone}", field="cron"
         )

@@ -176,7 +176,7 @@ class Timetable:
     def _next(self, moment: datetime) -> datetime | None:
         rules = self._rules
         if rules.cron is not None:
-            return _cron_after(rules.cron, rules.time_zone, moment)
+            return cron_after(rules.cron, rules.time_zone, moment)
         if rules.every is not None:
             return moment + rules.every - (moment - self._anchor) % rules.every
         return rules.at if rules.at and rules.at > moment else None
@@ -215,7 +215,7 @@ def _own_dates(exclusions: tuple[Exclusion, ...]) -> ExcludedDates:
 
 # The schedules of a burst mostly ask the same question.
 @lru_cache(maxsize=4096)
-def _cron_after(cron: str, zone: str, moment: datetime) -> datetime | None:
+def cron_after(cron: str, zone: str, moment: datetime) -> datetime | None:
     return parse_cron(cron).after(moment, load_zone(zone))
 
 
