@@ -1,6 +1,8 @@
 """One log line for each change and each refusal, with the principal."""
 
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 import structlog
 from google.protobuf.message import Message
@@ -22,6 +24,7 @@ log = structlog.get_logger()
 # Only these fields are ever copied into the log, so no secret or argument can get there.
 _RESOURCES = ("schedule", "behavior", "alert", "hold", "calendar", "namespace", "execution")
 _IDS = (*(f"{resource}_id" for resource in _RESOURCES), "token_id", "principal")
+_PARTS = (*_RESOURCES, "grant", "info")
 
 
 def changed(method: str, caller: Caller, request: Message, response: Message) -> None:
@@ -73,10 +76,16 @@ def failed(
 
 
 def _ids(message: Message) -> Iterator[tuple[str, str]]:
-    for field, value in message.ListFields():
-        if field.name in (*_RESOURCES, "grant", "info"):
-            yield from _ids(value)
-        elif field.name == "token_id" and value.startswith(TOKEN_PREFIX):
+    for field in _fields_with_ids(message.DESCRIPTOR):
+        name, value = field.name, getattr(message, field.name)
+        if not (message.HasField(name) if field.has_presence else value):
             continue
-        elif field.name in _IDS:
-            yield "grantee" if field.name == "principal" else field.name, value[:NAME_LENGTH]
+        if name in _PARTS:
+            yield from _ids(value)
+        elif not (name == "token_id" and value.startswith(TOKEN_PREFIX)):
+            yield "grantee" if name == "principal" else name, value[:NAME_LENGTH]
+
+
+@cache
+def _fields_with_ids(message: Any) -> list[Any]:
+    return [field for field in message.fields if field.name in (*_PARTS, *_IDS)]
