@@ -10,6 +10,7 @@ import sys
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from ipaddress import ip_address
+from typing import Any
 
 import structlog
 import uvloop
@@ -94,7 +95,15 @@ def _allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
+def _log_unhandled(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """When a connection is closed at once, asyncpg raises and also leaves a failed future."""
+    is_bare_future = type(context.get("future")) is asyncio.Future
+    if not (is_bare_future and type(context.get("exception")) is ConnectionError):
+        loop.default_exception_handler(context)
+
+
 async def _run(settings: Settings, url: str, vault: Vault, listeners: _Listeners) -> None:
+    asyncio.get_running_loop().set_exception_handler(_log_unhandled)
     database = Database(url, settings.lease)
     with closing(Monitor(database)) as monitor:
         try:

@@ -47,7 +47,7 @@ def _run_and_check(seed, faults, figures):
     _say(f"Injecting {faults} faults with seed {seed}.")
     try:
         evidence = run(seed, draw_faults(seed, faults))
-    except AssertionError:
+    except (AssertionError, ExceptionGroup):
         _say(f"Seed {seed} did not get to its end.\n{traceback.format_exc()}")
         return False
     violations = check(evidence)

@@ -23,7 +23,12 @@ def run(seed, faults):
         with _roaming_watcher(stage) as watcher:
             users = Users(seed, list(stage.replicas.values()), _define(stage, seed))
             with users.at_work():
-                windows = inject(stage, faults)
+                try:
+                    windows = inject(stage, faults)
+                except ExceptionGroup as error:
+                    for name, member in stage.members.items():
+                        error.add_note(f"{name} last wrote:\n{''.join(member.output[-8:])}")
+                    raise
                 for name in stage.members:
                     stage.revive(name)
             healed_time, url = now(), stage.database.primary_url

@@ -1,9 +1,11 @@
 """The URLs that PostgreSQL's own clients take."""
 
+import asyncio
 import shutil
 import socket
 
 import pytest
+import uvloop
 
 from tests.support import Postgres, free_port
 from tests.support.certificates import Authority
@@ -100,3 +102,26 @@ async def test_the_failure_of_each_host_is_named():
 def test_a_wrong_option_is_named(options, cause):
     with pytest.raises(StartupError, match=cause):
         Hosts(f"postgresql://me@127.0.0.1/db?{options}")
+
+
+def test_a_host_that_hangs_up_before_the_first_write_is_an_outage():
+    async def connect(listener):
+        loop = asyncio.get_running_loop()
+        create_connection = loop.create_connection
+
+        async def late(*arguments, **options):
+            made = await create_connection(*arguments, **options)
+            listener.accept()[0].close()
+            while not made[0].is_closing():
+                await asyncio.sleep(0.01)
+            await asyncio.sleep(0.01)
+            return made
+
+        loop.create_connection = late
+        await Hosts(f"postgresql://tocsin@127.0.0.1:{listener.getsockname()[1]}/x").connect()
+
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        pytest.raises(ConnectionError, match="closed the connection at once"),
+    ):
+        uvloop.run(connect(listener))

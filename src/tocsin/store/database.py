@@ -16,7 +16,7 @@ from tocsin.store import audit, schema
 from tocsin.store.clock import CLOCK_LOCK, Clock
 from tocsin.store.health import Health, ProblemCause
 from tocsin.store.hints import Hint
-from tocsin.store.hosts import Host, cause_of
+from tocsin.store.hosts import Host, cause_of, open_connection
 from tocsin.store.lanes import LONGEST_LOCK_WAIT_SECONDS, ApiCall, Lane, RunAlone, current_call
 from tocsin.store.shared_transactions import SharedTransactions
 from tocsin.store.transaction import Transaction
@@ -108,6 +108,7 @@ class Database:
             max_size=self.users.size + self.executors.size + _LOOP_CONNECTIONS,
             max_inactive_connection_lifetime=60,
             command_timeout=_STATEMENT_SECONDS + 1,
+            connect=open_connection,
             reset=_nothing_to_reset,
             **options,
         )

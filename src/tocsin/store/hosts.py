@@ -101,9 +101,18 @@ class Hosts:
         raise (OnlyStandbys if standbys else ConnectionError)("; at ".join(causes))
 
 
+async def open_connection(*arguments: Any, **options: Any) -> asyncpg.Connection:
+    try:
+        connection: asyncpg.Connection = await asyncpg.connect(*arguments, **options)
+    except RuntimeError as error:
+        # uvloop raises this if the peer hangs up before the first write, as a proxy may.
+        raise ConnectionResetError("it closed the connection at once") from error
+    return connection
+
+
 async def _connect(host: Host) -> Primary:
     try:
-        connection: asyncpg.Connection = await asyncpg.connect(**host.options)
+        connection = await open_connection(**host.options)
     except asyncpg.ClientConfigurationError:
         raise
     except (ValueError, IndexError, OverflowError) as error:
