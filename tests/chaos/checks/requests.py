@@ -37,6 +37,8 @@ def manual_runs(index):
 def cancellations(index):
     cancelled = set(_granted(index, {"CancelExecution"}))
     for execution_id in cancelled:
+        if _was_cancelled_by_a_leap(index, execution_id):
+            continue
         record = index.records.get(execution_id)
         if not record or record.state != "CANCELLED":
             yield f"the cancellation of {execution_id} was granted, but is not on record"
@@ -45,6 +47,12 @@ def cancellations(index):
     for record in index.evidence.records:
         if record.reason == "REQUESTED" and (record.schedule_id, record.end_time) not in granted:
             yield f"{name_of(record)} was cancelled, though nobody was granted that"
+
+
+def _was_cancelled_by_a_leap(index, execution_id):
+    """A request to cancel it then changed nothing, and a step back may withdraw the record."""
+    withdrawn = execution_id in index.withdrawn_ids
+    return withdrawn and index.history[execution_id][-1].event.reason == "RESCHEDULED"
 
 
 def arguments(index):
