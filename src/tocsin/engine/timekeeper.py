@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import timedelta
+from itertools import count
 
 import structlog
 
@@ -23,6 +24,7 @@ _TICK_SECONDS = SMALLEST_OUTAGE.total_seconds() / 3
 # A running replica reads the clock every second.
 _NOTICE_SECONDS = 2
 _CONTENDED_SECONDS = 0.2
+_TRIES_PER_LOG_LINE = 25
 _SHOWN_FOR = timedelta(hours=1)
 _BATCH = 100
 
@@ -40,7 +42,7 @@ async def record_downtime(context: Context) -> None:
 
 
 async def _record_time(database: Database) -> None:
-    while True:
+    for tries in count(1):
         try:
             async with database.transaction(for_loop=True) as transaction:
                 if await clock_jumps.take_turn(transaction):
@@ -49,6 +51,8 @@ async def _record_time(database: Database) -> None:
         except Unavailable as error:
             if error.reason is not ErrorReason.LOCKED:
                 raise
+        if tries % _TRIES_PER_LOG_LINE == 0:
+            log.warning("waiting to record the time", why="another transaction does not end")
         await asyncio.sleep(_CONTENDED_SECONDS)
 
 

@@ -70,9 +70,12 @@ async def add(transaction: Transaction, jump: Jump) -> None:
 
 
 async def exclude_writers(transaction: Transaction) -> None:
-    """Afterwards no transaction is under way that could still write by the time before the step."""
+    """Afterwards no transaction is under way that could still write by the time before the step.
+
+    It waits long enough for a busy machine's to end, and less long than those behind it will wait.
+    """
     await transaction.execute(
-        f"SET LOCAL lock_timeout = '500ms'; SELECT pg_advisory_xact_lock({CLOCK_LOCK})"
+        f"SET LOCAL lock_timeout = '1500ms'; SELECT pg_advisory_xact_lock({CLOCK_LOCK})"
     )
 
 
