@@ -132,7 +132,17 @@ def serve_plainly(_name, log, address, _servers):
 def serve_webhook(_name, log, address, _servers):
     from aiohttp import web
 
+    handlers = set()
+
+    async def end_handlers(_):
+        """aiohttp's own limit on them logs a traceback if one ends at that very moment."""
+        if handlers:
+            for handler in (await asyncio.wait(handlers, timeout=_GRACE_SECONDS))[1]:
+                handler.cancel()
+
     async def handle(request):
+        handlers.add(asyncio.current_task())
+        asyncio.current_task().add_done_callback(handlers.discard)
         run = await request.json()
         succeeded = await work(
             log,
@@ -147,16 +157,9 @@ def serve_webhook(_name, log, address, _servers):
 
     application = web.Application()
     application.router.add_post("/", handle)
+    application.on_shutdown.append(end_handlers)
     host, port = address.split(":")
-    web.run_app(
-        application,
-        host=host,
-        port=int(port),
-        print=None,
-        handler_cancellation=True,
-        # aiohttp waits this long twice before it cancels a handler.
-        shutdown_timeout=_GRACE_SECONDS / 2,
-    )
+    web.run_app(application, host=host, port=int(port), print=None, handler_cancellation=True)
 
 
 _PROGRAMS = {
