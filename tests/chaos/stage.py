@@ -74,8 +74,6 @@ class Stage(ExitStack):
             member.spawn()
             try:
                 member.wait_until_serving()
-            except AssertionError as error:
-                raise AssertionError(error, member.output[-5:]) from None
             except ServerExited:
                 self._note_exit(name, "starting", since)
                 raise AssertionError(member.output[-1:]) from None
