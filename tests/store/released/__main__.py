@@ -2,11 +2,14 @@
 
 import json
 import subprocess
+import time
+from types import SimpleNamespace
 
-from tests.api.vocabulary import DAY, HOUR, MINUTE, Tocsin, now, utc
+from tests.api.vocabulary import DAY, HOUR, MINUTE, SECOND, Tocsin, now, utc
 from tests.store.released import FLAGS, FOLDER, SECRET, shown
 from tests.support import Executor, Postgres, Server, fail, sql, succeed
 from tests.web.site import Site
+from tocsin.domain.clock_jumps import SMALLEST_OUTAGE
 from tocsin.store.embedded.account import account_for
 from tocsin.store.embedded.binaries import find_binaries
 
@@ -51,6 +54,8 @@ def fill(tocsin):
     tocsin.reaches("RETRYING", retrying.future)
     for rpc in ("DeactivateSchedule", "DeleteSchedule"):
         tocsin.call(rpc, schedule_id=tocsin.create(schedule_id=rpc).schedule_id)
+    fill_fleet(tocsin)
+    fill_team(tocsin)
 
     for resource, level in (("schedule_id", "READ"), ("behavior_id", "INVOKE")):
         grant = {"principal": "reader", resource: tocsin.id, "level": f"ACCESS_LEVEL_{level}"}
@@ -59,6 +64,65 @@ def fill(tocsin):
     Site(tocsin.server, tocsin.executor).submit("/sign-in", {"token": token})
     tocsin.call("HoldDispatch", note="for the upgrade")
     return {"cursor": cursor, "token": token, "invoked": invoked.execution_id}
+
+
+def fill_fleet(tocsin):
+    """A worker fails at a run with a long log, which an alert reports and a chain follows."""
+    earlier_calls = len(tocsin.calls())
+    tocsin.answer(succeed(), succeed())
+    brake = {"count": 9, "within": DAY}
+    agent = {"behavior_id": "agent", "worker": {}, "idempotent": True, "hold_after_failures": brake}
+    tocsin.call("RegisterBehavior", behavior=agent)
+    christmas = {"first_date": "2200-12-24", "last_date": "2200-12-26"}
+    closed = {"calendar_id": "closed", "dates": [christmas], "weekends": True}
+    tocsin.call("PutCalendar", calendar=closed)
+    tocsin.call("PutCalendar", calendar={"calendar_id": "public", "holidays": "DE-BY"})
+    selector = {"behavior_id": "agent"}
+    alert = {"alert_id": "on-call", "selector": selector, "behavior_id": tocsin.id}
+    tocsin.call("PutAlert", alert={**alert, "group_for": SECOND, "repeat_every": DAY})
+
+    on_agent = {"behavior_id": "agent", "entity_id": "vm-7", "lock": "rack-1"}
+    tocsin.create(
+        schedule_id="patch",
+        cron="@daily",
+        start_time=FAR,
+        start_within=HOUR,
+        calendars=["closed"],
+        on_excluded="ON_EXCLUDED_NEXT_DAY",
+        delete_after_finish=DAY,
+        **on_agent,
+    )
+    child = {"schedule_id": "reboot", "after": {"schedule_id": "patch"}, **on_agent}
+    tocsin.call("CreateSchedule", schedule=child)
+    tocsin.update("display_name", schedule_id="reboot", display_name="Edited")
+    tocsin.call("TriggerSchedule", schedule_id="patch", arguments={"only": "kernel"})
+
+    tocsin.create(
+        schedule_id="fails", at=now(), retry_policy={"max_retries": 0}, behavior_id="agent"
+    )
+    for _ in range(2):
+        poll = {"behavior_ids": ["agent"], "worker_id": "vm-7", "max_attempts": 1}
+        token = tocsin.call("PollAttempts", **poll).attempts[0].attempt_token
+        report = {"log": "unpacking…\n" * 100, "progress": {"fraction": 0.5, "message": "half"}}
+        tocsin.call("HeartbeatExecution", attempt_token=token, **report)
+        failure = {"message": "no space", "permanent": True}
+        tocsin.call("CompleteExecution", attempt_token=token, failure=failure)
+    tocsin.calls(earlier_calls + 2)  # FAILED, and MISSED for the child.
+    tocsin.call("HoldDispatch", hold_id="freeze", selector=selector, start_time=FAR, strict=True)
+
+
+def fill_team(tocsin):
+    limits = {"allowed_hosts": ["*.example", "10.1.0.0/16"], "max_schedules": 50}
+    tocsin.call("PutNamespace", namespace={"namespace_id": "db", **limits})
+    members = {}
+    for name, level in (("owner", "FULL_CONTROL"), ("guest", "READ_WRITE")):
+        grant = {"principal": name, "namespace_id": "db", "level": f"ACCESS_LEVEL_{level}"}
+        tocsin.call("SetGrant", grant=grant)
+        token = tocsin.call("CreateToken", principal=name, expire_time=FAR).token
+        members[name] = Tocsin(SimpleNamespace(api=tocsin.server.connect(token)), None, "db/dump")
+    hook = {"url": "https://db.example/dump?key=sealed", "format": "WEBHOOK_FORMAT_PLAIN"}
+    members["owner"].call("RegisterBehavior", behavior={"behavior_id": "db/dump", "webhook": hook})
+    members["guest"].create(start_time=FAR)
 
 
 def dump(postgres, url):
@@ -74,8 +138,13 @@ with Postgres() as postgres, Executor() as executor:
     url = postgres.create_database()
     with Server(database_url=url, **FLAGS) as server:
         facts = fill(Tocsin(server, executor, "backup"))
-        facts["shown"] = shown(server, facts["cursor"])
         server.stop()
+        # An outage goes on record as a jump of the clock.
+        time.sleep(SMALLEST_OUTAGE.total_seconds() + 1)
+        facts["shown"] = shown(server.start(), facts["cursor"])
+        server.stop()
+    # As a replica leaves it that stops before it has planned everything again after a step.
+    sql(url, "INSERT INTO replans VALUES ('backup', now())")
     ((version,),) = sql(url, "SELECT max(name) FROM schema_migrations")
     (FOLDER / f"{version}.sql").write_text(dump(postgres, url), "utf-8")
     (FOLDER / f"{version}.json").write_text(json.dumps(facts, indent=1) + "\n", "utf-8")
