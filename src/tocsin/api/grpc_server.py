@@ -154,4 +154,9 @@ async def _read(call: Call) -> bytes:
 async def _refuse(call: Call, error: errors.TocsinError, request: Message | None) -> None:
     status = status_of(error, request)
     details = (("grpc-status-details-bin", status.SerializeToString()),)
-    await call.abort(_CODES[status.code], status.message, details)
+    try:
+        await call.abort(_CODES[status.code], status.message, details)
+    except grpc.aio.AbortError as aborted:
+        # The call keeps this error, and raises it again itself. The frames in it would keep the
+        # call and its request in a cycle, and collecting a flood of those stalls the event loop.
+        aborted.__traceback__ = aborted.__context__ = None

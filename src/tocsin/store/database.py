@@ -208,38 +208,37 @@ class Database:
                         callers_error = error
                     raise
         except Exception as error:
-            if error is not callers_error and (refusal := self._refusal(error, for_loop=for_loop)):
-                raise refusal from error
+            if error is not callers_error:
+                self._refuse_for(error, for_loop=for_loop)
             raise
 
-    def _refusal(self, error: Exception, *, for_loop: bool) -> Unavailable | None:
-        """What an error means for the caller and for health, if the database is its cause."""
+    def _refuse_for(self, error: Exception, *, for_loop: bool) -> None:
+        """If the database is the error's cause, raises what that means, and reports it."""
         if isinstance(error, TocsinError | RunAlone):
-            return None
+            return
         cause = cause_of(error)
         if isinstance(error, asyncpg.LockNotAvailableError):
-            return Unavailable(
+            raise Unavailable(
                 "another transaction holds a lock in the database: try again",
                 reason=ErrorReason.LOCKED,
-            )
+            ) from error
         if isinstance(error, asyncpg.DiskFullError):
             detail = f"the database is full ({cause}): give it more space"
             self.health.report(ProblemCause.DATABASE_FULL, detail, seconds=_FAILURE_SHOWN_SECONDS)
-            return Unavailable(detail)
+            raise Unavailable(detail) from error
         if isinstance(error, asyncpg.ReadOnlySQLTransactionError):
             self.suspicion = "a pooled connection is read-only"
         if isinstance(error, OUTAGES):
-            return Unavailable(f"the database failed ({cause}): try again")
+            raise Unavailable(f"the database failed ({cause}): try again") from error
         if self.health.find(ProblemCause.REPLICA_OUTDATED):
             # It may have read a value that it does not know, and it still has attempts to finish.
-            return Unavailable(f"{schema.OUTDATED} ({cause})")
+            raise Unavailable(f"{schema.OUTDATED} ({cause})") from error
         if for_loop and isinstance(error, asyncpg.PostgresError):
             detail = f"the database refused a statement ({cause})"
             self.health.report(
                 ProblemCause.STATEMENT_REFUSED, detail, seconds=_FAILURE_SHOWN_SECONDS
             )
-            return Unavailable(detail)
-        return None
+            raise Unavailable(detail) from error
 
     async def _begin(
         self, transaction: Transaction, call: ApiCall | None, *, read_only: bool, keep_plans: bool
