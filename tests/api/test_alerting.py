@@ -288,3 +288,13 @@ def test_a_wrong_alert_is_refused_by_field_and_not_stored(tocsin):
             t.put(**fields)
     with refused("NOT_FOUND"):
         t.stored()
+
+
+def test_a_child_is_not_said_to_have_no_further_run(tocsin):
+    t = alerted(tocsin, selector={"id_prefix": f"{tocsin.id}-"})
+    t.answer(fail())
+    t.create(retry_policy=NO_RETRY)
+    for name in "ab":
+        t.create(schedule_id=f"{t.id}-{name}", after={"schedule_id": t.id})
+    t.wait(t.trigger())
+    assert t.told(1)[0]["summary"].endswith("Each is tried again at its next due time.")

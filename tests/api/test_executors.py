@@ -1,5 +1,6 @@
 """What an executor is sent, and what its answers mean, through `Execute` and `ExecuteBatch`."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -117,11 +118,12 @@ def test_a_result_too_deep_for_protobuf_stays_a_success(tocsin):
 @both_ways
 def test_a_huge_error_is_cut_and_keeps_its_meaning(tocsin, batch):
     tocsin.register(batch=batch)
-    tocsin.answer(fail("nul \0 " + "é" * 2_500_000, permanent=True))
+    tocsin.answer(fail("nul \0 " + "é" * 2_500_000 + " disk full", permanent=True))
     run = tocsin.wait(tocsin.start().future)
     error = run.attempts[0].error
     assert state(run) == "FAILED/PERMANENT_FAILURE"
-    assert (error[:3], error[-5:], len(error.encode()) <= 2048) == ("nul", "[cut]", True)
+    assert re.fullmatch(r"nul \ufffd é+ … \[cut\] … é+ disk full", error)
+    assert len(error.encode()) <= 2048
 
 
 def test_each_attempt_of_a_batch_has_its_own_end_and_a_slow_one_holds_up_none(tocsin):

@@ -83,7 +83,7 @@ async def test_a_result_that_cannot_be_sent_is_still_a_success(execute, value, c
         (KeyError("disk"), "KeyError: 'disk'"),
         (Failure("the disk is full"), "the disk is full"),
         (Failure("caf\udce9 \0"), "caf\\udce9 \0"),
-        (Failure("x" * 5_000_000), "x" * 4096),
+        (Failure("x" * 5_000_000 + "why"), "x" * 4093 + "why"),
         (Unprintable(), "Unprintable: <exception str() failed>"),
         (asyncio.CancelledError(), "CancelledError"),
     ],

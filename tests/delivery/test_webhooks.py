@@ -4,7 +4,6 @@ import base64
 import hashlib
 import hmac
 import json
-import re
 import socket
 import subprocess
 import sys
@@ -167,7 +166,7 @@ def test_an_endless_reply_is_cut_off(tocsin, receiver, status):
     if status == 200:
         assert (state(done), "too large" in done.detail) == ("SUCCEEDED", True)
     else:
-        assert re.fullmatch(r"HTTP 500: x{1,2048} … \[cut\]", done.attempts[0].error)
+        assert done.attempts[0].error == "HTTP 500: the reply was too large to keep"
 
 
 @pytest.mark.parametrize("timeout", [SECOND, HOUR], ids=["timeout", "limit on a body"])

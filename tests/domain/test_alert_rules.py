@@ -106,3 +106,10 @@ def test_a_summary_is_one_short_line_whatever_the_error():
     assert "one two xxx" in told.summary
     assert len(told.summary) < 500
     assert told.schedules[0].url == "http://t/schedule?id=a%26b"
+
+
+def test_a_summary_has_the_first_and_the_last_lines_of_a_traceback():
+    frames = "".join(f'  File "job.py", line {number}, in step\n' for number in range(50))
+    finding = Finding("a", FAILED, None, "R", f"exit status 1: …\n{frames}OSError: full", START)
+    told = notification_of("ops", News(FAILED, [finding], {"R": 1}, "", 0, 1), None, None)
+    assert 'exit status 1: … File "job.py", line 49, in step OSError: full.' in told.summary

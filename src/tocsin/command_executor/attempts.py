@@ -18,6 +18,7 @@ from tocsin.domain.limits import ERROR_BYTES
 
 _OUTPUT_BYTES_IN_RESULT = 8192
 _OUTPUT_BYTES_IN_ERROR = ERROR_BYTES - 200
+_LONGEST_DROPPED_LINE = 200
 _SECONDS_BETWEEN_READS = 0.2
 
 
@@ -100,4 +101,6 @@ def _last(output: OutputFile, size: int) -> str:
     text = output.last(2 * size).decode(errors="replace").replace("\0", "\ufffd")
     if len(text.encode()) <= size:
         return text
-    return "…" + text.encode()[-size:].decode(errors="ignore")
+    kept = text.encode()[-size:].decode(errors="ignore")
+    broken_line = kept.find("\n", 0, _LONGEST_DROPPED_LINE)
+    return "…" + kept[max(broken_line, 0) :]

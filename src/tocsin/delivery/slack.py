@@ -6,11 +6,13 @@ import re
 import msgspec
 
 from tocsin.delivery.messages import Text, heading_of, message_in, one_line, rest_of, shortened
+from tocsin.domain.limits import gist
 from tocsin.domain.notification import ListedSchedule, Notification
 
 # Slack splits a longer message into several.
 _LONGEST_TEXT = 4000
 _LONGEST_LINE = 900
+_LONGEST_CAUSE = 700
 _ROOM_FOR_THE_REST = 40
 # Mattermost ignores `mrkdwn`, and always reads `@name` as a mention and `[a](b)` as a link.
 _MATTERMOST_MARKUP = re.compile(r"@|\](?=[(:])")
@@ -33,7 +35,7 @@ def _listing(notification: Notification) -> str:
     summary = _line(notification.summary)
     if notification.count == len(notification.schedules) == 1:
         (schedule,) = notification.schedules
-        if schedule.schedule_id in summary and _line(schedule.detail).rstrip(".") in summary:
+        if schedule.schedule_id in summary and _cause(schedule).rstrip(".") in summary:
             return f"{summary}\n{_link(schedule)}".rstrip()
     room = _LONGEST_TEXT - _ROOM_FOR_THE_REST - len(summary)
     entries: list[str] = []
@@ -46,8 +48,12 @@ def _listing(notification: Notification) -> str:
 
 
 def _entry(schedule: ListedSchedule) -> str:
-    lines = (_line(f"• {heading_of(schedule)}"), _line(schedule.detail), _link(schedule))
+    lines = (_line(f"• {heading_of(schedule)}"), _cause(schedule), _link(schedule))
     return "\n   ".join(filter(None, lines))
+
+
+def _cause(schedule: ListedSchedule) -> str:
+    return _line(gist(schedule.detail, _LONGEST_CAUSE))
 
 
 def _link(schedule: ListedSchedule) -> str:

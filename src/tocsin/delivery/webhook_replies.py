@@ -39,13 +39,17 @@ async def outcome_of(
     now: datetime,
 ) -> Outcome:
     """The status, which came this many seconds after the request, decides. The body only adds."""
-    # An error is cut only after secrets are hidden in it, or half of one could be left.
     body = await _read(response, limits.JSON_BYTES)
     too_large = body is not None and len(body) > limits.JSON_BYTES
     body = body and payloads.without(credentials, body)
     if response.status // 100 != 2:
-        text = "redirects are not followed" if response.status // 100 == 3 else ""
-        text = text or (body or b"").decode(errors="replace").strip()
+        if response.status // 100 == 3:
+            text = "redirects are not followed"
+        elif too_large:
+            # What was read may end in half of a secret, which could not be hidden.
+            text = "the reply was too large to keep"
+        else:
+            text = (body or b"").decode(errors="replace").strip()
         refused = response.status // 100 == 4 and response.status not in _PASSING_CLIENT_ERRORS
         return Failed(
             f"HTTP {response.status}: {text}".removesuffix(": "),

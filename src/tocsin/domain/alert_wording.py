@@ -9,12 +9,11 @@ from msgspec import Struct
 from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import Agenda, ScheduleState
 from tocsin.domain.findings import Finding
-from tocsin.domain.limits import cut_error, on_one_line
+from tocsin.domain.limits import gist
 from tocsin.domain.notification import AlertCondition, ListedSchedule, Notification
 from tocsin.domain.schedule import SchedulingRules, format_time
 
 _NAMED = 3
-_CAUSE_BYTES = 400
 # What is said of one schedule, and of many.
 _VERBS = {
     AlertCondition.FAILED: ("failed", "failed"),
@@ -38,7 +37,7 @@ class News(Struct, frozen=True):
     """How many findings have each reason."""
     commonest_detail: str
     stopped: int
-    """How many of the schedules have no due time ahead."""
+    """How many of the schedules have no due time ahead, and follow no parent."""
     unresolved: int
 
 
@@ -93,6 +92,8 @@ def _outlook(agenda: Agenda | None) -> str:
         if waiting := next((e for e in (*agenda.open, agenda.future) if e and e.wait_cause), None):
             return f"Its next run is waiting: {_one_line(waiting.detail)}."
         return f"Its next run is at {format_time(time, rules)}."
+    if rules.after and agenda.state is not ScheduleState.FINISHED:
+        return f"It runs again each time that {rules.after}."
     return "It has no further run."
 
 
@@ -141,7 +142,7 @@ def _names(news: News, count: int) -> str:
 
 
 def _one_line(text: str) -> str:
-    return cut_error(on_one_line(text), _CAUSE_BYTES).rstrip(".")
+    return gist(text).rstrip(".")
 
 
 def _url(finding: Finding, public_url: str | None) -> str:

@@ -87,12 +87,26 @@ def check_time(field: str, time: datetime | None) -> None:
 
 
 def cut_error(text: str, most_bytes: int = ERROR_BYTES) -> str:
-    """An executor's error as it can be stored and streamed: bounded, and without NUL."""
-    note = " … [cut]"
-    encoded = text[: most_bytes + 1].replace("\0", "\ufffd").encode(errors="replace")
+    """An error as it can be stored and streamed: bounded, and without NUL.
+
+    It loses its middle, since some tracebacks give the cause first and others give it last.
+    """
+    if len(text) > 2 * most_bytes:
+        text = text[:most_bytes] + text[-most_bytes:]
+    encoded = text.replace("\0", "\ufffd").encode(errors="replace")
     if len(encoded) <= most_bytes:
         return encoded.decode()
-    return encoded[: most_bytes - len(note.encode())].decode(errors="ignore") + note
+    note, start = " … [cut] … ".encode(), encoded[: most_bytes // 3]
+    end = encoded[len(start) + len(note) - most_bytes :]
+    return (start + note + end).decode(errors="ignore")
+
+
+def gist(error: str, most_bytes: int = 400) -> str:
+    """An error on one short line. Of a long traceback, that is its first and last lines."""
+    lines = [line for line in map(on_one_line, error.splitlines()) if line]
+    if len(lines) > 3 and len(" ".join(lines).encode()) > most_bytes:
+        lines = [lines[0].removesuffix("…").rstrip(), "…", *lines[-2:]]
+    return cut_error(" ".join(lines), most_bytes)
 
 
 def on_one_line(text: str) -> str:

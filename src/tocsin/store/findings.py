@@ -164,7 +164,11 @@ async def take_news(
                 FROM (SELECT reason, count(*) FROM told GROUP BY reason) AS counted),
             mode() WITHIN GROUP (ORDER BY detail COLLATE "C"),
             count(*) FILTER (WHERE NOT EXISTS (
-                SELECT FROM agendas WHERE schedule_id = told.schedule_id AND future_id IS NOT NULL
+                SELECT FROM agendas WHERE schedule_id = told.schedule_id AND (
+                    future_id IS NOT NULL OR state IN ('ACTIVE', 'RETRY') AND EXISTS (
+                        SELECT FROM chain_links WHERE schedule_id = told.schedule_id
+                    )
+                )
             ))
         FROM told""",
         alert.alert_id,

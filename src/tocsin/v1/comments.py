@@ -360,7 +360,7 @@ COMMENTS = {
     "tocsin.v1.ExplainScheduleResponse.revision": "The revision that the answer goes by: that of the time, or the oldest that is kept.",
     "tocsin.v1.ExplainScheduleResponse.time": "The time that was explained.",
     "tocsin.v1.Failure": "Why an attempt failed.",
-    "tocsin.v1.Failure.message": "The cause, for people. It is cut at 2 KiB.",
+    "tocsin.v1.Failure.message": "The cause, for people. Past 2 KiB, its middle is left out.",
     "tocsin.v1.Failure.outcome_unknown": "The work may be done, or still going on, as after a timeout. It is retried only if the behavior is `idempotent`.",
     "tocsin.v1.Failure.permanent": "A retry is pointless.",
     "tocsin.v1.Failure.retry_after": "Wait at least this long before the retry, up to `max_retry_delay`.",

@@ -181,7 +181,7 @@ class Failure(_message.Message):
     RETRY_AFTER_FIELD_NUMBER: _builtins.int
     OUTCOME_UNKNOWN_FIELD_NUMBER: _builtins.int
     message: _builtins.str
-    """The cause, for people. It is cut at 2 KiB."""
+    """The cause, for people. Past 2 KiB, its middle is left out."""
     permanent: _builtins.bool
     """A retry is pointless."""
     outcome_unknown: _builtins.bool

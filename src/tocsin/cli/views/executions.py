@@ -7,6 +7,7 @@ from google.protobuf.struct_pb2 import Struct
 
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
+from tocsin.domain.limits import gist
 from tocsin.domain.spans import roughly
 from tocsin.structs import from_struct, to_struct
 from tocsin.v1 import execution_pb2
@@ -69,14 +70,14 @@ def execution_row(execution: Execution, zone: Zone, *, named: bool) -> Row:
         "manual" if execution.trigger == TRIGGER_MANUAL and execution.schedule_id else "",
         f"{len(execution.attempts)} attempts" if len(execution.attempts) > 1 else "",
         _covering(execution, zone),
-        execution.detail,
+        gist(execution.detail),
     ]
     return Row([*cells, (execution.execution_id, "dim")], "; ".join(filter(None, remarks)), "")
 
 
 def outcome_row(execution: Execution, zone: Zone) -> Row:
     cells = (stamp(execution.due_time, zone), state_of(execution.state), _took(execution))
-    return Row(cells, execution.detail, "")
+    return Row(cells, gist(execution.detail), "")
 
 
 def show_execution(execution: Execution, zone: Zone = None) -> None:
@@ -115,7 +116,7 @@ def show_event(event: Event, time_format: str = "%H:%M:%S") -> None:
     state, style = state_of(event.state)
     until = f" to {clock(utc(event.covers_until))}" if event.HasField("covers_until") else ""
     attempt = f", attempt {event.attempt}" if event.attempt > 1 else ""
-    detail = f": {' '.join(event.detail.split())}" if event.detail else ""
+    detail = f": {gist(event.detail)}" if event.detail else ""
     result = f": {format_struct(event.result)}" if event.result else ""
     paragraph(
         f"{owner(event)}  due {clock(utc(event.due_time))}{until}{attempt}{detail}{result}",

@@ -3,6 +3,7 @@
 from tocsin.cli.table import Row
 from tocsin.cli.terminal import Part, facts, paragraph, say
 from tocsin.cli.views.executions import state_of
+from tocsin.domain.limits import gist
 from tocsin.domain.spans import format_span
 from tocsin.v1 import schedule_pb2
 from tocsin.v1.schedule_pb2 import CatchUp, Schedule, ScheduleEvent, ScheduleState
@@ -45,7 +46,7 @@ def schedule_row(schedule: Schedule) -> Row:
     upcoming: Part = relative(schedule.next_execution_time) if planned else (unplanned, "dim")
     last = _last_run(schedule, f" {relative(schedule.last_execution_time)}") or ("never", "dim")
     cells = (schedule.schedule_id, standing(schedule), last, upcoming, _timing(schedule))
-    return Row(cells, schedule.last_error, "red")
+    return Row(cells, gist(schedule.last_error), "red")
 
 
 def echo_schedule(headline: str, schedule: Schedule) -> None:

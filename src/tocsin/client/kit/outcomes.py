@@ -19,7 +19,7 @@ ACCEPTED = ExecuteResponse(accepted=Accepted())
 
 _MAX_RESULT_BYTES = 256 * 1024
 _MOST_JSON_PER_BYTE = 6  # A control character takes one byte in a `Struct`, and six in JSON.
-_MAX_MESSAGE_CHARACTERS = 4096  # More than the server keeps, so that it notes the cut.
+_CHARACTERS_AT_EACH_END = 2048  # More than the server keeps, so that it masks before it cuts.
 _LONGEST_WAIT = timedelta(days=36_525)
 
 log = logging.getLogger("tocsin.executor")
@@ -99,4 +99,6 @@ def _is_too_large(result: Struct) -> bool:
 
 
 def _sendable(text: str) -> str:
-    return text[:_MAX_MESSAGE_CHARACTERS].encode(errors="backslashreplace").decode()
+    if len(text) > 2 * _CHARACTERS_AT_EACH_END:
+        text = text[:_CHARACTERS_AT_EACH_END] + text[-_CHARACTERS_AT_EACH_END:]
+    return text.encode(errors="backslashreplace").decode()
