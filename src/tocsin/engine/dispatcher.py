@@ -62,6 +62,7 @@ class Dispatcher:
             tasks.create_task(loops.repeat("dispatch", self._on_time))
             tasks.create_task(loops.repeat("backlog", self._from_the_other_end))
             tasks.create_task(loops.repeat("lead", self._ahead_of_time))
+            tasks.create_task(loops.repeat("search", self._search.search_everything))
 
     async def stop(self) -> None:
         """Lets the rounds under way send what they claim, and allows no more."""

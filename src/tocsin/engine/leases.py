@@ -2,8 +2,10 @@
 
 import asyncio
 from collections import defaultdict
+from datetime import datetime, timedelta
 from itertools import islice
 
+from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.settling import lapse_report
 from tocsin.engine import committing, loops
 from tocsin.engine.context import Context
@@ -11,11 +13,13 @@ from tocsin.engine.sender import Sender
 from tocsin.store import agendas, leases
 from tocsin.store.clock import steady
 from tocsin.store.monitor import Monitor
+from tocsin.store.transaction import Transaction
 
 _BATCH = 1000
 _RENEWAL_BATCH = 5000
 _SWEEP_SECONDS = 1.0
-_SWEEP_SHARE = 0.02
+# A lease that is cut to its deadline may end a little in the past.
+_SWEEP_SLACK = timedelta(seconds=5)
 
 
 class LeaseKeeper:
@@ -25,6 +29,8 @@ class LeaseKeeper:
         self._lease = context.settings.lease
         self._monitor = monitor
         self._sender = sender
+        self._swept_until = FIRST_TIME
+        self._next_full_search = 0.0
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -52,18 +58,26 @@ class LeaseKeeper:
         if detached:
             async with self._database.transaction(for_loop=True) as transaction:
                 await leases.cut_to_deadline(transaction, detached)
-        began = steady()
         # After an outage, their holders first get a whole lease in which to renew.
         while self._monitor.unbroken_for >= self._lease and await self._end_lapsed():
             pass
-        # A sweep reads the dead rows too, of which a snapshot that is held keeps more and more.
-        seconds = max(_SWEEP_SECONDS, (steady() - began) / _SWEEP_SHARE)
-        await asyncio.sleep(min(seconds, self._lease.total_seconds() / 8))
+        await asyncio.sleep(min(_SWEEP_SECONDS, self._lease.total_seconds() / 8))
+
+    async def _find_lapses(self, transaction: Transaction, now: datetime) -> list[str]:
+        """A held snapshot keeps every past lease, so most searches begin where the last ended."""
+        began, recently = steady(), now - _SWEEP_SLACK
+        full = began >= self._next_full_search
+        since = FIRST_TIME if full else min(self._swept_until, recently)
+        lapses = await leases.schedules_with_lapses(transaction, since, now, _BATCH)
+        self._swept_until = min([recently, *lapses.values()])
+        if full:
+            self._next_full_search = began + (steady() - began) / loops.FULL_SEARCH_SHARE
+        return list(lapses)
 
     async def _end_lapsed(self) -> bool:
         async with self._database.transaction(for_loop=True) as transaction:
             now = await transaction.now()
-            schedule_ids = await leases.schedules_with_lapses(transaction, now, _BATCH)
+            schedule_ids = await self._find_lapses(transaction, now)
             if not schedule_ids:
                 return False
             locked, _ = await agendas.lock_free(transaction, schedule_ids)

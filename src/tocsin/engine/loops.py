@@ -10,6 +10,9 @@ from tocsin.domain.errors import Unavailable
 
 log = structlog.get_logger()
 
+FULL_SEARCH_SHARE = 0.005
+"""How much of its time a loop gives to searches through the dead rows that a snapshot keeps."""
+
 _OUTAGE_PAUSE_SECONDS = 0.1
 
 

@@ -77,8 +77,6 @@ class Survey(NamedTuple):
     queues: list[tuple[str, WaitCause]]
     """Each behavior and cause that has a waiting agenda. For the cause HOLD, the name of a hold's
     queue stands in place of the behavior."""
-    seconds: float
-    """How long it took the database."""
 
 
 async def lock_due(
@@ -213,7 +211,7 @@ async def read_pending(
 
 async def survey(transaction: Transaction, since: datetime, now: datetime, most: int) -> Survey:
     """It counts up to `most` of those that woke in the span, and probes once for each queue."""
-    ((overdue, earliest, following, names, causes, took),) = await transaction.fetch(
+    ((overdue, earliest, following, names, causes),) = await transaction.fetch(
         f"""WITH RECURSIVE queue AS (
             (SELECT wait_behavior_id, wait_cause FROM agendas
              WHERE wait_cause IS NOT NULL ORDER BY 1, 2 LIMIT 1)
@@ -226,17 +224,23 @@ async def survey(transaction: Transaction, since: datetime, now: datetime, most:
             ) AS following
         ) SELECT count(*), min(wake_time),
             (SELECT wake_time FROM agendas WHERE wake_time > $2 ORDER BY 1 LIMIT 1),
-            ARRAY(SELECT wait_behavior_id FROM queue), ARRAY(SELECT wait_cause FROM queue),
-            clock_timestamp() - statement_timestamp()
+            ARRAY(SELECT wait_behavior_id FROM queue), ARRAY(SELECT wait_cause FROM queue)
         FROM (SELECT wake_time {_OVERDUE} LIMIT $3) AS overdue""",
         since,
         now,
         most,
     )
     queues = list(zip(names, map(WaitCause, causes), strict=True))
-    return Survey(
-        overdue, earliest or LAST_TIME, following or LAST_TIME, queues, took.total_seconds()
+    return Survey(overdue, earliest or LAST_TIME, following or LAST_TIME, queues)
+
+
+async def earliest_wake_time(transaction: Transaction) -> tuple[datetime, float]:
+    """Also the seconds that it took the database to find."""
+    ((earliest, took),) = await transaction.fetch(
+        """SELECT (SELECT wake_time FROM agendas WHERE wake_time IS NOT NULL ORDER BY 1 LIMIT 1),
+        clock_timestamp() - statement_timestamp()"""
     )
+    return earliest or LAST_TIME, took.total_seconds()
 
 
 async def waiting_entities(

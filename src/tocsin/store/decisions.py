@@ -43,7 +43,9 @@ async def save_decisions(
         queued = after.wait_cause and (not before.wait_cause or after.wait_hold != before.wait_hold)
         # One whose turn at a lock has come may need a worker's poll, which is on another replica.
         had_turn = before.wait_cause is WaitCause.LOCK and after.wait_cause is WaitCause.WORKER
-        hint.wake_by(now if queued or had_turn else after.wake_time)
+        hint.wake_by(after.wake_time)
+        if queued or had_turn:
+            hint.wake_by(now)
         were_open = {execution.execution_id: execution for execution in before.open}
         for execution in after.open:
             if (was := were_open.pop(execution.execution_id, None)) is None:

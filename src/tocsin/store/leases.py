@@ -85,23 +85,30 @@ async def cut_to_deadline(transaction: Transaction, attempts: Collection[Attempt
     )
 
 
-async def schedules_with_lapses(transaction: Transaction, now: datetime, limit: int) -> set[str]:
-    found = await transaction.fetch_column(
-        """SELECT schedule_id FROM open_executions
-        WHERE state = 'RUNNING' AND lease_end < $1 LIMIT $2""",
+async def schedules_with_lapses(
+    transaction: Transaction, since: datetime, now: datetime, limit: int
+) -> dict[str, datetime]:
+    """Each with the time of its earliest lapse in the span."""
+    return await transaction.fetch_dict(
+        """SELECT schedule_id, min(lease_end) FROM (
+            SELECT schedule_id, lease_end FROM open_executions
+            WHERE state = 'RUNNING' AND lease_end >= $1 AND lease_end < $2
+            ORDER BY lease_end LIMIT $3
+        ) AS lapsed GROUP BY schedule_id""",
+        since,
         now,
         limit,
     )
-    return set(found)
 
 
 async def lock_lapsed(
     transaction: Transaction, schedule_ids: list[str], now: datetime
 ) -> dict[str, datetime]:
     """When each lapsed, by execution. The lock makes a renewal come either before or too late."""
+    # IS TRUE keeps the planner from reading all the past in the index of leases.
     return await transaction.fetch_dict(
         """SELECT execution_id::text, lease_end FROM open_executions
-        WHERE schedule_id = ANY($1) AND state = 'RUNNING' AND lease_end < $2
+        WHERE schedule_id = ANY($1) AND state = 'RUNNING' AND (lease_end < $2) IS TRUE
         FOR UPDATE SKIP LOCKED""",
         schedule_ids,
         now,

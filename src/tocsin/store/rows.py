@@ -87,11 +87,10 @@ AGENDA = Table(
 def newest_agenda(schedule_id: str) -> str:
     """The end of a query for one agenda, by an expression for its id.
 
-    While a snapshot is held, the index keeps every version of the row. Read backwards it has the
-    newest first, and the planner reads it backwards only for a range.
+    While a snapshot is held, the index keeps every version of the row, and this reads the newest.
     """
-    return f"""FROM agendas WHERE schedule_id BETWEEN {schedule_id} AND {schedule_id}
-        ORDER BY schedule_id DESC LIMIT 1"""
+    return f"""FROM agendas WHERE schedule_id = {schedule_id}
+        ORDER BY last_execution_time DESC NULLS LAST LIMIT 1"""
 
 
 def agenda_from(row: Row, spec: RunSpec, open_rows: Iterable[Row]) -> Agenda:

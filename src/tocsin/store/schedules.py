@@ -155,7 +155,7 @@ async def reserve(transaction: Transaction, schedule_ids: Collection[str]) -> No
         return
     taken = await transaction.fetch(
         """INSERT INTO agendas (schedule_id, anchor, state)
-        SELECT unnest($1::text[]), now(), 'DELETED' ON CONFLICT DO NOTHING RETURNING true""",
+        SELECT unnest($1::text[]), now(), 'DELETED' RETURNING true""",
         sorted(schedule_ids),
     )
     if len(taken) < len(schedule_ids):

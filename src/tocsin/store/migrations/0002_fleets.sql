@@ -69,6 +69,39 @@ ALTER TABLE behavior_grants
 -- The database's clock: what replicas agree on, so that a step of it does no harm
 ------------------------------------------------------------------------------------------------
 
+-- Keeps the ids of agendas unique. A unique index on agendas would check each new version of a row
+-- against all the old ones, and while a backup holds a snapshot, every run adds to those.
+CREATE TABLE schedule_ids (schedule_id text COLLATE "C" PRIMARY KEY);
+INSERT INTO schedule_ids SELECT schedule_id FROM agendas;
+
+-- An agenda whose id is taken is not inserted, as under ON CONFLICT DO NOTHING.
+CREATE FUNCTION take_schedule_id() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO schedule_ids VALUES (NEW.schedule_id) ON CONFLICT DO NOTHING;
+    RETURN CASE WHEN FOUND THEN NEW END;
+END $$;
+CREATE TRIGGER take_schedule_id BEFORE INSERT ON agendas FOR EACH ROW
+    EXECUTE FUNCTION take_schedule_id();
+
+CREATE FUNCTION free_schedule_id() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM schedule_ids WHERE schedule_id = OLD.schedule_id;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER free_schedule_id AFTER DELETE ON agendas FOR EACH ROW
+    EXECUTE FUNCTION free_schedule_id();
+
+ALTER TABLE agendas
+    DROP CONSTRAINT agendas_pkey CASCADE,
+    ALTER schedule_id SET (n_distinct = -1),
+    REPLICA IDENTITY FULL;
+ALTER TABLE schedules ADD FOREIGN KEY (schedule_id) REFERENCES schedule_ids ON DELETE CASCADE;
+ALTER TABLE transitions ADD FOREIGN KEY (schedule_id) REFERENCES schedule_ids ON DELETE CASCADE;
+ALTER TABLE schedule_grants ADD FOREIGN KEY (schedule_id) REFERENCES schedule_ids ON DELETE CASCADE;
+-- Read backwards, it has a row's newest version first. Merged entries would have the oldest first.
+CREATE INDEX agendas_by_id ON agendas (schedule_id, last_execution_time NULLS FIRST)
+    WITH (deduplicate_items = off);
+
 CREATE TABLE clock (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     -- Running replicas renew it every few seconds.
@@ -156,7 +189,7 @@ CREATE TABLE alerts (
     alert_id text COLLATE "C" PRIMARY KEY,
     behavior_id text COLLATE "C" NOT NULL REFERENCES behaviors,
     -- The UNLISTED agenda that holds its notifications.
-    agenda_id text COLLATE "C" NOT NULL UNIQUE REFERENCES agendas,
+    agenda_id text COLLATE "C" NOT NULL UNIQUE REFERENCES schedule_ids,
     owner text NOT NULL,
     -- The principals of its owner, of whom one must be able to invoke its behavior. Null for the admin.
     viewer text[],
@@ -184,7 +217,7 @@ CREATE INDEX findings_by_schedule ON findings (schedule_id);
 
 -- One row for each schedule that has `after`, and is not deleted.
 CREATE TABLE chain_links (
-    schedule_id text COLLATE "C" PRIMARY KEY REFERENCES agendas ON DELETE CASCADE,
+    schedule_id text COLLATE "C" PRIMARY KEY REFERENCES schedule_ids ON DELETE CASCADE,
     parent_id text COLLATE "C" NOT NULL CHECK (parent_id <> schedule_id),
     -- The head of the event log when it began to follow, or was last reactivated.
     position bigint NOT NULL,
@@ -256,7 +289,7 @@ CREATE UNIQUE INDEX one_level_on_a_namespace ON namespace_grants (principal, nam
 
 -- Who created a schedule in a namespace. Unlike a grant, it counts only while they may write there.
 CREATE TABLE schedule_creators (
-    schedule_id text COLLATE "C" PRIMARY KEY REFERENCES agendas ON DELETE CASCADE,
+    schedule_id text COLLATE "C" PRIMARY KEY REFERENCES schedule_ids ON DELETE CASCADE,
     principal text COLLATE "C" NOT NULL
 );
 
@@ -423,6 +456,7 @@ CREATE INDEX transitions_by_time ON transitions (time);
 -- not keep a manual run from being loaded.
 CREATE INDEX open_executions_by_schedule
     ON open_executions (schedule_id, (state = 'RUNNING'), (trigger = 'SCHEDULED'), planned_time);
+CREATE INDEX open_executions_by_lease_end ON open_executions (lease_end) WHERE state = 'RUNNING';
 CREATE UNIQUE INDEX a_lock_has_one_holder ON open_executions (lock)
     WHERE state = 'RUNNING' AND lock <> '';
 
@@ -466,6 +500,15 @@ CREATE TRIGGER refuse_first_release BEFORE INSERT OR UPDATE ON schedules
     WHEN (is_first_release()) EXECUTE FUNCTION refuse_write();
 CREATE TRIGGER refuse_first_release BEFORE INSERT OR DELETE ON behaviors
     WHEN (is_first_release()) EXECUTE FUNCTION refuse_write();
+
+-- Its insertion of agendas names their old primary key, so PostgreSQL cannot plan it, and no trigger
+-- fires. A default that is declared immutable is worked out before that.
+CREATE FUNCTION none_open() RETURNS integer LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    PERFORM refuse_first_release() WHERE is_first_release();
+    RETURN 0;
+END $$;
+ALTER TABLE agendas ALTER most_open SET DEFAULT none_open();
 
 -- Each of its decisions begins by updating agendas, and the locks that it holds by then tell what
 -- it is doing. To record an outcome it has read behaviors. A round of dispatch has also read the

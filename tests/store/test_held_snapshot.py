@@ -1,0 +1,57 @@
+"""Dispatch does not read the dead rows that another program's snapshot keeps."""
+
+from datetime import timedelta
+
+import pytest
+from msgspec.structs import replace
+
+from tests.support import sql
+from tocsin.domain.agenda import Decision
+from tocsin.domain.errors import Unavailable
+from tocsin.domain.schedule import RunSpec, Schedule, SchedulingRules
+from tocsin.store import agendas, schedules
+from tocsin.store.decisions import save_decisions
+
+RUNS = 300
+BLOCKS = "SELECT pg_stat_get_xact_blocks_fetched('agendas'::regclass)"
+
+
+@pytest.fixture
+async def job(database):
+    async with database.transaction() as transaction:
+        now = await transaction.now()
+        spec = RunSpec("backup", "", "{}", SchedulingRules())
+        await schedules.put_unlisted(transaction, [Schedule("job", spec).saved("admin", now, now)])
+
+
+@pytest.mark.parametrize("batch", [1, 500])
+async def test_a_decision_reads_none_of_its_agendas_old_versions(
+    database, database_url, job, batch
+):
+    async with database.transaction(read_only=True):
+        sql(
+            database_url,
+            f"""DO $$ BEGIN FOR run IN 1..{RUNS} LOOP
+                UPDATE agendas SET wake_time = to_timestamp(run),
+                    last_execution_time = to_timestamp(run);
+            END LOOP; END $$""",
+        )
+        async with database.transaction(for_loop=True, batch=batch) as transaction:
+            blocks = await transaction.fetchval(BLOCKS)
+            (agenda,), _ = await agendas.lock_free(transaction, ["job"])
+            now = await transaction.now()
+            after = replace(agenda, wake_time=now + timedelta(seconds=1), last_execution_time=now)
+            await save_decisions(transaction, [Decision(agenda, after, [], [])], now, "admin")
+            assert 0 < await transaction.fetchval(BLOCKS) - blocks < 20
+    assert sql(database_url, "SELECT wake_time FROM agendas") == [(after.wake_time,)]
+
+
+async def test_an_id_has_one_agenda_and_is_free_once_that_is_deleted(database, database_url, job):
+    with pytest.raises(Unavailable, match="another call has just created"):
+        async with database.transaction() as transaction:
+            await schedules.reserve(transaction, ["job"])
+    sql(database_url, "DELETE FROM agendas")
+    assert not sql(database_url, "SELECT FROM schedules")
+    async with database.transaction() as transaction:
+        await schedules.reserve(transaction, ["job"])
+    assert len(sql(database_url, "SELECT FROM agendas")) == 1
