@@ -183,6 +183,12 @@ def test_a_rate_limit_is_never_passed_and_nearly_reached(rate, round_seconds):
     assert 0.9 * rate * 60 <= len(starts) <= rate * 60 + 1
 
 
+def test_a_slow_round_is_not_spent_on_a_scrap_of_the_rate():
+    first = at("13:00")
+    recent = ((first, 5), (first + SECOND / 4, 45), (first + SECOND / 2, 50))
+    assert rate_room(100, recent, first + SECOND / 2, 0.4) == (-45, first + 1.25 * SECOND)
+
+
 def test_a_replacement_that_waits_for_the_rate_of_a_full_behavior_looks_again_by_itself():
     run = Simulation(every=MINUTE, overlap=Overlap.REPLACE, then=None).run_until("13:00")
     run.gate = Gate(concurrency_room=0, rate_room=0)

@@ -109,15 +109,20 @@ def rate_room(
 ) -> tuple[int, datetime]:
     """How many attempts may start now, and when more may if that is too few.
 
-    Rounds that take long cannot come often, so each gets a larger slice.
+    Rounds that take long cannot come often, so each gets a larger slice. Nor is one spent on a
+    scrap, which would come free again a second later and take another round, for ever.
     """
     room, reopens = UNLIMITED, now
-    for allowed, window in _windows(rate, round_seconds):
+    windows = _windows(rate, round_seconds)
+    worth_a_round = 0.75 * min(allowed for allowed, _ in windows)
+    for allowed, window in windows:
         inside = [(time, count) for time, count in recent if time > now - window]
         left = allowed - sum(count for _, count in inside)
         room = min(room, left)
-        if left <= 0:
-            reopens = max(reopens, inside[0][0] + window)
+        for time, count in inside if left <= 0 else ():
+            if (left := left + count) >= worth_a_round:
+                reopens = max(reopens, time + window)
+                break
     return room, reopens
 
 

@@ -35,7 +35,7 @@ _CONTENDED = timedelta(milliseconds=25)
 # By then it is no other replica's round, but users who keep taking the lock in turns.
 _CROWDED_OUT = timedelta(milliseconds=50)
 # A round makes at least so many before it reads the time by which it judges a limit.
-_TRIPS_TO_GATE = 5
+_TRIPS_TO_GATE = 4
 
 
 class Dispatcher:

@@ -29,8 +29,9 @@ from tocsin.engine.roster import Roster
 from tocsin.store import behaviors
 from tocsin.store.transaction import Transaction
 
-# Under a limit, and with some to spare.
-_TRIPS_PER_ROUND = 14
+# A round under a limit makes 12 or 13. What a slow round leaves of a second's starts is lost for
+# good, so there must be time to spare.
+_TRIPS_PER_ROUND = 20
 _PROBE_SECONDS = 1.0
 
 
@@ -113,12 +114,14 @@ class Router:
         stored = await behaviors.read(transaction, behavior_ids)
         routes = await self._connected({id: stored.get(id) for id in behavior_ids})
         limited = [behavior_id for behavior_id, found in stored.items() if found.behavior.limited]
-        usage = await behaviors.lock_usage(transaction, limited) if limited else {}
+        starts = await behaviors.lock_recent_starts(transaction, limited) if limited else {}
+        capped = [id for id in limited if stored[id].behavior.max_concurrency]
+        running = await behaviors.count_running(transaction, capped) if capped else {}
         now = await transaction.now()
-        for behavior_id, (running, recent) in usage.items():
+        for behavior_id, recent in starts.items():
             behavior, route = stored[behavior_id].behavior, routes[behavior_id]
             if behavior.max_concurrency:
-                route.concurrency_room = behavior.max_concurrency - running
+                route.concurrency_room = behavior.max_concurrency - running.get(behavior_id, 0)
             if behavior.max_starts_per_second:
                 route.rate, route.recent_starts = behavior.max_starts_per_second, recent
                 route.round_seconds = _TRIPS_PER_ROUND * self._context.database.clock.round_trip

@@ -108,24 +108,25 @@ async def open_execution_of(transaction: Transaction, behavior_id: str) -> str |
     return execution_id
 
 
-async def lock_usage(
+async def lock_recent_starts(
     transaction: Transaction, behavior_ids: list[str]
-) -> dict[str, tuple[int, RecentStarts]]:
-    """Each one's running attempts and recent starts. No other replica starts any until commit."""
-    recent = await transaction.fetch(
+) -> dict[str, RecentStarts]:
+    """No other replica starts any of their attempts until commit."""
+    found = await transaction.fetch(
         """SELECT behavior_id, recent_starts FROM behaviors WHERE behavior_id = ANY($1)
         ORDER BY behavior_id FOR NO KEY UPDATE""",
         behavior_ids,
     )
-    running = await transaction.fetch_dict(
+    return {id: msgspec.json.decode(starts, type=RecentStarts) for id, starts in found}
+
+
+async def count_running(transaction: Transaction, behavior_ids: list[str]) -> dict[str, int]:
+    """The attempts of those that have any."""
+    return await transaction.fetch_dict(
         """SELECT behavior_id, count(*) FROM open_executions
         WHERE state = 'RUNNING' AND behavior_id = ANY($1) GROUP BY behavior_id""",
         behavior_ids,
     )
-    return {
-        behavior_id: (running.get(behavior_id, 0), msgspec.json.decode(starts, type=RecentStarts))
-        for behavior_id, starts in recent
-    }
 
 
 async def put_recent_starts(transaction: Transaction, starts: dict[str, RecentStarts]) -> None:
