@@ -76,6 +76,19 @@ def test_one_retry_flag_keeps_the_rest_of_an_inherited_policy(tocsin, create, ex
     assert get()["effective_retry_policy"] == inherited | {"max_retries": 2}
 
 
+@pytest.mark.parametrize(
+    "flags", [("--retry-delay", "5m"), ("--backoff", "exponential"), ("--max-retries", 1)]
+)
+def test_a_retry_flag_over_the_default_policy_means_what_it_does_in_a_create(
+    tocsin, create, get, name, flags
+):
+    created = create("--every", "1h", *flags, "--json").json["effective_retry_policy"]
+    tocsin("schedule", "update", name, "--clear", "retries")
+    tocsin("schedule", "update", name, *flags)
+    assert get()["effective_retry_policy"] == created
+    tocsin("schedule", "delete", name)
+
+
 def test_times_are_read_in_the_schedules_zone(tocsin, create, get, name):
     create("--at", "2090-01-01 09:00", "--zone", "Asia/Tokyo")
     assert get()["at"] == "2090-01-01T00:00:00Z"

@@ -9,7 +9,9 @@ from tocsin.cli.flags.writing import given, write_flags
 from tocsin.cli.messages import assign
 from tocsin.cli.values import Id
 from tocsin.domain.errors import Invalid
+from tocsin.domain.retry import effective_policy
 from tocsin.v1.options_pb2 import SECTION_LIMITS, SECTION_RETRIES, SECTION_TIMING
+from tocsin.v1.retry_pb2 import BACKOFF_EXPONENTIAL, RetryPolicy
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.wording.inputs import inputs_of
 
@@ -45,6 +47,10 @@ def write_schedule(typed: Mapping[str, Any], schedule: Schedule) -> list[str]:
         policy, in_force = schedule.retry_policy, schedule.effective_retry_policy
         if not schedule.HasField("retry_policy"):
             policy.CopyFrom(in_force)
+            if _has_default_delays(in_force):
+                # Nobody chose them, so `--retry-delay 5m` must not become 5 minutes times 8.
+                for name in ("backoff", "retry_delay", "factor"):
+                    policy.ClearField(name)
         if typed.get("backoff", in_force.backoff) != in_force.backoff:
             # They mean something else under each backoff.
             policy.ClearField("retry_delay")
@@ -56,6 +62,12 @@ def write_schedule(typed: Mapping[str, Any], schedule: Schedule) -> list[str]:
             "or --after-schedule ID"
         )
     return names
+
+
+def _has_default_delays(policy: RetryPolicy) -> bool:
+    default = effective_policy()
+    delays = policy.backoff, policy.retry_delay.ToTimedelta(), policy.factor
+    return delays == (BACKOFF_EXPONENTIAL, default.retry_delay, default.factor)
 
 
 NO_SCHEDULE_FLAGS = ScheduleFlags()
