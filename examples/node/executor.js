@@ -36,6 +36,8 @@ async function execute(call, answer) {
     const details = "the behavior's secret is missing or wrong";
     return answer({ code: grpc.status.UNAUTHENTICATED, details });
   }
+  // Sent before the work, the headers keep a proxy from reporting a crash as a known failure.
+  call.sendMetadata(new grpc.Metadata());
   // `arguments` is a reserved name in a module, so it needs an alias.
   const { arguments: struct, ...run } = call.request;
   const cancellation = new AbortController();

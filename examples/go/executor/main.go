@@ -32,6 +32,10 @@ func (e *executor) Execute(ctx context.Context, run *pb.ExecuteRequest) (*pb.Exe
 	if !e.admits(ctx) {
 		return nil, status.Error(codes.Unauthenticated, "the behavior's secret is missing or wrong")
 	}
+	// Sent before the work, the headers keep a proxy from reporting a crash as a known failure.
+	if err := grpc.SendHeader(ctx, nil); err != nil {
+		return nil, err
+	}
 	switch run.BehaviorId {
 	case "hello":
 		name, given := run.Arguments.AsMap()["name"]
