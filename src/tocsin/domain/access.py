@@ -184,7 +184,7 @@ def require_on_namespace(
     """`levels` are the caller's on namespaces, or None for the admin."""
     if levels is not None and not reaches(levels.get(namespace_id), needed):
         raise Denied(
-            f"it needs {needed} on the namespace {namespace_id!r} to {action}, and "
+            f"a caller needs {needed} on the namespace {namespace_id!r} to {action}, and "
             f"{caller.principal!r} has {levels.get(namespace_id, 'no level')} there",
             field=field,
         )
