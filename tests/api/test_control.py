@@ -69,6 +69,13 @@ def test_a_rerun_has_the_past_due_time_and_touches_no_retry_state(tocsin):
         tocsin.trigger(due_time=now() + HOUR)
 
 
+def test_making_up_the_latest_due_time_mends_the_schedule(tocsin):
+    retry = waiting_retry(tocsin)
+    tocsin.wait(tocsin.trigger(due_time=when(retry.due_time).replace(microsecond=0)))
+    assert retry_state(tocsin) == ("ACTIVE", 0, "")
+    assert state(tocsin.read(retry)) == "CANCELLED/RESOLVED"
+
+
 def test_a_trigger_during_an_attempt_is_refused_unless_overlap_is_allowed(tocsin):
     call = running_call(tocsin)
     with refused("FAILED_PRECONDITION", call.request.execution_id):

@@ -49,6 +49,13 @@ def test_a_failure_gives_its_cause_and_tells_of_a_rerun(tocsin):
     )
 
 
+def test_with_no_time_it_is_about_a_manual_run_that_has_failed_since(tocsin):
+    tocsin.answer(fail("no route"))
+    tocsin.create()
+    tocsin.wait(tocsin.trigger(due_time=now() - HOUR))
+    assert told(tocsin) == "A manual run by admin failed (RETRIES_EXHAUSTED): no route."
+
+
 def test_a_skip_gives_its_cause(tocsin):
     tocsin.wait(tocsin.start(exclusions=around_today()).future)
     assert told(tocsin) == "It was skipped (EXCLUDED): the date is among the schedule's exclusions."

@@ -57,6 +57,7 @@ def test_hold_forecast_skip_and_release(tocsin, create, executor, name):
     suggested = shlex.split(tocsin("why", "unwanted").out.partition("To run it now: tocsin")[2])
     skipped = tocsin("why", "unwanted", "--json").json["execution"]
     assert tocsin(*suggested, "--wait", "--json").json["due_time"] == skipped["due_time"]
+    assert "To run it now" not in tocsin("why", "unwanted").out
 
 
 def test_a_forecast_says_how_to_stop_a_retry(tocsin, create, executor, name):

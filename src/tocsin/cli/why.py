@@ -10,6 +10,7 @@ from tocsin.cli.terminal import Part, facts, hint, paragraph, say
 from tocsin.cli.views.executions import due, run_facts, verdict
 from tocsin.cli.views.schedules import next_run, standing
 from tocsin.client.connection import Connection
+from tocsin.domain.limits import TICK
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
 from tocsin.v1.schedule_pb2 import (
@@ -36,7 +37,8 @@ async def why(schedule_id: str, /, *time: str, remote: Remote = DEFAULT_REMOTE) 
     Parameters
     ----------
     time
-        In the schedule's zone. A day alone means its last run. Default: the latest due time.
+        In the schedule's zone. A day alone means its last run. Default: the latest due time, or
+        a manual run that has failed since.
     """
     async with remote.connect() as connection:
         schedule = await fetch_unless_deleted(connection, schedule_id)
@@ -46,12 +48,34 @@ async def why(schedule_id: str, /, *time: str, remote: Remote = DEFAULT_REMOTE) 
             period = parse_time(" ".join(time), zone, datetime.now(UTC), Lean.PAST)
             request.time.FromDatetime(await _time_meant(connection, schedule_id, period))
         answer = await connection.schedules.ExplainSchedule(request)
+        missed = await _is_still_missed(connection, answer)
     if remote.json:
         print_json(answer)
         return
     _show_answer(schedule_id, answer, zone)
     if schedule:
-        _show_what_next(schedule, answer)
+        _show_what_next(schedule, answer, missed=missed)
+
+
+async def _is_still_missed(connection: Connection, answer: ExplainScheduleResponse) -> bool:
+    """Whether to suggest running it by hand."""
+    execution = answer.execution
+    if execution.state not in _MISSED or utc(answer.time) >= datetime.now(UTC):
+        return False
+    # To run such a step by hand would be to do it without the step that it needs.
+    if execution.reason == execution_pb2.REASON_UPSTREAM:
+        return False
+    # A backfill leaves out what has been made up.
+    if execution.HasField("covers_until"):
+        return True
+    request = build(
+        ListExecutionsRequest,
+        schedule_id=execution.schedule_id,
+        states=[execution_pb2.EXECUTION_STATE_SUCCEEDED],
+        start_time=utc(execution.due_time),
+        end_time=utc(execution.due_time) + TICK,
+    )
+    return not (await connection.executions.ListExecutions(request)).executions
 
 
 async def _time_meant(connection: Connection, schedule_id: str, period: Period) -> datetime:
@@ -94,7 +118,7 @@ def _show_answer(schedule_id: str, answer: ExplainScheduleResponse, zone: Zone) 
         facts(rows)
 
 
-def _show_what_next(schedule: Schedule, answer: ExplainScheduleResponse) -> None:
+def _show_what_next(schedule: Schedule, answer: ExplainScheduleResponse, *, missed: bool) -> None:
     errors = [answer.explanation, *(attempt.error for attempt in answer.execution.attempts)]
     told = any(schedule.last_error in error for error in errors)
     say()
@@ -106,9 +130,6 @@ def _show_what_next(schedule: Schedule, answer: ExplainScheduleResponse) -> None
             ("Next run", next_run(schedule)),
         ]
     )
-    missed = answer.execution.state in _MISSED and utc(answer.time) < datetime.now(UTC)
-    # To run such a step by hand would be to do it without the step that it needs.
-    missed &= answer.execution.reason != execution_pb2.REASON_UPSTREAM
     deactivated = schedule.state == SCHEDULE_STATE_DEACTIVATED
     if missed or deactivated:
         say()

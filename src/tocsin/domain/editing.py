@@ -137,8 +137,12 @@ def trigger(
     now: datetime,
     arguments: str | None = None,
     parent: Execution | None = None,
+    latest_due_time: datetime | None = None,
 ) -> Decision:
-    """Adds a manual run, which the dispatcher starts like any other."""
+    """Adds a manual run, which the dispatcher starts like any other.
+
+    To make up the latest due time mends the schedule, and to make up an earlier one does not.
+    """
     if due_time and due_time > now:
         raise Invalid(
             "due_time has not come yet: give a past time to run again, or none", field="due_time"
@@ -150,7 +154,8 @@ def trigger(
             "wait for it, cancel it, or set overlap to ALLOW",
             reason=ErrorReason.EXECUTION_RUNNING,
         )
-    origin = Origin.RERUN if due_time else Origin.TRIGGER
+    earlier = due_time and due_time < (latest_due_time or now).replace(microsecond=0)
+    origin = Origin.RERUN if earlier else Origin.TRIGGER
     return add_run(agenda, origin, due_time or now, by, now, arguments, parent)
 
 

@@ -96,13 +96,14 @@ def explain_by_earlier(
 def latest_due_time(
     agenda: Agenda, executions: list[Execution], transition: Transition | None, now: datetime
 ) -> datetime:
-    """The time that someone who gives none is asking about.
+    """The time that someone who gives none is asking about. A manual run counts if it failed.
 
     `transition` is the last one before the timetable's latest due time. The timetable counts only
     where nothing is recorded, since it also reaches back to before it was edited.
     """
     due, latest = agenda.timetable.at_or_before(now), _latest(executions)
     times = [_last_due(latest)] if latest else []
+    times += [e.due_time for e in executions if e.state is ExecutionState.FAILED]
     overdue = agenda.future and agenda.future.due_time <= now
     if due and (overdue or (transition and transition.state in STOPPED_STATES)):
         times.append(due)

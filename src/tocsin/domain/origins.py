@@ -11,7 +11,7 @@ class Origin(StrEnum):
     """An execution of the schedule that it follows has ended."""
     TRIGGER = "TRIGGER"
     RERUN = "RERUN"
-    """A trigger for a past due time."""
+    """A trigger for a due time before the latest."""
     INVOCATION = "INVOCATION"
     NOTIFICATION = "NOTIFICATION"
     SAMPLE = "SAMPLE"

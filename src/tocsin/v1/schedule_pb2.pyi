@@ -466,7 +466,7 @@ class Schedule(_message.Message):
 
     @_builtins.property
     def last_success_time(self) -> _timestamp_pb2.Timestamp:
-        """When an execution last succeeded, other than a rerun of a past due time."""
+        """When an execution last succeeded, other than a rerun of a due time before the latest."""
 
     def __init__(
         self,
@@ -1033,7 +1033,9 @@ class TriggerScheduleRequest(_message.Message):
     """Repeating the request with the same id returns the first run and starts no other."""
     @_builtins.property
     def due_time(self) -> _timestamp_pb2.Timestamp:
-        """A past time to run again. Such a run leaves the retry state alone. Default now."""
+        """A past time to run again. If a later one has come, the run leaves the retry state alone.
+        Default now.
+        """
 
     @_builtins.property
     def arguments(self) -> _struct_pb2.Struct:
@@ -1391,7 +1393,8 @@ class ExplainScheduleRequest(_message.Message):
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """The time in question, to the second. If nothing was due then, it means the run
-        that was planned or under way. Default: its latest due time.
+        that was planned or under way. Default: its latest due time, or that of a manual run
+        that has failed since.
         """
 
     def __init__(

@@ -79,7 +79,7 @@ async def why(
         now = await transaction.now()
         ahead = time or stored.agenda.next_execution_time
         when = "At that time" if time else "When it is next to run,"
-        time = time or await _latest_due_time(transaction, stored.agenda, now)
+        time = time or await find_latest_due_time(transaction, stored.agenda, now)
         time = time.replace(microsecond=0)
         answer = latest = await _explain(context, transaction, stored, time, now)
         if ahead and ahead > now and not stored.deleted:
@@ -133,8 +133,9 @@ async def _explain(
     return replace(answer, revision=earlier.spec.revision)
 
 
-async def _latest_due_time(transaction: Transaction, agenda: Agenda, now: datetime) -> datetime:
+async def find_latest_due_time(transaction: Transaction, agenda: Agenda, now: datetime) -> datetime:
     latest = await _due_before(transaction, agenda.schedule_id, now, Trigger.SCHEDULED)
+    latest += await _due_before(transaction, agenda.schedule_id, now, Trigger.MANUAL)
     due = agenda.timetable.at_or_before(now) or now
     transition = await schedules.last_transition(transaction, agenda.schedule_id, due)
     return latest_due_time(agenda, latest, transition, now)

@@ -10,7 +10,7 @@ from tocsin.domain.execution import Execution, ExecutionState
 from tocsin.domain.schedule import RunSpec, Schedule, check_lock
 from tocsin.engine import committing
 from tocsin.engine.context import Context
-from tocsin.engine.operations import linking
+from tocsin.engine.operations import history, linking
 from tocsin.engine.operations.boundaries import Boundaries
 from tocsin.engine.operations.guard import Guard
 from tocsin.engine.operations.holding import refuse_during_freeze
@@ -37,7 +37,8 @@ async def trigger(
         parent = await linking.parent_at(guard, agenda, due_time) if due_time else None
         now = await transaction.now()
         await refuse_during_freeze(transaction, agenda, now)
-        decision = editing.trigger(agenda, due_time, by, now, arguments, parent)
+        latest = await history.find_latest_due_time(transaction, agenda, now) if due_time else None
+        decision = editing.trigger(agenda, due_time, by, now, arguments, parent, latest)
         await committing.save(transaction, [decision], now, by)
         await once.remember(decision.changes[0].execution_id)
         return decision.changes[0]

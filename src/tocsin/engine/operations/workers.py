@@ -99,7 +99,9 @@ def _check(rights: Rights, work: Work, stored: Mapping[str, StoredBehavior]) -> 
     for place, behavior_id in enumerate(work.behavior_ids):
         try:
             if behavior_id not in stored or not rights.knows(behavior_id, *AccessLevel):
-                raise NotFound(f"there is no behavior {behavior_id!r}")
+                caller = rights.permit.caller
+                ungranted = "" if caller.admin else f" on which {caller.principal!r} has EXECUTE"
+                raise NotFound(f"there is no behavior {behavior_id!r}{ungranted}")
             for entity_id in work.entity_ids or [ANY_ENTITY]:
                 rights.require(AccessLevel.EXECUTE, behavior_id, entity_id)
             if not isinstance(stored[behavior_id].behavior.executor, WorkerExecutor):
