@@ -10,7 +10,6 @@ import sys
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from ipaddress import ip_address
-from typing import Any
 
 import structlog
 import uvloop
@@ -33,6 +32,7 @@ from tocsin.logs import configure_logs
 from tocsin.settings import Settings
 from tocsin.store.database import Database
 from tocsin.store.embedded import default_data_dir, embedded_postgres
+from tocsin.store.hosts import log_unhandled
 from tocsin.store.monitor import Monitor
 from tocsin.store.vault import Vault, key_from_file
 from tocsin.web.server import serve_http
@@ -95,20 +95,15 @@ def _allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
-def _log_unhandled(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """When a connection is closed at once, asyncpg raises and also leaves a failed future."""
-    is_bare_future = type(context.get("future")) is asyncio.Future
-    if not (is_bare_future and type(context.get("exception")) is ConnectionError):
-        loop.default_exception_handler(context)
-
-
 async def _run(settings: Settings, url: str, vault: Vault, listeners: _Listeners) -> None:
-    asyncio.get_running_loop().set_exception_handler(_log_unhandled)
+    asyncio.get_running_loop().set_exception_handler(log_unhandled)
     database = Database(url, settings.lease)
     with closing(Monitor(database)) as monitor:
         try:
-            context = await prepare(settings, monitor, database, vault)
             async with asyncio.TaskGroup() as tasks:
+                unblocking = tasks.create_task(monitor.end_silent_transactions())
+                context = await prepare(settings, monitor, database, vault)
+                unblocking.cancel()
                 await _serve(Replica(context, monitor, tasks), tasks, listeners)
                 raise _Stopped
         except* _Stopped:

@@ -5,7 +5,8 @@ import socket
 import pytest
 
 from tests.faults.driving import create
-from tests.support import free_port, sql
+from tests.faults.proxy import Connection, Proxy
+from tests.support import PATIENCE, free_port, sql
 
 
 def last_words(server):
@@ -20,6 +21,20 @@ def test_replicas_start_at_once_on_an_empty_database(database_url, start_server,
         create(replica.wait_until_serving(), f"job-{number}", executor)
     calls = executor.wait_for_calls(3)
     assert sorted(call.request.schedule_id for call in calls) == ["job-0", "job-1", "job-2"]
+
+
+def test_a_replica_that_went_silent_as_it_migrated_keeps_no_other_from_starting(
+    database_url, start_server
+):
+    """No timeout of PostgreSQL's covers the time between a statement and its parameters."""
+    with Proxy(database_url) as proxy:
+        vanished = proxy.intercept(
+            b"INSERT INTO schema_migrations", action=Connection.silence_before_reply
+        )
+        start_server(database_url=proxy.url, wait=False)
+        assert vanished.wait(PATIENCE)
+        other = start_server(database_url=database_url, lease="2s")
+    assert other.find_logs("ended the transactions of a silent replica")
 
 
 def test_a_newer_schema_is_refused_by_name(database_url, start_server):

@@ -1,6 +1,7 @@
 """The URLs that PostgreSQL's own clients take."""
 
 import asyncio
+import gc
 import shutil
 import socket
 
@@ -11,7 +12,7 @@ from tests.support import Postgres, free_port
 from tests.support.certificates import Authority
 from tests.support.postgres import with_hosts
 from tocsin.domain.errors import StartupError
-from tocsin.store.hosts import Hosts
+from tocsin.store.hosts import Hosts, log_unhandled
 
 
 @pytest.fixture(scope="module")
@@ -104,9 +105,11 @@ def test_a_wrong_option_is_named(options, cause):
         Hosts(f"postgresql://me@127.0.0.1/db?{options}")
 
 
-def test_a_host_that_hangs_up_before_the_first_write_is_an_outage():
+def test_a_host_that_hangs_up_before_the_first_write_is_an_outage(caplog):
     async def connect(listener):
         loop = asyncio.get_running_loop()
+        loop.set_exception_handler(log_unhandled)
+        loop.create_future().set_exception(ConnectionError("of something else"))
         create_connection = loop.create_connection
 
         async def late(*arguments, **options):
@@ -125,3 +128,5 @@ def test_a_host_that_hangs_up_before_the_first_write_is_an_outage():
         pytest.raises(ConnectionError, match="closed the connection at once"),
     ):
         uvloop.run(connect(listener))
+    gc.collect()
+    assert [str(record.exc_info[1]) for record in caplog.records] == ["of something else"]

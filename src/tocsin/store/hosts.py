@@ -1,5 +1,6 @@
 """Reads a PostgreSQL URL, and finds the host in it that takes writes."""
 
+import asyncio
 import os
 import ssl
 from dataclasses import dataclass, field
@@ -37,6 +38,7 @@ _MALFORMED = (
     "--database-url is not like postgresql://user:password@host:5432/name; "
     "percent-encode any special character in the password"
 )
+_LEFT_BY_ASYNCPG = repr(ConnectionError("unexpected connection_lost() call"))
 _CONNECT_ERRORS = (
     OSError,
     asyncpg.PostgresError,
@@ -108,6 +110,13 @@ async def open_connection(*arguments: Any, **options: Any) -> asyncpg.Connection
         # uvloop raises this if the peer hangs up before the first write, as a proxy may.
         raise ConnectionResetError("it closed the connection at once") from error
     return connection
+
+
+def log_unhandled(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A loop's exception handler. After such a hang-up asyncpg also leaves a failed future."""
+    is_bare_future = type(context.get("future")) is asyncio.Future
+    if not (is_bare_future and repr(context.get("exception")) == _LEFT_BY_ASYNCPG):
+        loop.default_exception_handler(context)
 
 
 async def _connect(host: Host) -> Primary:

@@ -19,10 +19,12 @@ log = structlog.get_logger()
 
 _OLDEST_POSTGRESQL = 14
 _LOCK = int.from_bytes(b"tocsin")
-_COMMIT_SECONDS = 20
+_REPLY_SECONDS = 20
 # It is well under PostgreSQL's deadlock_timeout, so the migration is the one that gives way.
 _LOCK_WAIT = "250ms"
 _LOCK_TRIES_PER_LOG_LINE = 20
+_TURN_PAUSE_SECONDS = 0.1
+_TURN_TRIES_PER_LOG_LINE = 100
 
 _WAY_OUT = (
     "Give Tocsin a database of its own, or run `CREATE SCHEMA tocsin` and add "
@@ -39,10 +41,10 @@ async def migrating(url: str) -> AsyncIterator[asyncpg.Connection]:
         raise StartupError(f"cannot reach the database at {cause_of(error)}") from None
     try:
         _check_server(connection)
-        await connection.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED; {DECLARE_VERSION}")
+        await _begin_in_turn(connection)
         await _apply_pending(connection)
         yield connection
-        await connection.execute("COMMIT", timeout=_COMMIT_SECONDS)
+        await connection.execute("COMMIT", timeout=_REPLY_SECONDS)
     except (asyncpg.DuplicateTableError, asyncpg.DuplicateFunctionError) as error:
         raise StartupError(
             f"another program uses a name that Tocsin needs: {cause_of(error)}. {_WAY_OUT}"
@@ -62,9 +64,23 @@ def _check_server(connection: asyncpg.Connection) -> None:
         raise StartupError(f"the database's encoding is {encoding}; create it with ENCODING 'UTF8'")
 
 
+async def _begin_in_turn(connection: asyncpg.Connection) -> None:
+    """Another replica's migration may take any time, so only each try has a deadline."""
+    await connection.execute(
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; {DECLARE_VERSION}; "
+        "SET LOCAL idle_in_transaction_session_timeout = '5s'",
+        timeout=_REPLY_SECONDS,
+    )
+    for tries in count(1):
+        sql = f"SELECT pg_try_advisory_xact_lock({_LOCK})"
+        if await connection.fetchval(sql, timeout=_REPLY_SECONDS):
+            return
+        if tries % _TURN_TRIES_PER_LOG_LINE == 0:
+            log.info("waiting to migrate", why="another replica is starting or migrating")
+        await asyncio.sleep(_TURN_PAUSE_SECONDS)
+
+
 async def _apply_pending(connection: asyncpg.Connection) -> None:
-    await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '5s'")
-    await connection.execute("SELECT pg_advisory_xact_lock($1)", _LOCK)
     applied = await _applied(connection)
     if unknown := applied - MIGRATIONS.keys():
         raise StartupError(

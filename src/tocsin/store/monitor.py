@@ -76,6 +76,18 @@ class Monitor:
         except _ERRORS as error:
             raise StartupError(f"cannot use the database: {cause_of(error)}") from None
 
+    async def end_silent_transactions(self) -> None:
+        """For the time before `run`, since a start may wait for the locks of a frozen replica."""
+        while True:
+            await asyncio.sleep(_BEAT_SECONDS)
+            with suppress(*_ERRORS):
+                connection = (await self._hosts.connect()).connection
+                try:
+                    async with asyncio.timeout(REPLY_SECONDS):
+                        await self._end_silent_transactions(connection)
+                finally:
+                    connection.terminate()
+
     def close(self) -> None:
         self._database.close()
         connection, self._connection = self._connection, None
@@ -183,13 +195,15 @@ class Monitor:
             return
         self._next_check = steady() + _BEAT_SECONDS / 2
         async with asyncio.timeout(REPLY_SECONDS):
-            if ended := await connection.fetch(
-                _END_SILENT_TRANSACTIONS, self._database.longest_silence
-            ):
-                log.warning("ended the transactions of a silent replica", count=len(ended))
+            await self._end_silent_transactions(connection)
             await self._check_standby(connection)
         if self._health.find(ProblemCause.DATABASE_READ_ONLY):
             await self._look_for_writable_host()
+
+    async def _end_silent_transactions(self, connection: asyncpg.Connection) -> None:
+        silence = self._database.longest_silence
+        if ended := await connection.fetch(_END_SILENT_TRANSACTIONS, silence):
+            log.warning("ended the transactions of a silent replica", count=len(ended))
 
     async def _check_standby(self, connection: asyncpg.Connection) -> None:
         oldest = None
