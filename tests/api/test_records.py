@@ -56,6 +56,15 @@ def test_each_edit_makes_one_revision_and_nothing_else_does(tocsin):
     assert not deletion.HasField("after") and not again.HasField("before")
 
 
+def test_a_revision_says_whether_it_changed_the_due_times(tocsin):
+    tocsin.create(cron="0 0 * * *")
+    for cron in ("@daily", "0 1 * * *"):
+        tocsin.update("cron", cron=cron)
+    tocsin.deactivate()
+    query = "SELECT revision FROM audit_records WHERE resource_id = $1 AND changed_timing"
+    assert [number for (number,) in sql(tocsin.server.database_url, query, tocsin.id)] == [3]
+
+
 def test_a_revision_outlives_its_own_record(tocsin):
     tocsin.create(display_name="first")
     for name in ("second", "third"):

@@ -37,6 +37,8 @@ class AuditRecord(Struct, frozen=True):
     changed_fields: tuple[str, ...] = ()
     revision: int = 0
     """The revision of a schedule that the change made."""
+    changed_timing: bool = False
+    """Whether that revision gave the schedule other due times."""
     record_id: int = 0
     """It is given when the record is stored."""
 

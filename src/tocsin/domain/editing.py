@@ -59,7 +59,7 @@ def redefine(
     if deactivate:
         _deactivate(draft, by)
     old, new = agenda.spec.rules, spec.rules
-    if _timing(old) != _timing(new):
+    if changes_timing(old, new):
         if new.at and new.at <= now and draft.agenda.state is not ScheduleState.DEACTIVATED:
             raise Invalid(
                 "at has passed, and an edit never fires a run: give a later time", field="at"
@@ -193,6 +193,10 @@ def add_run(
         )
     )
     return draft.decision()
+
+
+def changes_timing(old: SchedulingRules, new: SchedulingRules) -> bool:
+    return old != new and _timing(old) != _timing(new)
 
 
 def _deactivate(draft: Draft, by: str) -> None:

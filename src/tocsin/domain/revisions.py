@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from tocsin.domain.agenda import Decision, ScheduleEvent, ScheduleState
 from tocsin.domain.audit import AuditAction, AuditRecord, ResourceKind, as_json
+from tocsin.domain.editing import changes_timing
 from tocsin.domain.schedule import Schedule, changed_fields
 from tocsin.domain.selector import Selector
 
@@ -72,6 +73,7 @@ def revise(
         as_json(after),
         tuple(fields),
         spec.revision,
+        changed_timing=bool(fields) and changes_timing(decision.before.spec.rules, spec.rules),
     )
     return Edit(new, replace(decision, after=replace(decision.after, spec=spec)), record)
 

@@ -23,6 +23,7 @@ _RECORD = Table(
     after="text",
     changed_fields="text",
     revision="bigint",
+    changed_timing="boolean",
 )
 
 

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
 from tocsin.domain.clock_jumps import Jump
-from tocsin.domain.execution import Reason, lowest_execution_id
+from tocsin.domain.execution import lowest_execution_id
 from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.replanning import History, Record, Replan
 from tocsin.store import chains
@@ -22,16 +21,20 @@ _TIMED_SINCE = """greatest(
     (SELECT max(time) FROM transitions
         WHERE schedule_id = wanted.schedule_id AND state NOT IN ('DEACTIVATED', 'DELETED')),
     (SELECT time FROM audit_records WHERE resource_id = wanted.schedule_id AND revision > 0
-        AND changed_fields::jsonb ?| '{cron,time_zone,every,start_time}'
-        ORDER BY revision DESC LIMIT 1))"""
-_RECORDS = f"""SELECT execution_id AS id, due_time, coalesce(covers_until, due_time), due_count,
-        end_time, attempts <> '[]', reason
+        AND changed_timing ORDER BY revision DESC LIMIT 1))"""
+_RECORDS = f"""SELECT execution_id::text, due_time AS first,
+        coalesce(covers_until, due_time) AS last, due_count, end_time,
+        attempts <> '[]' AS started, reason, schedule_id
     FROM ended_executions WHERE schedule_id = wanted.schedule_id AND origin = 'DUE_TIME'
     AND NOT {CALLED_OFF}"""
 
 AWAITED = """(SELECT true FROM replans
     WHERE schedule_id = agendas.schedule_id AND agendas.future_due_time <= furthest_time)"""
 """Not null for an agenda whose future may have run before, so that dispatch must leave it alone."""
+
+
+class _OwnedRecord(Record, frozen=True):
+    schedule_id: str
 
 
 async def add(transaction: Transaction, step: Jump) -> None:
@@ -68,22 +71,22 @@ async def lock_some(transaction: Transaction, after: str, limit: int) -> list[st
 async def histories(
     transaction: Transaction, schedule_ids: list[str], now: datetime
 ) -> dict[str, History]:
-    found: list[Any] = await transaction.fetch(
-        f"""SELECT wanted.schedule_id, record.* FROM unnest($1::text[]) AS wanted(schedule_id),
+    found = await transaction.fetch_as(
+        _OwnedRecord,
+        f"""SELECT record.* FROM unnest($1::text[]) AS wanted(schedule_id),
         LATERAL (
-            ({_RECORDS} AND execution_id < $2 ORDER BY execution_id DESC LIMIT {_MOST_BEHIND})
+            ({_RECORDS} AND execution_id < $2
+             ORDER BY ended_executions.execution_id DESC LIMIT {_MOST_BEHIND})
             UNION ALL
-            ({_RECORDS} AND execution_id >= $2 ORDER BY execution_id LIMIT {_MOST_AHEAD})
+            ({_RECORDS} AND execution_id >= $2
+             ORDER BY ended_executions.execution_id LIMIT {_MOST_AHEAD})
         ) AS record""",
         schedule_ids,
         lowest_execution_id(now),
     )
-    records = defaultdict(list)
-    for schedule_id, execution_id, first, last, count, end_time, started, reason in found:
-        record = Record(
-            str(execution_id), first, last, count, end_time, started, reason and Reason(reason)
-        )
-        records[schedule_id].append(record)
+    records: defaultdict[str, list[Record]] = defaultdict(list)
+    for record in found:
+        records[record.schedule_id].append(record)
 
     result = {}
     for schedule_id, furthest_time, timed_since, expired_until in await transaction.fetch(

@@ -319,7 +319,9 @@ CREATE TABLE audit_records (
     after text,
     changed_fields text NOT NULL,
     -- The revision of a schedule that it made, or else 0.
-    revision bigint NOT NULL
+    revision bigint NOT NULL,
+    -- Whether that revision gave the schedule other due times.
+    changed_timing boolean NOT NULL
 );
 CREATE INDEX audit_records_by_resource ON audit_records (resource_id, record_id);
 CREATE INDEX audit_records_by_time ON audit_records (time);
