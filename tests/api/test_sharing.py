@@ -9,9 +9,10 @@ import pytest
 
 from tests.api.vocabulary import METHODS
 from tests.support import PATIENCE
-from tocsin.api.admission import Admission, Slots
+from tocsin.api.admission import Admission
 from tocsin.api.time_slices import TimeSlices
 from tocsin.domain.errors import Overloaded
+from tocsin.engine.slots import Slots
 from tocsin.offloading import aside
 from tocsin.sharing import Account, FairSemaphore, working_for
 

@@ -1,23 +1,22 @@
 """How much each account may have open on a replica, and how much of that at work."""
 
 import asyncio
-from collections import Counter
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager
 from weakref import WeakValueDictionary
 
 from google.protobuf.descriptor import MethodDescriptor
 
 from tocsin.domain.errors import Overloaded
 from tocsin.engine.polls import MOST_POLLS
+from tocsin.engine.slots import ADMINS_PART, Slots
 from tocsin.sharing import Account
 
 _CALLS = 10_000
 _STREAMS = 2000
 _POLLS_AND_REPORTS = 2 * MOST_POLLS
 _REQUEST_BYTES = 256 * 1024 * 1024
-_ADMINS_PART = 20
-MOST_CALLS = (_CALLS + _STREAMS + _POLLS_AND_REPORTS) * (_ADMINS_PART + 1) // _ADMINS_PART
+MOST_CALLS = (_CALLS + _STREAMS + _POLLS_AND_REPORTS) * (ADMINS_PART + 1) // ADMINS_PART
 
 _AT_WORK = 128
 _LARGE_AT_WORK = 4
@@ -26,34 +25,6 @@ _LARGE_BYTES = 64 * 1024
 _LARGE_REPORT_BYTES = 1024 * 1024
 _ASK_FOR_MANY = frozenset({"page_token", "count"})
 _QUEUE_SECONDS = 20
-
-
-class Slots:
-    """A caller gets no more than it leaves free, so there is room for the next."""
-
-    def __init__(self, size: int, unit: str) -> None:
-        self._size = self._free = size
-        self._unit = unit
-        self._held: Counter[str] = Counter()
-
-    @contextmanager
-    def holding(self, name: str, count: int = 1, *, admin: bool = False) -> Iterator[None]:
-        wanted = self._held[name] + count
-        if wanted > max(self._free - count, self._size // _ADMINS_PART if admin else 0):
-            raise Overloaded(
-                f"this replica has no room for more {self._unit} of {name!r}, which has "
-                f"{self._held[name]:,} open. One caller may have half of what the others leave, "
-                f"and {self._size // 2:,} at most: try again later, or on another replica"
-            )
-        self._held[name] = wanted
-        self._free -= count
-        try:
-            yield
-        finally:
-            self._free += count
-            self._held[name] -= count
-            if not self._held[name]:
-                del self._held[name]
 
 
 class Admission:

@@ -7,13 +7,14 @@ that falls behind reads from the database, so it costs the others nothing.
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TypeVar, cast
 
 from tocsin.domain.errors import CursorExpired, ErrorReason, Unavailable
 from tocsin.engine import loops, telemetry
 from tocsin.engine.context import Context
+from tocsin.engine.waiters import Waiters
 from tocsin.sharing import current_account, working_for
 from tocsin.store import access, events
 from tocsin.store.events import EventBatch, LogPlace
@@ -44,7 +45,7 @@ class Feed:
         self._buffered_events = 0
         self._hinted = asyncio.Event()
         self._advanced = asyncio.Event()
-        self._waiters: dict[str, set[asyncio.Event]] = {}
+        self._waiters = Waiters[str]()
         """By the execution whose end they wait for."""
         self._rewinds = 0
         self._closed = False
@@ -58,7 +59,7 @@ class Feed:
     def close(self) -> None:
         self._closed = True
         self._advanced.set()
-        self._wake(self._waiters)
+        self._waiters.wake_all()
 
     async def follow(self, after: LogPlace | None) -> AsyncGenerator[EventBatch, None]:
         """Every batch after a place, or from now. The first, and those when idle, are empty."""
@@ -76,24 +77,16 @@ class Feed:
 
     async def follow_end(self, execution_id: str) -> AsyncGenerator[None, None]:
         """Yields at once, and again whenever the execution may have ended since."""
-        woken = asyncio.Event()
-        waiters = self._waiters.setdefault(execution_id, set())
-        waiters.add(woken)
-        try:
-            with self._watching() as check:
-                if self._head is None:
-                    await self._join(None)
-                woken.set()
-                while True:
-                    check()
-                    if woken.is_set():
-                        woken.clear()
-                        yield
-                    await loops.wait(woken, _IDLE_SECONDS)
-        finally:
-            waiters.remove(woken)
-            if not waiters:
-                del self._waiters[execution_id]
+        with self._waiters.waiting_for([execution_id]) as woken, self._watching() as check:
+            if self._head is None:
+                await self._join(None)
+            woken.set()
+            while True:
+                check()
+                if woken.is_set():
+                    woken.clear()
+                    yield
+                await loops.wait(woken, _IDLE_SECONDS)
 
     @contextmanager
     def _watching(self) -> Iterator[Callable[[], None]]:
@@ -119,11 +112,6 @@ class Feed:
             self._watchers -= 1
             if not self._watchers:
                 self._restart_at(None)
-
-    def _wake(self, execution_ids: Iterable[str]) -> None:
-        for execution_id in execution_ids:
-            for woken in self._waiters[execution_id]:
-                woken.set()
 
     async def shared(self, key: _SharedKey, load: Callable[[], Awaitable[Loaded]]) -> Loaded:
         """What one watcher loads about a batch serves all the others, for a second."""
@@ -197,7 +185,7 @@ class Feed:
         else:
             self._rewinds += head < position
             self._restart_at(head)
-            self._wake(self._waiters)
+            self._waiters.wake_all()
         if self._head != head:
             self._hinted.set()
         advanced, self._advanced = self._advanced, asyncio.Event()
@@ -207,7 +195,7 @@ class Feed:
         self._head = batches[-1].place.position
         self._buffer += batches
         for batch in batches if self._waiters else ():
-            self._wake(batch.ended & self._waiters.keys())
+            self._waiters.wake(batch.ended)
         self._buffered_events += sum(batch.size for batch in batches)
         while self._buffered_events > _BUFFERED_EVENTS:
             self._buffered_events -= self._buffer.popleft().size

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Set
 from contextlib import contextmanager
 from datetime import timedelta
@@ -10,17 +9,17 @@ from datetime import timedelta
 from tocsin.delivery import payloads
 from tocsin.delivery.call import Call
 from tocsin.domain.agenda import Agenda
-from tocsin.domain.errors import ErrorReason, Overloaded, Unavailable
+from tocsin.domain.errors import ErrorReason, Unavailable
 from tocsin.domain.outcome import Unsent
 from tocsin.domain.schedule import RunSpec
 from tocsin.domain.workers import ANY_ENTITY, Work, WorkerName
 from tocsin.engine import loops
+from tocsin.engine.slots import Slots
 from tocsin.store.database import Database
 from tocsin.store.health import ProblemCause
 from tocsin.store.hints import Hint
 
 MOST_POLLS = 10_000
-_MOST_OF_ONE_PRINCIPAL = MOST_POLLS // 2
 _PAIRS_PER_POLL = 20
 # The last attempt may add 1.5 MiB, which still leaves a reply under gRPC's 4 MiB.
 _REPLY_BYTES = 2 * 1024 * 1024
@@ -99,8 +98,7 @@ class Polls:
         self._health = database.health
         self._look_now = look_now
         self._askers: dict[str, dict[str, _Askers]] = {}
-        self._weight = 0
-        self._weights: Counter[str] = Counter()
+        self._slots = Slots(MOST_POLLS, "polls")
         database.subscribers.append(self._on_hint)
 
     async def run(self) -> None:
@@ -122,20 +120,15 @@ class Polls:
 
     @contextmanager
     def holding(self, poll: Poll) -> Iterator[None]:
-        weight, principal = math.ceil(poll.work.size / _PAIRS_PER_POLL), poll.name.principal
-        self._admit(weight, principal)
-        self._weight += weight
-        self._weights[principal] += weight
-        self._add(poll)
-        try:
-            yield
-        finally:
-            self._remove(poll)
-            self._weight -= weight
-            self._weights[principal] -= weight
-            if not self._weights[principal]:
-                del self._weights[principal]
-            poll.close()
+        if not self._health.ready:
+            raise self._not_ready()
+        with self._slots.holding(poll.name.principal, math.ceil(poll.work.size / _PAIRS_PER_POLL)):
+            self._add(poll)
+            try:
+                yield
+            finally:
+                self._remove(poll)
+                poll.close()
 
     def entities(self, behavior_id: str) -> Set[str]:
         """Those that a poll asks for, which may include `ANY_ENTITY`."""
@@ -162,17 +155,6 @@ class Polls:
                     askers[name] = polls
                     return polls[-1]
         return None
-
-    def _admit(self, weight: int, principal: str) -> None:
-        if not self._health.ready:
-            raise self._not_ready()
-        if self._weight + weight > MOST_POLLS:
-            raise Overloaded(f"this replica holds its limit of {MOST_POLLS:,} polls: try another")
-        if self._weights[principal] + weight > _MOST_OF_ONE_PRINCIPAL:
-            raise Overloaded(
-                f"this replica holds its limit of {_MOST_OF_ONE_PRINCIPAL:,} polls for "
-                f"{principal!r}: try another"
-            )
 
     def _not_ready(self) -> Unavailable:
         stopping = self._health.find(ProblemCause.REPLICA_STOPPING)
