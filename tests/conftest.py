@@ -10,8 +10,21 @@ import pytest
 from tests.support import Executor, Postgres, Server, clean_environment
 
 LINES_SHOWN_ON_FAILURE = 60
-# These have few tests and take long, so at the end they would keep the other workers waiting.
-FIRST = {"test_tiny_pass", "test_demo", "test_agent_across_networks", "test_examples"}
+# These take long for their number of tests, so at the end they would keep other workers waiting.
+FIRST = (
+    "chaos/",
+    "bench/test_tiny_pass",
+    "examples/",
+    "web/test_every_page",
+    "web/test_flows",
+    "docs/test_manual",
+    "cli/test_demo",
+    "files/test_manual",
+    "files/test_agent_across_networks",
+    "faults/",
+)
+# These start no process, so their files are short enough to fill the gaps at the end.
+LAST = ("domain/", "wording/")
 
 _open_servers = []
 
@@ -29,7 +42,12 @@ def pytest_configure():
 def pytest_collection_modifyitems(items):
     """Workers take whole files in this order, so the longest should come first."""
     sizes = Counter(item.path for item in items)
-    items.sort(key=lambda item: (item.path.stem not in FIRST, -sizes[item.path]))
+
+    def place(item):
+        name = item.nodeid.removeprefix("tests/")
+        return not name.startswith(FIRST), name.startswith(LAST), -sizes[item.path]
+
+    items.sort(key=place)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -47,6 +65,8 @@ def postgres():
     """The `Postgres` that this process's tests share. To stop or crash one, take `own_postgres`."""
     with Postgres() as postgres:
         yield postgres
+        # A clean stop would first write to disk every database that is about to be deleted.
+        postgres.crash()
 
 
 @pytest.fixture

@@ -74,6 +74,9 @@ class Postgres:
 
     def __exit__(self, *_):
         self.stop()
+        # A database is hundreds of files, and deleting one mostly waits for the disk.
+        with ThreadPoolExecutor(16) as threads:
+            threads.map(shutil.rmtree, self.data_dir.glob("postgres/base/*"))
         self._folder.cleanup()
 
     def url(self, database="postgres", port=None):
