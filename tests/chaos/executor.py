@@ -4,6 +4,7 @@ Each kind imports what it serves with, since a run starts these processes hundre
 """
 
 import asyncio
+import faulthandler
 import json
 import logging
 import os
@@ -28,6 +29,7 @@ from tests.chaos.workload import (
 )
 
 _GRACE_SECONDS = 1
+_SLOW_START_SECONDS = 45
 _SENDERS = {lease: replica for replica, lease in LEASES.items()}
 _BEHAVIORS = {behavior.behavior_id: behavior for behavior in BEHAVIORS + RECEIVERS}
 
@@ -73,7 +75,6 @@ def of_the_kit(program_class, name, log, servers, **options):
         if failure := await work_for_grpc(log, run.request):
             raise Failure(**failure)
 
-    logging.getLogger("tocsin.executor").setLevel(logging.ERROR)
     grace = timedelta(seconds=_GRACE_SECONDS)
     program = program_class(register=False, server=servers, grace=grace, **options)
     for behavior in _BEHAVIORS.values():
@@ -85,6 +86,7 @@ def of_the_kit(program_class, name, log, servers, **options):
 def serve_kit(name, log, address, servers):
     from tocsin.client import Executor
 
+    logging.getLogger("tocsin.executor").setLevel(logging.ERROR)
     of_the_kit(Executor, name, log, servers, secret=SECRET).run(address)
 
 
@@ -97,7 +99,11 @@ def serve_as_worker(name, log, address, servers):
     async def serving():
         """Its port is open only to show that it has started, as the others' ports do."""
         host, port = address.split(":")
+        # One that is slow to start says what it waits for, and where.
+        faulthandler.dump_traceback_later(_SLOW_START_SECONDS)
         async with worker.serving():
+            faulthandler.cancel_dump_traceback_later()
+            logging.getLogger("tocsin.executor").setLevel(logging.ERROR)
             with socket.create_server((host, int(port))):
                 yield
 

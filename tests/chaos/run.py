@@ -27,7 +27,7 @@ def run(seed, faults):
                     windows = inject(stage, faults)
                 except ExceptionGroup as error:
                     for name, member in stage.members.items():
-                        error.add_note(f"{name} last wrote:\n{''.join(member.output[-8:])}")
+                        error.add_note(f"{name} last wrote:\n{''.join(member.output[-20:])}")
                     raise
                 for name in stage.members:
                     stage.revive(name)
