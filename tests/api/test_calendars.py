@@ -15,9 +15,10 @@ from tests.api.vocabulary import (
     now,
     refused,
     state,
+    states,
     when,
 )
-from tests.support import sql
+from tests.support import eventually, sql
 from tocsin.store import agendas
 from tocsin.store.transaction import Transaction
 
@@ -72,8 +73,9 @@ def test_a_calendar_in_use_cannot_be_deleted(tocsin):
 
 def test_an_edit_takes_effect_at_once(tocsin):
     put(tocsin, dates=around_today())
-    future = tocsin.create(every=SECOND, calendars=[tocsin.id]).future
-    assert state(tocsin.wait(future)) == "SKIPPED/EXCLUDED"
+    tocsin.create(every=SECOND, calendars=[tocsin.id])
+    # A due time that a busy machine gets to a second late is superseded instead.
+    eventually(lambda: "SKIPPED/EXCLUDED" in states(tocsin.history()))
     assert not tocsin.calls()
     put(tocsin)
     tocsin.calls(1)

@@ -87,8 +87,10 @@ def test_a_retry_that_waits_and_a_cancelled_run_hold_nothing(tocsin):
 
 def test_a_run_takes_over_the_lock_of_the_one_it_replaces(tocsin):
     tocsin.answer(block())
-    first = tocsin.start(lock=tocsin.id, every={"seconds": 1}, overlap="OVERLAP_REPLACE").future
-    assert state(tocsin.wait(first)) == "CANCELLED/REPLACED"
+    tocsin.create(lock=tocsin.id, every={"seconds": 1}, overlap="OVERLAP_REPLACE")
+    # On a busy machine the first run that starts need not be that of the first due time.
+    first, _ = tocsin.calls(2)
+    assert state(tocsin.wait(first.request)) == "CANCELLED/REPLACED"
     tocsin.delete()
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.api.vocabulary import DAY, SECOND, Tocsin, around_today, now, state, when
+from tests.api.vocabulary import DAY, SECOND, Tocsin, around_today, now, state
 from tests.cli.conftest import shared_server, tocsin
 from tests.support import Executor, block, eventually, fail
 from tests.support.manual import block_with, blocks
@@ -50,14 +50,20 @@ class Rollout:
     def open_window(self):
         # A start that has passed by the time it arrives sets only the phase.
         lead = SECOND + MACHINES * timedelta(milliseconds=5)
-        while self.due != when(self.api.get("patch-web1").future.due_time):
+        while True:
             self.due, lead = now() + lead, lead * 4
             timing = f'every: 7d\n  start_time: "{self.due.isoformat()}"'
             self.apply("cron: .*|every: .*\n.*", timing)
+            if self.runs():
+                return
+
+    def runs(self):
+        """Those of the latest window, whether or not it has opened."""
+        return self.api.history(start_time=self.due, end_time=self.due + SECOND / 1000)
 
     def with_state(self, wanted, count=None):
         def machines():
-            runs = self.api.history(start_time=self.due, end_time=self.due + SECOND / 1000)
+            runs = self.runs()
             found = {run.entity_id for run in runs if state(run) == wanted}
             assert count in (None, len(found)), [state(run) for run in runs]
             return [found]

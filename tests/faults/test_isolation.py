@@ -152,22 +152,34 @@ def test_a_stalled_watcher_holds_up_nobody_and_misses_nothing(server):
 def test_a_slow_executor_is_sent_no_more_than_its_bound(server, executor):
     register(server, "slow", executor, retry_policy=ONCE)
     executor.script("slow", then=block())
-    job = {"behavior_id": "slow", "at": now()}
-    apply(server, [{"schedule_id": f"slow-{n}", **job} for n in range(1000)])
-    calls = executor.wait_for_calls(1000)
+    job, wave = {"behavior_id": "slow", "at": now()}, 125
+    for sent in range(0, 1000, wave):
+        # Without an answer in between, it would wait to tell long calls from a backlog, and the
+        # longer the busier the machine is.
+        executor.script(f"answered-{sent}")
+        (answered,) = apply(server, [{"schedule_id": f"answered-{sent}", **job}])
+        ended(server, answered.future.execution_id)
+        count = len(executor.calls) + wave
+        apply(server, [{"schedule_id": f"slow-{sent + n}", **job} for n in range(wave)])
+        executor.wait_for_calls(count)
     extra = invoke(server, "slow")
     eventually(lambda: "as many calls" in execution(server, extra).detail)
     assert_others_run(server)
-    calls[0].release()
-    assert executor.wait_for_calls(1001)[-1].request.execution_id == extra
+    executor.find_calls(schedule_id="slow-0")[0].release()
+    assert executor.wait_for_calls(count + 1)[-1].request.execution_id == extra
 
 
 def test_streams_past_the_bound_are_refused_until_one_ends(server):
     eventually(lambda: metric(server, "tocsin_watchers") == 0)
     request = WatchExecutionsRequest(schedule_id="quiet")
     with Api(server.address) as api:
-        streams = [api.executions.WatchExecutions(request) for _ in range(1000)]
-        eventually(lambda: metric(server, "tocsin_watchers") == len(streams))
+        streams = []
+        while len(streams) < 1000:
+            # A stream that waited too long behind all the others to begin would be turned away.
+            streams += [api.executions.WatchExecutions(request) for _ in range(100)]
+            for stream in streams[-100:]:
+                next(stream)
+        assert metric(server, "tocsin_watchers") == 1000
         error = refusal(next, api.executions.WatchExecutions(request))
         assert error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
         assert "1,000" in error.details()
