@@ -115,7 +115,8 @@ class Gateway:
                     await call.turn.aclose()
                     raise
 
-            response: Response = await self._run(call.account, lane.serve(work))
+            parsed = isinstance(request, Incoming)
+            response: Response = await self._run(call.account, lane.serve(work), at_once=parsed)
             if isinstance(response, execution_pb2.WaitExecutionResponse):
                 # The token may have been revoked during the wait.
                 await self._authenticator.caller(credentials)
@@ -150,9 +151,11 @@ class Gateway:
                 raise
         return await self._replica.metrics()
 
-    async def _run(self, account: Account, work: Awaitable[Result]) -> Result:
+    async def _run(
+        self, account: Account, work: Awaitable[Result], *, at_once: bool = False
+    ) -> Result:
         with working_for(account):
-            return await self._slices.run(work)
+            return await self._slices.run(work, at_once=at_once)
 
     @asynccontextmanager
     async def _admitted(
@@ -168,7 +171,8 @@ class Gateway:
             with ExitStack() as held:
                 held.enter_context(admission.slot(account, method, admin=caller.admin))
                 if isinstance(sent, Incoming):
-                    sent.account, data = account, await self._run(account, sent.read())
+                    sent.account = account
+                    data = await self._run(account, sent.read(), at_once=True)
                 else:
                     data = sent.SerializeToString()
                 held.enter_context(admission.memory(account, len(data), admin=caller.admin))

@@ -35,13 +35,19 @@ class TimeSlices:
         self._next_slice: asyncio.Handle | None = None
 
     @types.coroutine
-    def run(self, work: Awaitable[Result]) -> Generator[Any, None, Result]:
-        """Awaits `work`, with each of its steps in the turn of the current account."""
+    def run(
+        self, work: Awaitable[Result], *, at_once: bool = False
+    ) -> Generator[Any, None, Result]:
+        """Awaits `work`, with each of its steps in the turn of the current account.
+
+        The first step may come `at_once` if it is trivial, or if the call has just had a turn.
+        """
         steps = work.__await__()
         thrown: BaseException | None = None
         while True:
             account = current_account.get()
-            if account and not thrown and (self._queues or not self._may_run(account)):
+            at_once = at_once and account not in self._paused
+            if account and not (thrown or at_once) and (self._queues or not self._may_run(account)):
                 try:
                     yield from self._wait_for_turn(account).__await__()
                 except BaseException as error:
@@ -53,7 +59,7 @@ class TimeSlices:
                 result: Result = stop.value
                 return result
             finally:
-                thrown = None
+                thrown, at_once = None, False
                 if account:
                     self._charge(account, time.thread_time() - began)
             try:

@@ -251,8 +251,8 @@ async def last_transition(
 async def _complete(
     transaction: Transaction, found: list[Any], named: agendas.Named
 ) -> list[ScheduleWithAgenda]:
-    ids = [row["schedule_id"] for row in found]
-    opened = await agendas.open_rows(transaction, ids, named) if found else {}
+    ids = [row["schedule_id"] for row in found if row["most_open"] != 0]
+    opened = await agendas.open_rows(transaction, ids, named) if ids else {}
     completed = []
     specs = await calendars.specs_from(transaction, found)
     async for _, (row, spec) in in_turn(zip(found, specs, strict=True)):

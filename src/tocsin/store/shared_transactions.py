@@ -11,6 +11,7 @@ that another member has locked, leaves and is run again alone.
 import asyncio
 import contextvars
 import inspect
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ Begin = Callable[[], AbstractAsyncContextManager[Transaction]]
 _MOST_MEMBERS = 64
 # Calls gather while the transaction before theirs runs, but do not wait long for a slow one.
 _LONGEST_GATHERING_SECONDS = 0.1
+_TICK_SECONDS = 0.001
+_MOST_BUSY_TICKS = 12
 
 
 def merged(
@@ -103,6 +106,7 @@ class SharedTransactions:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_LONGEST_GATHERING_SECONDS):
                         await previous.ended.wait()
+                        await _gather_while_busy(group)
             # A call that came after the snapshot was taken could miss its caller's own change.
             group.begun = True
             async with self._begin() as transaction:
@@ -114,6 +118,15 @@ class SharedTransactions:
             failure = error if outage or not call.repeatable else RunAlone()
         finally:
             group.end(failure)
+
+
+async def _gather_while_busy(group: "_Group") -> None:
+    """A busy event loop gains nothing by beginning sooner, and saves work by beginning fewer."""
+    for _ in range(_MOST_BUSY_TICKS):
+        before = time.thread_time()
+        await asyncio.sleep(_TICK_SECONDS)
+        if time.thread_time() - before < _TICK_SECONDS / 3 or len(group.members) >= _MOST_MEMBERS:
+            return
 
 
 @dataclass(slots=True)

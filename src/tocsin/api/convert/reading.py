@@ -19,7 +19,7 @@ from msgspec.structs import fields
 from tocsin.delivery import payloads
 from tocsin.descriptors import Kind, info, is_list, kind_of, short_names
 from tocsin.domain.errors import Checks, Invalid
-from tocsin.domain.schedule import Exclusion
+from tocsin.domain.schedule import NO_ARGUMENTS, Exclusion
 from tocsin.domain.spans import LONGEST
 from tocsin.structs import from_struct
 
@@ -165,6 +165,8 @@ def _member(path: str, members: dict[int, str], number: int) -> str:
 
 
 def _json(path: str, struct: Struct) -> str:
+    if not struct.fields:
+        return NO_ARGUMENTS
     try:
         payloads.check_size(struct.ByteSize(), path)
         values = from_struct(struct)
