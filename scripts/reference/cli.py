@@ -28,6 +28,7 @@ in the local one where there is no schedule |
 | `02:00`, `monday 02:00`, `2h` | the nearest one: past for `why`, `--since`, `--until`, \
 `--from`, `--to` and `--due-time`, else to come |
 | `2026-03-01`, `yesterday` | the start of that day, or its end for `--to`, `--until` and `--end` |
+| either of those two in `tocsin hold` | the next one to come, and the start of a day |
 
 A date such as `03/01/2026` is refused, and so is a time that the clocks skip or repeat.
 

@@ -13,10 +13,11 @@ def show_hold(hold: Hold) -> None:
     scoped = hold.HasField("selector")
     headline = "Some schedules are held." if scoped else "Dispatch is held."
     effect = "No scheduled run starts; manual runs still do."
-    say(
-        (headline if hold.in_force else "A hold is planned.", "bold yellow"),
-        " No run starts, scheduled or manual." if hold.strict else f" {effect}",
-    )
+    if hold.strict:
+        effect = "No run starts, scheduled or manual."
+    if hold.strict and (hold.selector.labels or hold.selector.schedule_id or hold.failing):
+        effect = "None of their runs starts, but their behaviors can still be invoked."
+    say((headline if hold.in_force else "A hold is planned.", "bold yellow"), f" {effect}")
     facts(
         [
             ("Hold", hold.hold_id),
