@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 
 from tocsin.api.convert.behaviors import definition_message
 from tocsin.api.convert.grants import grant_message
+from tocsin.api.convert.holds import hold_message
 from tocsin.api.convert.schedules import recorded_message
 from tocsin.api.convert.writing import to_message
 from tocsin.domain.access import Grant, Token
@@ -22,18 +23,12 @@ from tocsin.domain.revisions import Revision
 from tocsin.domain.schedule import Schedule
 from tocsin.v1 import access_pb2, alert_pb2, calendar_pb2, cluster_pb2, schedule_pb2
 
-
-def _hold_message(hold: Hold) -> cluster_pb2.Hold:
-    start_time = hold.start_time or hold.create_time
-    return to_message(cluster_pb2.Hold, hold, start_time=start_time, in_force=None)
-
-
 _KINDS: dict[ResourceKind, tuple[type, Callable[[Any], Message]]] = {
     ResourceKind.SCHEDULE: (Schedule, recorded_message),
     ResourceKind.BEHAVIOR: (Behavior, definition_message),
     ResourceKind.CALENDAR: (Calendar, partial(to_message, calendar_pb2.Calendar)),
     ResourceKind.ALERT: (Alert, partial(to_message, alert_pb2.Alert)),
-    ResourceKind.HOLD: (Hold, _hold_message),
+    ResourceKind.HOLD: (Hold, hold_message),
     ResourceKind.GRANT: (Grant, grant_message),
     ResourceKind.TOKEN: (Token, partial(to_message, access_pb2.TokenInfo)),
     ResourceKind.NAMESPACE: (Namespace, partial(to_message, access_pb2.Namespace)),

@@ -1,9 +1,9 @@
-from datetime import datetime
 from functools import partial
 from importlib.metadata import version
 
 from tocsin.api.convert.audit import record_message
 from tocsin.api.convert.executions import execution_message
+from tocsin.api.convert.holds import hold_message
 from tocsin.api.convert.reading import from_message, read_time
 from tocsin.api.convert.writing import to_message
 from tocsin.api.paging import list_reply, page_of
@@ -30,8 +30,8 @@ class ClusterService(Service):
             self.context.database.health,
             self.permit.caller,
             version=_VERSION,
-            hold=next((_hold_message(hold, status.time) for hold in on_all), None),
-            holds=[_hold_message(hold, status.time) for hold in status.holds],
+            hold=next((hold_message(hold, status.time) for hold in on_all), None),
+            holds=[hold_message(hold, status.time) for hold in status.holds],
             active_schedules=status.schedules.get(ScheduleState.ACTIVE, 0),
             retry_schedules=status.schedules.get(ScheduleState.RETRY, 0),
             deactivated_schedules=status.schedules.get(ScheduleState.DEACTIVATED, 0),
@@ -44,7 +44,7 @@ class ClusterService(Service):
     async def HoldDispatch(self, request: pb.HoldDispatchRequest) -> pb.HoldDispatchResponse:
         wanted = from_message(Hold, request, held_by=self.permit.caller.principal)
         return pb.HoldDispatchResponse(
-            hold=_hold_message(*await holding.hold(self.context, self.permit, wanted))
+            hold=hold_message(*await holding.hold(self.context, self.permit, wanted))
         )
 
     async def ReleaseDispatch(
@@ -100,16 +100,6 @@ class ClusterService(Service):
                 len(record.before or "") + len(record.after or ""), partial(record_message, record)
             ),
         )
-
-
-def _hold_message(hold: Hold, now: datetime) -> pb.Hold:
-    return to_message(
-        pb.Hold,
-        hold,
-        start_time=hold.start_time or hold.create_time,
-        selector=None if hold.covers_all else hold.selector,
-        in_force=hold.in_force(now),
-    )
 
 
 def _forecast_message(pending: ForecastInput) -> pb.ForecastDispatchResponse:
