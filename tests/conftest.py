@@ -21,7 +21,6 @@ FIRST = (
     "cli/test_demo",
     "files/test_manual",
     "files/test_agent_across_networks",
-    "faults/",
 )
 # These start no process, so their files are short enough to fill the gaps at the end.
 LAST = ("domain/", "wording/")
