@@ -9,7 +9,7 @@ from msgspec import Struct
 from tocsin.domain.access import SYSTEM
 from tocsin.domain.agenda import Agenda, ScheduleState
 from tocsin.domain.findings import Finding
-from tocsin.domain.limits import gist
+from tocsin.domain.limits import gist, on_one_line
 from tocsin.domain.notification import AlertCondition, ListedSchedule, Notification
 from tocsin.domain.schedule import SchedulingRules, format_time
 
@@ -142,7 +142,7 @@ def _names(news: News, count: int) -> str:
 
 
 def _one_line(text: str) -> str:
-    return gist(text).rstrip(".")
+    return on_one_line(gist(text)).rstrip(".")
 
 
 def _url(finding: Finding, public_url: str | None) -> str:

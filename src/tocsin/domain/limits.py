@@ -103,7 +103,7 @@ def cut_error(text: str, most_bytes: int = ERROR_BYTES) -> str:
 
 def gist(error: str, most_bytes: int = 400) -> str:
     """An error on one short line. Of a long traceback, that is its first and last lines."""
-    lines = [line for line in map(on_one_line, error.splitlines()) if line]
+    lines = [" ".join(words) for line in error.splitlines() if (words := line.split())]
     if len(lines) > 3 and len(" ".join(lines).encode()) > most_bytes:
         lines = [lines[0].removesuffix("…").rstrip(), "…", *lines[-2:]]
     return cut_error(" ".join(lines), most_bytes)
