@@ -72,7 +72,8 @@ def test_skip_spares_a_run_that_has_begun_and_a_cancelled_attempt_has_not_failed
     run_id = site.create("begun", at=now()).future.execution_id
     (call,) = site.executor.wait_for_calls(schedule_id="begun")
     refused = site.submit("/execution/skip", {"id": run_id})
-    assert (refused.status, "it has started" in refused.text, call.cancelled) == (409, True, False)
+    assert (refused.status, "it has started" in refused.text, call.cancelled) == (400, True, False)
+    assert "Not possible just now" in refused.text
     assert "Attempt 1 running" in site.read("/execution", id=run_id)
     assert re.search("Under way .* Running begun", site.read("/executions"))
     site.api.executions.CancelExecution(CancelExecutionRequest(execution_id=run_id))

@@ -27,8 +27,8 @@ HTTP_STATUSES = {
 }
 
 
-def http_status(error: TocsinError) -> int:
-    return HTTP_STATUSES[code_of(error)]
+def http_status(error: TocsinError | None) -> int:
+    return HTTP_STATUSES[code_of(error)] if error else 200
 
 
 def connect_error(error: TocsinError, request: Message | None = None) -> dict[str, Any]:

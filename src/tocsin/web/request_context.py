@@ -10,12 +10,15 @@ from zoneinfo import ZoneInfo
 
 from aiohttp import web
 from google.protobuf.message import Message
+from google.rpc.code_pb2 import Code
 
 from tocsin.api.authentication import Credentials
 from tocsin.api.gateway import Gateway
+from tocsin.api.status import code_of
 from tocsin.domain import errors
 from tocsin.domain.zones import load_zone
 from tocsin.engine.operations.sessions import Session
+from tocsin.http_api.errors import http_status
 from tocsin.http_api.requests import credentials_of
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
 from tocsin.web.clock import ViewerClock
@@ -27,22 +30,6 @@ Reply = TypeVar("Reply", bound=Message)
 SMALL_FORM = 64 * 2**10
 # Arguments at their limit, once indented and percent-encoded.
 _LARGEST_FORM = 16 * 2**20
-
-_STATUSES = {
-    errors.Invalid: 400,
-    errors.Unauthenticated: 401,
-    errors.Denied: 403,
-    errors.NotFound: 404,
-    errors.AlreadyExists: 409,
-    errors.StaleEtag: 409,
-    errors.WrongState: 409,
-}
-
-
-def http_status(error: errors.TocsinError | None) -> int:
-    if error is None:
-        return 200
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
 
 
 def redirect(path: str, **query: str) -> web.Response:
@@ -131,5 +118,5 @@ class RequestContext:
         )
 
     def refusal(self, error: errors.TocsinError) -> web.Response:
-        code = http_status(error)
-        return self.html("refusal.html", code, error=error, http_status=code)
+        kind = Code.Name(code_of(error))
+        return self.html("refusal.html", http_status(error), error=error, kind=kind)

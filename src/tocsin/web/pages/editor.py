@@ -9,6 +9,7 @@ from aiohttp import web
 from google.protobuf.field_mask_pb2 import FieldMask
 
 from tocsin.domain.errors import Denied, Invalid, NotFound, StaleEtag, TocsinError, WrongState
+from tocsin.http_api.errors import http_status
 from tocsin.v1 import schedule_pb2
 from tocsin.v1.access_pb2 import ACCESS_LEVEL_READ_WRITE
 from tocsin.v1.options_pb2 import SECTION_RETRIES
@@ -23,7 +24,7 @@ from tocsin.web.pages.lookups import (
     namespace_ids,
     suggested_behaviors,
 )
-from tocsin.web.request_context import RequestContext, http_status, redirect
+from tocsin.web.request_context import RequestContext, redirect
 
 _PREVIEWED = 5
 _SUPPOSED_FAILURES = 6

@@ -7,11 +7,12 @@ from typing import Any
 from aiohttp import web
 
 from tocsin.domain.errors import Invalid, NotFound
+from tocsin.http_api.errors import http_status
 from tocsin.v1 import execution_pb2
 from tocsin.v1.execution_pb2 import ExecutionState, StreamLogRequest, StreamLogResponse
 from tocsin.v1.schedule_pb2 import Schedule
 from tocsin.web.pages.lookups import UNDER_WAY, get_schedule, list_executions, may_edit
-from tocsin.web.request_context import RequestContext, http_status
+from tocsin.web.request_context import RequestContext
 from tocsin.wording.enums import words
 from tocsin.wording.logs import format_progress, plain
 from tocsin.wording.times import utc

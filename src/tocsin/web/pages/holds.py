@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from aiohttp import web
 
 from tocsin.domain.errors import Denied, Invalid, NotFound, TocsinError, WrongState
+from tocsin.http_api.errors import http_status
 from tocsin.v1 import cluster_pb2
 from tocsin.v1.cluster_pb2 import ForecastDispatchResponse, Hold
 from tocsin.v1.selector_pb2 import Selector
 from tocsin.web.pages.lookups import namespace_ids
-from tocsin.web.request_context import RequestContext, http_status, redirect
+from tocsin.web.request_context import RequestContext, redirect
 from tocsin.web.schedule_form import read_pairs
 from tocsin.wording.typed_times import Lean, parse_moment
 from tocsin.wording.values import about

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from tocsin.domain.errors import Invalid, NotFound
 from tocsin.domain.zones import load_zone
+from tocsin.http_api.errors import http_status
 from tocsin.v1 import schedule_pb2
 from tocsin.v1.schedule_pb2 import ListSchedulesRequest, ListSchedulesResponse, Schedule
 from tocsin.web import schedule_form
@@ -17,7 +18,7 @@ from tocsin.web.pages.lookups import (
     may_edit,
     suggested_behaviors,
 )
-from tocsin.web.request_context import RequestContext, http_status, redirect
+from tocsin.web.request_context import RequestContext, redirect
 from tocsin.wording.enums import words
 from tocsin.wording.times import zone_of
 from tocsin.wording.typed_times import Lean, parse_moment

@@ -6,8 +6,9 @@ from aiohttp import web
 
 from tocsin.api.authentication import Credentials
 from tocsin.domain.errors import Unauthenticated
+from tocsin.http_api.errors import http_status
 from tocsin.v1.cluster_pb2 import GetStatusRequest, GetStatusResponse
-from tocsin.web.request_context import RequestContext, http_status, redirect
+from tocsin.web.request_context import RequestContext, redirect
 
 # A browser reads "//host" and "/\host" as another site, and first drops any tab or line break.
 _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")

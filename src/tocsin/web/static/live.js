@@ -72,7 +72,7 @@ function isLeftAlone() {
 async function refresh() {
   try {
     const response = await fetch(location, { signal: AbortSignal.timeout(LONGEST_PAUSE) });
-    if (response.status >= 500) throw new Error(response.statusText);
+    if (response.status === 429 || response.status >= 500) throw new Error(response.statusText);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.querySelector("main");
     // Signed out, signed in as someone else, or what it showed is gone.
