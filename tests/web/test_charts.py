@@ -11,11 +11,14 @@ def at(minutes):
 
 
 def test_one_failure_shows_beside_thousands_of_successes():
-    hours = [HourSummary(succeeded=10_000, failed=1, truncated=True), HourSummary(succeeded=5)]
-    succeeded, failed, skipped, _ = charts.lanes(hours)
+    cut = {"truncated": True, "truncated_states": ["EXECUTION_STATE_SUCCEEDED"]}
+    busy = HourSummary(succeeded=10_000, failed=1, max_lateness=timedelta(seconds=2), **cut)
+    succeeded, failed, skipped, late = charts.lanes([busy, HourSummary(succeeded=5)])
     assert [bar.height for bar in succeeded.bars] == [100, 10]
     assert [bar.height for bar in failed.bars] == [100, 0]
-    assert (succeeded.figure, skipped.figure) == ("10,005+", "0")
+    figures = [lane.figure for lane in (succeeded, failed, skipped, late)]
+    assert figures == ["10,005+", "1", "0", "2s+"]
+    assert [bar.is_lower_bound for bar in (*succeeded.bars, *failed.bars)] == [True] + [False] * 3
 
 
 def test_backoff_is_drawn_to_scale():

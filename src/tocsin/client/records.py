@@ -476,6 +476,8 @@ class Schedule:
     effective_max_delay: timedelta
     retry_counter: int
     last_error: str
+    failing: bool
+    needs_attention: bool
     last_execution_time: datetime | None
     last_execution_status: ExecutionState | None
     next_execution_time: datetime | None
@@ -569,6 +571,7 @@ class HourSummary:
     skipped: int
     max_lateness: timedelta | None
     truncated: bool
+    truncated_states: tuple[ExecutionState, ...]
 
 
 @dataclass(frozen=True)

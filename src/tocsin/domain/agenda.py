@@ -7,6 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.execution import Execution, ExecutionState
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.limits import TICK
@@ -82,6 +83,15 @@ class Agenda(Struct, frozen=True, gc=False):
     @property
     def timetable(self) -> Timetable:
         return Timetable(self.schedule_id, self.spec, self.anchor, self.spent)
+
+    @property
+    def failing(self) -> bool:
+        return self.error_cause is not None
+
+    @property
+    def needs_attention(self) -> bool:
+        goes_on = self.state in (ScheduleState.ACTIVE, ScheduleState.RETRY)
+        return self.failing and (goes_on or self.deactivated_by == SYSTEM)
 
     @property
     def self_delete_time(self) -> datetime | None:

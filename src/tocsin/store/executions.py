@@ -75,7 +75,11 @@ class HourSummary(Struct):
     start_time: datetime
     counts: dict[ExecutionState, int] = {}
     max_lateness: timedelta = timedelta(0)
-    truncated: bool = False
+    truncated_states: set[ExecutionState] = set()
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.truncated_states)
 
     def add(
         self, state: ExecutionState, count: int, lateness: timedelta | None, truncated: bool
@@ -83,7 +87,8 @@ class HourSummary(Struct):
         count += self.counts.get(state, 0)
         self.counts[state] = min(count, _LARGEST_COUNT)
         self.max_lateness = max(self.max_lateness, lateness or timedelta(0))
-        self.truncated |= truncated or count > _LARGEST_COUNT
+        if truncated or count > _LARGEST_COUNT:
+            self.truncated_states.add(state)
 
 
 @merged("execution_ids")

@@ -48,9 +48,9 @@ async def covering(
         labels = {schedule_id: msgspec.json.decode(text) for schedule_id, text in found}
     held = {}
     for agenda in agendas:
-        name, failing = agenda.schedule_id, agenda.error_cause is not None
+        name = agenda.schedule_id
         shown = prefix_of(name) if agenda.state is ScheduleState.UNLISTED else name
-        if hold := in_force.on(shown, agenda.spec, labels.get(name, {}), failing=failing):
+        if hold := in_force.on(shown, agenda.spec, labels.get(name, {}), failing=agenda.failing):
             held[name] = hold
     return held
 

@@ -1117,6 +1117,7 @@ class HourSummary(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     MAX_LATENESS_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
+    TRUNCATED_STATES_FIELD_NUMBER: _builtins.int
     succeeded: _builtins.int
     """How many succeeded."""
     failed: _builtins.int
@@ -1135,6 +1136,10 @@ class HourSummary(_message.Message):
     def max_lateness(self) -> _duration_pb2.Duration:
         """The longest that a scheduled first attempt started after its planned time."""
 
+    @_builtins.property
+    def truncated_states(self) -> _containers.RepeatedScalarFieldContainer[Global___ExecutionState.ValueType]:
+        """The states whose counts are lower bounds. The other counts are exact."""
+
     def __init__(
         self,
         *,
@@ -1144,10 +1149,11 @@ class HourSummary(_message.Message):
         skipped: _builtins.int = ...,
         max_lateness: _duration_pb2.Duration | None = ...,
         truncated: _builtins.bool = ...,
+        truncated_states: _abc.Iterable[Global___ExecutionState.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["max_lateness", b"max_lateness", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "max_lateness", b"max_lateness", "skipped", b"skipped", "start_time", b"start_time", "succeeded", b"succeeded", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "max_lateness", b"max_lateness", "skipped", b"skipped", "start_time", b"start_time", "succeeded", b"succeeded", "truncated", b"truncated", "truncated_states", b"truncated_states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

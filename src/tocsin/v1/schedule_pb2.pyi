@@ -294,6 +294,8 @@ class Schedule(_message.Message):
     EFFECTIVE_MAX_DELAY_FIELD_NUMBER: _builtins.int
     RETRY_COUNTER_FIELD_NUMBER: _builtins.int
     LAST_ERROR_FIELD_NUMBER: _builtins.int
+    FAILING_FIELD_NUMBER: _builtins.int
+    NEEDS_ATTENTION_FIELD_NUMBER: _builtins.int
     LAST_EXECUTION_TIME_FIELD_NUMBER: _builtins.int
     LAST_EXECUTION_STATUS_FIELD_NUMBER: _builtins.int
     NEXT_EXECUTION_TIME_FIELD_NUMBER: _builtins.int
@@ -348,6 +350,10 @@ class Schedule(_message.Message):
     """Failed attempts since the last success."""
     last_error: _builtins.str
     """The latest cause of failure since the last success."""
+    failing: _builtins.bool
+    """Whether it has failed since its last success, in whatever state it is now."""
+    needs_attention: _builtins.bool
+    """Whether it is `failing`, and is neither FINISHED nor deactivated by hand."""
     last_execution_status: _execution_pb2.ExecutionState.ValueType
     """The state of that execution."""
     run_count: _builtins.int
@@ -503,6 +509,8 @@ class Schedule(_message.Message):
         effective_max_delay: _duration_pb2.Duration | None = ...,
         retry_counter: _builtins.int = ...,
         last_error: _builtins.str = ...,
+        failing: _builtins.bool = ...,
+        needs_attention: _builtins.bool = ...,
         last_execution_time: _timestamp_pb2.Timestamp | None = ...,
         last_execution_status: _execution_pb2.ExecutionState.ValueType = ...,
         next_execution_time: _timestamp_pb2.Timestamp | None = ...,
@@ -520,7 +528,7 @@ class Schedule(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "arguments", b"arguments", "at", b"at", "create_time", b"create_time", "cron", b"cron", "delete_after_finish", b"delete_after_finish", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "every", b"every", "future", b"future", "jitter", b"jitter", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "max_delay", b"max_delay", "next_execution_time", b"next_execution_time", "retry_policy", b"retry_policy", "start_time", b"start_time", "start_within", b"start_within", "timing", b"timing", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "calendars", b"calendars", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "delete_after_finish", b"delete_after_finish", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "lock", b"lock", "max_delay", b"max_delay", "max_runs", b"max_runs", "next_execution_time", b"next_execution_time", "on_excluded", b"on_excluded", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "revision", b"revision", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "start_within", b"start_within", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_level", b"access_level", "after", b"after", "arguments", b"arguments", "at", b"at", "behavior_id", b"behavior_id", "calendars", b"calendars", "catch_up", b"catch_up", "create_time", b"create_time", "cron", b"cron", "deactivated_by", b"deactivated_by", "delete_after_finish", b"delete_after_finish", "description", b"description", "display_name", b"display_name", "effective_max_delay", b"effective_max_delay", "effective_retry_policy", b"effective_retry_policy", "end_time", b"end_time", "entity_id", b"entity_id", "etag", b"etag", "every", b"every", "exclusions", b"exclusions", "failing", b"failing", "future", b"future", "jitter", b"jitter", "labels", b"labels", "last_error", b"last_error", "last_execution_status", b"last_execution_status", "last_execution_time", b"last_execution_time", "last_success_time", b"last_success_time", "lock", b"lock", "max_delay", b"max_delay", "max_runs", b"max_runs", "needs_attention", b"needs_attention", "next_execution_time", b"next_execution_time", "on_excluded", b"on_excluded", "overlap", b"overlap", "recent_executions", b"recent_executions", "retry_counter", b"retry_counter", "retry_policy", b"retry_policy", "revision", b"revision", "run_count", b"run_count", "schedule_id", b"schedule_id", "start_time", b"start_time", "start_within", b"start_within", "state", b"state", "time_zone", b"time_zone", "timing", b"timing", "upcoming_times", b"upcoming_times", "update_time", b"update_time", "updated_by", b"updated_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_timing: _TypeAlias = _typing.Literal["cron", "every", "at", "after"]  # noqa: Y015
     _WhichOneofArgType_timing: _TypeAlias = _typing.Literal["timing", b"timing"]  # noqa: Y015
@@ -732,7 +740,7 @@ class ListSchedulesRequest(_message.Message):
     search: _builtins.str
     """Only with this text in the id or display name, in any case."""
     failing: _builtins.bool
-    """Only those with a `last_error`, in whatever state."""
+    """Only those that are `failing`, in whatever state."""
     soonest_first: _builtins.bool
     """Only those with a future, ordered by its due time."""
     recent_executions: _builtins.int
@@ -1185,7 +1193,7 @@ class BulkChangeSchedulesRequest(_message.Message):
     NEEDS_ATTENTION_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
     failing: _builtins.bool
-    """Only those with a `last_error`, in whatever state."""
+    """Only those that are `failing`, in whatever state."""
     action: Global___BulkAction.ValueType
     """What to do to each."""
     validate_only: _builtins.bool

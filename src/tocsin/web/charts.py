@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Self
 
 from tocsin.domain.spans import roughly
-from tocsin.v1.execution_pb2 import Execution, HourSummary
+from tocsin.v1.execution_pb2 import Execution, ExecutionState, HourSummary
 from tocsin.web import wording
+from tocsin.wording.enums import words
 from tocsin.wording.values import counted
 
 _SHORTEST_AXIS = timedelta(seconds=1)
@@ -23,6 +24,7 @@ class Bar:
     hour: HourSummary
     height: float
     figure: str
+    is_lower_bound: bool
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,10 @@ def lanes(hours: Sequence[HourSummary]) -> list[Lane]:
 
 def _outcomes(hours: Sequence[HourSummary], name: str) -> Lane:
     counts = [getattr(hour, name) for hour in hours]
-    figures = [
-        counted(count, more=hour.truncated and count > 0)
-        for hour, count in zip(hours, counts, strict=True)
-    ]
-    total = counted(sum(counts), more=any(figure.endswith("+") for figure in figures))
-    return Lane(name, total, list(map(Bar, hours, _heights(counts, least=1), figures)))
+    cut = [words(ExecutionState)[name] in hour.truncated_states for hour in hours]
+    figures = [counted(count, more=more) for count, more in zip(counts, cut, strict=True)]
+    bars = list(map(Bar, hours, _heights(counts, least=1), figures, cut))
+    return Lane(name, counted(sum(counts), more=any(cut)), bars)
 
 
 def _late(hours: Sequence[HourSummary]) -> Lane:
@@ -54,8 +54,11 @@ def _late(hours: Sequence[HourSummary]) -> Lane:
     heights = _heights(
         [delay.total_seconds() for delay in delays], least=wording.ON_TIME.total_seconds()
     )
-    bars = list(map(Bar, hours, heights, map(roughly, delays)))
-    return Lane("late", roughly(max(delays)), bars)
+    # A run that was not counted may have been later still.
+    cut = [hour.truncated for hour in hours]
+    figures = [roughly(delay) + "+" * more for delay, more in zip(delays, cut, strict=True)]
+    bars = list(map(Bar, hours, heights, figures, cut))
+    return Lane("late", roughly(max(delays)) + "+" * any(cut), bars)
 
 
 def _heights(values: Sequence[float], least: float) -> list[float]:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
+from tocsin.domain.access import SYSTEM
 from tocsin.domain.spans import roughly
 from tocsin.v1.access_pb2 import AccessLevel
 from tocsin.v1.options_pb2 import Section
@@ -72,5 +73,6 @@ def _environment() -> "Environment":
         Section=Section,
         word=word,
         AccessLevel=AccessLevel,
+        SYSTEM=SYSTEM,
     )
     return environment

@@ -9,7 +9,6 @@ from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from tocsin.api.convert.reading import from_message
-from tocsin.domain.access import SYSTEM
 from tocsin.domain.selector import Selector
 from tocsin.domain.spans import roughly
 from tocsin.structs import from_struct
@@ -78,12 +77,6 @@ def tally(executions: Iterable[Execution]) -> str:
     return ", ".join(f"{number} {name}" for name, number in counts.items())
 
 
-def needs_attention(schedule: Schedule) -> bool:
-    return bool(schedule.last_error) and (
-        state(schedule) == "retry" or schedule.deactivated_by == SYSTEM
-    )
-
-
 def origin(execution: Execution) -> str:
     """How it came about, unless by a due time."""
     if execution.alert_id:
@@ -116,7 +109,7 @@ def hold_at(time: Timestamp, schedule: Schedule, holds: Iterable[Hold]) -> Hold 
     subject = schedule.schedule_id, schedule.behavior_id, schedule.entity_id, schedule.labels
     for hold in holds:
         ended = hold.HasField("end_time") and utc(hold.end_time) <= utc(time)
-        if ended or utc(time) < utc(hold.start_time) or (hold.failing and not schedule.last_error):
+        if ended or utc(time) < utc(hold.start_time) or (hold.failing and not schedule.failing):
             continue
         if from_message(Selector, hold.selector).matches(*subject):
             return hold

@@ -35,6 +35,7 @@ def hour_message(hour: HourSummary) -> pb.HourSummary:
         succeeded=hour.counts.get(ExecutionState.SUCCEEDED),
         failed=hour.counts.get(ExecutionState.FAILED),
         skipped=hour.counts.get(ExecutionState.SKIPPED),
+        truncated_states=sorted(hour.truncated_states),
     )
 
 
