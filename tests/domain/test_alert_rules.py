@@ -103,7 +103,7 @@ def test_a_summary_is_one_short_line_whatever_the_error():
     finding = Finding("a&b", FAILED, START, "R", "\x1b[31mone\r\ntwo\u2028" + "x" * 2000, START)
     told = notification_of("ops", News(FAILED, [finding], {"R": 1}, "", 0, 1), None, "http://t")
     assert told.summary.isprintable()
-    assert "one two xxx" in told.summary
+    assert "): one two xxx" in told.summary
     assert len(told.summary) < 500
     assert told.schedules[0].url == "http://t/schedule?id=a%26b"
 

@@ -9,6 +9,7 @@ from tocsin.delivery.call import Call
 from tocsin.delivery.email_addresses import address_of
 from tocsin.delivery.messages import Text, heading_of, message_in, one_line, rest_of
 from tocsin.domain.behavior import EmailExecutor
+from tocsin.domain.limits import without_terminal_codes
 from tocsin.domain.notification import ListedSchedule, Notification
 
 _LONGEST_SUBJECT = 200
@@ -41,5 +42,6 @@ def _listing(notification: Notification) -> str:
 
 
 def _entry(schedule: ListedSchedule) -> str:
-    lines = "\n".join(filter(None, (schedule.detail.strip(), schedule.url)))
+    detail = without_terminal_codes(schedule.detail).strip()
+    lines = "\n".join(filter(None, (detail, schedule.url)))
     return f"{heading_of(schedule)}\n{textwrap.indent(lines, '    ')}".rstrip()

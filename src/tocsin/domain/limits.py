@@ -1,6 +1,7 @@
 """The stated limits, and the checks on single values that every resource shares."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sized
 from datetime import UTC, datetime, timedelta
 
@@ -109,7 +110,13 @@ def gist(error: str, most_bytes: int = 400) -> str:
     return cut_error(" ".join(lines), most_bytes)
 
 
+def without_terminal_codes(text: str) -> str:
+    """Drops colours and cursor moves."""
+    return re.sub(r"\x1b\[[0-9;:?]{0,64}[A-Za-z]", "", text)
+
+
 def on_one_line(text: str) -> str:
+    text = without_terminal_codes(text)
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 

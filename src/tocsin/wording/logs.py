@@ -2,10 +2,10 @@
 
 import re
 
+from tocsin.domain.limits import without_terminal_codes
 from tocsin.v1.execution_pb2 import Execution
 from tocsin.wording.printable import printable
 
-_STYLE = re.compile(r"\x1b\[[0-9;:?]{0,64}[A-Za-z]")
 _UNFINISHED = re.compile(r"(\x1b(\[[0-9;:?]{0,64})?|\r)\Z")
 _BREAK = re.compile(r"\r?\n|\r")
 _WORDS = re.compile(r"[^\n\t]+")
@@ -36,7 +36,7 @@ class PlainLog:
         return text
 
     def _plain(self, text: str) -> str:
-        text = _BREAK.sub("\n", _STYLE.sub("", text))
+        text = _BREAK.sub("\n", without_terminal_codes(text))
         if text:
             self._is_in_line = not text.endswith("\n")
         return _WORDS.sub(lambda words: printable(words[0]), text)
@@ -50,12 +50,15 @@ def plain(text: str) -> str:
 
 def excerpt(error: str, lines: int = 3, characters: int = 320) -> str:
     """Its first words say how a command ended, and its last lines mostly say why."""
-    text = "\n".join(line for line in plain(error).split("\n") if line.strip())
-    end = "\n".join(text.split("\n")[-lines:])[-characters:]
-    if len(text) - len(end) <= _FIRST_WORDS:
-        return text
-    start = text[:_FIRST_WORDS].partition("\n")[0]
-    return f"{start} …\n{end}"
+    found = list(filter(None, map(str.strip, plain(error).split("\n"))))
+    end = found[-lines:]
+    while len(end) > 1 and sum(map(len, end)) > characters:
+        del end[0]
+    if end and len(last := end[0]) > characters:
+        end = [f"{last[: characters // 2]} … {last[-characters // 2 :]}"]
+    before = "\n".join(found[: len(found) - len(end)])
+    start = before[:_FIRST_WORDS].partition("\n")[0]
+    return "\n".join(filter(None, [start if start == before else f"{start} …", *end]))
 
 
 def format_progress(execution: Execution) -> str:
