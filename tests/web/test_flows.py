@@ -285,8 +285,15 @@ def test_hold_a_behavior_extend_the_hold_and_test_an_alert(page, site):
     page.goto(site.url("/behavior", id="risky"))
     page.get_by_role("link", name="Hold…").click()
     page.get_by_label("Note").fill("a bad release")
+    page.get_by_label("Until").fill("soon")
+    press(page, "Set hold")
+    expect(page.get_by_role("alert")).to_contain_text("is not a time")
     page.get_by_label("Until").fill("2h")
     double_click(page, "Set hold")
+    expect(page.get_by_role("status")).to_have_text("Hold set.")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Set a hold")
+    page.go_forward()
     page.get_by_role("link", name="Change").click()
     page.get_by_label("Until").fill("2099-01-01 08:00")
     press(page, "Set hold")
@@ -300,7 +307,7 @@ def test_hold_a_behavior_extend_the_hold_and_test_an_alert(page, site):
     page.get_by_role("link", name="Alerts").click()
     page.get_by_role("link", name="ops").click()
     confirm(page, "Send a test")
-    expect(page.locator(".rows li")).to_contain_text(["Failed delivered"])
+    expect(page.locator(".rows li")).to_contain_text(["Delivered test"])
 
 
 def test_seven_tabs_tell_of_a_frozen_server_and_stay_live_through_a_restart(page, site):

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support import accept, block, fail, free_port, succeed
+from tests.support import accept, block, eventually, fail, free_port, succeed
 from tocsin.v1.cluster_pb2 import HoldDispatchRequest
 from tocsin.v1.execution_pb2 import CancelExecutionRequest, HeartbeatExecutionRequest
 from tocsin.v1.schedule_pb2 import ApplySchedulesRequest, DeactivateScheduleRequest
@@ -44,6 +44,9 @@ def test_the_overview_counts_every_failing_schedule_and_hides_no_rare_failure(si
     assert "And 3 more" in overview and "And 3 more" not in site.read("/", all=1)
     failing = site.read("/schedules", state="failing")
     assert "once-a-night" in failing and "one-off" not in failing and "stopped" not in failing
+    stated = [site.get(name) for name in ("once-a-night", "one-off", "stopped")]
+    assert [(it.failing, it.needs_attention) for it in stated] == [(1, 1), (1, 0), (1, 0)]
+    assert "It was failing when it stopped" in site.read("/schedule", id="stopped")
 
 
 def test_an_executor_keeps_its_card_when_its_run_has_been_skipped(site):
@@ -62,8 +65,16 @@ def test_a_hold_has_true_totals_also_in_its_question(site):
     site.api.schedules.ApplySchedules(ApplySchedulesRequest(schedules=due))
     page = site.read("/hold", id="h")
     assert "A release now would start 300 runs" in page and "That would start 300 runs" in page
+    site.api.cluster.HoldDispatch(
+        HoldDispatchRequest(hold_id="t", selector={"schedule_id": "held"})
+    )
+    assert "covers no schedule" in site.read("/hold", id="t") and "covers no" not in page
     site.create("held-later", cron="@yearly")
-    assert site.read("/schedule", id="held-later").count("00:00 held") == 5
+    later = site.read("/schedule", id="held-later")
+    assert later.count("00:00 held") == 5 and "starts with held-, until it is released" in later
+    eventually(lambda: " on hold " in site.read("/schedules", search="held-299"))
+    assert "held-299" in site.read("/executions", state="waiting", search="held-299")
+    assert "No executions" in site.read("/executions", state="waiting", search="held-later")
     assert "Delete 301 schedules?" in site.read("/schedules/bulk", action="delete", search="held-")
 
 
@@ -138,6 +149,9 @@ def test_an_excerpt_is_short_and_has_both_ends():
     assert excerpt("refused") == "refused"
     cut = excerpt("HTTP 500: " + "x" * 2000 + " disk full")
     assert cut.startswith("HTTP 500") and cut.endswith("disk full") and len(cut) < 400
+    trace = f"Traceback:\n  File a.py\n    {'call() ' * 20}\nForbidden: {'x' * 200} refused"
+    first, last = excerpt(trace, 3, 100).split("\n")
+    assert (first, last[:10], last[-7:]) == ("Traceback: …", "Forbidden:", "refused")
 
 
 def test_executions_are_found_by_part_of_an_id_and_by_period(site):

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from tocsin.domain.access import SYSTEM
 from tocsin.domain.spans import roughly
 from tocsin.v1.access_pb2 import AccessLevel
+from tocsin.v1.execution_pb2 import WaitCause
 from tocsin.v1.options_pb2 import Section
 from tocsin.v1.schedule_pb2 import AfterOutcome
 from tocsin.web import charts, schedule_form, wording
@@ -73,6 +74,7 @@ def _environment() -> "Environment":
         Section=Section,
         word=word,
         AccessLevel=AccessLevel,
+        WaitCause=WaitCause,
         SYSTEM=SYSTEM,
     )
     return environment

@@ -29,7 +29,8 @@ async def show_one(context: RequestContext) -> web.Response:
             behavior_id=behavior_id,
             entity_id=context.query("entity"),
             only_gone=bool(context.query("gone")),
-            page_size=_PAGE,
+            # The first page is short, since the latest runs are below it.
+            page_size=_PAGE if context.query("page") else _RUNS,
             page_token=context.query("page"),
         )
         workers = await context.call(listing, cluster_pb2.ListWorkersResponse)

@@ -55,7 +55,8 @@ async def show_all(context: RequestContext) -> web.Response:
 
 def _filters(context: RequestContext, now: datetime) -> dict[str, Any]:
     """What has ended goes by its end, unless a period is asked for. Futures must be asked for."""
-    state = words(ExecutionState).get(context.query("state"))
+    waiting = context.query("state") == "waiting"
+    state = words(ExecutionState).get("created" if waiting else context.query("state"))
     filters = {
         "search": context.query("search"),
         "schedule_id": context.query("schedule"),
@@ -68,9 +69,9 @@ def _filters(context: RequestContext, now: datetime) -> dict[str, Any]:
         if text := context.query(name):
             with about(name):
                 period[field] = parse_moment(text, context.zone, Lean.PAST)
-    if state in (*UNDER_WAY, execution_pb2.EXECUTION_STATE_CREATED):
+    if not waiting and state in (*UNDER_WAY, execution_pb2.EXECUTION_STATE_CREATED):
         return filters | period
-    if period:
+    if waiting or period:
         return filters | period | {"end_time": min(now, period.get("end_time", now))}
     return filters | {"order": execution_pb2.EXECUTION_ORDER_END_TIME}
 

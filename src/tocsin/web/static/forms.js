@@ -59,3 +59,6 @@ for (const way of document.querySelectorAll("[data-discard], [action='/sign-out'
   way.addEventListener("click", dropDraft);
 }
 document.querySelectorAll("[data-draft]").forEach(keepDraft);
+
+// A refused form is the answer to a POST. Back and reload should show the form, not send it again.
+if (document.querySelector("[data-draft], #sign-in")) history.replaceState(null, "");
