@@ -118,7 +118,7 @@ async def _move_open_executions(transaction: Transaction, step: timedelta) -> No
             # Dispatch reports a row that cannot be read. It must not hold up the others here.
             with suppress(ValueError, msgspec.DecodeError):
                 executions.append(moved(OPEN.read(dict(row)), step))
-        await transaction.write(OPEN.update("open_executions"), OPEN.rows(executions))
+        await transaction.write(OPEN.upsert("open_executions"), OPEN.rows(executions))
         after = found[-1]["execution_id"]
 
 

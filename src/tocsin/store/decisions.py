@@ -17,12 +17,12 @@ _ACTIVE_TIME = f"CASE WHEN stored.{ACTIVE} THEN active_time ELSE statement_times
 _UPDATE_AGENDA = f"""UPDATE agendas AS stored SET {AGENDA.assign("given", active_time=_ACTIVE_TIME)}
     FROM {AGENDA.given} WHERE stored.ctid = (SELECT ctid {newest_agenda("given.schedule_id")})"""
 _DELETE_OPEN = "DELETE FROM open_executions WHERE execution_id = ANY($1::text[]::uuid[])"
-_UPDATE_OPEN = OPEN.update(
-    "open_executions",
+_UPDATE_OPEN = OPEN.upsert(
+    "open_executions AS stored",
     # These are renewed without the agenda's lock, so what was read may be out of date.
     **{
-        name: f"CASE WHEN stored.attempt = given.attempt THEN stored.{name} ELSE given.{name} END"
-        for name in ("lease_end", "alive_time")
+        it: f"CASE stored.attempt WHEN excluded.attempt THEN stored.{it} ELSE excluded.{it} END"
+        for it in ("lease_end", "alive_time")
     },
 )
 

@@ -7,9 +7,20 @@ from tocsin.domain.outcome import AttemptKey
 from tocsin.store.rows import attempt_arrays
 from tocsin.store.transaction import Transaction
 
-# The state is hidden from the planner, which would read the whole index of running attempts.
-_NAMED = """open_executions JOIN unnest($1::uuid[], $2::integer[]) AS named(execution_id, attempt)
-    USING (execution_id, attempt) WHERE state || '' = 'RUNNING'"""
+_FREE = "FOR UPDATE SKIP LOCKED"
+_IS_FREE = "execution_id = ANY(ARRAY(TABLE free))"
+
+
+def _named(tail: str = "") -> str:
+    """The running attempts among those in `$1` and `$2`, at one probe each.
+
+    While the statistics say that the table is empty, a join would compare every pair. The state is
+    hidden from the planner, which would read the whole index of running attempts.
+    """
+    return f"""unnest($1::uuid[], $2::integer[]) AS named(id, number), LATERAL (
+        SELECT execution_id, attempt, schedule_id, lease_end FROM open_executions
+        WHERE execution_id = id AND attempt = number AND state || '' = 'RUNNING' {tail} LIMIT 1
+    ) AS running"""
 
 
 async def renew(
@@ -19,17 +30,13 @@ async def renew(
 
     `attempts` says of each whether it is still running, as against ended and not yet on record.
     """
+    due = "lease_end < $4::timestamptz + $3::interval * 0.9"
     running = await transaction.fetch(
-        f"""WITH free AS (
-            SELECT execution_id FROM {_NAMED}
-            AND lease_end < $4::timestamptz + $3::interval * 0.9
-            FOR UPDATE OF open_executions SKIP LOCKED
-        ), renewed AS (
+        f"""WITH free AS (SELECT execution_id FROM {_named(f"AND {due} {_FREE}")}), renewed AS (
             UPDATE open_executions SET lease_end = $4 + $3,
-                alive_time = CASE WHEN free.execution_id = ANY($5) THEN alive_time ELSE $4 END
-            FROM free WHERE open_executions.execution_id = free.execution_id
-            RETURNING free.execution_id, attempt, lease_end
-        ) SELECT execution_id::text, attempt, lease_end FROM {_NAMED}
+                alive_time = CASE WHEN execution_id = ANY($5) THEN alive_time ELSE $4 END
+            WHERE {_IS_FREE} RETURNING execution_id, attempt, lease_end
+        ) SELECT execution_id::text, attempt, lease_end FROM {_named()}
         UNION ALL SELECT execution_id::text, attempt, lease_end FROM renewed ORDER BY lease_end""",
         *attempt_arrays(attempts),
         lease,
@@ -48,16 +55,13 @@ async def renew_by_heartbeat(
     was made longer for an executor's absence is cut back, but not by a heartbeat that the
     executor sent just before it left.
     """
+    due = """(lease_end < $4::timestamptz + $3::interval * 0.9 OR lease_end > deadline
+        OR (lease_end > $4 + $3 * 1.1 AND alive_time < $4 - interval '1 second'))"""
     in_time = await transaction.fetch(
-        f"""WITH free AS (
-            SELECT execution_id FROM {_NAMED}
-            AND (lease_end < $4::timestamptz + $3::interval * 0.9 OR lease_end > deadline
-                OR (lease_end > $4 + $3 * 1.1 AND alive_time < $4 - interval '1 second'))
-            FOR UPDATE OF open_executions SKIP LOCKED
-        ), renewed AS (
+        f"""WITH free AS (SELECT execution_id FROM {_named(f"AND {due} {_FREE}")}), renewed AS (
             UPDATE open_executions SET lease_end = least($4 + $3, deadline), alive_time = $4
-            FROM free WHERE open_executions.execution_id = free.execution_id
-        ) SELECT execution_id::text, attempt FROM {_NAMED} AND $4 < deadline""",
+            WHERE {_IS_FREE}
+        ) SELECT execution_id::text, attempt FROM {_named("AND $4 < deadline")}""",
         *attempt_arrays(attempts),
         lease,
         now,
@@ -70,17 +74,16 @@ async def still_running(
 ) -> dict[AttemptKey, str]:
     """Those that are still running, each with the id of its schedule."""
     found = await transaction.fetch(
-        f"SELECT execution_id::text, attempt, schedule_id FROM {_NAMED}", *attempt_arrays(attempts)
+        f"SELECT execution_id::text, attempt, schedule_id FROM {_named()}",
+        *attempt_arrays(attempts),
     )
     return {AttemptKey(id, number): schedule_id for id, number, schedule_id in found}
 
 
 async def cut_to_deadline(transaction: Transaction, attempts: Collection[AttemptKey]) -> None:
     await transaction.execute(
-        f"""WITH free AS (
-            SELECT execution_id FROM {_NAMED} FOR UPDATE OF open_executions SKIP LOCKED
-        ) UPDATE open_executions SET lease_end = least(lease_end, deadline)
-        FROM free WHERE open_executions.execution_id = free.execution_id""",
+        f"""WITH free AS (SELECT execution_id FROM {_named(_FREE)})
+        UPDATE open_executions SET lease_end = least(lease_end, deadline) WHERE {_IS_FREE}""",
         *attempt_arrays(attempts),
     )
 

@@ -35,8 +35,9 @@ async def reporters(
         f"""WITH ended AS (
             SELECT {columns} FROM {_NAMED} JOIN ended_executions ON execution_id = id
             FOR KEY SHARE OF ended_executions SKIP LOCKED
-        ) SELECT {columns} FROM {_NAMED} JOIN open_executions ON execution_id = id
-        UNION ALL SELECT * FROM ended""",
+        ) SELECT {columns} FROM {_NAMED}, LATERAL (
+            SELECT behavior_id, attempts FROM open_executions WHERE execution_id = id LIMIT 1
+        ) AS open UNION ALL SELECT * FROM ended""",
         *attempt_arrays(attempts),
     )
     return {AttemptKey(id, number): Reporter(behavior, end) for id, number, behavior, end in found}

@@ -153,18 +153,20 @@ class Columns:
     def insert(self, table: str) -> str:
         return f"INSERT INTO {table} ({self.names}) SELECT * FROM {self.given}"
 
-    def upsert(self, table: str) -> str:
-        key = next(iter(self.types))
-        return f"{self.insert(table)} ON CONFLICT ({key}) DO UPDATE SET {self.assign('excluded')}"
+    def upsert(self, table: str, **instead: str) -> str:
+        key, assigned = next(iter(self.types)), self.assign("excluded", **instead)
+        return f"{self.insert(table)} ON CONFLICT ({key}) DO UPDATE SET {assigned}"
 
     def assign(self, source: str, **instead: str) -> str:
         """Every column but the first, which is the key."""
         values = {name: f"{source}.{name}" for name in list(self.types)[1:]} | instead
         return ", ".join(f"{name} = {value}" for name, value in values.items())
 
-    def update(self, table: str, **instead: str) -> str:
+    def update(self, table: str) -> str:
+        """Not for a table that is often empty. While its statistics say so, PostgreSQL parses all
+        of `given` again for each row in it. `upsert` has no join to get wrong."""
         key = next(iter(self.types))
-        return f"""UPDATE {table} AS stored SET {self.assign("given", **instead)}
+        return f"""UPDATE {table} AS stored SET {self.assign("given")}
             FROM {self.given} WHERE stored.{key} = given.{key}"""
 
 

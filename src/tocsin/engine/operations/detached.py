@@ -107,7 +107,7 @@ async def _record_unless_locked(
 
 
 async def _renew(context: Context, attempts: Set[AttemptKey], lease: timedelta) -> Set[AttemptKey]:
-    async with context.database.transaction() as transaction:
+    async with context.database.transaction(batch=len(attempts)) as transaction:
         now = await transaction.now()
         return attempts - await leases.renew_by_heartbeat(transaction, attempts, now, lease)
 

@@ -87,7 +87,7 @@ async def stream(
         if query.follow:
             await anext(batches)
         while True:
-            async with context.database.transaction(read_only=True) as transaction:
+            async with context.database.transaction(read_only=True, batch=1) as transaction:
                 execution = await Guard(transaction, permit).execution(query.execution_id)
                 count, final = len(execution.attempts), execution.state not in OPEN_STATES
                 number = number or count or 1
