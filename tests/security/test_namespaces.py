@@ -274,6 +274,24 @@ def test_an_owner_may_stop_a_guests_schedule_only_once_the_guest_has_lost_invoke
     assert web.owner.outcome("ReactivateSchedule", schedule_id=web.id) == "PERMISSION_DENIED"
 
 
+def test_an_owner_pages_through_the_grants_of_every_kind_that_it_owns(admin, db, web):
+    def grants(person, **filters):
+        pages = person.pages("ListGrants", page_size=1, **filters)
+        found = [grant for page in pages for grant in page.grants]
+        return [(it.WhichOneof("resource"), getattr(it, it.WhichOneof("resource"))) for it in found]
+
+    for corner in (admin, db, web):
+        corner.create()
+        corner.person("guest", "INVOKE", "READ")
+    admin.call("SetGrant", grant=admin.grant(db.owner.principal, "FULL_CONTROL"))
+    admin.call("SetGrant", grant=web.level(db.owner.principal, "READ_WRITE"))
+    inside = [("behavior_id", db.id), ("namespace_id", db.name), ("schedule_id", db.id)]
+    outside = 2 * [("schedule_id", admin.id)]
+    assert grants(db.owner) == sorted(inside + outside)
+    assert grants(admin, namespace_id=db.name) == inside
+    assert grants(db.owner, behavior_id=db.id) == inside[:1]
+
+
 def test_the_grant_that_a_creator_gets_is_on_record_once(admin):
     creator = admin.person("creator", "INVOKE")
     name = creator.create(schedule_id=f"{admin.id}-own").schedule_id

@@ -143,9 +143,10 @@ async def visible(
     transaction: Transaction,
     viewer: list[str] | None,
     *conditions: str,
-    kind: Literal["schedule", "behavior"] = "schedule",
+    kind: Literal["schedule", "behavior", "namespace"] = "schedule",
+    owned: bool = False,
 ) -> Filter:
-    """Hides the rows whose `schedule_id` or `behavior_id` none of the principals may see.
+    """Hides the rows whose id of this kind none of the principals may see, or with `owned`, owns.
 
     The namespaces are read first, since PostgreSQL finds the quick way only if it knows them.
     """
@@ -154,6 +155,7 @@ async def visible(
         return where
     column, table = f"{kind}_id", f"{kind}_grants"
     showing = IS_SCHEDULE_LEVEL if kind == "schedule" else "level <> 'EXECUTE'"
+    showing = "level = 'FULL_CONTROL'" if owned else showing
     held = f"WHERE principal = ANY({{}}) AND {showing}"
     ((namespace_ids, others),) = await transaction.fetch(
         f"""SELECT ids, CASE WHEN ids <> '{{}}' THEN ARRAY(

@@ -1,6 +1,7 @@
 """Grants as they are stored. `access.py` says what follows from them."""
 
 from datetime import datetime
+from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,17 +12,7 @@ from tocsin.store import access, audit, namespaces
 from tocsin.store.shared_transactions import merged
 from tocsin.store.transaction import Columns, Filter, Transaction
 
-_ALL = f"""(
-    SELECT 'behavior' AS kind, behavior_id AS resource_id, principal, level, entity_id,
-        {namespaces.id_of("behavior_id")} AS namespace_id
-    FROM behavior_grants
-    UNION ALL SELECT 'namespace', namespace_id, principal, level, '', namespace_id
-    FROM namespace_grants
-    UNION ALL SELECT 'schedule', schedule_id, principal, level, '',
-        {namespaces.id_of("schedule_id")}
-    FROM schedule_grants JOIN agendas USING (schedule_id) WHERE state <> 'UNLISTED'
-) AS grants"""
-_ORDER = "kind, resource_id, principal, level, entity_id"
+_Kind = Literal["behavior", "namespace", "schedule"]
 
 
 class GrantQuery(Struct, frozen=True):
@@ -126,26 +117,44 @@ async def page(
     transaction: Transaction, query: GrantQuery, viewer: list[str] | None, after: str, limit: int
 ) -> list[Grant]:
     """A viewer sees the grants on the schedules and in the namespaces that it was given to own."""
-    where = Filter()
+    place = after.split("\n") if after else [""]
+    found: list[Grant] = []
+    for kind in get_args(_Kind):
+        other_kind = (query.schedule_id and kind != "schedule") or (
+            query.behavior_id and kind != "behavior"
+        )
+        if len(found) < limit and kind >= place[0] and not other_kind:
+            where = await access.visible(transaction, viewer, kind=kind, owned=True)
+            within = place[1:] if kind == place[0] else []
+            found += await _page_of(transaction, kind, query, where, within, limit - len(found))
+    return found
+
+
+async def _page_of(
+    transaction: Transaction,
+    kind: _Kind,
+    query: GrantQuery,
+    where: Filter,
+    after: list[str],
+    limit: int,
+) -> list[Grant]:
+    """Each kind is read apart, so that an index can serve its order and its ranges."""
+    name, on_namespace = f"{kind}_id", kind == "namespace"
+    columns = f"{name}, principal, level, " + ("entity_id" if kind == "behavior" else "''::text")
     where.add("principal = {}", query.principal)
-    where.add("kind = 'schedule' AND resource_id = {}", query.schedule_id)
-    where.add("kind = 'behavior' AND resource_id = {}", query.behavior_id)
-    where.add("namespace_id = {}", query.namespace_id)
-    place = ", ".join(f"({{}}::text[])[{number}]" for number in range(1, 6))
-    where.add(f"({_ORDER}) > ({place})", after and after.split("\n"))
-    where.add(
-        """(namespace_id IN (
-            SELECT namespace_id FROM namespace_grants
-            WHERE principal = ANY({}) AND level = 'FULL_CONTROL'
-        ) OR kind = 'schedule' AND resource_id IN (
-            SELECT schedule_id FROM schedule_grants
-            WHERE principal = ANY({}) AND level = 'FULL_CONTROL'
-        ))""",
-        viewer,
-    )
-    sql = f"SELECT principal, resource_id, level, entity_id, kind FROM {_ALL}"
-    found = await transaction.fetch(f"{sql} {where.page(_ORDER, limit)}", *where.values)
+    where.add(f"{name} = {{}}", query.schedule_id or query.behavior_id)
+    inside = f"{namespaces.within(name, '{}::text')} AND {namespaces.id_of(name)} = {{}}"
+    where.add("namespace_id = {}" if on_namespace else inside, query.namespace_id)
+    place = ", ".join(f"({{}}::text[])[{number}]" for number in range(1, 5))
+    where.add(f"({columns}) > ({place})", after)
+    if kind == "schedule":
+        where.require(
+            """(SELECT state FROM agendas WHERE schedule_id = schedule_grants.schedule_id)
+            <> 'UNLISTED'"""
+        )
+    sql = f"SELECT {columns} FROM {kind}_grants {where.page('1, 2, 3, 4', limit)}"
+    found = await transaction.fetch(sql, *where.values)
     return [
-        Grant(principal, name, AccessLevel(level), entity_id, kind == "namespace")
-        for principal, name, level, entity_id, kind in found
+        Grant(principal, resource_id, AccessLevel(level), entity_id, on_namespace)
+        for resource_id, principal, level, entity_id in found
     ]
