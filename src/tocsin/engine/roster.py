@@ -73,8 +73,8 @@ class Roster:
                 await workers.note_heartbeats(transaction)
                 await workers.forget(transaction, now, self.absence)
             if self._polls.queued and self.has_heard_from_all:
-                since = now - self.absence
-                await workers.wake_misfiled(transaction, self._polls.queued, now, since)
+                queued, since = self._polls.queued, now - self.absence
+                await workers.wake_misfiled(transaction, queued, now, since, gone_too=of_all)
         self._recorded = known | asking | ended.keys()
         self._ended = {it: end for it, end in self._ended.items() if ended.get(it) != end}
         if of_all:

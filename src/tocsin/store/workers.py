@@ -100,16 +100,22 @@ async def served(
 
 
 async def wake_misfiled(
-    transaction: Transaction, behavior_ids: Collection[str], now: datetime, since: datetime
+    transaction: Transaction,
+    behavior_ids: Collection[str],
+    now: datetime,
+    since: datetime,
+    *,
+    gone_too: bool,
 ) -> None:
-    """Has dispatch look again at the waiting runs whose workers have gone, or have come back."""
+    """Has dispatch look again at the waiting runs whose workers have come back, or have gone."""
+    looked_at = "true" if gone_too else "wait_cause = 'UNREACHABLE'"
     woken = await transaction.fetchval(
-        """WITH present AS MATERIALIZED (
+        f"""WITH present AS MATERIALIZED (
             SELECT DISTINCT behavior_id, entity_id FROM workers
             WHERE behavior_id = ANY($1) AND seen_time > $3
         ) UPDATE agendas SET wake_time = $2 WHERE schedule_id = ANY(ARRAY(
             SELECT schedule_id FROM agendas
-            WHERE wait_behavior_id = ANY($1) AND wake_time > $2
+            WHERE wait_behavior_id = ANY($1) AND wake_time > $2 AND {looked_at}
             AND (wait_cause = 'UNREACHABLE') = (
                 (wait_behavior_id, '') IN (TABLE present)
                 OR (wait_behavior_id, wait_entity_id) IN (TABLE present)
