@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.domain.simulation import BROKEN, DAY, HELD, HOUR, MINUTE, SETTINGS, Simulation, at
+from tocsin.domain.deciding import decide
 from tocsin.domain.errors import Invalid
 from tocsin.domain.excluded_dates import ExcludedDates
+from tocsin.domain.execution import Reason
 from tocsin.domain.explaining import Evidence, explain
 from tocsin.domain.forecasting import preview
 from tocsin.domain.gate import Gate
@@ -208,3 +210,13 @@ def test_runs_that_were_planned_together_have_waited_equally_long():
         run = nightly()
         run.gate = Gate(concurrency_room=0)
         assert run.outage_until(found).agenda.wait_since == at("13:00")
+
+
+def test_a_decision_looks_at_few_of_many_ranges_that_adjoin(monkeypatch):
+    days = [date(2024, 5, 15) + number * DAY for number in range(2000)]
+    by_turns = [ExcludedDates.of([(day, day) for day in days[odd::2]], "off") for odd in (0, 1)]
+    run, looks, ceases = weekly(*by_turns), [], ExcludedDates.ceases
+    monkeypatch.setattr(ExcludedDates, "ceases", lambda *given: looks.append(1) or ceases(*given))
+    decision, _ = decide(run.agenda, Gate(), SETTINGS, may(17))
+    assert [it.reason for it in decision.changes if it.reason] == [Reason.EXCLUDED]
+    assert len(looks) < 100

@@ -86,7 +86,7 @@ def _why_skipped(
 ) -> tuple[Reason, str] | None:
     timetable = draft.agenda.timetable
     # A parent that ran may have been moved to another date, which dispatch will judge.
-    if not parent.attempts and timetable.excluded_until(parent.due_time):
+    if not parent.attempts and timetable.is_excluded(parent.due_time):
         return Reason.EXCLUDED, timetable.why_excluded(parent.due_time)
     if outcome is AfterOutcome.SUCCESS and parent.state is not ExecutionState.SUCCEEDED:
         return Reason.UPSTREAM, _ending(parent)

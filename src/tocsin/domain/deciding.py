@@ -98,7 +98,7 @@ class _Decider(Draft):
             self._wake_by(execution.planned_time)
         elif self.now > self._stale_after(execution):
             self.give_up(execution, *self._why_stale(execution, execution))
-        elif not execution.manual and self._timetable.excluded_until(self.now):
+        elif not execution.manual and self._timetable.is_excluded(self.now):
             self.give_up(execution, Reason.EXCLUDED, self._timetable.why_excluded(self.now))
         elif self._superseded(execution):
             self.give_up(execution, Reason.SUPERSEDED, f"{_SUPERSEDED}: {delay_cause(execution)}")
@@ -214,7 +214,7 @@ class _Decider(Draft):
         """Skips the future if it is due on an excluded date, or has waited until one."""
         timetable, now = self._timetable, self.now
         due = timetable.moved_due(future.due_time, future.planned_time)
-        until = timetable.excluded_until(now) or timetable.excluded_until(due)
+        until = timetable.excluded_until(now, now) or timetable.excluded_until(due, now)
         if until is None:
             return False
         last = timetable.latest_planned_by(min(now, until - TICK))

@@ -146,7 +146,7 @@ def _outlook(agenda: Agenda, due: datetime) -> str:
     if start_time is None:
         return f"It will be skipped: {timetable.why_excluded(moved_due, planned)}."
     if timetable.moved_due(due, start_time) > due:
-        excluded = timetable.excluded_until(due)
+        excluded = timetable.is_excluded(due)
         why = timetable.why_excluded(due) if excluded else "its run fell on an excluded date"
         return f"It moves to {format_time(start_time, agenda.spec.rules)}: {why}."
     limit = ", unless it has had its max_runs" if agenda.spec.rules.max_runs else ""

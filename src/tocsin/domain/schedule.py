@@ -121,6 +121,12 @@ class RunSpec(Struct, frozen=True, gc=False):
     revision: int = 0
     """Of its schedule. A run of no schedule has none."""
 
+    @property
+    def search_size(self) -> int:
+        """For `aside_if_large`, since a search for its next times may pass each excluded range."""
+        ranges = len(self.rules.exclusions) + sum(len(it.edges) // 2 for it in self.calendar_dates)
+        return 10 * ranges
+
 
 class Schedule(Struct, frozen=True):
     """What a user defines. It changes with edits, never with runs."""

@@ -12,7 +12,7 @@ from functools import lru_cache
 from operator import itemgetter
 
 from tocsin.domain.cron import parse_cron
-from tocsin.domain.excluded_dates import NEVER, ExcludedDates
+from tocsin.domain.excluded_dates import ExcludedDates
 from tocsin.domain.limits import FIRST_TIME, LAST_TIME, TICK
 from tocsin.domain.schedule import Exclusion, OnExcluded, RunSpec
 from tocsin.domain.zones import load_zone
@@ -108,12 +108,19 @@ class Timetable:
         draw = int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest())
         return due + TICK * (max(0, room // TICK) * draw >> 64)
 
-    def excluded_until(self, moment: datetime) -> datetime | None:
-        """The end of the excluded dates that `moment` lies in, if it lies in any."""
+    def is_excluded(self, moment: datetime) -> bool:
+        return self.excluded_until(moment, horizon=moment) is not None
+
+    def excluded_until(self, moment: datetime, horizon: datetime = LAST_TIME) -> datetime | None:
+        """The end of the excluded dates that `moment` lies in, if it lies in any.
+
+        Thousands of ranges may adjoin, so it may stop at any end of one that is past `horizon`.
+        """
         if not (self._rules.exclusions or self._calendars):
             return None
         first = day = self._day(moment)
-        while day < NEVER and (later := max(it.ceases(day) for it in self._all_excluded())) > day:
+        last = max(first, self._day(horizon))
+        while day <= last and (later := max(it.ceases(day) for it in self._all_excluded())) > day:
             day = later
         return self._midnight(day) if day > first else None
 
@@ -144,15 +151,17 @@ class Timetable:
         """
         moved = self.moved_due(due, planned)
         jitter = planned - moved
-        while until := self.excluded_until(moved) or self.excluded_until(planned):
+        while self.is_excluded(moved) or self.is_excluded(planned):
             if self._rules.on_excluded is not OnExcluded.NEXT_DAY:
                 return None
+            following = self._next(due) or LAST_TIME
+            until = self.excluded_until(moved, following) or self.excluded_until(planned, following)
             moved = self._days_later(
-                due, round((moved - due) / _DAY) + max(1, (until - planned) // _DAY)
+                due, round((moved - due) / _DAY) + max(1, ((until or planned) - planned) // _DAY)
             )
             planned = moved + jitter
             end_time = self._rules.end_time or LAST_TIME
-            if planned >= (self._next(due) or LAST_TIME) or planned > end_time:
+            if planned >= following or planned > end_time:
                 return None
         return planned
 

@@ -195,7 +195,5 @@ async def _read(message: pb.Schedule, default_id: str = "") -> Schedule:
 
 async def _shown(view: ScheduleForCaller, *, in_list: bool = False) -> pb.Schedule:
     spec = view.agenda.spec
-    # The search for its next times may have to pass each excluded range.
-    ranges = len(spec.rules.exclusions) + sum(len(it.edges) // 2 for it in spec.calendar_dates)
-    size = len(spec.arguments) + 10 * ranges
+    size = len(spec.arguments) + spec.search_size
     return await aside_if_large(size, partial(schedule_message, view, in_list=in_list))

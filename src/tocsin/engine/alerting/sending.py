@@ -1,6 +1,7 @@
 """Turns an alert's groups into notifications once their time has come."""
 
 from datetime import datetime
+from functools import partial
 
 from tocsin.domain import notifying
 from tocsin.domain.agenda import Agenda
@@ -9,6 +10,7 @@ from tocsin.domain.alert_timers import Timers, peers_awaited_until
 from tocsin.domain.alert_wording import notification_of
 from tocsin.domain.notification import AlertCondition
 from tocsin.engine import committing
+from tocsin.offloading import aside_if_large
 from tocsin.store import agendas, alerts, findings
 from tocsin.store.transaction import Transaction
 
@@ -70,7 +72,8 @@ async def _send(
     if not news or condition not in stored.alert.effective_conditions:
         return queue
     agenda = await agendas.read_if_readable(transaction, news.first[0].schedule_id)
-    notification = notification_of(stored.alert.alert_id, news, agenda, public_url)
+    worded = partial(notification_of, stored.alert.alert_id, news, agenda, public_url)
+    notification = await aside_if_large(agenda.spec.search_size if agenda else 0, worded)
     decision = notifying.notify(queue, notification, now)
     await committing.save(transaction, [decision], now)
     return decision.after

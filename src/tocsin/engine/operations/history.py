@@ -22,6 +22,7 @@ from tocsin.domain.holds import HoldsInForce
 from tocsin.engine.context import Context
 from tocsin.engine.feed import Feed
 from tocsin.engine.operations.guard import Guard, canonical_id
+from tocsin.offloading import aside_if_large
 from tocsin.store import calendars, executions, holds, logs, mishaps, revisions, schedules
 from tocsin.store.executions import ExecutionQuery, HourSummary
 from tocsin.store.mishaps import Mishaps
@@ -77,7 +78,10 @@ async def why(
         guard = Guard(transaction, permit)
         stored = await guard.permitted(schedule_id, deleted_too=True)
         now = await transaction.now()
-        ahead = time or stored.agenda.next_execution_time
+        agenda = stored.agenda
+        ahead = time or await aside_if_large(
+            agenda.spec.search_size, lambda: agenda.next_execution_time
+        )
         when = "At that time" if time else "When it is next to run,"
         time = time or await find_latest_due_time(transaction, stored.agenda, now)
         time = time.replace(microsecond=0)
