@@ -28,8 +28,9 @@ _FINDING = Table(
 )
 _INSERT = Columns(alert_id="text", **_FINDING.types).insert("findings")
 
+# OFFSET keeps it a probe. Otherwise PostgreSQL may first gather the recoveries of every alert.
 NOT_RECOVERED = """NOT EXISTS (SELECT FROM findings AS recovery WHERE condition = 'RECOVERED'
-    AND (alert_id, schedule_id) = (findings.alert_id, findings.schedule_id))"""
+    AND (alert_id, schedule_id) = (findings.alert_id, findings.schedule_id) OFFSET 0)"""
 
 
 class Subject(Struct, frozen=True, gc=False):
@@ -62,7 +63,7 @@ async def known_to(transaction: Transaction, schedule_ids: Collection[str]) -> d
     """For each alert with findings on any of the schedules, which of them."""
     return await transaction.fetch_dict(
         """SELECT alert_id, array_agg(schedule_id) FROM findings
-        WHERE schedule_id = ANY($1) GROUP BY alert_id""",
+        WHERE schedule_id || '' = ANY($1) GROUP BY alert_id""",
         list(schedule_ids),
     )
 

@@ -36,6 +36,13 @@ class Scan(NamedTuple):
     """Until the next one is overdue, if nothing happens."""
 
 
+async def longest_running(transaction: Transaction, now: datetime) -> timedelta:
+    """Of all attempts. An alert with a longer `slow_after` has nothing to look for."""
+    sql = f"SELECT min(since) FROM ({_WATCHED[AlertCondition.SLOW]}) AS watched"
+    since: datetime | None = await transaction.fetchval(sql)
+    return now - min(since or now, now)
+
+
 async def scan(
     transaction: Transaction, stored: StoredAlert, condition: AlertCondition, now: datetime
 ) -> Scan:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from tocsin.domain.alert import StoredAlert
 from tocsin.domain.alert_timers import Timers, next_scan
@@ -13,7 +13,7 @@ from tocsin.engine.alerting import noting, sending
 from tocsin.engine.context import Context
 from tocsin.store import alerts, findings
 from tocsin.store.events import EventBatch
-from tocsin.store.overdue import MOST_FOUND, scan
+from tocsin.store.overdue import MOST_FOUND, Scan, longest_running, scan
 from tocsin.store.transaction import Transaction
 
 # What is left after this long waits for the next step, so that no transaction lasts.
@@ -39,6 +39,7 @@ class Alerting:
         every = await alerts.with_timers(transaction)
         every.sort(key=lambda pair: pair[1].next_time or now)
         changed: list[tuple[str, Timers]] = []
+        longest: timedelta | None = None
         step_ends = time.monotonic() + _STEP_SECONDS
         for stored, timers in every:
             spans = stored.alert.spans
@@ -49,22 +50,30 @@ class Alerting:
                 await alerts.put_timers(transaction, changed)
                 return now
             for condition in scans:
-                await _scan(transaction, stored, timers, condition, now)
+                slow = condition is AlertCondition.SLOW
+                if slow and longest is None:
+                    longest = await longest_running(transaction, now)
+                if slow and longest is not None and longest < spans[condition]:
+                    result = Scan([], False, spans[condition] - longest)
+                else:
+                    result = await scan(transaction, stored, condition, now)
+                await _note_scan(transaction, stored, timers, condition, result, now)
             await sending.send_due(transaction, stored, timers, self._public_url, now)
             changed.append((stored.alert.alert_id, timers))
         await alerts.put_timers(transaction, changed)
         return min(filter(None, (timers.next_time for _, timers in every)), default=None)
 
 
-async def _scan(
+async def _note_scan(
     transaction: Transaction,
     stored: StoredAlert,
     timers: Timers,
     condition: AlertCondition,
+    result: Scan,
     now: datetime,
 ) -> None:
     span = stored.alert.spans[condition]
-    news, any_overdue, time_left = await scan(transaction, stored, condition, now)
+    news, any_overdue, time_left = result
     if news:
         found = [overdue(name, condition, due_time, span, now) for name, due_time in news]
         await noting.note(transaction, stored, timers, found, now)

@@ -213,7 +213,8 @@ CREATE TABLE findings (
     ended boolean NOT NULL DEFAULT false,
     PRIMARY KEY (alert_id, schedule_id, condition)
 );
-CREATE INDEX findings_by_schedule ON findings (schedule_id);
+-- On the plain column, the planner would also take it for one alert's findings, and pass all the others'.
+CREATE INDEX findings_by_schedule ON findings ((schedule_id || ''));
 
 -- One row for each schedule that has `after`, and is not deleted.
 CREATE TABLE chain_links (
