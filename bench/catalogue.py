@@ -24,6 +24,7 @@ from bench.workloads import (
     restart,
     soak,
     steady,
+    tenfold,
     unreachable,
     watchers,
     webhooks,
@@ -92,6 +93,7 @@ SCALE = {
     ),
     "reads": Workload(reads.reads, "calls on a database of " + _DATABASES),
     "idle": Workload(idle.idle, "a burst of {idle_burst:,} among " + _DATABASES),
+    "tenfold": Workload(tenfold.tenfold, "each feature at a usual size, and at ten times that"),
 }
 WORKERS = {
     "worker-steady": Workload(polling.worker_steady, _STEADY),

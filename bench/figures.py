@@ -38,6 +38,10 @@ AFTER_MS = "after, ms"
 GROWTH = "after / before"
 WORST_LATENESS = "worst lateness, ms"
 ANSWERED = "replies to the flood"
+USUAL_ITEMS = "usual size"
+USUAL_COST = "CPU for each, ms"
+TENFOLD_COST = "at ten times the size, ms"
+TENFOLD_GROWTH = "tenfold / usual"
 
 
 def number(value: float) -> str:

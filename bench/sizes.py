@@ -107,6 +107,9 @@ class Sizes:
     group_seconds: int = 10
     """The `group_for` of its alert. This is also the server's default."""
 
+    usual_size: int = 100
+    """What the sizes in `tenfold` are multiples of. Ten times 100 is the limit of alerts."""
+
     @property
     def counting_seconds(self) -> int:
         """A connection that has gone idle may take 10 s to add its work to PostgreSQL's counts."""
@@ -148,4 +151,5 @@ TINY = Sizes(
     outage_schedules=30,
     held_schedules=200,
     group_seconds=1,
+    usual_size=1,
 )

@@ -279,6 +279,13 @@ TARGETS = (
         " ms",
     ),
     Target("reminders", "slowest list, after / before", _lists_after_reminders, AT_MOST, 2),
+    Target(
+        "tenfold",
+        "the worst CPU for each item, tenfold / usual",
+        partial(_worst, "tenfold", figures.TENFOLD_GROWTH),
+        AT_MOST,
+        2,
+    ),
     _limit_target("alert-idle", "the server's CPU", figures.IDLE_CPU, WITH_ALERTS, 1, "%"),
     Target("alert-outage", "messages for each condition", _most_messages, AT_MOST, 1, ""),
     _limit_target("alert-outage", "launch to the message", figures.MESSAGE_DELAY, MISSED, 60, " s"),

@@ -1,6 +1,6 @@
 """What a process has used, as Linux counts it."""
 
-import os
+import time
 from pathlib import Path
 
 
@@ -13,9 +13,8 @@ def resident_mib(pid: int) -> float:
 
 
 def cpu_seconds(pid: int) -> float:
-    after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    user, system = after_name[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    """From the clock that `clock_getcpuclockid` names, since /proc counts in hundredths."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def _status_mib(pid: int, field: str) -> float:
