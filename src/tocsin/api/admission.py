@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from weakref import WeakValueDictionary
 
 from google.protobuf.descriptor import MethodDescriptor
@@ -56,10 +56,10 @@ class Admission:
         large = size > _LARGE_BYTES or not _ASK_FOR_MANY.isdisjoint(
             method.input_type.fields_by_name
         )
-        at_work = _LARGE_AT_WORK if large else _AT_WORK
-        queue = self._queues.setdefault((account, method.name, large), asyncio.Semaphore(at_work))
+        if not (queue := self._queues.get(key := (account, method.name, large))):
+            queue = self._queues[key] = asyncio.Semaphore(_LARGE_AT_WORK if large else _AT_WORK)
         try:
-            async with asyncio.timeout(_QUEUE_SECONDS if queue.locked() else None):
+            async with asyncio.timeout(_QUEUE_SECONDS) if queue.locked() else nullcontext():
                 await queue.acquire()
         except TimeoutError:
             raise Overloaded(

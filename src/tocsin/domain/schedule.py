@@ -203,6 +203,8 @@ def check_labels(labels: dict[str, str]) -> None:
         limits.check_text("labels", value, called=f"labels[{key!r}]")
 
 
+# Many schedules share their rules. Only a pass is remembered.
+@lru_cache(maxsize=64)
 def check_rules(rules: SchedulingRules) -> None:
     with Checks() as check:
         check(check_timing, rules)
