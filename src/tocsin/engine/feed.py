@@ -40,8 +40,7 @@ class Feed:
         self._cycle = context.settings.schedule_cycle.total_seconds()
         self._watchers = 0
         self._head: int | None = None
-        """The last position that was read. None once nobody has watched for a while."""
-        self._last_left = 0.0
+        """The last position that was read. None while nobody watches."""
         self._buffer: deque[EventBatch] = deque()
         self._buffered_events = 0
         self._hinted = asyncio.Event()
@@ -111,7 +110,8 @@ class Feed:
             yield check
         finally:
             self._watchers -= 1
-            self._last_left = time.monotonic()
+            if not self._watchers:
+                self._restart_at(None)
 
     async def shared(self, key: _SharedKey, load: Callable[[], Awaitable[Loaded]]) -> Loaded:
         """What one watcher loads about a batch serves all the others, for a second."""
@@ -165,15 +165,12 @@ class Feed:
         return batches
 
     def _on_hint(self, hint: Hint) -> None:
-        if hint.events and self._head is not None:
+        if hint.events and self._watchers:
             self._hinted.set()
 
     async def _read_ahead(self) -> None:
         await loops.wait(self._hinted, self._cycle)
         self._hinted.clear()
-        # Short waits often follow one another, and each would have to find the head again.
-        if not self._watchers and time.monotonic() > self._last_left + _IDLE_SECONDS:
-            self._restart_at(None)
         if (position := self._head) is None:
             return
         async with self._database.transaction(
