@@ -506,11 +506,8 @@ CREATE TRIGGER refuse_first_release BEFORE INSERT OR DELETE ON behaviors
 
 -- Its insertion of agendas names their old primary key, so PostgreSQL cannot plan it, and no trigger
 -- fires. A default that is declared immutable is worked out before that.
-CREATE FUNCTION none_open() RETURNS integer LANGUAGE plpgsql IMMUTABLE AS $$
-BEGIN
-    PERFORM refuse_first_release() WHERE is_first_release();
-    RETURN 0;
-END $$;
+CREATE FUNCTION none_open() RETURNS integer LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN is_first_release() THEN refuse_first_release() ELSE 0 END;
 ALTER TABLE agendas ALTER most_open SET DEFAULT none_open();
 
 -- Each of its decisions begins by updating agendas, and the locks that it holds by then tell what
