@@ -199,7 +199,7 @@ async def _namespaces(trial: Trial) -> None:
     tocsin.apply([Schedule(schedule_id=f"{small}/next", behavior_id=SUCCEEDING, cron="@yearly")])
     sql(tocsin.server.database_url, "ANALYZE")
     owner = tocsin.server.connect((await trial.call("CreateToken", principal=small)).token)
-    calls = min(trial.size, 20)
+    calls = min(trial.size, 50)
     for row, (rpc, fields) in _LISTS.items():
         call(owner, rpc, **fields)
         with trial.measuring(f"a small namespace's {row}", foreign, calls):
