@@ -83,6 +83,13 @@ def test_exclusions_are_dates_in_the_schedules_zone():
     assert run.records == ["23:00 EXCLUDED", "23:00 EXCLUDED", "23:00 SUCCEEDED"]
 
 
+@pytest.mark.parametrize(("back_on", "missed"), [("2024-05-15", []), ("2024-05-16", ["OUTDATED"])])
+def test_an_outage_does_not_turn_an_excluded_due_time_into_a_missed_one(back_on, missed):
+    run = Simulation(cron="0 0 8 * * *", exclusions=(Exclusion(*[date(2024, 5, 15)] * 2),))
+    run.outage_until(at("12:00", back_on))
+    assert run.records == [f"08:00 {reason}" for reason in ("EXCLUDED", *missed)]
+
+
 def test_upcoming_times_step_over_an_exclusion_of_any_length():
     years = Exclusion(date(2024, 5, 15), date(2999, 12, 31))
     run = Simulation("23:59:58", cron="* * * * * *", exclusions=(years,))

@@ -190,6 +190,8 @@ class _Decider(Draft):
         """Skips the future if time has passed it by. `first` knows what they all waited for."""
         timetable, now = self._timetable, self.now
         if now > (stale_time := self._stale_after(future)):
+            if self._excluded(future):  # It would not have run, so it was not missed.
+                return True
             reason, detail = self._why_stale(future, first)
             allowed = (
                 self.agenda.spec.rules.start_within if reason is Reason.WINDOW_CLOSED else None
@@ -207,20 +209,22 @@ class _Decider(Draft):
             self.skip(future, last, Reason.SUPERSEDED, detail)
         else:
             spec = self.agenda.spec
-            return bool(spec.rules.exclusions or spec.calendar_dates) and self._excluded(future)
+            excludes = bool(spec.rules.exclusions or spec.calendar_dates)
+            return excludes and self._excluded(future, now)
         return True
 
-    def _excluded(self, future: Execution) -> bool:
-        """Skips the future if it is due on an excluded date, or has waited until one."""
+    def _excluded(self, future: Execution, start: datetime | None = None) -> bool:
+        """Skips the future if it is due on an excluded date, or would start on one."""
         timetable, now = self._timetable, self.now
         due = timetable.moved_due(future.due_time, future.planned_time)
-        until = timetable.excluded_until(now, now) or timetable.excluded_until(due, now)
+        start = start or due
+        until = timetable.excluded_until(start, now) or timetable.excluded_until(due, now)
         if until is None:
             return False
         last = timetable.latest_planned_by(min(now, until - TICK))
-        why = timetable.why_excluded(now, due)
+        why = timetable.why_excluded(start, due)
         self.skip(future, last, Reason.EXCLUDED, why)
-        if timetable.holidays_unknown(now):
+        if timetable.holidays_unknown(start):
             self.note_error(ErrorCause.UNREADABLE, why)
         return True
 
