@@ -90,6 +90,7 @@ async def _apply_pending(connection: asyncpg.Connection) -> None:
     pending = [name for name in MIGRATIONS if name not in applied]
     if pending and applied:
         await _lock_tables(connection)
+        log.info("migrating", migrations=pending)
     for name in pending:
         await connection.execute(MIGRATIONS[name])
         await connection.execute("INSERT INTO schema_migrations (name) VALUES ($1)", name)
