@@ -83,8 +83,8 @@ class Sizes:
     soak_seconds: int = 600
     """The length of the soak. Retention is a tenth of it."""
 
-    snapshot_seconds: int = 60
-    """For how long another program holds a snapshot. The target is for 600."""
+    snapshot_seconds: int = 600
+    """For how long another program holds a snapshot."""
 
     round_trip_ms: int = 20
     """To the database and back, in `far-database`."""
