@@ -66,7 +66,7 @@ ALTER TABLE behavior_grants
     REPLICA IDENTITY FULL;
 
 ------------------------------------------------------------------------------------------------
--- The database's clock: what replicas agree on, so that a step of it does no harm
+-- The ids of agendas: unique at a cost that does not grow while a snapshot is held
 ------------------------------------------------------------------------------------------------
 
 -- Keeps the ids of agendas unique. A unique index on agendas would check each new version of a row
@@ -101,6 +101,10 @@ ALTER TABLE schedule_grants ADD FOREIGN KEY (schedule_id) REFERENCES schedule_id
 -- Read backwards, it has a row's newest version first. Merged entries would have the oldest first.
 CREATE INDEX agendas_by_id ON agendas (schedule_id, last_execution_time NULLS FIRST)
     WITH (deduplicate_items = off);
+
+------------------------------------------------------------------------------------------------
+-- The database's clock: what replicas agree on, so that a step of it does no harm
+------------------------------------------------------------------------------------------------
 
 CREATE TABLE clock (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
