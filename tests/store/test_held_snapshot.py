@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tests.support import sql
 from tocsin.domain.agenda import Decision
 from tocsin.domain.errors import Unavailable
+from tocsin.domain.gate import WaitCause
 from tocsin.domain.schedule import RunSpec, Schedule, SchedulingRules
 from tocsin.store import agendas, schedules
 from tocsin.store.decisions import save_decisions
@@ -44,6 +45,26 @@ async def test_a_decision_reads_none_of_its_agendas_old_versions(
             await save_decisions(transaction, [Decision(agenda, after, [], [])], now, "admin")
             assert 0 < await transaction.fetchval(BLOCKS) - blocks < 20
     assert sql(database_url, "SELECT wake_time FROM agendas") == [(after.wake_time,)]
+
+
+@pytest.mark.parametrize("batch", [1, 500])
+async def test_the_survey_finds_a_queue_without_reading_those_that_have_left_it(
+    database, database_url, job, batch
+):
+    async with database.transaction(read_only=True):
+        sql(
+            database_url,
+            f"""DO $$ BEGIN FOR run IN 1..{RUNS * 4} LOOP
+                UPDATE agendas SET wait_behavior_id = 'backup', wait_cause = 'WORKER',
+                    wait_since = to_timestamp(run);
+            END LOOP; END $$""",
+        )
+        async with database.transaction(for_loop=True, batch=batch) as transaction:
+            blocks = await transaction.fetchval(BLOCKS)
+            now = await transaction.now()
+            survey = await agendas.survey(transaction, now, now, 1)
+            assert survey.queues == [("backup", WaitCause.WORKER)]
+            assert 0 < await transaction.fetchval(BLOCKS) - blocks < 5
 
 
 async def test_an_id_has_one_agenda_and_is_free_once_that_is_deleted(database, database_url, job):

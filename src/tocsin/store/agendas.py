@@ -210,17 +210,20 @@ async def read_pending(
 
 
 async def survey(transaction: Transaction, since: datetime, now: datetime, most: int) -> Survey:
-    """It counts up to `most` of those that woke in the span, and probes once for each queue."""
+    """It counts up to `most` of those that woke in the span, and probes once for each queue.
+
+    It probes from the back, since the dead rows of runs that have had their turn are at the front.
+    """
     ((overdue, earliest, following, names, causes),) = await transaction.fetch(
         f"""WITH RECURSIVE queue AS (
             (SELECT wait_behavior_id, wait_cause FROM agendas
-             WHERE wait_cause IS NOT NULL ORDER BY 1, 2 LIMIT 1)
+             WHERE wait_cause IS NOT NULL ORDER BY 1 DESC, 2 DESC LIMIT 1)
             UNION ALL
             SELECT following.* FROM queue, LATERAL (
                 SELECT wait_behavior_id, wait_cause FROM agendas
                 WHERE wait_cause IS NOT NULL
-                AND (wait_behavior_id, wait_cause) > (queue.wait_behavior_id, queue.wait_cause)
-                ORDER BY 1, 2 LIMIT 1
+                AND (wait_behavior_id, wait_cause) < (queue.wait_behavior_id, queue.wait_cause)
+                ORDER BY 1 DESC, 2 DESC LIMIT 1
             ) AS following
         ) SELECT count(*), min(wake_time),
             (SELECT wake_time FROM agendas WHERE wake_time > $2 ORDER BY 1 LIMIT 1),
@@ -230,7 +233,7 @@ async def survey(transaction: Transaction, since: datetime, now: datetime, most:
         now,
         most,
     )
-    queues = list(zip(names, map(WaitCause, causes), strict=True))
+    queues = list(zip(names, map(WaitCause, causes), strict=True))[::-1]
     return Survey(overdue, earliest or LAST_TIME, following or LAST_TIME, queues)
 
 
