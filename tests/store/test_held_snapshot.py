@@ -10,7 +10,7 @@ from tocsin.domain.agenda import Decision
 from tocsin.domain.errors import Unavailable
 from tocsin.domain.gate import WaitCause
 from tocsin.domain.schedule import RunSpec, Schedule, SchedulingRules
-from tocsin.store import agendas, schedules
+from tocsin.store import agendas, locks, schedules
 from tocsin.store.decisions import save_decisions
 
 RUNS = 300
@@ -65,6 +65,30 @@ async def test_the_survey_finds_a_queue_without_reading_those_that_have_left_it(
             survey = await agendas.survey(transaction, now, now, 1)
             assert survey.queues == [("backup", WaitCause.WORKER)]
             assert 0 < await transaction.fetchval(BLOCKS) - blocks < 5
+
+
+@pytest.mark.parametrize("batch", [1, 500])
+async def test_a_lock_is_looked_up_without_reading_the_attempts_of_other_locks(
+    database, database_url, job, batch
+):
+    blocks_read = BLOCKS.replace("agendas", "open_executions")
+    async with database.transaction(read_only=True):
+        # Long names make the index of locks the deepest, which is when the planner shuns it.
+        sql(
+            database_url,
+            """INSERT INTO open_executions (execution_id, schedule_id, behavior_id, entity_id,
+                due_time, planned_time, detail, state, trigger, started_by, attempts, lease_end,
+                attempt, lock)
+            SELECT gen_random_uuid(), 'job', 'backup', '', now(), now(), '', 'RUNNING', 'SCHEDULED',
+                '', '[]', now(), 1, repeat(md5(run::text), 6) FROM generate_series(1, 2000) AS run
+            """,
+        )
+        sql(database_url, "DELETE FROM open_executions")
+        sql(database_url, "ANALYZE open_executions")
+        async with database.transaction(for_loop=True, batch=batch) as transaction:
+            blocks = await transaction.fetchval(blocks_read)
+            assert not (await locks.read(transaction, ["unused"])).holders
+            assert await transaction.fetchval(blocks_read) == blocks
 
 
 async def test_an_id_has_one_agenda_and_is_free_once_that_is_deleted(database, database_url, job):

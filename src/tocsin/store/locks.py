@@ -13,7 +13,8 @@ _BUCKETS = 64
 _BUCKET_CLASS = 0x6C6F636B
 
 LINE_ORDER = "wait_lock, wait_since, last_execution_time NULLS FIRST, schedule_id"
-_HELD = "FROM open_executions WHERE state = 'RUNNING' AND lock <> ''"
+# It matches the condition of `a_lock_has_one_holder`, and of no other index.
+_HELD = "FROM open_executions WHERE state || '' = 'RUNNING' AND lock <> ''"
 _FIRST = f"""SELECT wait_lock, wait_since, last_execution_time, schedule_id, wait_cause
     FROM agendas WHERE wait_lock {{}} ORDER BY {LINE_ORDER} LIMIT 1"""
 

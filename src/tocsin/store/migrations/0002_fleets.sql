@@ -464,8 +464,10 @@ CREATE INDEX transitions_by_time ON transitions (time);
 CREATE INDEX open_executions_by_schedule
     ON open_executions (schedule_id, (state = 'RUNNING'), (trigger = 'SCHEDULED'), planned_time);
 CREATE INDEX open_executions_by_lease_end ON open_executions (lease_end) WHERE state = 'RUNNING';
+-- The state is spelled apart, so that a search for a holder can use no other index. While the
+-- statistics say that the table is empty, it might read every running attempt for each lock.
 CREATE UNIQUE INDEX a_lock_has_one_holder ON open_executions (lock)
-    WHERE state = 'RUNNING' AND lock <> '';
+    WHERE state || '' = 'RUNNING' AND lock <> '';
 
 -- Each record is in one of the two, so history by end time never steps over cancelled futures.
 CREATE INDEX ended_by_end_time ON ended_executions (end_time)
