@@ -65,7 +65,7 @@ class World:
         for record in result.withdrawn:
             del self.records[record.execution_id]
         for record in result.shortened:
-            self.records[record.execution_id] = replace(record, last=record.first, due_count=1)
+            self.records[record.execution_id] = record
         self.take(result.decision)
 
     def retime(self, **rules):
@@ -126,7 +126,7 @@ def test_a_correction_undoes_every_jump_over_now_and_no_outage_since():
     times = [START + 60 * DAY, START + MINUTE, START + 61 * DAY + 2 * MINUTE, START + 3 * MINUTE]
     jumps = [Jump(time, size, observed=True) for time, size in zip(times, sizes, strict=True)]
     jumps.append(Jump(START + HOUR, MINUTE, observed=False))
-    assert undone(jumps[::-1], START + 3 * MINUTE) == [times[0], times[2]]
+    assert undone(jumps[::-1], START + 3 * MINUTE) == [jumps[0], jumps[2]]
 
 
 def test_a_run_that_was_skipped_by_hand_stays_skipped():
@@ -270,6 +270,33 @@ def test_a_finer_timing_has_its_times_within_a_span_that_a_wrong_clock_skipped(b
     world.run(60)
     minutes = [(due - START - HOUR) // MINUTE for due in world.started]
     assert [minute for minute in minutes if 5 <= minute <= 15] == [6, 7, 8, 9, 11, 12, 13, 14]
+
+
+def test_a_long_stretch_of_records_does_not_cost_a_finer_timing_its_times_in_a_short_one():
+    world = World(cron="*/2 * * * *")
+    world.run(240)
+    world.set_clock(HOUR)
+    world.run(4)
+    for offset in (timedelta(0), -DAY, timedelta(0)):
+        world.set_clock(offset)
+    world.retime(cron="* * * * *")
+    world.run(65)
+    assert [world.started.count(START + 5 * HOUR + n * MINUTE) for n in (2, 3, 4)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("cron", ["* * * * *", "*/2 * * * *"])
+def test_a_skip_by_hand_under_a_false_clock_keeps_the_times_that_had_come_before_it(cron):
+    world = World(cron="* * * * *")
+    world.now += 3.5 * MINUTE
+    world.set_clock(60 * DAY)
+    world.take(editing.cancel(world.agenda, world.agenda.future, "ann", world.now))
+    world.retime(cron=cron)
+    world.set_clock(timedelta(0))
+    world.run(1)
+    skip, *_ = world.records.values()
+    assert (skip.reason, skip.last, skip.due_count) == (Reason.REQUESTED, START + 3 * MINUTE, 3)
+    assert world.started == [START + 4 * MINUTE]
+    assert all(world.records_of(START + n * MINUTE) == [skip] for n in (1, 2, 3))
 
 
 def test_a_reactivation_before_the_new_plan_does_not_bring_back_a_skipped_time():

@@ -369,6 +369,21 @@ def test_a_skip_that_a_step_back_dated_early_still_accounts_for_its_time(
     assert schedule(server, "hourly").future.due_time == following
 
 
+def test_a_skip_by_hand_under_a_false_clock_is_cut_back_to_what_had_come(
+    start_server, executor, clock, postgres_url
+):
+    server = start_server(database_url=postgres_url, hold=True)
+    patient = {"catch_up": "CATCH_UP_ALL", "max_delay": 100 * DAY}
+    first = create(server, "tick", executor, cron="* * * * * *", **patient).future
+    sleep_until(time_of(first.due_time) + 1.5 * SECOND)
+    step(clock, 60 * DAY, server)
+    cancel(server, first.execution_id)
+    step(clock, TRUE, server)
+    eventually(lambda: time_of(execution(server, first.execution_id).covers_until) < now())
+    assert execution(server, first.execution_id).due_count > 1
+    assert_one_record_each_second(server, executor, "tick")
+
+
 def test_a_step_is_measured_from_the_latest_time_that_a_replica_went_by(
     start_server, clock, postgres_url
 ):

@@ -36,12 +36,12 @@ def cutoff(jumps: Sequence[Jump], now: datetime, age: timedelta) -> datetime:
     return earliest
 
 
-def undone(jumps: Sequence[Jump], now: datetime) -> list[datetime]:
-    """Where the clock landed in the jumps forward that it has since gone back on.
+def undone(jumps: Sequence[Jump], now: datetime) -> list[Jump]:
+    """The jumps forward that the clock has since gone back on, the earliest first.
 
     A clock that is corrected returns to the span that it leapt, or a little before it.
     """
-    landings, leapt_now = [], False
+    leaps, leapt_now = [], False
     for jump in reversed(jumps):
         # A jump that follows on from such a one has been undone with it.
         leapt_now = (
@@ -50,8 +50,8 @@ def undone(jumps: Sequence[Jump], now: datetime) -> list[datetime]:
             and (leapt_now or jump.time - now <= jump.size * 1.1)
         )
         if leapt_now:
-            landings.append(jump.time)
-    return landings
+            leaps.append(jump)
+    return leaps
 
 
 def doubtful(jumps: Sequence[Jump], now: datetime) -> bool:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tocsin.domain.agenda import Agenda, Decision
+from tocsin.domain.clock_jumps import Jump
 from tocsin.domain.draft import Draft
 from tocsin.domain.execution import ExecutionState, Reason
 from tocsin.domain.limits import TICK
@@ -15,6 +16,7 @@ from tocsin.domain.timetable import Span, Timetable, merged
 _DETAIL = "the database's clock stepped"
 _MOST_APART = 100
 _SHORT = 10
+_SECOND = timedelta(seconds=1)
 
 
 class Record(Struct, frozen=True):
@@ -45,32 +47,37 @@ class Replan(Struct, frozen=True):
     withdrawn: list[Record]
     """Records that only a false time gave rise to. Their due times are decided anew."""
     shortened: list[Record]
-    """Skips by hand that a false time stretched. Each stands for its first due time alone."""
+    """Skips by hand that a false time stretched. Each has been cut back to what had come."""
 
 
 def replan(
     agenda: Agenda,
     history: History,
-    undone: Sequence[datetime],
+    undone: Sequence[Jump],
     max_delay: timedelta,
     now: datetime,
 ) -> Replan:
-    """`undone` is where the clock landed in the jumps forward that it has gone back on."""
+    """`undone` is the jumps forward that the clock has gone back on, the earliest first."""
     timetable = Timetable(agenda.schedule_id, agenda.spec, agenda.anchor)
-    leapt = [
-        record
+    leapt = {
+        record: leap
         for record in history.records
+        for leap in reversed(undone)
         if not record.started
-        and any(record.first < time <= record.end_time for time in undone)
+        and record.first < leap.time <= record.end_time
         and not _stands(record, timetable, now)
+    }
+    shortened = [
+        _cut_back(record, timetable, min(now, leap.time - leap.size))
+        for record, leap in leapt.items()
+        if record.reason is Reason.REQUESTED
     ]
-    shortened = [record for record in leapt if record.reason is Reason.REQUESTED]
     withdrawn = [record for record in leapt if record.reason is not Reason.REQUESTED]
     start = min([now, *(record.first - TICK for record in leapt)])
 
-    spent = [*history.unread, *((record.first, record.first) for record in shortened)]
+    spent = [*history.unread, *(s for record in shortened for s in _due_times(record, timetable))]
     # Of the due times that a jump leapt, only those within max_delay of its end can have started.
-    reached = max(now, min(undone, default=now) - max_delay)
+    reached = max(now, min((leap.time for leap in undone), default=now) - max_delay)
     if reached < history.expired_until:
         spent.append((reached, history.expired_until))
     spent += [(run.due_time, run.due_time) for run in agenda.open if not run.manual]
@@ -109,6 +116,22 @@ def _is_of(timetable: Timetable, record: Record) -> bool:
     return ends_fit and timetable.count(record.first, record.last) == record.due_count
 
 
+def _cut_back(record: Record, timetable: Timetable, time: datetime) -> Record:
+    """To its due times up to then, or to its first alone if the others cannot be told."""
+    first = last = record.first
+    count = 1
+    if first < time and record.due_count > 1:
+        time = min(time, record.last)
+        gap = (record.last - first) / (record.due_count - 1)
+        if _is_of(timetable, record):
+            last = timetable.at_or_before(time) or first
+            count = timetable.count(first, last)
+        elif not gap % _SECOND:  # Its timing is gone, and was even.
+            count += (time - first) // gap
+            last += (count - 1) * gap
+    return replace(record, last=last, due_count=count)
+
+
 def _due_times(record: Record, timetable: Timetable) -> list[Span]:
     """Each by itself if they are few, so that a finer timing keeps its times between them."""
     if not 1 < record.due_count <= _MOST_APART:
@@ -131,18 +154,22 @@ def _is_awaited_at(agenda: Agenda, due: datetime) -> bool:
 def _joined(timetable: Timetable, spans: list[Span]) -> list[Span]:
     """Spans with no due time between them become one, if there are too many to keep apart.
 
-    A later timing loses the due times that it has between them.
+    A later timing loses the due times that it has between them, so the longest stretches go first.
     """
     if len(spans) <= _MOST_APART:
         return spans
-    joined: list[Span] = []
-    for first, last in merged(spans):
-        following = timetable.after(joined[-1][1]) if joined else None
-        if following and following >= first:
-            joined[-1] = joined[-1][0], last
+    stretches: list[list[Span]] = []
+    for span in merged(spans):
+        following = timetable.after(stretches[-1][-1][1]) if stretches else None
+        if following and following >= span[0]:
+            stretches[-1].append(span)
         else:
-            joined.append((first, last))
-    return joined
+            stretches.append([span])
+    kept: list[Span] = []
+    for stretch in sorted(stretches, key=len):
+        fits = len(kept) + len(stretch) <= _MOST_APART
+        kept += stretch if fits else [(stretch[0][0], stretch[-1][1])]
+    return kept
 
 
 def _plan_from(draft: Draft, start: datetime) -> None:

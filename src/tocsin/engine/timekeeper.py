@@ -137,12 +137,12 @@ class Timekeeper:
             locked, unreadable = await agendas.lock_free(transaction, wanted)
             now = await transaction.now()
             histories = await replans.histories(transaction, wanted, now)
-            landings = undone(await clock_jumps.latest_first(transaction), now)
+            leaps = undone(await clock_jumps.latest_first(transaction), now)
             done: list[Replan] = []
 
             def rule(agenda: Agenda) -> Decision:
                 max_delay = self._settings.max_delay(agenda.spec.rules)
-                done.append(replan(agenda, histories[agenda.schedule_id], landings, max_delay, now))
+                done.append(replan(agenda, histories[agenda.schedule_id], leaps, max_delay, now))
                 return done[-1].decision
 
             faults: dict[str, Exception] = {}
