@@ -25,10 +25,13 @@ async def job(database):
         await schedules.put_unlisted(transaction, [Schedule("job", spec).saved("admin", now, now)])
 
 
+@pytest.mark.parametrize("analyzed", [False, True])
 @pytest.mark.parametrize("batch", [1, 500])
 async def test_a_decision_reads_none_of_its_agendas_old_versions(
-    database, database_url, job, batch
+    database, database_url, job, batch, analyzed
 ):
+    others = "SELECT 'other-' || n, now(), 'DELETED' FROM generate_series(1, 300) AS n"
+    sql(database_url, f"INSERT INTO agendas (schedule_id, anchor, state) {others}")
     async with database.transaction(read_only=True):
         sql(
             database_url,
@@ -37,6 +40,8 @@ async def test_a_decision_reads_none_of_its_agendas_old_versions(
                     last_execution_time = to_timestamp(run);
             END LOOP; END $$""",
         )
+        if analyzed:
+            sql(database_url, "ANALYZE agendas")
         async with database.transaction(for_loop=True, batch=batch) as transaction:
             blocks = await transaction.fetchval(BLOCKS)
             (agenda,), _ = await agendas.lock_free(transaction, ["job"])
@@ -44,7 +49,8 @@ async def test_a_decision_reads_none_of_its_agendas_old_versions(
             after = replace(agenda, wake_time=now + timedelta(seconds=1), last_execution_time=now)
             await save_decisions(transaction, [Decision(agenda, after, [], [])], now, "admin")
             assert 0 < await transaction.fetchval(BLOCKS) - blocks < 20
-    assert sql(database_url, "SELECT wake_time FROM agendas") == [(after.wake_time,)]
+    stored = sql(database_url, "SELECT wake_time FROM agendas WHERE schedule_id = 'job'")
+    assert stored == [(after.wake_time,)]
 
 
 @pytest.mark.parametrize("batch", [1, 500])

@@ -54,12 +54,11 @@ _ROLLED_BACK = (TocsinError, RunAlone, asyncpg.LockNotAvailableError)
 _BY_INDEX = "".join(
     f"SET LOCAL enable_{way} = off; " for way in ("seqscan", "hashjoin", "mergejoin")
 )
-# Planning takes as long as a small batch's work. A plan that is kept was perhaps made for an empty
-# table, where a sort costs nothing.
-_KEEP_PLANS = (
-    "SET LOCAL plan_cache_mode = force_generic_plan; "
-    "SET LOCAL enable_sort = off; SET LOCAL enable_bitmapscan = off; "
-)
+# A sort costs nothing by the statistics, which count no dead rows and may be of an empty table. But
+# only an index that is read in order can stop before the dead rows that a snapshot keeps.
+_IN_INDEX_ORDER = "SET LOCAL enable_sort = off; SET LOCAL enable_bitmapscan = off; "
+# Planning takes as long as a small batch's work.
+_KEEP_PLANS = "SET LOCAL plan_cache_mode = force_generic_plan; "
 _SMALL_BATCH = 100
 
 _snapshot: ContextVar[Transaction | None] = ContextVar("snapshot", default=None)
@@ -148,7 +147,6 @@ class Database:
         if read_only and (shared := _snapshot.get()):
             yield shared
             return
-        keep_plans = batch is not None and batch <= _SMALL_BATCH
         call = None if for_loop else current_call.get() or ApiCall(self.users)
         async with (
             call.lane.turn(repeat=call.repeats > 0) if call else nullcontext(),
@@ -156,7 +154,7 @@ class Database:
         ):
             transaction = Transaction(connection, self.clock, locks_clock=not read_only)
             try:
-                await self._begin(transaction, call, read_only=read_only, keep_plans=keep_plans)
+                await self._begin(transaction, call, read_only=read_only, batch=batch)
                 if call and call.lane is self.users and not read_only:
                     # It would drop the fields that it does not know from whatever it rewrote.
                     self.refuse_while(ProblemCause.REPLICA_OUTDATED)
@@ -241,16 +239,17 @@ class Database:
             raise Unavailable(detail) from error
 
     async def _begin(
-        self, transaction: Transaction, call: ApiCall | None, *, read_only: bool, keep_plans: bool
+        self, transaction: Transaction, call: ApiCall | None, *, read_only: bool, batch: int | None
     ) -> None:
         mode = "REPEATABLE READ READ ONLY" if read_only else "READ COMMITTED"
         clock_lock = "" if read_only else f"SELECT pg_advisory_xact_lock_shared({CLOCK_LOCK}); "
-        by_index = _BY_INDEX if keep_plans or not call else ""
+        planning = "" if call else _BY_INDEX
+        if batch is not None:
+            planning = _BY_INDEX + _IN_INDEX_ORDER + (_KEEP_PLANS if batch <= _SMALL_BATCH else "")
         lock_wait = call.lock_wait_seconds if call else LONGEST_LOCK_WAIT_SECONDS
         try:
             status = await transaction.execute(
-                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}{by_index}"
-                f"{_KEEP_PLANS if keep_plans else ''}"
+                f"BEGIN ISOLATION LEVEL {mode}; {self._settings}{planning}"
                 f"SET LOCAL lock_timeout = {round(lock_wait * 1000)}; {clock_lock}"
                 f"{schema.NEWER_MIGRATIONS}",
                 timeout=REPLY_SECONDS,

@@ -53,6 +53,7 @@ async def note_heartbeats(transaction: Transaction) -> None:
             SELECT attempts::json -> -1 ->> 'worker_id' AS worker_id, behavior_id, alive_time,
                 unnest(ARRAY['', entity_id]) AS entity_id
             FROM open_executions WHERE state = 'RUNNING' AND alive_time IS NOT NULL
+            AND EXISTS (TABLE workers)
             AND behavior_id = ANY(ARRAY(SELECT DISTINCT behavior_id FROM workers))
         ), busy AS (
             SELECT worker_id, principal, max(alive_time) AS time
