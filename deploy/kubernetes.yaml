@@ -35,7 +35,7 @@ spec:
       containers:
         - name: tocsin
           # Build the Dockerfile, push the image, and name it here.
-          image: registry.example.com/tocsin:0.1.0
+          image: registry.example.com/tocsin:0.2.0
           env:
             # Named one by one, so that a missing key stops the pod. Without a database URL, each
             # replica would run a private database and lose it with the pod.
