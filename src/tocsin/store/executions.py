@@ -32,13 +32,15 @@ _LARGEST_COUNT = 2**31 - 1
 _FIGURES = f"""sum(due_count)::bigint, max(lateness),
     count(*) = {_MOST_COUNTED} OR bool_or(covers_until IS NOT NULL AND due_count = 1)"""
 
-# Futures, in the shape of open executions.
+# Futures, in the shape of open executions. A deleted schedule has none, but only a query that says
+# so can use the index by behavior.
 _FUTURES = """(
     SELECT future_id AS execution_id, schedule_id, behavior_id, entity_id,
         future_due_time AS due_time, future_planned_time AS planned_time, future_detail AS detail,
         future_wait_cause AS wait_cause, 'CREATED' AS state, 'SCHEDULED' AS trigger,
         '[]' AS attempts
-    FROM agendas JOIN schedules USING (schedule_id) WHERE future_id IS NOT NULL
+    FROM agendas JOIN schedules USING (schedule_id)
+    WHERE future_id IS NOT NULL AND delete_time IS NULL
 )"""
 _SELECT_FUTURES = f"""SELECT execution_id::text, schedule_id, behavior_id, entity_id, due_time,
     planned_time, detail, wait_cause, attempts FROM {_FUTURES} AS found"""
