@@ -4,6 +4,7 @@ import asyncio
 import gc
 import shutil
 import socket
+from types import SimpleNamespace
 
 import pytest
 import uvloop
@@ -103,6 +104,35 @@ async def test_the_failure_of_each_host_is_named():
 def test_a_wrong_option_is_named(options, cause):
     with pytest.raises(StartupError, match=cause):
         Hosts(f"postgresql://me@127.0.0.1/db?{options}")
+
+
+def test_a_host_that_hangs_up_as_it_declines_tls_is_an_outage():
+    async def connect(listener):
+        loop = asyncio.get_running_loop()
+        loop.set_exception_handler(log_unhandled)
+        create_connection = loop.create_connection
+
+        async def declined(*arguments, **options):
+            transport, protocol = await create_connection(*arguments, **options)
+
+            async def answer_late():
+                listener.accept()[0].close()
+                while not transport.is_closing():
+                    await asyncio.sleep(0.01)
+                await asyncio.sleep(0.01)
+                return False
+
+            protocol.on_data.cancel()
+            return transport, SimpleNamespace(on_data=answer_late())
+
+        loop.create_connection = declined
+        await Hosts(f"postgresql://tocsin@127.0.0.1:{listener.getsockname()[1]}/x").connect()
+
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        pytest.raises(ConnectionError, match="closed the connection at once"),
+    ):
+        uvloop.run(connect(listener))
 
 
 def test_a_host_that_hangs_up_before_the_first_write_is_an_outage(caplog):

@@ -106,8 +106,9 @@ class Hosts:
 async def open_connection(*arguments: Any, **options: Any) -> asyncpg.Connection:
     try:
         connection: asyncpg.Connection = await asyncpg.connect(*arguments, **options)
-    except RuntimeError as error:
-        # uvloop raises this if the peer hangs up before the first write, as a proxy may.
+    except (RuntimeError, AttributeError) as error:
+        # uvloop raises the first if the peer hangs up before a write, as a proxy may. If that is
+        # just after the question about TLS, asyncpg raises the second as it handles the first.
         raise ConnectionResetError("it closed the connection at once") from error
     return connection
 
