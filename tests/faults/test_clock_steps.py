@@ -1,5 +1,6 @@
 """The database's clock steps, and no work is lost, repeated or held up."""
 
+import asyncio
 from collections import Counter
 from datetime import timedelta
 from itertools import pairwise
@@ -33,6 +34,7 @@ from tests.faults.proxy import Proxy
 from tests.support import Postgres, accept, block, eventually, fail, free_port, sql
 from tests.support.clock import DatabaseClock
 from tests.support.tools import require
+from tocsin.store.clock import CLOCK_LOCK
 from tocsin.v1.behavior_pb2 import RegisterBehaviorRequest
 from tocsin.v1.cluster_pb2 import GetStatusRequest
 from tocsin.v1.execution_pb2 import CompleteExecutionRequest, HeartbeatExecutionRequest
@@ -382,6 +384,19 @@ def test_a_skip_by_hand_under_a_false_clock_is_cut_back_to_what_had_come(
     eventually(lambda: time_of(execution(server, first.execution_id).covers_until) < now())
     assert execution(server, first.execution_id).due_count > 1
     assert_one_record_each_second(server, executor, "tick")
+
+
+async def test_a_replica_that_starts_while_a_step_is_recorded_waits_for_it(
+    start_server, database_url
+):
+    recording = await asyncpg.connect(database_url)
+    try:
+        await recording.execute(f"SELECT pg_advisory_lock({CLOCK_LOCK})")
+        server = start_server(database_url=database_url, wait=False)
+        await asyncio.to_thread(server.wait_for_log, "waiting to start")
+    finally:
+        await recording.close()
+    assert serving(server.wait_until_serving())
 
 
 def test_a_step_is_measured_from_the_latest_time_that_a_replica_went_by(

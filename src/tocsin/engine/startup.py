@@ -3,7 +3,7 @@
 import structlog
 
 from tocsin.domain.access import SYSTEM
-from tocsin.domain.errors import StartupError
+from tocsin.domain.errors import ErrorReason, StartupError, Unavailable
 from tocsin.domain.holds import Hold, HoldsInForce
 from tocsin.engine.context import Context
 from tocsin.engine.operations import holding
@@ -34,6 +34,17 @@ async def prepare(
         await _check_secrets(settings, vault, transaction)
         await seal_clear_urls(transaction, vault)
     await monitor.start()
+    while True:
+        try:
+            return await _join(settings, database, vault)
+        except Unavailable as error:
+            # Such as by a replica that is recording a step of the clock.
+            if error.reason is not ErrorReason.LOCKED:
+                raise
+            log.info("waiting to start", why="another transaction holds a lock")
+
+
+async def _join(settings: Settings, database: Database, vault: Vault) -> Context:
     async with database.transaction() as transaction:
         # Older replicas learn of a migration by looking.
         transaction.hint.wake_by(await transaction.now())
