@@ -20,7 +20,7 @@ from tocsin.cli.views.alerts import (
     show_alert,
 )
 from tocsin.cli.views.changes import headline_of
-from tocsin.client.connection import Connection, listed
+from tocsin.client.connection import Connection
 from tocsin.domain.errors import Invalid
 from tocsin.v1.alert_pb2 import (
     Alert,
@@ -31,8 +31,8 @@ from tocsin.v1.alert_pb2 import (
     TestAlertRequest,
 )
 from tocsin.v1.execution_pb2 import ListExecutionsRequest
-from tocsin.v1.schedule_pb2 import ListSchedulesRequest
 from tocsin.v1.selector_pb2 import Selector
+from tocsin.wording.selectors import first_candidate, matches_any
 
 app = App(name="alert")
 
@@ -135,14 +135,5 @@ async def delete(alert_id: str, /, *, remote: Remote = DEFAULT_REMOTE) -> None:
 
 
 async def _matches_any(connection: Connection, selector: Selector) -> bool:
-    request = ListSchedulesRequest(
-        behavior_id=selector.behavior_id,
-        entity_id=selector.entity_id,
-        labels=selector.labels,
-        search=selector.schedule_id or selector.id_prefix,
-    )
-    async for schedule in listed(connection.schedules.ListSchedules, request):
-        name = schedule.schedule_id
-        if selector.schedule_id in ("", name) and name.startswith(selector.id_prefix):
-            return True
-    return False
+    reply = await connection.schedules.ListSchedules(first_candidate(selector))
+    return matches_any(selector, reply)

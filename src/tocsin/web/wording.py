@@ -12,7 +12,6 @@ from tocsin.api.convert.reading import from_message
 from tocsin.domain.selector import Selector
 from tocsin.domain.spans import roughly
 from tocsin.structs import from_struct
-from tocsin.v1 import selector_pb2
 from tocsin.v1.alert_pb2 import Alert, AlertCondition
 from tocsin.v1.behavior_pb2 import Behavior
 from tocsin.v1.cluster_pb2 import Hold
@@ -105,18 +104,14 @@ def conditions(alert: Alert) -> str:
     return ", ".join(word(AlertCondition, it) for it in alert.effective_conditions).capitalize()
 
 
-def selects(selector: selector_pb2.Selector, schedule: Schedule) -> bool:
-    subject = schedule.schedule_id, schedule.behavior_id, schedule.entity_id, schedule.labels
-    return from_message(Selector, selector).matches(*subject)
-
-
 def hold_at(time: Timestamp, schedule: Schedule, holds: Iterable[Hold]) -> Hold | None:
     """One that covers the schedule then, unless it is released before."""
+    subject = schedule.schedule_id, schedule.behavior_id, schedule.entity_id, schedule.labels
     for hold in holds:
         ended = hold.HasField("end_time") and utc(hold.end_time) <= utc(time)
         if ended or utc(time) < utc(hold.start_time) or (hold.failing and not schedule.failing):
             continue
-        if selects(hold.selector, schedule):
+        if from_message(Selector, hold.selector).matches(*subject):
             return hold
     return None
 

@@ -8,12 +8,12 @@ from tocsin.domain.errors import Denied, Invalid, NotFound, TocsinError, WrongSt
 from tocsin.http_api.errors import http_status
 from tocsin.v1 import cluster_pb2
 from tocsin.v1.cluster_pb2 import ForecastDispatchResponse, Hold
-from tocsin.v1.schedule_pb2 import ListSchedulesRequest, ListSchedulesResponse
+from tocsin.v1.schedule_pb2 import ListSchedulesResponse
 from tocsin.v1.selector_pb2 import Selector
 from tocsin.web.pages.lookups import namespace_ids
 from tocsin.web.request_context import RequestContext, redirect
 from tocsin.web.schedule_form import read_pairs
-from tocsin.web.wording import selects
+from tocsin.wording.selectors import first_candidate, matches_any
 from tocsin.wording.typed_times import Lean, parse_moment
 from tocsin.wording.values import about
 
@@ -29,26 +29,14 @@ async def show_one(context: RequestContext) -> web.Response:
     if (hold := holds.get(context.query("id"))) is None:
         return redirect("/holds", notice="ended")
     outlook = await forecast(context, hold) if hold.in_force else None
+    candidates = await context.call(first_candidate(hold.selector), ListSchedulesResponse)
     return await context.page(
         "hold.html",
         hold=hold,
         forecast=outlook,
-        selects_any=await _selects_any(context, hold.selector),
+        selects_any=matches_any(hold.selector, candidates),
         owned=await namespace_ids(context),
     )
-
-
-async def _selects_any(context: RequestContext, selector: Selector) -> bool:
-    """Of the ids that start with a schedule's id, its own comes first."""
-    request = ListSchedulesRequest(
-        behavior_id=selector.behavior_id,
-        entity_id=selector.entity_id,
-        labels=selector.labels,
-        id_prefix=selector.schedule_id or selector.id_prefix,
-        page_size=1,
-    )
-    found = (await context.call(request, ListSchedulesResponse)).schedules
-    return any(selects(selector, schedule) for schedule in found)
 
 
 async def forecast(context: RequestContext, hold: Hold) -> ForecastDispatchResponse:
