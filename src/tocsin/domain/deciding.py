@@ -208,14 +208,14 @@ class _Decider(Draft):
             detail = f"{_SUPERSEDED}: {delay_cause(first)}"
             self.skip(future, last, Reason.SUPERSEDED, detail)
         else:
-            spec = self.agenda.spec
-            excludes = bool(spec.rules.exclusions or spec.calendar_dates)
-            return excludes and self._excluded(future, now)
+            return self._excluded(future, now)
         return True
 
     def _excluded(self, future: Execution, start: datetime | None = None) -> bool:
         """Skips the future if it is due on an excluded date, or would start on one."""
-        timetable, now = self._timetable, self.now
+        timetable, now, spec = self._timetable, self.now, self.agenda.spec
+        if not (spec.rules.exclusions or spec.calendar_dates):
+            return False
         due = timetable.moved_due(future.due_time, future.planned_time)
         start = start or due
         until = timetable.excluded_until(start, now) or timetable.excluded_until(due, now)
