@@ -106,26 +106,26 @@ def test_a_wrong_option_is_named(options, cause):
         Hosts(f"postgresql://me@127.0.0.1/db?{options}")
 
 
-def test_a_host_that_hangs_up_as_it_declines_tls_is_an_outage():
+def assert_a_hang_up_is_an_outage(handed_over):
+    """`handed_over` returns the protocol that asyncpg gets, and chooses when to `hang_up`."""
+
     async def connect(listener):
         loop = asyncio.get_running_loop()
         loop.set_exception_handler(log_unhandled)
         create_connection = loop.create_connection
 
-        async def declined(*arguments, **options):
+        async def created(*arguments, **options):
             transport, protocol = await create_connection(*arguments, **options)
 
-            async def answer_late():
+            async def hang_up():
                 listener.accept()[0].close()
                 while not transport.is_closing():
                     await asyncio.sleep(0.01)
                 await asyncio.sleep(0.01)
-                return False
 
-            protocol.on_data.cancel()
-            return transport, SimpleNamespace(on_data=answer_late())
+            return transport, await handed_over(protocol, hang_up)
 
-        loop.create_connection = declined
+        loop.create_connection = created
         await Hosts(f"postgresql://tocsin@127.0.0.1:{listener.getsockname()[1]}/x").connect()
 
     with (
@@ -133,30 +133,27 @@ def test_a_host_that_hangs_up_as_it_declines_tls_is_an_outage():
         pytest.raises(ConnectionError, match="closed the connection at once"),
     ):
         uvloop.run(connect(listener))
+
+
+def test_a_host_that_hangs_up_as_it_declines_tls_is_an_outage():
+    async def declining(protocol, hang_up):
+        async def answer_late():
+            await hang_up()
+            return False
+
+        protocol.on_data.cancel()
+        return SimpleNamespace(on_data=answer_late())
+
+    assert_a_hang_up_is_an_outage(declining)
 
 
 def test_a_host_that_hangs_up_before_the_first_write_is_an_outage(caplog):
-    async def connect(listener):
-        loop = asyncio.get_running_loop()
-        loop.set_exception_handler(log_unhandled)
-        loop.create_future().set_exception(ConnectionError("of something else"))
-        create_connection = loop.create_connection
+    async def late(protocol, hang_up):
+        other = asyncio.get_running_loop().create_future()
+        other.set_exception(ConnectionError("of something else"))
+        await hang_up()
+        return protocol
 
-        async def late(*arguments, **options):
-            made = await create_connection(*arguments, **options)
-            listener.accept()[0].close()
-            while not made[0].is_closing():
-                await asyncio.sleep(0.01)
-            await asyncio.sleep(0.01)
-            return made
-
-        loop.create_connection = late
-        await Hosts(f"postgresql://tocsin@127.0.0.1:{listener.getsockname()[1]}/x").connect()
-
-    with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
-        pytest.raises(ConnectionError, match="closed the connection at once"),
-    ):
-        uvloop.run(connect(listener))
+    assert_a_hang_up_is_an_outage(late)
     gc.collect()
     assert [str(record.exc_info[1]) for record in caplog.records] == ["of something else"]
