@@ -40,6 +40,7 @@ from tocsin.v1.cluster_pb2 import GetStatusRequest
 from tocsin.v1.execution_pb2 import CompleteExecutionRequest, HeartbeatExecutionRequest
 from tocsin.v1.schedule_pb2 import (
     DeactivateScheduleRequest,
+    ExplainScheduleRequest,
     ReactivateScheduleRequest,
     UpdateScheduleRequest,
 )
@@ -384,6 +385,41 @@ def test_a_skip_by_hand_under_a_false_clock_is_cut_back_to_what_had_come(
     eventually(lambda: time_of(execution(server, first.execution_id).covers_until) < now())
     assert execution(server, first.execution_id).due_count > 1
     assert_one_record_each_second(server, executor, "tick")
+
+
+def test_an_edit_under_a_false_clock_accounts_for_the_times_that_were_still_undecided(
+    start_server, executor, clock, postgres_url
+):
+    server = start_server(database_url=postgres_url, hold=True)
+    patient = {"catch_up": "CATCH_UP_ALL", "max_delay": 100 * DAY}
+    first = time_of(create(server, "tick", executor, cron="* * * * * *", **patient).future.due_time)
+    sleep_until(first + 2.5 * SECOND)
+    step(clock, -HOUR, server)
+    eventually(lambda: time_of(schedule(server, "tick").future.due_time) < first)
+    server.api.schedules.UpdateSchedule(
+        UpdateScheduleRequest(
+            schedule={"schedule_id": "tick", "cron": "@yearly"}, update_mask={"paths": ["cron"]}
+        )
+    )
+    step(clock, TRUE, server)
+    for due in (first + SECOND, first + 2 * SECOND):
+        told = server.api.schedules.ExplainSchedule(
+            ExplainScheduleRequest(schedule_id="tick", time=due)
+        )
+        assert fate(told.execution) == "CANCELLED/RESCHEDULED"
+        assert "changed the schedule's timing" in told.execution.detail
+
+
+def test_an_edit_cancels_no_due_time_that_only_a_corrected_leap_had_passed(
+    start_server, executor, clock, postgres_url
+):
+    server = start_server(database_url=postgres_url, hold=True)
+    patient = {"catch_up": "CATCH_UP_ALL", "max_delay": 100 * DAY}
+    future = create(server, "hourly", executor, every=HOUR, **patient).future
+    step(clock, 60 * DAY, server)
+    step(clock, TRUE, server)
+    server.api.schedules.DeactivateSchedule(DeactivateScheduleRequest(schedule_id="hourly"))
+    assert execution(server, future.execution_id).due_count == 1
 
 
 async def test_a_replica_that_starts_while_a_step_is_recorded_waits_for_it(

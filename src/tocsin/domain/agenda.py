@@ -54,6 +54,8 @@ class Agenda(Struct, frozen=True, gc=False):
     spent: tuple[Span, ...] = ()
     """Due times ahead that already have a record: skipped by hand, or run before the clock went
     back. No edit brings them back."""
+    overdue_until: datetime | None = None
+    """How far the clock had come, if it stepped back while due times were still undecided."""
 
     state: ScheduleState = ScheduleState.ACTIVE
     deactivated_by: str = ""

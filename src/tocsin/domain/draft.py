@@ -121,16 +121,25 @@ class Draft:
     def cancel_future(self, reason: Reason, detail: str) -> None:
         """Cancels the future with every due time that has come since. The caller plans anew.
 
-        A spent time has a record of its own, so those after it get another.
+        That includes those that the clock has stepped back over, since the step may be a mistake.
+        """
+        self.cancel_until(max(self.now, self.agenda.overdue_until or self.now), reason, detail)
+        self.agenda = replace(self.agenda, overdue_until=None)
+
+    def cancel_until(self, time: datetime, reason: Reason, detail: str) -> None:
+        """Cancels the future, and the due times after it up to `time`.
+
+        A record stops at a spent time, which has its own. It also stops at now, since due times
+        that are cancelled ahead of the clock may be planned again.
         """
         future, timetable = self.agenda.future, self.agenda.timetable
         while future:
             first = future.due_time
-            latest = max(timetable.at_or_before(self.now) or first, first)
-            last = timetable.unbroken_until(first, latest)
+            latest = timetable.at_or_before(self.now if first <= self.now else time)
+            last = timetable.unbroken_until(first, max(latest or first, first))
             self.cancel(self.agenda.covering(future, last), reason, detail)
             due = timetable.after(last)
-            future = self._due(due) if due and due <= self.now else None
+            future = self._due(due) if due and due <= time else None
         self.agenda = replace(self.agenda, future=None)
 
     def stop(self, state: ScheduleState, by: str, detail: str) -> None:

@@ -113,7 +113,7 @@ def cancel(agenda: Agenda, execution: Execution, by: str, now: datetime) -> Deci
                 f"the schedule is at the limit of {EXCLUSIONS:,} skipped due times: "
                 "use exclusions, or deactivate it"
             )
-        draft.cancel_future(Reason.REQUESTED, detail)
+        draft.cancel_until(now, Reason.REQUESTED, detail)
         spent = merged([*agenda.spent, (execution.due_time, execution.due_time)])
         draft.agenda = replace(draft.agenda, spent=spent)
         draft.plan(agenda.timetable.after(max(now, execution.due_time)))

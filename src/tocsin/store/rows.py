@@ -60,6 +60,7 @@ AGENDA = Table(
     future_detail=("text", lambda a: a.future and a.future.detail),
     future_wait_cause=("text", lambda a: a.future and a.future.wait_cause),
     spent="text",
+    overdue_until="timestamptz",
     state="text",
     deactivated_by="text",
     run_count="bigint",

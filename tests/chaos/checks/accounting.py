@@ -25,9 +25,10 @@ def due_times(index):
             # A change withdraws a future, and may plan the same time again. A skip is for good.
             if not _ended_ahead(record) or record.reason not in ("RESCHEDULED", "DEACTIVATED"):
                 counts.update(_covered(index, record, expected))
-            elif record.due_time <= index.last_entry(record).time:
-                # It only looks ahead by a clock that had stepped back, so it is this time's record.
-                withdrawn_late.add(record.due_time)
+            else:
+                # Those that had come only look ahead by a clock that had stepped back.
+                ended = index.last_entry(record).time
+                withdrawn_late.update(t for t in _covered(index, record, expected) if t <= ended)
         counts.update(withdrawn_late - counts.keys())
         for due in expected:
             if counts[due] > 1 or not (counts[due] or clock.overtaken(index, schedule_id, due)):

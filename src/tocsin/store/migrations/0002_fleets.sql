@@ -14,6 +14,8 @@ ALTER TABLE agendas
     ADD future_wait_cause text,
     -- A JSON array of spans, each [first, last], of due times ahead that already have a record.
     ADD spent text NOT NULL DEFAULT '[]',
+    -- How far the clock had come, if it stepped back while due times were still undecided.
+    ADD overdue_until timestamptz,
     ADD error_cause text,
     -- It has no index, which would make the recording of every outcome write to all the others.
     ADD last_success_time timestamptz,
