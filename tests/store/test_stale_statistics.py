@@ -7,10 +7,13 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support import sql
-from tocsin.domain.agenda import Decision
+from tocsin.domain import editing
+from tocsin.domain.agenda import Decision, RunSettings
 from tocsin.domain.execution import Attempt, Execution, ExecutionState
+from tocsin.domain.revisions import revise
 from tocsin.domain.schedule import RunSpec, Schedule, SchedulingRules
-from tocsin.store import agendas, leases, logs, schedules
+from tocsin.engine import committing
+from tocsin.store import agendas, executions, leases, logs, schedules
 from tocsin.store.decisions import save_decisions
 from tocsin.store.rows import OPEN
 
@@ -60,3 +63,28 @@ async def test_saving_renewing_and_reporting_read_only_their_own_runs(database, 
         assert 0 < await transaction.fetchval(ROWS_READ) - before < 100
         changed = "SELECT count(*) FROM open_executions WHERE detail = 'changed'"
         assert await transaction.fetchval(changed) == len(few)
+
+
+async def test_looking_up_a_run_reads_no_other_schedule(database):
+    async with database.transaction(batch=0) as transaction:
+        now, spec = (
+            await transaction.now(),
+            RunSpec("backup", "", "{}", SchedulingRules(every=LEASE)),
+        )
+        jobs = [Schedule(f"job-{number}", spec) for number in range(3000)]
+        settings, edits = RunSettings(LEASE), []
+        for job in jobs:
+            created = editing.create(
+                editing.vacant(job.schedule_id, spec, now), spec, settings, now
+            )
+            edits.append(revise(None, job, created, "admin", now))
+        await schedules.reserve(transaction, [job.schedule_id for job in jobs])
+        await committing.save_edits(transaction, edits, now)
+        future = edits[-1].decision.after.future
+        rows_read = ROWS_READ.replace("open_executions", "schedules")
+        before = await transaction.fetchval(rows_read)
+
+        found = await executions.read(transaction, [future.execution_id, str(uuid4())])
+
+        assert found == {future.execution_id: future}
+        assert await transaction.fetchval(rows_read) - before == 1

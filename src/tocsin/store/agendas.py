@@ -20,7 +20,7 @@ from tocsin.store import access, calendars, events, replans, rows
 from tocsin.store.locks import LINE_ORDER, NEXT_IN_LINE
 from tocsin.store.rows import AGENDA, OPEN
 from tocsin.store.selectors import add_selector
-from tocsin.store.transaction import Columns, Transaction
+from tocsin.store.transaction import Columns, Transaction, given
 
 log = structlog.get_logger()
 
@@ -31,6 +31,7 @@ _MOST_LOADED = 100
 
 _SELECT = f"SELECT {AGENDA.select} FROM agendas"
 _SELECT_OPEN = f"SELECT {OPEN.select} FROM open_executions"
+_WANTED = Columns(id="text", most_open="integer")
 _URGENCY = "state = 'RUNNING', trigger = 'SCHEDULED', planned_time"
 # A few are read from the other end, where they come before any dead rows.
 _OPEN_OF_WANTED = f"""CASE WHEN most_open = 0 THEN '{{}}'
@@ -341,12 +342,11 @@ async def _load(
     specs: list[Any] = await transaction.fetch(
         f"""SELECT id AS schedule_id, {rows.SPEC}, {_OPEN_OF_WANTED} AS open FROM (
             SELECT *, sum(octet_length(arguments)) OVER (ROWS UNBOUNDED PRECEDING) AS bytes_so_far
-            FROM unnest($1::text[], $2::text[]::integer[]) AS given(id, most_open), LATERAL (
+            FROM {_WANTED.given}, LATERAL (
                 SELECT {rows.SPEC} FROM schedules WHERE schedule_id = given.id LIMIT 1
             ) AS spec
         ) AS wanted WHERE bytes_so_far <= $3""",
-        list(by_id),
-        [None if (count := row["most_open"]) is None else str(count) for row in found],
+        *given((name, row["most_open"]) for name, row in by_id.items()),
         most_bytes,
     )
     opened: dict[str, list[Any]] = {

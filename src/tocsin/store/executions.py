@@ -32,20 +32,33 @@ _LARGEST_COUNT = 2**31 - 1
 _FIGURES = f"""sum(due_count)::bigint, max(lateness),
     count(*) = {_MOST_COUNTED} OR bool_or(covers_until IS NOT NULL AND due_count = 1)"""
 
-# Futures, in the shape of open executions. A deleted schedule has none, but only a query that says
-# so can use the index by behavior.
-_FUTURES = """(
-    SELECT future_id AS execution_id, schedule_id, behavior_id, entity_id,
-        future_due_time AS due_time, future_planned_time AS planned_time, future_detail AS detail,
-        future_wait_cause AS wait_cause, 'CREATED' AS state, 'SCHEDULED' AS trigger,
-        '[]' AS attempts
-    FROM agendas JOIN schedules USING (schedule_id)
+# Futures, in the shape of open executions.
+_FUTURES = """SELECT future_id AS execution_id, schedule_id, behavior_id, entity_id,
+    future_due_time AS due_time, future_planned_time AS planned_time, future_detail AS detail,
+    future_wait_cause AS wait_cause, 'CREATED' AS state, 'SCHEDULED' AS trigger, '[]' AS attempts
+    FROM agendas"""
+_FUTURE = OPEN.only(
+    *("execution_id", "schedule_id", "behavior_id", "entity_id", "due_time", "planned_time"),
+    *("detail", "wait_cause", "attempts"),
+)
+# A deleted schedule has none, but only a query that says so can use the index by behavior.
+_SELECT_FUTURES = f"""SELECT {_FUTURE.select} FROM (
+    {_FUTURES} JOIN schedules USING (schedule_id)
     WHERE future_id IS NOT NULL AND delete_time IS NULL
-)"""
-_SELECT_FUTURES = f"""SELECT execution_id::text, schedule_id, behavior_id, entity_id, due_time,
-    planned_time, detail, wait_cause, attempts FROM {_FUTURES} AS found"""
+) AS found"""
 _SELECT_OPEN = f"SELECT {OPEN.select} FROM open_executions AS found"
 _SELECT_ENDED = f"SELECT {ENDED.select} FROM ended_executions AS found"
+# While the statistics say that there are no schedules, a join would read them all for each id.
+_LOOK_UP = f"""SELECT
+    (SELECT ROW({_FUTURE.select}) FROM (
+        {_FUTURES}, LATERAL (
+            SELECT behavior_id, entity_id FROM schedules
+            WHERE schedule_id = agendas.schedule_id LIMIT 1
+        ) AS spec WHERE future_id = wanted LIMIT 1
+    ) AS found),
+    (SELECT ROW({OPEN.select}) FROM open_executions WHERE execution_id = wanted),
+    (SELECT ROW({ENDED.select}) FROM ended_executions WHERE execution_id = wanted)
+    FROM unnest($1::text[]::uuid[]) AS wanted"""
 
 
 class ExecutionOrder(StrEnum):
@@ -95,15 +108,14 @@ class HourSummary(Struct):
 
 @merged("execution_ids")
 async def read(transaction: Transaction, execution_ids: Collection[str]) -> dict[str, Execution]:
-    """Looks in the order in which an execution moves, so that it is found even as it does."""
-    found: dict[str, Execution] = {}
-    for select in (_SELECT_FUTURES, _SELECT_OPEN, _SELECT_ENDED):
-        if missing := [name for name in execution_ids if name not in found]:
-            sql = f"""SELECT one.* FROM unnest($1::text[]::uuid[]) AS wanted,
-                LATERAL ({select} WHERE execution_id = wanted LIMIT 1) AS one"""
-            rows: list[Any] = await transaction.fetch(sql, missing)
-            found |= {row["execution_id"]: ENDED.read(row) for row in rows}
-    return found
+    """It looks everywhere in one statement, so that an execution is found even as it moves."""
+    found = await transaction.fetch(_LOOK_UP, list(execution_ids))
+    return {
+        values[0]: table.read_tuple(values)
+        for row in found
+        for table, values in zip((_FUTURE, OPEN, ENDED), row, strict=True)
+        if values
+    }
 
 
 async def results(

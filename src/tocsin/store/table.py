@@ -39,6 +39,9 @@ class Table(Columns, Generic[T]):
             if field.name in columns and get_origin(field.type) in (tuple, dict)
         ]
 
+    def only(self, *names: str) -> "Table[T]":
+        return Table(self._kind, **{name: self.types[name] for name in names})
+
     def rows(self, values: Sequence[T]) -> Sequence[Sequence[object]]:
         """For `Transaction.write`."""
         return list(zip(*(map(getter, values) for getter in self._getters), strict=True))
@@ -49,6 +52,10 @@ class Table(Columns, Generic[T]):
         for name, decode in self._decoders:
             values[name] = decode(values[name])
         return msgspec.convert(values, self._kind)
+
+    def read_tuple(self, values: Iterable[object]) -> T:
+        """The value of `ROW(select)`."""
+        return self.read(dict(zip(self.types, values, strict=True)))
 
     def read_all(self, rows: Iterable[Any]) -> list[T]:
         return list(map(self.read, rows))

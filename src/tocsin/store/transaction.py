@@ -104,9 +104,12 @@ class Transaction:
     async def write(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         """Runs a statement that reads the rows from `Columns.given`."""
         if rows:
-            await self.execute(
-                sql, *(_encode(column).decode() for column in zip(*rows, strict=True))
-            )
+            await self.execute(sql, *given(rows))
+
+
+def given(rows: Iterable[Sequence[Any]]) -> list[str]:
+    """The parameters of `Columns.given`."""
+    return [_encode(column).decode() for column in zip(*rows, strict=True)]
 
 
 def in_parts(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
