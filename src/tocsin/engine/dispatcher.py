@@ -21,7 +21,7 @@ from tocsin.engine.polls import Polls
 from tocsin.engine.queues import WHILE_WAITING, Queue, Queues
 from tocsin.engine.routes import Route, Router
 from tocsin.engine.sender import CallGroup, Sender
-from tocsin.engine.starter import BATCH, Starter
+from tocsin.engine.starter import Starter
 from tocsin.engine.wake_search import WakeSearch
 from tocsin.engine.watchdog import Watchdog
 from tocsin.store import agendas
@@ -30,6 +30,7 @@ from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
 
 _LOOPS = 3
+_BATCH = 1000
 # Something is overdue, but another transaction has it locked and might yet roll back.
 _CONTENDED = timedelta(milliseconds=25)
 # By then it is no other replica's round, but users who keep taking the lock in turns.
@@ -148,11 +149,11 @@ class Dispatcher:
             crowded_out, self._crowded_out = self._crowded_out, []
             await agendas.queue_for_one(transaction, crowded_out)
         claim_time = clock.now()
-        survey = await self._search.survey(transaction, claim_time, BATCH + 1)
+        survey = await self._search.survey(transaction, claim_time, _BATCH + 1)
         due: list[Agenda] = []
         if survey.overdue:
             due = await agendas.lock_due(
-                transaction, survey.earliest, claim_time, BATCH, newest_first=newest_first
+                transaction, survey.earliest, claim_time, _BATCH, newest_first=newest_first
             )
         queues, released = await self._look_at_queues(transaction, survey.queues, claim_time)
         self._note_backlog(due, released)
@@ -162,7 +163,7 @@ class Dispatcher:
             self._wanting_room = False
         if behavior_ids:
             routes, now = await self._router.routes(transaction, behavior_ids)
-            waiting = await self._waiting.lock_turns(transaction, queues, routes, BATCH)
+            waiting = await self._waiting.lock_turns(transaction, queues, routes, _BATCH)
             self._note_backlog(waiting)
             locked = [*sorted([*waiting, *released], key=place_of), *due]
             await self._router.find_unserved(transaction, routes, locked, now)
@@ -208,7 +209,7 @@ class Dispatcher:
             self._wake_by(after.wake_time or LAST_TIME)
 
     def _note_backlog(self, *batches: list[Agenda]) -> None:
-        if any(len(batch) >= BATCH for batch in batches):
+        if any(len(batch) >= _BATCH for batch in batches):
             self._backlog.set()
             self._sender.note_backlog()
 
@@ -219,6 +220,6 @@ class Dispatcher:
         queues = [queue for queue in every if queue[1] is not WaitCause.HOLD]
         released: list[Agenda] = []
         if held := {name for name, cause in every if cause is WaitCause.HOLD}:
-            released, next_look = await self._waiting.lock_released(transaction, held, now, BATCH)
+            released, next_look = await self._waiting.lock_released(transaction, held, now, _BATCH)
             self._wake_by(next_look)
         return queues, released

@@ -18,7 +18,7 @@ from tocsin.engine import loops
 from tocsin.engine.context import Context
 from tocsin.engine.routes import Router
 from tocsin.engine.sender import CallGroup, Sender
-from tocsin.engine.starter import BATCH, Starter
+from tocsin.engine.starter import Starter
 from tocsin.store import agendas, lead
 from tocsin.store.clock import steady
 from tocsin.store.health import ProblemCause
@@ -26,6 +26,8 @@ from tocsin.store.hints import Hint
 from tocsin.store.transaction import Transaction
 
 _MOST_RUNS = 20_000
+# It can give way only between batches.
+_BATCH = 500
 _MOST_BYTES = 8 * 1024 * 1024
 _LONGEST = timedelta(seconds=3)
 _SHORTEST = timedelta(milliseconds=50)
@@ -90,16 +92,16 @@ class Lead:
             wanted = _with_room(idle, links)
             if wanted and not used:
                 await lead.keep_rules_still(transaction)
-            for first in range(0, len(wanted), BATCH):
+            for first in range(0, len(wanted), _BATCH):
                 began, prepared = steady(), len(call_groups)
-                locked, _ = await agendas.lock_free(transaction, wanted[first : first + BATCH])
+                locked, _ = await agendas.lock_free(transaction, wanted[first : first + _BATCH])
                 now = max(time, await self._give_way_if_wanted(transaction, time))
                 locked = [it for it in locked if _is_foreseeable(it, time, links)]
                 used.update(links[agenda.spec.behavior_id] for agenda in locked)
                 await self._starter.decide(transaction, locked, routes, now, call_groups)
                 await self._sender.encode(call_groups[prepared:])
-                if len(locked) == BATCH:
-                    self._seconds_per_run = max(_SECONDS_PER_RUN, 2 * (steady() - began) / BATCH)
+                if len(locked) == _BATCH:
+                    self._seconds_per_run = max(_SECONDS_PER_RUN, 2 * (steady() - began) / _BATCH)
                 if not self._has_time_for_more(time):
                     break
             if not used or await self.wait_out(transaction, time, used):

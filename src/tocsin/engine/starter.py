@@ -18,8 +18,6 @@ from tocsin.engine.sender import CallGroup, Carrier, Sender
 from tocsin.store import agendas, behaviors, holds, locks
 from tocsin.store.transaction import Transaction
 
-BATCH = 500
-
 
 class Starter:
     def __init__(self, sender: Sender, waiting: Queues) -> None:
