@@ -76,7 +76,7 @@ class Audience(Enum):
     """Whoever holds the attempt's token."""
 
 
-class Rule(Struct, frozen=True):
+class Rule(Struct, frozen=True, cache_hash=True):
     audience: Audience = Audience.MEMBER
     level: AccessLevel = AccessLevel.READ
     """Needed on each existing schedule that the call touches, or else on the namespace."""
