@@ -146,7 +146,7 @@ class Feed:
             written = after and await events.time_at(transaction, place.position)
         if self._head is None:
             self._restart_at(head)
-            self._hinted.set()
+        self._hinted.set()
         if not (oldest - 1 <= place.position <= head and written in (None, place.time)):
             raise cursor_expired()
         return place
@@ -165,7 +165,8 @@ class Feed:
         return batches
 
     def _on_hint(self, hint: Hint) -> None:
-        if hint.events and self._watchers:
+        streams = self._watchers - len(self._waiters)
+        if (hint.events and streams) or (hint.ends and self._watchers):
             self._hinted.set()
 
     async def _read_ahead(self) -> None:

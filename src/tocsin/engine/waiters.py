@@ -11,18 +11,21 @@ _Key = TypeVar("_Key")
 class Waiters(Generic[_Key]):
     def __init__(self) -> None:
         self._events: dict[_Key, set[asyncio.Event]] = {}
+        self._calls = 0
 
-    def __bool__(self) -> bool:
-        return bool(self._events)
+    def __len__(self) -> int:
+        return self._calls
 
     @contextmanager
     def waiting_for(self, keys: Collection[_Key]) -> Iterator[asyncio.Event]:
         woken = asyncio.Event()
         for key in keys:
             self._events.setdefault(key, set()).add(woken)
+        self._calls += 1
         try:
             yield woken
         finally:
+            self._calls -= 1
             for key in set(keys):
                 self._events[key].remove(woken)
                 if not self._events[key]:

@@ -63,6 +63,7 @@ async def append(
         states.add(_SWITCHED)
     if parts:
         transaction.hint.events = True
+        transaction.hint.ends |= not OPEN_STATES.issuperset(states)
         await transaction.execute(
             """INSERT INTO event_batches (time, events, schedule_events, states)
             SELECT $1, events, CASE WHEN place = cardinality($2::text[]) THEN $3 END, $4

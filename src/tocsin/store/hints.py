@@ -23,6 +23,8 @@ class Hint(Struct, omit_defaults=True):
     wake_time: datetime | None = None
     """Dispatch has something to decide by then."""
     events: bool = False
+    ends: bool = False
+    """Those events include the end of an execution."""
     interrupted: list[AttemptKey] = []
     """Running attempts that were cancelled."""
     origin: str = ""
@@ -49,4 +51,4 @@ class Hint(Struct, omit_defaults=True):
 
 def look_everywhere() -> Hint:
     """Stands in for hints that may have been missed."""
-    return Hint(FIRST_TIME, events=True, followers=True)
+    return Hint(FIRST_TIME, events=True, ends=True, followers=True)
