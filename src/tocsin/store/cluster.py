@@ -52,14 +52,6 @@ async def identity(transaction: Transaction) -> Identity:
     return (await transaction.fetch_as(Identity, "SELECT cluster_id, signing_key FROM cluster"))[0]
 
 
-async def count_by_index(transaction: Transaction) -> None:
-    """Only a plain index scan notes which rows are dead, so that the next can skip them.
-
-    After many schedules have come and gone, stale statistics would choose another kind.
-    """
-    await transaction.execute("SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off")
-
-
 async def count_schedules(
     transaction: Transaction, viewer: list[str] | None
 ) -> dict[ScheduleState, int]:

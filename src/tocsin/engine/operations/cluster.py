@@ -58,7 +58,6 @@ async def _read_status(context: Context, router: Router, caller: Caller) -> Stat
     async with context.database.transaction(read_only=True) as transaction:
         now = await transaction.now()
         current = [hold for hold in await holds.read(transaction) if not hold.ended(now)]
-        await cluster.count_by_index(transaction)
         unreached = await cluster.unreached(
             transaction, viewer, now - absence(context.settings.lease)
         )
