@@ -1,10 +1,13 @@
 """What a replica makes sure of before it serves or dispatches anything."""
 
+from functools import partial
+
 import structlog
 
 from tocsin.domain.access import SYSTEM
-from tocsin.domain.errors import ErrorReason, StartupError, Unavailable
+from tocsin.domain.errors import StartupError
 from tocsin.domain.holds import Hold, HoldsInForce
+from tocsin.engine import loops
 from tocsin.engine.context import Context
 from tocsin.engine.operations import holding
 from tocsin.engine.operations.behaviors import seal_clear_urls
@@ -34,14 +37,10 @@ async def prepare(
         await _check_secrets(settings, vault, transaction)
         await seal_clear_urls(transaction, vault)
     await monitor.start()
-    while True:
-        try:
-            return await _join(settings, database, vault)
-        except Unavailable as error:
-            # Such as by a replica that is recording a step of the clock.
-            if error.reason is not ErrorReason.LOCKED:
-                raise
-            log.info("waiting to start", why="another transaction holds a lock")
+    # A replica that is recording a step of the clock keeps all others from writing.
+    context = await loops.until_unlocked("start", partial(_join, settings, database, vault))
+    await loops.until_unlocked("start", partial(record_downtime, context))
+    return context
 
 
 async def _join(settings: Settings, database: Database, vault: Vault) -> Context:
@@ -53,9 +52,7 @@ async def _join(settings: Settings, database: Database, vault: Vault) -> Context
         for hold in HoldsInForce(await holds.read(transaction), await transaction.now()).holds:
             event = "dispatch is held" if hold.covers_all else "some schedules are held"
             log.warning(event, hold_id=hold.hold_id, held_by=hold.held_by, note=hold.note)
-        context = Context(settings, database, vault, await cluster.identity(transaction))
-    await record_downtime(context)
-    return context
+        return Context(settings, database, vault, await cluster.identity(transaction))
 
 
 async def _check_secrets(settings: Settings, vault: Vault, transaction: Transaction) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from datetime import timedelta
-from itertools import count
+from functools import partial
 
 import structlog
 
@@ -23,8 +23,7 @@ log = structlog.get_logger()
 _TICK_SECONDS = SMALLEST_OUTAGE.total_seconds() / 3
 # A running replica reads the clock every second.
 _NOTICE_SECONDS = 2
-_CONTENDED_SECONDS = 0.2
-_TRIES_PER_LOG_LINE = 25
+_BETWEEN_PASSES_SECONDS = 0.2
 _SHOWN_FOR = timedelta(hours=1)
 _BATCH = 100
 
@@ -42,18 +41,10 @@ async def record_downtime(context: Context) -> None:
 
 
 async def _record_time(database: Database) -> None:
-    for tries in count(1):
-        try:
-            async with database.transaction(for_loop=True) as transaction:
-                if await clock_jumps.take_turn(transaction):
-                    await _record_jumps(transaction)
-                    return
-        except Unavailable as error:
-            if error.reason is not ErrorReason.LOCKED:
-                raise
-        if tries % _TRIES_PER_LOG_LINE == 0:
-            log.warning("waiting to record the time", why="another transaction does not end")
-        await asyncio.sleep(_CONTENDED_SECONDS)
+    async with database.transaction(for_loop=True) as transaction:
+        if not await clock_jumps.take_turn(transaction):
+            raise Unavailable("another replica is recording the time", reason=ErrorReason.LOCKED)
+        await _record_jumps(transaction)
 
 
 async def _record_jumps(transaction: Transaction) -> None:
@@ -101,7 +92,7 @@ class Timekeeper:
         noticed = self._database.clock.noticed_step
         await loops.wait(noticed, _TICK_SECONDS)
         noticed.clear()
-        await _record_time(self._database)
+        await loops.until_unlocked("record the time", partial(_record_time, self._database))
 
     def _report(self, step: Jump, shown_for: timedelta) -> None:
         direction = "forward" if step.size > timedelta(0) else "back"
@@ -126,7 +117,7 @@ class Timekeeper:
                 self._replans_left.set()
             elif undone(await clock_jumps.latest_first(transaction), now):
                 await retention.start_over(transaction, now)
-        await asyncio.sleep(_CONTENDED_SECONDS)
+        await asyncio.sleep(_BETWEEN_PASSES_SECONDS)
 
     async def _replan_batch(self, after: str) -> str | None:
         """Returns the last id that it looked at. A schedule that is locked is left for later."""
