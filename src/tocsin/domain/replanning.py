@@ -30,6 +30,11 @@ class Record(Struct, frozen=True):
     started: bool
     reason: Reason | None
 
+    @property
+    def gap(self) -> timedelta:
+        """Between its due times, if they are even. Those of most timings are."""
+        return (self.last - self.first) / (self.due_count - 1)
+
 
 class History(Struct, frozen=True):
     records: list[Record]
@@ -122,13 +127,12 @@ def _cut_back(record: Record, timetable: Timetable, time: datetime) -> Record:
     count = 1
     if first < time and record.due_count > 1:
         time = min(time, record.last)
-        gap = (record.last - first) / (record.due_count - 1)
         if _is_of(timetable, record):
             last = timetable.at_or_before(time) or first
             count = timetable.count(first, last)
-        elif not gap % _SECOND:  # Its timing is gone, and was even.
-            count += (time - first) // gap
-            last += (count - 1) * gap
+        elif not record.gap % _SECOND:  # Its timing is gone, and was even.
+            count += (time - first) // record.gap
+            last += (count - 1) * record.gap
     return replace(record, last=last, due_count=count)
 
 
@@ -140,10 +144,8 @@ def _due_times(record: Record, timetable: Timetable) -> list[Span]:
     if _is_of(timetable, record):
         while (due := timetable.after(times[-1])) and due <= record.last:
             times.append(due)
-    else:
-        # Its timing is gone, and most are even.
-        gap = (record.last - record.first) / (record.due_count - 1)
-        times += [record.first + gap * number for number in range(1, record.due_count)]
+    else:  # Its timing is gone.
+        times += [record.first + record.gap * number for number in range(1, record.due_count)]
     return [(time, time) for time in times]
 
 

@@ -350,7 +350,7 @@ async def _load(
         most_bytes,
     )
     opened: dict[str, list[Any]] = {
-        row["schedule_id"]: [dict(zip(OPEN.types, it, strict=True)) for it in row["open"][::-1]]
+        row["schedule_id"]: list(map(OPEN.by_name, row["open"][::-1]))
         for row in specs
         if row["open"]
     }

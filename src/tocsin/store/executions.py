@@ -111,7 +111,7 @@ async def read(transaction: Transaction, execution_ids: Collection[str]) -> dict
     """It looks everywhere in one statement, so that an execution is found even as it moves."""
     found = await transaction.fetch(_LOOK_UP, list(execution_ids))
     return {
-        values[0]: table.read_tuple(values)
+        values[0]: table.read(table.by_name(values))
         for row in found
         for table, values in zip((_FUTURE, OPEN, ENDED), row, strict=True)
         if values

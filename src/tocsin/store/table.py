@@ -53,9 +53,9 @@ class Table(Columns, Generic[T]):
             values[name] = decode(values[name])
         return msgspec.convert(values, self._kind)
 
-    def read_tuple(self, values: Iterable[object]) -> T:
-        """The value of `ROW(select)`."""
-        return self.read(dict(zip(self.types, values, strict=True)))
+    def by_name(self, values: Iterable[object]) -> Row:
+        """From the value of `ROW(select)`."""
+        return dict(zip(self.types, values, strict=True))
 
     def read_all(self, rows: Iterable[Any]) -> list[T]:
         return list(map(self.read, rows))
