@@ -129,3 +129,11 @@ def test_why_at_the_time_of_a_rerun_is_about_the_rerun(tocsin):
     answer = tocsin.why(when(rerun.attempts[0].start_time))
     assert answer.execution.execution_id == rerun.execution_id
     assert not tocsin.why(now() - HOUR / 2).HasField("execution")
+
+
+def test_a_search_of_history_finds_no_invocation_by_its_hidden_name(tocsin):
+    tocsin.create(display_name="Invocations of the week")
+    triggered = tocsin.wait(tocsin.trigger())
+    tocsin.wait(tocsin.invoke())
+    found = tocsin.call("ListExecutions", search="invocation", states=["EXECUTION_STATE_SUCCEEDED"])
+    assert [it.execution_id for it in found.executions] == [triggered.execution_id]

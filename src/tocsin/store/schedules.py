@@ -25,6 +25,14 @@ from tocsin.store.transaction import Columns, Transaction, in_parts
 LISTED = "delete_time IS NULL"
 NEEDS_ATTENTION = f"(error_cause IS NOT NULL AND ({rows.ACTIVE} OR deactivated_by = '{SYSTEM}'))"
 
+
+def _search_text(schedule: Schedule) -> str:
+    """A run of no schedule has no revision, and no name that its user knows."""
+    if not schedule.spec.revision:
+        return ""
+    return f"{schedule.schedule_id} {schedule.display_name}".casefold()
+
+
 _SCHEDULE = Table(
     Schedule,
     schedule_id="text",
@@ -40,7 +48,7 @@ _SCHEDULE = Table(
     update_time="timestamptz",
     updated_by="text",
     delete_time="timestamptz",
-    search_text=("text", lambda s: f"{s.schedule_id} {s.display_name}".casefold()),
+    search_text=("text", _search_text),
 )
 _EDIT = Table(
     Schedule,

@@ -354,7 +354,8 @@ UPDATE open_executions SET origin = origin_of(trigger, schedule_id, rerun) WHERE
 UPDATE ended_executions
 SET origin = origin_of(trigger, schedule_id, due_time < planned_time) WHERE trigger = 'MANUAL';
 
-UPDATE schedules SET revision = 0 WHERE schedule_id >= 'invocation ' AND schedule_id < 'invocation!';
+UPDATE schedules SET revision = 0, search_text = ''
+WHERE schedule_id >= 'invocation ' AND schedule_id < 'invocation!';
 -- One whose attempt is running is left as a replica of that release can read it.
 UPDATE agendas SET state = 'UNLISTED'
 WHERE schedule_id >= 'invocation ' AND schedule_id < 'invocation!'
