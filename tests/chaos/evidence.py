@@ -156,6 +156,8 @@ class Window(Struct, frozen=True):
     """The step of a run that it was aimed at and struck."""
     offset: timedelta = timedelta(0)
     """How far it put the database's clock ahead."""
+    started: tuple[str, ...] = ()
+    """The executions whose attempts were in the transaction that it struck."""
 
 
 class Exit(Struct, frozen=True):

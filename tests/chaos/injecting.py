@@ -10,7 +10,7 @@ from datetime import timedelta
 from tests.chaos.evidence import Window
 from tests.chaos.plan import CLOCK, FLEETS, Kind
 from tests.faults.driving import now
-from tests.faults.steps import strike_at
+from tests.faults.steps import started_on, strike_at
 
 _AIM_SECONDS = 1
 # Lets a target that is behind its plan do some work between two faults.
@@ -55,13 +55,15 @@ def _inflict(stage, fault, turns):
     strike, *mend = _actions(stage, fault, turns)
     blow = _Blow(strike)
     if fault.aim:
-        strike_at(fault.aim, stage.proxies[fault.target], lambda _: blow.land(fault.aim))
+        strike_at(
+            fault.aim, stage.proxies[fault.target], lambda it: blow.land(fault.aim, started_on(it))
+        )
         blow.landed.wait(_AIM_SECONDS)
     blow.land(None)
     for action in mend:
         action()
     offset = fault.offset if fault.kind is Kind.STEP_CLOCK else timedelta(0)
-    return Window(fault.kind, fault.target, blow.time, now(), blow.step, offset)
+    return Window(fault.kind, fault.target, blow.time, now(), blow.step, offset, blow.started)
 
 
 def _actions(stage, fault, turns):
@@ -120,9 +122,9 @@ class _Blow:
         self._strike = strike
         self._lock = threading.Lock()
 
-    def land(self, step):
+    def land(self, step, started=()):
         with self._lock:
             if not self.landed.is_set():
-                self.time, self.step = now(), step
+                self.time, self.step, self.started = now(), step, started
                 self._strike()
                 self.landed.set()

@@ -90,10 +90,13 @@ def window_for(start, kind, who, begins, ends):
         "its executor": executor,
         "another executor": next(name for name in EXECUTORS if name != executor),
         "its sender": sender,
-        "its sender, at the commit": sender,
+        "its sender, at its commit": sender,
+        "its sender, at a later commit": sender,
         "another replica": next(name for name in REPLICAS if name != sender),
     }[who]
-    return Window(kind, target, begins, ends, Step.COMMITTED if who.endswith("commit") else None)
+    step = Step.COMMITTED if who.endswith("commit") else None
+    started = (start.record.execution_id,) if who.endswith("its commit") else ()
+    return Window(kind, target, begins, ends, step, started=started)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +106,8 @@ def window_for(start, kind, who, begins, ends):
         (Kind.FREEZE_EXECUTOR, "its executor", TRANSIT + TICK, False),
         (Kind.FREEZE_EXECUTOR, "another executor", TICK, False),
         (Kind.FREEZE_REPLICA, "its sender", TRANSIT, True),
-        (Kind.FREEZE_REPLICA, "its sender, at the commit", TICK, False),
+        (Kind.FREEZE_REPLICA, "its sender, at its commit", TICK, False),
+        (Kind.FREEZE_REPLICA, "its sender, at a later commit", TRANSIT, True),
         (Kind.FREEZE_REPLICA, "another replica", TICK, False),
         (Kind.BLACK_HOLE, "its sender", TICK, False),
     ],

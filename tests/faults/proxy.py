@@ -18,6 +18,13 @@ class Connection:
         self.client, self.server = client, server
         self.silent = False
         self.on_reply = None
+        self.transaction = bytearray()
+        """What the client has sent since its last BEGIN."""
+
+    def note_sent(self, data):
+        if b"BEGIN ISOLATION" in data:
+            self.transaction.clear()
+        self.transaction += data
 
     def silence(self):
         self.silent = True
@@ -113,6 +120,7 @@ class Proxy:
         with suppress(OSError), ThreadPoolExecutor(1) as delayed:
             while data := source.recv(65536):
                 if source is connection.client:
+                    connection.note_sent(data)
                     self._check_trap(connection, data)
                 elif connection.on_reply:
                     connection.on_reply()

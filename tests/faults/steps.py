@@ -1,5 +1,6 @@
 """The steps of a run, and how a proxy in front of the database sees a replica reach them."""
 
+import re
 from enum import StrEnum
 
 
@@ -22,6 +23,12 @@ class Step(StrEnum):
 _STARTED, _SUCCEEDED = b'"RUNNING",1,', b'"SUCCEEDED",1,'
 _COMMIT = b"COMMIT\0"
 _AHEAD = b"LOCK holds"
+_START_EVENT = re.compile(rb'\["([0-9a-f-]{36})",[^][]*"RUNNING",')
+
+
+def started_on(connection):
+    """The ids of the executions whose attempts its latest transaction starts."""
+    return tuple(found.decode() for found in _START_EVENT.findall(connection.transaction))
 
 
 def strike_at(step, proxy, strike):

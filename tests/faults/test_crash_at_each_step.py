@@ -7,7 +7,7 @@ import pytest
 
 from tests.faults.driving import SECOND, Watcher, create, ended, fate, now, serving
 from tests.faults.proxy import Proxy
-from tests.faults.steps import Step, strike_at
+from tests.faults.steps import Step, started_on, strike_at
 from tests.support import PATIENCE, Postgres, Server, block, eventually, succeed
 
 AT_ONCE = {"backoff": "BACKOFF_FIXED"}
@@ -27,9 +27,10 @@ def cluster():
 def run_into(crash, recover, step, cluster, executor, name, **behavior):
     """Returns the states that a watcher saw after CREATED, and the attempts that arrived."""
     _, proxy, server = cluster
-    crashed = threading.Event()
+    crashed, struck = threading.Event(), []
 
     def strike(connection):
+        struck.extend(started_on(connection))
         connection.cut()
         crash()
         crashed.set()
@@ -50,6 +51,7 @@ def run_into(crash, recover, step, cluster, executor, name, **behavior):
             assert crashed.wait(PATIENCE)
         recover()
         execution_id = job.future.execution_id
+        assert (execution_id in struck) == (step in (Step.PREPARED, Step.CLAIMED, Step.COMMITTED))
 
         def answer():
             # A connection that was begun while the database was down may still fail a request.

@@ -7,7 +7,6 @@ Nothing on record is given any tolerance.
 
 from tests.chaos.plan import DATABASE_LOSSES, Kind
 from tests.chaos.workload import KITS, LEASE, REPLICAS, SECOND, WORKERS
-from tests.faults.steps import Step
 
 TRANSIT = SECOND
 """For a message to get from one busy process to the handler in another."""
@@ -92,11 +91,11 @@ def _froze_executor(window, start):
 
 
 def _froze_mid_send(window, start):
-    """Between the last check and the socket, perhaps. A freeze at the commit precedes both."""
+    """Between the last check and the socket, perhaps. A freeze at its commit precedes both."""
     return (
         window.kind is Kind.FREEZE_REPLICA
         and _struck_sender(window, start)
-        and window.step is not Step.COMMITTED
+        and start.record.execution_id not in window.started
         and start.began <= window.start_time <= start.began + TRANSIT
     )
 
