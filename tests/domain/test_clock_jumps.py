@@ -214,6 +214,7 @@ def test_a_future_that_has_run_is_not_repeated_by_a_late_new_plan():
     world.set_clock(timedelta(0))
     world.run(2)
     assert world.started == [START + n * MINUTE for n in (1, 2, 3)]
+    assert len(world.records_of(START + MINUTE)) == 1
 
 
 @pytest.mark.parametrize("by_hand", [False, True])

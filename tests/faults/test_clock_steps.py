@@ -14,6 +14,7 @@ from tests.faults.driving import (
     COMMIT,
     HOUR,
     SECOND,
+    apply,
     cancel,
     create,
     ended,
@@ -387,6 +388,27 @@ def test_a_skip_by_hand_under_a_false_clock_is_cut_back_to_what_had_come(
     assert_one_record_each_second(server, executor, "tick")
 
 
+def test_a_deactivation_under_a_false_clock_keeps_what_had_come_and_so_does_its_child(
+    start_server, executor, clock, postgres_url
+):
+    server = start_server(database_url=postgres_url, hold=True)
+    patient = {"catch_up": "CATCH_UP_ALL", "max_delay": 100 * DAY}
+    first = create(server, "tick", executor, cron="* * * * * *", **patient).future
+    apply(
+        server, [{"schedule_id": "child", "behavior_id": "tick", "after": {"schedule_id": "tick"}}]
+    )
+    sleep_until(time_of(first.due_time) + 1.5 * SECOND)
+    step(clock, 60 * DAY, server)
+    server.api.schedules.DeactivateSchedule(DeactivateScheduleRequest(schedule_id="tick"))
+    eventually(lambda: executions(server, schedule_id="child"))
+    step(clock, TRUE, server)
+    eventually(lambda: not sql(postgres_url, "SELECT FROM replans"))
+    for name in ("tick", "child"):
+        (record,) = executions(server, schedule_id=name)
+        assert time_of(first.due_time) < time_of(record.covers_until) < now()
+        assert record.due_count == record.covers_until.seconds - first.due_time.seconds + 1
+
+
 def test_an_edit_under_a_false_clock_accounts_for_the_times_that_were_still_undecided(
     start_server, executor, clock, postgres_url
 ):
@@ -408,18 +430,6 @@ def test_an_edit_under_a_false_clock_accounts_for_the_times_that_were_still_unde
         )
         assert fate(told.execution) == "CANCELLED/RESCHEDULED"
         assert "changed the schedule's timing" in told.execution.detail
-
-
-def test_an_edit_cancels_no_due_time_that_only_a_corrected_leap_had_passed(
-    start_server, executor, clock, postgres_url
-):
-    server = start_server(database_url=postgres_url, hold=True)
-    patient = {"catch_up": "CATCH_UP_ALL", "max_delay": 100 * DAY}
-    future = create(server, "hourly", executor, every=HOUR, **patient).future
-    step(clock, 60 * DAY, server)
-    step(clock, TRUE, server)
-    server.api.schedules.DeactivateSchedule(DeactivateScheduleRequest(schedule_id="hourly"))
-    assert execution(server, future.execution_id).due_count == 1
 
 
 async def test_a_replica_that_starts_while_a_step_is_recorded_waits_for_it(

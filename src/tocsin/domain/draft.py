@@ -16,6 +16,7 @@ from tocsin.domain.execution import (
     Reason,
     new_execution_id,
 )
+from tocsin.domain.limits import TICK
 
 RECORDS_PER_SKIP = 10
 
@@ -77,6 +78,19 @@ class Draft:
             stopped = replace(last, end_time=self.now, error=detail)
             execution = replace(execution, attempts=(*earlier, stopped))
         self.end(execution, ExecutionState.CANCELLED, reason, detail)
+
+    def call_off(self, future: Execution, reason: Reason, detail: str) -> None:
+        """Cancels it as of before its due time, which has or will get a record of its own."""
+        self.record(
+            replace(
+                future,
+                state=ExecutionState.CANCELLED,
+                reason=reason,
+                detail=detail,
+                wait_cause=None,
+                end_time=min(self.now, future.due_time - TICK),
+            )
+        )
 
     def plan(self, due: datetime | None) -> None:
         """Writes the future for `due`, unless the schedule is to run no more."""

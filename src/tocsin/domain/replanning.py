@@ -14,6 +14,7 @@ from tocsin.domain.limits import TICK
 from tocsin.domain.timetable import Span, Timetable, merged
 
 _DETAIL = "the database's clock stepped"
+_EDITS = frozenset({Reason.RESCHEDULED, Reason.DEACTIVATED})
 _MOST_APART = 100
 _SHORT = 10
 _SECOND = timedelta(seconds=1)
@@ -52,7 +53,7 @@ class Replan(Struct, frozen=True):
     withdrawn: list[Record]
     """Records that only a false time gave rise to. Their due times are decided anew."""
     shortened: list[Record]
-    """Skips by hand that a false time stretched. Each has been cut back to what had come."""
+    """What users cancelled, and a false time stretched. Each has been cut back to what had come."""
 
 
 def replan(
@@ -72,12 +73,14 @@ def replan(
         and record.first < leap.time <= record.end_time
         and not _stands(record, timetable, now)
     }
-    shortened = [
-        _cut_back(record, timetable, min(now, leap.time - leap.size))
-        for record, leap in leapt.items()
-        if record.reason is Reason.REQUESTED
-    ]
-    withdrawn = [record for record in leapt if record.reason is not Reason.REQUESTED]
+    shortened, withdrawn = [], []
+    for record, leap in leapt.items():
+        had_come = min(now, leap.time - leap.size)
+        by_edit = record.reason in _EDITS and record.first <= had_come
+        if by_edit or record.reason is Reason.REQUESTED:
+            shortened.append(_cut_back(record, timetable, had_come))
+        else:
+            withdrawn.append(record)
     start = min([now, *(record.first - TICK for record in leapt)])
 
     spent = [*history.unread, *(s for record in shortened for s in _due_times(record, timetable))]
@@ -188,11 +191,7 @@ def _plan_from(draft: Draft, start: datetime) -> None:
             draft.agenda = replace(agenda, future=replace(future, wait_cause=None, detail=""))
         return
     if future:
-        draft.cancel(future, Reason.RESCHEDULED, _DETAIL)
-        if future.due_time <= draft.now:
-            # Its time had come, so this record accounts for it, and it must not be planned again.
-            spent = merged([*agenda.spent, (future.due_time, future.due_time)])
-            draft.agenda = replace(draft.agenda, spent=spent)
+        draft.call_off(future, Reason.RESCHEDULED, _DETAIL)
     draft.plan(due)
 
 

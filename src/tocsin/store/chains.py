@@ -1,6 +1,8 @@
 """Which schedules run after which. The follower's row is the lock for adding or moving a link."""
 
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from uuid import UUID
 
 from msgspec import Struct
 
@@ -9,9 +11,11 @@ from tocsin.domain.execution import Execution
 from tocsin.store import access
 from tocsin.store.rows import ENDED
 from tocsin.store.shared_transactions import merged
-from tocsin.store.transaction import Transaction
+from tocsin.store.transaction import Columns, Transaction, given
 
 FOLLOWER = "chains"
+
+_SPAN = Columns(id="uuid", last="timestamptz", count="bigint")
 
 
 class ChainLink(Struct, frozen=True):
@@ -150,16 +154,35 @@ async def withdraw(transaction: Transaction, execution_ids: list[str]) -> None:
             RETURNING execution_id, schedule_id""",
             execution_ids,
         )
-        # A child's id begins with the same due time as its parent's.
-        execution_ids = await transaction.fetchval(
-            """SELECT array_agg(child.execution_id::text)
-            FROM unnest($1::uuid[], $2::text[]) AS parent(execution_id, schedule_id)
-            JOIN chain_links AS link ON link.parent_id = parent.schedule_id
-            JOIN ended_executions AS child ON child.schedule_id = link.schedule_id
-            AND child.execution_id
-                BETWEEN (left(parent.execution_id::text, 13) || repeat('0', 20))::uuid
-                AND (left(parent.execution_id::text, 13) || repeat('f', 20))::uuid
-            WHERE child.parent_execution_id = parent.execution_id AND child.attempts = '[]'""",
-            list(removed),
-            list(removed.values()),
+        execution_ids = list(await _skips_after(transaction, removed))
+
+
+async def shorten(transaction: Transaction, spans: Mapping[str, tuple[datetime, int]]) -> None:
+    """Gives records an earlier last due time and a lower count, and so their children's skips."""
+    while spans:
+        changed = await transaction.fetch_dict(
+            f"""UPDATE ended_executions SET due_count = given.count,
+                covers_until = CASE WHEN given.count > 1 THEN given.last END
+            FROM {_SPAN.given} WHERE execution_id = given.id AND due_count > given.count
+            RETURNING execution_id, schedule_id""",
+            *given((execution_id, *span) for execution_id, span in spans.items()),
         )
+        children = await _skips_after(transaction, changed)
+        spans = {child: spans[parent] for child, parent in children.items()}
+
+
+async def _skips_after(transaction: Transaction, parents: Mapping[UUID, str]) -> dict[str, str]:
+    """From executions and their schedules, their children that never ran, each with its parent."""
+    # A child's id begins with the same due time as its parent's.
+    return await transaction.fetch_dict(
+        """SELECT child.execution_id::text, parent.execution_id::text
+        FROM unnest($1::uuid[], $2::text[]) AS parent(execution_id, schedule_id)
+        JOIN chain_links AS link ON link.parent_id = parent.schedule_id
+        JOIN ended_executions AS child ON child.schedule_id = link.schedule_id
+        AND child.execution_id
+            BETWEEN (left(parent.execution_id::text, 13) || repeat('0', 20))::uuid
+            AND (left(parent.execution_id::text, 13) || repeat('f', 20))::uuid
+        WHERE child.parent_execution_id = parent.execution_id AND child.attempts = '[]'""",
+        list(parents),
+        list(parents.values()),
+    )

@@ -6,9 +6,8 @@ from typing import Any
 
 import msgspec
 
-from tocsin.domain.clock_jumps import Jump, moved, undone
+from tocsin.domain.clock_jumps import Jump, moved
 from tocsin.domain.gate import RecentStarts
-from tocsin.domain.limits import FIRST_TIME
 from tocsin.store import behaviors, holds, replans, workers
 from tocsin.store.clock import CLOCK_LOCK
 from tocsin.store.rows import OPEN
@@ -104,19 +103,12 @@ async def add_step(transaction: Transaction, step: Jump) -> None:
             WHERE greatest(active_time, last_success_time) > $1""",
             step.time,
         )
-        await _note_overdue(transaction, step)
+        await transaction.execute(
+            """UPDATE agendas SET overdue_until = greatest(overdue_until, $1)
+            WHERE future_due_time <= $1""",
+            step.time - step.size,
+        )
     await replans.add(transaction, step)
-
-
-async def _note_overdue(transaction: Transaction, step: Jump) -> None:
-    """A due time that only a leap forward had passed never came, if this step undoes that leap."""
-    leaps = undone(await latest_first(transaction), step.time)
-    await transaction.execute(
-        """UPDATE agendas SET overdue_until = greatest(overdue_until, $2)
-        WHERE future_due_time BETWEEN $1 AND $2""",
-        max((leap.time for leap in leaps), default=FIRST_TIME),
-        step.time - step.size,
-    )
 
 
 async def _move_open_executions(transaction: Transaction, step: timedelta) -> None:

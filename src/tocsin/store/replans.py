@@ -10,14 +10,13 @@ from tocsin.domain.limits import FIRST_TIME
 from tocsin.domain.replanning import History, Record, Replan
 from tocsin.store import chains
 from tocsin.store.rows import CALLED_OFF
-from tocsin.store.transaction import Columns, Transaction
+from tocsin.store.transaction import Transaction
 
 # Of a schedule's records that the clock has gone back over, so many are read.
 _MOST_AHEAD = 1000
 # Enough to hold the records of one decision that were due before now.
 _MOST_BEHIND = 50
 
-_SPAN = Columns(execution_id="uuid", covers_until="timestamptz", due_count="bigint")
 _TIMED_SINCE = """greatest(
     (SELECT max(time) FROM transitions
         WHERE schedule_id = wanted.schedule_id AND state NOT IN ('DEACTIVATED', 'DELETED')),
@@ -112,11 +111,7 @@ async def finish(transaction: Transaction, schedule_ids: list[str], done: Sequen
         transaction,
         [record.execution_id for replan in done for record in replan.withdrawn],
     )
-    await transaction.write(
-        _SPAN.update("ended_executions"),
-        [
-            (record.execution_id, record.last if record.due_count > 1 else None, record.due_count)
-            for replan in done
-            for record in replan.shortened
-        ],
+    await chains.shorten(
+        transaction,
+        {it.execution_id: (it.last, it.due_count) for replan in done for it in replan.shortened},
     )
