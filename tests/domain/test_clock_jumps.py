@@ -312,3 +312,17 @@ def test_a_reactivation_before_the_new_plan_does_not_bring_back_a_skipped_time()
         world.set_clock(offset)
         world.run(1)
     assert len(world.records_of(START + MINUTE)) == 1
+
+
+def test_a_skip_by_hand_is_cut_back_to_its_own_leap_and_not_to_one_before():
+    world = World(cron="* * * * *")
+    world.set_clock(HOUR)
+    world.set_clock(timedelta(0))
+    world.now += 3.5 * MINUTE
+    world.set_clock(HOUR)
+    world.take(editing.cancel(world.agenda, world.agenda.future, "ann", world.now))
+    world.set_clock(timedelta(0))
+    world.run(1)
+    assert world.started == [START + 4 * MINUTE]
+    (skip,) = world.records_of(START + 3 * MINUTE)
+    assert (skip.reason, skip.due_count) == (Reason.REQUESTED, 3)

@@ -66,16 +66,14 @@ def replan(
     """`undone` is the jumps forward that the clock has gone back on, the earliest first."""
     timetable = Timetable(agenda.schedule_id, agenda.spec, agenda.anchor)
     leapt = {
-        record: leap
+        record: leaps
         for record in history.records
-        for leap in reversed(undone)
-        if not record.started
-        and record.first < leap.time <= record.end_time
-        and not _stands(record, timetable, now)
+        if (leaps := [leap for leap in undone if record.first < leap.time <= record.end_time])
+        and not (record.started or _stands(record, timetable, now))
     }
     shortened, withdrawn = [], []
-    for record, leap in leapt.items():
-        had_come = min(now, leap.time - leap.size)
+    for record, leaps in leapt.items():
+        had_come = _last_true_time(leaps, now)
         by_edit = record.reason in _EDITS and record.first <= had_come
         if by_edit or record.reason is Reason.REQUESTED:
             shortened.append(_cut_back(record, timetable, had_come))
@@ -105,6 +103,12 @@ def replan(
     if leapt or since <= now:
         _cancel_before(draft, min(since, now))
     return Replan(draft.decision(), withdrawn, shortened)
+
+
+def _last_true_time(leaps: Sequence[Jump], now: datetime) -> datetime:
+    """A leap that began earlier was corrected before, and a later one began at a false time."""
+    starts = (leap.time - leap.size for leap in leaps)
+    return max((start for start in starts if start <= now), default=now)
 
 
 def _stands(record: Record, timetable: Timetable, now: datetime) -> bool:
