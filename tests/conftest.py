@@ -87,7 +87,7 @@ def _server_starter(postgres):
 
         def start(*, wait=True, **flags):
             if "database_url" not in flags and "data_dir" not in flags:
-                flags["database_url"] = postgres.create_database()
+                flags["database_url"] = postgres.create_migrated_database()
             server = Server(quick=True, **flags)
             _open_servers.append(server)
             stack.callback(_open_servers.remove, server)

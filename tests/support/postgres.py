@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -18,6 +19,7 @@ from tests.support.ports import free_port
 from tests.support.waiting import eventually
 from tocsin.store.embedded import embedded_postgres
 from tocsin.store.embedded.cluster import Cluster
+from tocsin.store.migrate import migrating
 
 
 def sql(url, query, *arguments):
@@ -30,8 +32,12 @@ def sql(url, query, *arguments):
         finally:
             await connection.close()
 
+    return _run(fetch())
+
+
+def _run(coroutine):
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, fetch()).result()
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 def with_hosts(url, *ports):
@@ -83,11 +89,32 @@ class Postgres:
         """The URL of a database. Give `port` to go through a proxy or a pooler."""
         return f"postgresql://tocsin@127.0.0.1:{port or self.port}/{database}"
 
-    def create_database(self):
-        """Returns the URL of a new, empty database."""
+    def create_database(self, template="template1"):
+        """Returns the URL of a new database, which by default is empty."""
         name = f"test_{next(self._numbers)}"
-        sql(self.url(), f"CREATE DATABASE {name}")
+        sql(self.url(), f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
+
+    def create_migrated_database(self):
+        """As if it had just been migrated, which takes longer than a server's start."""
+        url = self.create_database(self._migrated_template)
+        sql(
+            url,
+            """WITH wound AS (UPDATE clock SET latest_time = now())
+            UPDATE cluster SET cluster_id = DEFAULT, signing_key = DEFAULT""",
+        )
+        return url
+
+    @cached_property
+    def _migrated_template(self):
+        url = self.create_database()
+
+        async def migrate():
+            async with migrating(url):
+                pass
+
+        _run(migrate())
+        return urlsplit(url).path.removeprefix("/")
 
     def start(self):
         """Returns when it accepts connections."""
