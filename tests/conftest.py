@@ -101,8 +101,8 @@ def _server_starter(postgres):
 def start_server(postgres):
     """`start_server(**flags)` returns a `Server` that is serving, or with `wait=False` starting.
 
-    It gets a new database unless given `database_url` or `data_dir`. So a second replica is
-    `start_server(database_url=first.database_url)`.
+    It gets a new, migrated database unless given `database_url` or `data_dir`. So a second replica
+    is `start_server(database_url=first.database_url)`.
     """
     with _server_starter(postgres) as start:
         yield start

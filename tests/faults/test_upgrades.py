@@ -99,9 +99,9 @@ def test_a_replica_that_finds_a_newer_schema_starts_nothing_drains_and_says_why(
 
 
 def test_the_first_release_only_finishes_its_attempts_beside_a_newer_replica(
-    released, start_server, executor
+    released, start_server, database_url, executor
 ):
-    old = start_server(env=released, lease="2s", schedule_cycle="1s")
+    old = start_server(database_url=database_url, env=released, lease="2s", schedule_cycle="1s")
     succeeds, fails, breaks = (begin(old, executor, n) for n in ("succeeds", "fails", "breaks"))
     repeatable = begin(old, executor, "repeatable")
     detached = begin(old, executor, "detached")
@@ -146,9 +146,9 @@ def test_the_first_release_only_finishes_its_attempts_beside_a_newer_replica(
 
 
 async def test_a_migration_gives_way_to_a_transaction_that_locks_in_another_order(
-    released, start_server
+    released, start_server, database_url
 ):
-    old = start_server(env=released)
+    old = start_server(database_url=database_url, env=released)
     connection = await asyncpg.connect(old.database_url)
     try:
         await connection.execute("BEGIN; SELECT FROM open_executions")
@@ -162,9 +162,9 @@ async def test_a_migration_gives_way_to_a_transaction_that_locks_in_another_orde
 
 
 def test_a_replica_that_refuses_to_start_leaves_the_older_ones_at_work(
-    released, start_server, executor
+    released, start_server, database_url, executor
 ):
-    old = start_server(env=released, secret_key="a" * 43)
+    old = start_server(database_url=database_url, env=released, secret_key="a" * 43)
     register(old, "job", executor, secret="the-secret-of-the-behavior")
     new = start_server(database_url=old.database_url, wait=False)
     assert new.wait() != 0
