@@ -51,7 +51,12 @@ class Draft:
             self.agenda = replace(self.agenda, last_execution_status=execution.state)
 
     def end(
-        self, execution: Execution, state: ExecutionState, reason: Reason | None, detail: str
+        self,
+        execution: Execution,
+        state: ExecutionState,
+        reason: Reason | None,
+        detail: str,
+        end_time: datetime | None = None,
     ) -> None:
         if not (execution.attempts or execution.manual) and execution.execution_id in self.open:
             self._uncount(execution)
@@ -62,7 +67,7 @@ class Draft:
                 reason=reason,
                 detail=detail,
                 wait_cause=None,
-                end_time=self.now,
+                end_time=end_time or self.now,
             )
         )
 
@@ -81,16 +86,8 @@ class Draft:
 
     def call_off(self, future: Execution, reason: Reason, detail: str) -> None:
         """Cancels it as of before its due time, which has or will get a record of its own."""
-        self.record(
-            replace(
-                future,
-                state=ExecutionState.CANCELLED,
-                reason=reason,
-                detail=detail,
-                wait_cause=None,
-                end_time=min(self.now, future.due_time - TICK),
-            )
-        )
+        end_time = min(self.now, future.due_time - TICK)
+        self.end(future, ExecutionState.CANCELLED, reason, detail, end_time)
 
     def plan(self, due: datetime | None) -> None:
         """Writes the future for `due`, unless the schedule is to run no more."""
