@@ -59,11 +59,11 @@ async def append(
         for start in range(0, len(changes) or bool(schedule_events), _EVENTS_PER_BATCH)
     ]
     states: set[str] = {execution.state for execution in changes}
+    transaction.hint.ends |= not OPEN_STATES.issuperset(states)
     if any(event.switched or event.hold for event in schedule_events):
         states.add(_SWITCHED)
     if parts:
         transaction.hint.events = True
-        transaction.hint.ends |= not OPEN_STATES.issuperset(states)
         await transaction.execute(
             """INSERT INTO event_batches (time, events, schedule_events, states)
             SELECT $1, events, CASE WHEN place = cardinality($2::text[]) THEN $3 END, $4
